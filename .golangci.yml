@@ -1,0 +1,46 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - wastedassign
+  settings:
+    misspell:
+      ignore-rules: [cancelled]
+    revive:
+      rules:
+        - name: exported
+        - name: package-comments
+        - name: indent-error-flow
+        - name: receiver-naming
+        - name: var-naming
+        - name: error-return
+        - name: context-as-argument
+    # Imports run one way: array, chunk, storage, afl, server, cmd.
+    depguard:
+      rules:
+        array:
+          files: ["${base-path}/array/**"]
+          deny: [{pkg: arrayd/chunk}, {pkg: arrayd/storage}, {pkg: arrayd/afl}, {pkg: arrayd/server}]
+        below-storage:
+          files: ["${base-path}/chunk/**", "${base-path}/internal/**"]
+          deny: [{pkg: arrayd/storage}, {pkg: arrayd/afl}, {pkg: arrayd/server}]
+        storage:
+          files: ["${base-path}/storage/**"]
+          deny: [{pkg: arrayd/afl}, {pkg: arrayd/server}]
+        afl:
+          files: ["${base-path}/afl/**"]
+          deny: [{pkg: arrayd/server}]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

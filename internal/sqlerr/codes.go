@@ -1,0 +1,48 @@
+package sqlerr
+
+// The language.
+const (
+	Syntax           = "42601"
+	NoSuchArray      = "42P01"
+	ArrayExists      = "42P07"
+	NoSuchColumn     = "42703"
+	Ambiguous        = "42702"
+	DuplicateName    = "42701"
+	NoSuchFunction   = "42883"
+	NoSuchObject     = "42704"
+	TypeMismatch     = "42804"
+	WrongObjectKind  = "42809"
+	NoSuchParameter  = "42P02"
+	NotAllowed       = "42501"
+	Unsupported      = "0A000"
+	NestedTooDeeply  = "54001"
+	ReadOnly         = "25006"
+	ObjectIsRequired = "2BP01"
+)
+
+// The data.
+const (
+	DivisionByZero = "22012"
+	OutOfRange     = "22003"
+	OutOfBounds    = "2202E"
+	BadText        = "22P02"
+	BadBinary      = "22P03"
+	BadDatetime    = "22007"
+	BadUTF8        = "22021"
+	BadArgument    = "22023"
+	BadCopyData    = "22P04"
+	NullNotAllowed = "23502"
+	Collision      = "23505"
+)
+
+// The server.
+const (
+	Cancelled    = "57014"
+	ShuttingDown = "57P01"
+	DiskFull     = "53100"
+	OutOfMemory  = "53200"
+	OverLimit    = "54000"
+	IO           = "58030"
+	Corrupt      = "XX001"
+	Internal     = "XX000"
+)

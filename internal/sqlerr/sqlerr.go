@@ -1,0 +1,52 @@
+// Package sqlerr gives errors the SQLSTATE and the position that clients are told.
+package sqlerr
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Error is a failure that a user can act on.
+type Error struct {
+	// Code is the SQLSTATE.
+	Code    string
+	Message string
+	// Hint says what to try, if anything.
+	Hint string
+	// Position is the byte of the statement's text that is at fault, counted from 1.
+	// It is 0 if no one place is.
+	Position int
+
+	cause error
+}
+
+// New returns an error with a message formatted as by [fmt.Errorf], %w included.
+func New(code, format string, args ...any) *Error {
+	err := fmt.Errorf(format, args...)
+	return &Error{Code: code, Message: err.Error(), cause: errors.Unwrap(err)}
+}
+
+// At is [New] for a fault at a byte offset, counted from 0, of the statement's text.
+func At(offset int, code, format string, args ...any) *Error {
+	err := New(code, format, args...)
+	err.Position = offset + 1
+	return err
+}
+
+// WithHint sets e's hint and returns e.
+func (e *Error) WithHint(hint string) *Error {
+	e.Hint = hint
+	return e
+}
+
+func (e *Error) Error() string { return e.Message }
+
+func (e *Error) Unwrap() error { return e.cause }
+
+// Code returns the SQLSTATE that err carries, or [Internal] if it has none.
+func Code(err error) string {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e.Code
+	}
+	return Internal
+}
