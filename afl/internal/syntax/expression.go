@@ -1,0 +1,200 @@
+package syntax
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"arrayd/array"
+	"arrayd/internal/lex"
+	"arrayd/internal/sqlerr"
+)
+
+// precedence says how tightly an operator binds.
+type precedence int
+
+const (
+	precArgument precedence = iota
+	precOr
+	precAnd
+	precNot
+	precComparison
+	precBetween
+	precSum
+	precProduct
+	precPower
+	precSign
+	precPostfix
+	precPrimary
+)
+
+var infixPrecedence = map[string]precedence{
+	"or": precOr, "and": precAnd,
+	"=": precComparison, "<>": precComparison,
+	"<": precComparison, "<=": precComparison, ">": precComparison, ">=": precComparison,
+	"between": precBetween,
+	"+":       precSum, "-": precSum,
+	"*": precProduct, "/": precProduct, "%": precProduct,
+	"^": precPower,
+}
+
+// expression = prefixed {operator prefixed | "between" expression "and" expression}
+//
+// It takes the operators that bind at least as tightly as loosest.
+func (p *parser) expression(loosest precedence) Node {
+	x := p.prefixed()
+	for p.token.Kind == lex.Name || p.token.Kind == lex.Symbol {
+		op := strings.ToLower(p.token.Text)
+		if op == "!=" {
+			op = "<>"
+		}
+		level := infixPrecedence[op]
+		if level < loosest {
+			break
+		}
+		at := p.operator()
+		y := p.expression(level + 1)
+		if level == precBetween {
+			p.expect("and")
+			x = &Between{X: x, Low: y, High: p.expression(level + 1), At: at}
+		} else {
+			x = &Binary{Op: op, X: x, Y: y, At: at}
+		}
+	}
+	return x
+}
+
+// operator takes an operator's token and returns its offset.
+func (p *parser) operator() int {
+	if p.operators++; p.operators > MaxOperators {
+		panic(sqlerr.At(p.token.Pos, sqlerr.OverLimit, "the statement has more than %d operators", MaxOperators))
+	}
+	return p.next().Pos
+}
+
+// prefixed = "not" expression | ("-" | "+") prefixed | postfixed
+func (p *parser) prefixed() Node {
+	p.enter()
+	defer p.leave()
+	switch t := p.token; {
+	case p.accept("not"):
+		return &Unary{Op: "not", X: p.expression(precNot), At: t.Pos}
+	case p.accept("-") || p.accept("+"):
+		return &Unary{Op: t.Text, X: p.prefixed(), At: t.Pos}
+	}
+	return p.postfixed()
+}
+
+func (p *parser) enter() {
+	if p.depth++; p.depth > MaxNesting {
+		panic(sqlerr.At(p.token.Pos, sqlerr.NestedTooDeeply, "the statement is nested more than %d deep", MaxNesting))
+	}
+}
+
+func (p *parser) leave() { p.depth-- }
+
+// postfixed = primary {"is" ["not"] "null" | "::" type}
+func (p *parser) postfixed() Node {
+	x := p.primary()
+	for {
+		switch {
+		case p.token.Is("is"):
+			x = &IsNull{X: x, At: p.operator(), Not: p.accept("not")}
+			p.expect("null")
+		case p.token.Is("::"):
+			x = &Cast{X: x, At: p.operator(), Type: p.postgresType()}
+		default:
+			return x
+		}
+	}
+}
+
+// postgresType = word ["precision" | "varying"] [("with" | "without") "time" "zone"]
+func (p *parser) postgresType() string {
+	name := p.expectKind(lex.Name, "a type after ::")
+	if p.accept("precision") {
+		name += " precision"
+	} else if p.accept("varying") {
+		name += " varying"
+	}
+	if p.token.Is("with") || p.token.Is("without") {
+		name += " " + p.next().Text + " time zone"
+		p.expect("time")
+		p.expect("zone")
+	}
+	return strings.ToLower(name)
+}
+
+// primary = literal | parameter | call | name ["@" primary] | "(" argument {"," argument} ")"
+func (p *parser) primary() Node {
+	t := p.token
+	if value, ok := literalValue(t); ok {
+		return &Literal{Value: value, At: p.next().Pos}
+	}
+	switch {
+	case t.Kind == lex.Param:
+		number, err := strconv.Atoi(t.Text[1:])
+		if err != nil || number > MaxParams {
+			panic(sqlerr.At(t.Pos, sqlerr.NoSuchParameter, "there is no parameter %.40s: the highest is $%d", t.Text, MaxParams))
+		}
+		return &Param{Number: number, At: p.next().Pos}
+	case t.Is("("):
+		return p.parenthesised()
+	case t.Is("array") && p.ahead.Is("["):
+		panic(sqlerr.At(t.Pos, sqlerr.Unsupported, "AFL has no list values such as ARRAY[...]").
+			WithHint("Pass each value by itself, or join with an array made by build."))
+	case isName(t) && p.ahead.Is("("):
+		return p.call()
+	case isName(t) && p.ahead.Is("@"):
+		p.enter()
+		defer p.leave()
+		p.next()
+		p.next()
+		return &Version{Array: t.Text, Version: p.primary(), At: t.Pos}
+	}
+	return p.qualifiedName("an expression")
+}
+
+func (p *parser) parenthesised() Node {
+	list := &List{At: p.next().Pos}
+	for more := true; more; more = p.accept(",") {
+		list.Items = append(list.Items, p.argument())
+	}
+	p.closeList()
+	if len(list.Items) == 1 {
+		return list.Items[0]
+	}
+	return list
+}
+
+func literalValue(t lex.Token) (array.Value, bool) {
+	switch {
+	case t.Kind == lex.String:
+		return array.Value{Type: array.String, Text: t.Text}, true
+	case t.Kind == lex.Integer:
+		n, err := strconv.ParseInt(t.Text, 10, 64)
+		if err != nil {
+			panic(sqlerr.At(t.Pos, sqlerr.OutOfRange, "the integer %.40s is out of range for int64", t.Text))
+		}
+		return array.Value{Type: array.Int64, Int: n}, true
+	case t.Kind == lex.Real:
+		f, err := strconv.ParseFloat(t.Text, 64)
+		if err != nil {
+			panic(sqlerr.At(t.Pos, sqlerr.OutOfRange, "the number %.40s is out of range for double", t.Text))
+		}
+		return array.Value{Type: array.Double, Float: f}, true
+	case t.Kind != lex.Name:
+		return array.Value{}, false
+	case t.Is("null"):
+		return array.Value{Null: 1}, true
+	case t.Is("true"):
+		return array.Value{Type: array.Bool, Int: 1}, true
+	case t.Is("false"):
+		return array.Value{Type: array.Bool}, true
+	case t.Text == "inf":
+		return array.Value{Type: array.Double, Float: math.Inf(1)}, true
+	case t.Text == "nan" || t.Text == "NaN":
+		return array.Value{Type: array.Double, Float: math.NaN()}, true
+	}
+	return array.Value{}, false
+}
