@@ -1,0 +1,152 @@
+// Package textfile turns a user's file into lines of text, whatever its compression,
+// byte-order mark and line ends. All three are told from the content, never the name.
+//
+// Bytes without a mark pass through unchanged, so whoever keeps a field checks it with
+// [Check].
+package textfile
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A compressed file may expand to FreeExpansion bytes plus MaxRatio times its own size.
+const (
+	FreeExpansion = 64 << 20
+	MaxRatio      = 500
+)
+
+// maxZstdWindow is what the zstd program itself accepts by default.
+const maxZstdWindow = 128 << 20
+
+// Decode returns the text in r, which may be compressed with gzip, bgzip or zstd, and may
+// be UTF-16 if it has a byte-order mark. Closing the result does not close r.
+func Decode(r io.Reader) (io.ReadCloser, error) {
+	plain, err := decompress(r)
+	if err != nil {
+		return nil, err
+	}
+	buffered := bufio.NewReader(plain)
+	start, err := peek(buffered)
+	if err != nil {
+		plain.Close()
+		return nil, err
+	}
+	var text io.Reader = buffered
+	if len(start) > 0 && start[0] >= utf8.RuneSelf { // every mark starts so; others skip the copying
+		text = transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
+	}
+	return struct {
+		io.Reader
+		io.Closer
+	}{text, plain}, nil
+}
+
+// peek returns the first bytes of r, fewer if it is short.
+func peek(r *bufio.Reader) ([]byte, error) {
+	start, err := r.Peek(4)
+	if err == io.EOF {
+		err = nil
+	}
+	return start, err
+}
+
+func decompress(r io.Reader) (io.ReadCloser, error) {
+	packed := &counter{source: r}
+	buffered := bufio.NewReaderSize(packed, 16<<10)
+	start, err := peek(buffered)
+	switch {
+	case err != nil:
+		return nil, err
+	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+		unpacked, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, damaged(err)
+		}
+		return &expander{ReadCloser: unpacked, packed: packed}, nil
+	case isZstd(start):
+		unpacked, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+		if err != nil {
+			return nil, damaged(err)
+		}
+		return &expander{ReadCloser: unpacked.IOReadCloser(), packed: packed}, nil
+	}
+	return io.NopCloser(buffered), nil
+}
+
+// isZstd also knows the skippable frame that pzstd starts with.
+func isZstd(start []byte) bool {
+	return string(start) == "\x28\xb5\x2f\xfd" || len(start) == 4 && start[0]>>4 == 5 && string(start[1:]) == "\x2a\x4d\x18"
+}
+
+func damaged(err error) error {
+	return fmt.Errorf("the compressed data is damaged or cut short: %w", err)
+}
+
+type counter struct {
+	source io.Reader
+	bytes  int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.source.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// expander holds a decompressor to the limit on expansion.
+type expander struct {
+	io.ReadCloser
+	packed *counter
+	bytes  int64
+}
+
+func (e *expander) Read(p []byte) (int, error) {
+	n, err := e.ReadCloser.Read(p)
+	e.bytes += int64(n)
+	switch {
+	case e.bytes > FreeExpansion+MaxRatio*e.packed.bytes:
+		return n, fmt.Errorf("the file expands to more than %d times its size, which is the limit; if it is sound, decompress it first", MaxRatio)
+	case err != nil && err != io.EOF:
+		return n, damaged(err)
+	}
+	return n, err
+}
+
+// Check returns an error if text is not UTF-8, or holds the zero bytes of a binary file.
+func Check(text string) error {
+	switch {
+	case strings.IndexByte(text, 0) >= 0:
+		return errors.New("zero bytes, as in a binary file or UTF-16 without a byte-order mark; save the file as UTF-8 text")
+	case !utf8.ValidString(text):
+		return errors.New("the text is not UTF-8; save the file in that encoding")
+	}
+	return nil
+}
+
+// Error is a fault in a file. It prints as FILE:LINE: cause.
+type Error struct {
+	File string
+	// Line counts from 1 in the uncompressed text. It is 0 if no one line is at fault.
+	Line  int
+	Cause error
+}
+
+func (e *Error) Error() string {
+	if e.Line == 0 {
+		return fmt.Sprintf("%s: %v", e.File, e.Cause)
+	}
+	return fmt.Sprintf("%s:%d: %v", e.File, e.Line, e.Cause)
+}
+
+func (e *Error) Unwrap() error { return e.Cause }
