@@ -134,3 +134,12 @@ func (c *Conn) Close() error {
 	}
 	return nil
 }
+
+// Reconnect replaces a connection that has been lost.
+func (c *Conn) Reconnect(ctx context.Context) error {
+	fresh, err := c.Another(ctx)
+	if err == nil {
+		c.PgConn = fresh.PgConn
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+// Package outfile writes files and folders that appear whole or not at all.
+package outfile
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// Write makes the file at path hold what fill writes. If anything fails, a file that was
+// there stays as it was. A device or a pipe is written to directly.
+func Write(path string, fill func(io.Writer) error) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return Direct(path, os.O_WRONLY, fill)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)),
+		renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer file.Cleanup() //nolint:errcheck // it only removes an unfinished file
+	if err := Buffered(file, fill); err != nil {
+		return err
+	}
+	return file.CloseAtomicallyReplace()
+}
+
+// Direct opens path with the given flags and writes what fill writes, in place.
+func Direct(path string, flags int, fill func(io.Writer) error) error {
+	file, err := os.OpenFile(path, flags, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(Buffered(file, fill), file.Close())
+}
+
+// Buffered gives fill a buffer in front of out, and flushes it if fill succeeds.
+func Buffered(out io.Writer, fill func(io.Writer) error) error {
+	buffered := bufio.NewWriterSize(out, 64<<10)
+	if err := fill(buffered); err != nil {
+		return err
+	}
+	return buffered.Flush()
+}
+
+// Folder makes a folder at path with the files that fill puts in the folder it is given.
+// It never replaces one that holds anything.
+func Folder(path string, fill func(folder string) error) error {
+	path = filepath.Clean(path)
+	if entries, err := os.ReadDir(path); len(entries) > 0 || err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s exists and is not an empty folder", path)
+	}
+	scratch, err := os.MkdirTemp(filepath.Dir(path), ".unfinished-")
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	defer os.RemoveAll(scratch)
+	// MkdirTemp's own folder is private, whatever the umask.
+	folder := filepath.Join(scratch, "files")
+	if err := os.Mkdir(folder, 0o777); err != nil {
+		return err
+	}
+	if err := fill(folder); err != nil {
+		return err
+	}
+	_ = os.Remove(path) // Rename will not replace even an empty folder, and reports what is left
+	return os.Rename(folder, path)
+}
+
+// cannotWrite names the path that the user gave, in place of a temporary one.
+func cannotWrite(path string, err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		err = failure.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}

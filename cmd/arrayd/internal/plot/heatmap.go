@@ -1,0 +1,182 @@
+package plot
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"math"
+	"strings"
+
+	gonum "gonum.org/v1/plot"
+	"gonum.org/v1/plot/palette/moreland"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+// heatMap colours the cells of two dimensions. As in a matrix, the first runs downwards.
+type heatMap struct {
+	down, across gridAxis
+	values       *column
+}
+
+// gridAxis places cells along one side of a heat map. Labels take the places 0, 1, ...
+type gridAxis struct {
+	name   string
+	places []float64
+	labels []string
+	extent span
+}
+
+func newHeatMap(down, across, values *column) *heatMap {
+	return &heatMap{down: newGridAxis(down), across: newGridAxis(across), values: values}
+}
+
+func newGridAxis(c *column) gridAxis {
+	axis := gridAxis{name: c.name, places: c.numbers}
+	seen := map[string]int{}
+	for _, label := range c.labels {
+		if _, ok := seen[label]; !ok {
+			seen[label] = len(axis.labels)
+			axis.labels = append(axis.labels, label)
+		}
+		axis.places = append(axis.places, float64(seen[label]))
+	}
+	axis.extent = spanOf(axis.places)
+	return axis
+}
+
+// edges returns the span that the axis's cells cover, each being one wide.
+func (a gridAxis) edges() span { return span{a.extent.low - 0.5, a.extent.high + 0.5} }
+
+// bins returns how many bins the axis needs, if it may have at most limit.
+func (a gridAxis) bins(limit int) int { return int(min(a.extent.high-a.extent.low+1, float64(limit))) }
+
+func (a gridAxis) label(place float64) string {
+	if a.labels != nil {
+		return a.labels[int(place)]
+	}
+	return formatNumber(place)
+}
+
+// means returns the mean value in each bin of a grid, with NaN for an empty bin, and their span.
+func (h *heatMap) means(height, width int) ([]float64, span) {
+	means, counts := make([]float64, height*width), make([]float64, height*width)
+	for i, v := range h.values.numbers {
+		if !math.IsNaN(v) {
+			bin := h.down.edges().bin(h.down.places[i], height)*width + h.across.edges().bin(h.across.places[i], width)
+			counts[bin]++
+			means[bin] += v/counts[bin] - means[bin]/counts[bin]
+		}
+	}
+	for bin, count := range counts {
+		if count == 0 {
+			means[bin] = math.NaN()
+		}
+	}
+	return means, spanOf(means)
+}
+
+// heatColours brighten evenly, so that their order shows in grey too. The white end is left for empty cells.
+var heatColours = moreland.Kindlmann().Palette(256).Colors()[20:236]
+
+func (h *heatMap) Print(out io.Writer, screen Screen) {
+	height := h.down.bins(screen.rows())
+	f := frame{
+		title: h.values.name + " by " + h.down.name + " (down) and " + h.across.name, rowLabels: make([]string, height),
+		first: h.across.label(h.across.extent.low), name: h.across.name, last: h.across.label(h.across.extent.high),
+	}
+	for y := range f.rowLabels {
+		f.rowLabels[y] = h.down.label(h.down.extent.low + math.Floor(float64(y)*(h.down.extent.high-h.down.extent.low+1)/float64(height)))
+	}
+	width := h.across.bins(f.room(screen))
+	stretch := min(f.room(screen)/width, 4)
+	means, extent := h.means(height, width)
+	rows := make([]string, height)
+	for bin, mean := range means {
+		rows[bin/width] += screen.shade(extent, mean, stretch)
+	}
+	f.print(out, rows, width*stretch)
+
+	const keySteps = 18
+	var key strings.Builder
+	for step := range keySteps {
+		key.WriteString(screen.shade(span{0, keySteps - 1}, float64(step), 1))
+	}
+	fmt.Fprintf(out, "%s%s %s %s\n", strings.Repeat(" ", f.margin()+2), formatNumber(extent.low), &key, formatNumber(extent.high))
+}
+
+// shade returns width characters that show where in extent a value lies.
+func (s Screen) shade(extent span, value float64, width int) string {
+	const ramp = ".:-=+*#%@"
+	switch {
+	case math.IsNaN(value):
+		return strings.Repeat(" ", width)
+	case !s.Colour:
+		return strings.Repeat(string(ramp[extent.bin(value, len(ramp))]), width)
+	}
+	// The 6 by 6 by 6 colour cube works in more terminals than true colour does.
+	level := func(channel uint32) uint32 { return (max(channel>>8, 55) - 35) / 40 }
+	r, g, b, _ := heatColours[extent.bin(value, len(heatColours))].RGBA()
+	return fmt.Sprintf("\x1b[48;5;%dm%s\x1b[0m", 16+36*level(r)+6*level(g)+level(b), strings.Repeat(" ", width))
+}
+
+func (h *heatMap) compose(picture *gonum.Plot) error {
+	const pixels = 1024
+	height, width := h.down.bins(pixels/2), h.across.bins(pixels/2)
+	means, extent := h.means(height, width)
+	// Each bin gets many pixels, or else scaling the image would blur it.
+	tall, wide := pixels/height, pixels/width
+	canvas := image.NewNRGBA(image.Rect(0, 0, width*wide, height*tall))
+	for y := range height * tall {
+		for x := range width * wide {
+			if mean := means[y/tall*width+x/wide]; !math.IsNaN(mean) {
+				canvas.Set(x, y, heatColours[extent.bin(mean, len(heatColours))])
+			}
+		}
+	}
+	picture.Add(wholeArea{canvas})
+	h.across.mark(&picture.X)
+	h.down.mark(&picture.Y)
+	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
+	picture.Title.Text = h.values.name
+	addKey(picture, extent)
+	return nil
+}
+
+func (a gridAxis) mark(axis *gonum.Axis) {
+	axis.Label.Text, axis.Min, axis.Max = a.name, a.edges().low, a.edges().high
+	axis.Tick.Marker = roundTicks(1)
+	if a.labels != nil {
+		axis.Tick.Marker = labelTicks(a.labels)
+	}
+}
+
+// wholeArea fills the area between the axes with an image.
+type wholeArea struct{ image.Image }
+
+func (w wholeArea) Plot(c draw.Canvas, _ *gonum.Plot) { c.DrawImage(c.Rectangle, w.Image) }
+
+// addKey lists some values with their colours, in a margin to the right.
+func addKey(picture *gonum.Plot, extent span) {
+	const steps = 8
+	for step := steps; step >= 0; step-- {
+		along := float64(step) / steps
+		value := extent.low*(1-along) + extent.high*along
+		picture.Legend.Add(formatNumber(value), swatch(heatColours[extent.bin(value, len(heatColours))]))
+	}
+	picture.Legend.Top = true
+	picture.Add(rightMargin(picture.Legend.Rectangle(draw.Canvas{}).Size().X + vg.Points(12)))
+}
+
+func swatch(colour color.Color) gonum.Thumbnailer { return &plotter.Polygon{Color: colour} }
+
+// rightMargin keeps room free beside the data.
+type rightMargin vg.Length
+
+func (rightMargin) Plot(draw.Canvas, *gonum.Plot) {}
+
+func (m rightMargin) GlyphBoxes(*gonum.Plot) []gonum.GlyphBox {
+	return []gonum.GlyphBox{{X: 1, Y: 0.5, Rectangle: vg.Rectangle{Max: vg.Point{X: vg.Length(m)}}}}
+}

@@ -1,0 +1,114 @@
+package plot
+
+import (
+	"cmp"
+	"io"
+	"math"
+	"slices"
+
+	gonum "gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/plotutil"
+	"gonum.org/v1/plot/vg"
+)
+
+// lines has a line for each numeric attribute along one dimension.
+type lines struct {
+	x      *column
+	series []*column
+}
+
+// points returns what can be drawn of a series, from left to right.
+func (l *lines) points(series *column) plotter.XYs {
+	var points plotter.XYs
+	for i, y := range series.numbers {
+		if x := l.x.numbers[i]; !math.IsNaN(x) && !math.IsNaN(y) {
+			points = append(points, plotter.XY{X: x, Y: y})
+		}
+	}
+	slices.SortStableFunc(points, func(a, b plotter.XY) int { return cmp.Compare(a.X, b.X) })
+	return points
+}
+
+// Print gives each series a panel of its own, since characters have one colour.
+func (l *lines) Print(out io.Writer, screen Screen) {
+	height := max((screen.rows()+3)/len(l.series)-3, 4)
+	across := spanOf(l.x.numbers)
+	for _, series := range l.series {
+		up := spanOf(series.numbers)
+		f := frame{
+			title: series.name, rowLabels: valueLabels(up, height),
+			first: formatNumber(across.low), name: l.x.name, last: formatNumber(across.high),
+		}
+		width := f.room(screen)
+		canvas := newDots(width, height)
+		var last dot
+		for i, point := range l.points(series) {
+			next := dot{across.bin(point.X, 2*width), 4*height - 1 - up.bin(point.Y, 4*height)}
+			if i == 0 {
+				last = next
+			}
+			canvas.line(last, next)
+			last = next
+		}
+		f.print(out, canvas.rows(), width)
+	}
+}
+
+func (l *lines) compose(picture *gonum.Plot) error {
+	picture.Add(plotter.NewGrid())
+	for i, series := range l.series {
+		line, err := plotter.NewLine(l.points(series))
+		if err != nil {
+			return err
+		}
+		line.Color, line.Width = ink, vg.Points(1.5)
+		if i > 0 {
+			line.Color = plotutil.DarkColors[(i-1)%len(plotutil.DarkColors)]
+		}
+		picture.Add(line)
+		if len(l.series) > 1 {
+			picture.Legend.Add(series.name, line)
+		} else {
+			picture.Y.Label.Text = series.name
+		}
+	}
+	picture.Legend.Top = true
+	picture.X.Label.Text = l.x.name
+	return nil
+}
+
+// dots is a canvas of Braille characters, each of which is two dots wide and four high.
+type dots [][]rune
+
+type dot struct{ x, y int }
+
+const blankBraille = 0x2800
+
+var brailleBits = [4][2]rune{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
+
+func newDots(width, height int) dots {
+	canvas := make(dots, height)
+	for y := range canvas {
+		canvas[y] = slices.Repeat([]rune{' '}, width)
+	}
+	return canvas
+}
+
+func (d dots) line(from, to dot) {
+	dx, dy := to.x-from.x, to.y-from.y
+	steps := max(dx, -dx, dy, -dy, 1)
+	for step := range steps + 1 {
+		x, y := from.x+dx*step/steps, from.y+dy*step/steps
+		cell := &d[y/4][x/2]
+		*cell = max(*cell, blankBraille) | brailleBits[y%4][x%2]
+	}
+}
+
+func (d dots) rows() []string {
+	rows := make([]string, len(d))
+	for y, row := range d {
+		rows[y] = string(row)
+	}
+	return rows
+}

@@ -1,0 +1,147 @@
+package shell
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"arrayd/array"
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/lex"
+)
+
+// describe is \d.
+func (s *Shell) describe(ctx context.Context, argument string) error {
+	return s.present(ctx, "", func(out io.Writer) error {
+		if argument == "" {
+			return s.listArrays(ctx, out)
+		}
+		query, err := connect.AsQuery(argument)
+		if err != nil {
+			return err
+		}
+		schema, err := s.conn.Schema(ctx, query)
+		if err != nil {
+			return err
+		}
+		return s.printTexts(out, []string{"column", "kind", "type", "range", "notes"}, describeColumns(schema))
+	})
+}
+
+func (s *Shell) listArrays(ctx context.Context, out io.Writer) error {
+	records, err := s.conn.Records(ctx, "list('arrays')")
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	for _, record := range records {
+		schema, err := connect.ReadSchema(record["schema"])
+		if err != nil {
+			return err
+		}
+		dims, attrs := columnNames(schema)
+		rows = append(rows, []string{record["name"], strings.Join(dims, ", "), strings.Join(attrs, ", ")})
+	}
+	return s.printTexts(out, []string{"name", "dimensions", "attributes"}, rows)
+}
+
+func columnNames(schema array.Schema) (dims, attrs []string) {
+	for _, d := range schema.Dims {
+		dims = append(dims, d.Name)
+	}
+	for _, a := range schema.Attrs {
+		attrs = append(attrs, a.Name)
+	}
+	return dims, attrs
+}
+
+func describeColumns(schema array.Schema) [][]string {
+	labels := func(source string) string {
+		if source == "" {
+			return ""
+		}
+		return "labels " + source
+	}
+	var rows [][]string
+	for _, d := range schema.Dims {
+		high := "*"
+		if d.High != array.MaxCoordinate {
+			high = strconv.FormatInt(d.High, 10)
+		}
+		rows = append(rows, []string{d.Name, "dimension", "int64", fmt.Sprintf("%d:%s", d.Low, high), labels(d.Labels)})
+	}
+	for _, a := range schema.Attrs {
+		notes := labels(a.Labels)
+		if a.NotNull {
+			notes = strings.TrimSpace("not null " + notes)
+		}
+		rows = append(rows, []string{a.Name, "attribute", a.Type.String(), "", notes})
+	}
+	return rows
+}
+
+// printTexts prints a table that the shell has made itself.
+func (s *Shell) printTexts(out io.Writer, header []string, rows [][]string) error {
+	columns := make([]connect.Column, len(header))
+	for i, name := range header {
+		columns[i] = connect.Column{Name: name, Type: array.String}
+	}
+	return s.printTable(out, columns, func(visit func(connect.Row) error) error {
+		for _, texts := range rows {
+			row := make(connect.Row, len(texts))
+			for i, text := range texts {
+				row[i] = []byte(text)
+			}
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// explainOperator is \h.
+func (s *Shell) explainOperator(ctx context.Context, name string) error {
+	return s.present(ctx, "", func(out io.Writer) error {
+		if name == "" {
+			return s.listOperators(ctx, out)
+		}
+		records, err := s.conn.Records(ctx, "help("+lex.QuoteString(name)+")")
+		if err != nil {
+			return err
+		}
+		var text strings.Builder
+		for _, entry := range records {
+			meaning := wrap(strings.Fields(entry["help"]), "    ", s.screen().Width)
+			fmt.Fprintf(&text, "%s\n\n%s\nExample:\n    %s\n\n", entry["signature"], meaning, entry["example"])
+		}
+		_, err = io.WriteString(out, printable.Text(text.String()))
+		return err
+	})
+}
+
+func (s *Shell) listOperators(ctx context.Context, out io.Writer) error {
+	names, err := s.conn.Names(ctx, "operators")
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, "Operators (\\h NAME explains one):\n%s\n", printable.Text(wrap(names, "    ", s.screen().Width)))
+	return err
+}
+
+// wrap sets words in indented lines that are narrower than width.
+func wrap(words []string, indent string, width int) string {
+	var text strings.Builder
+	line := indent
+	for _, word := range words {
+		if line != indent && len(line)+len(word) >= width {
+			text.WriteString(strings.TrimRight(line, " ") + "\n")
+			line = indent
+		}
+		line += word + " "
+	}
+	return text.String() + strings.TrimRight(line, " ") + "\n"
+}

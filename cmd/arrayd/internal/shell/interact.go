@@ -1,0 +1,140 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/reeflective/readline"
+
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/lex"
+)
+
+// plainWords are what people type before they know the backslash commands.
+var plainWords = map[string]string{"help": `\?`, "quit": `\q`, "exit": `\q`}
+
+// Interact reads from the process's terminal until \q or Ctrl-D.
+func (s *Shell) Interact(ctx context.Context) error {
+	// Ctrl-C belongs to the statement that is running. It never ends the shell.
+	ctx = context.WithoutCancel(ctx)
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt)
+	signal.Reset(syscall.SIGTERM)
+
+	s.interactive = true
+	editor := s.newEditor(ctx)
+	fmt.Fprintf(s.Out, "Connected to %s. Type \\? for help.\n\n", printable.Line(serverName(s.conn.ParameterStatus("server_version"))))
+	for {
+		input, err := editor.Readline()
+		switch {
+		case errors.Is(err, readline.ErrInterrupt):
+		case errors.Is(err, io.EOF):
+			return nil
+		case err != nil:
+			return err
+		default:
+			if quit := s.respond(ctx, input); quit {
+				return nil
+			}
+		}
+	}
+}
+
+// serverName takes "arrayd 1.0" out of "15.0 (arrayd 1.0)".
+func serverName(version string) string {
+	return strings.Trim(version[strings.IndexByte(version, '(')+1:], ")")
+}
+
+func (s *Shell) respond(ctx context.Context, input string) (quit bool) {
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	if command, ok := plainWords[strings.Trim(input, "; \t\n")]; ok {
+		input = command
+	}
+	err := s.reconnectIfLost(ctx)
+	if err == nil {
+		err = s.runScript(ctx, strings.NewReader(input), "")
+	}
+	s.words.arrays = nil // the input may have changed them
+	if errors.Is(err, errQuit) {
+		return true
+	}
+	if ctx.Err() != nil {
+		fmt.Fprintln(s.status) // after the terminal's ^C
+	}
+	if err != nil {
+		s.report(err)
+	}
+	return false
+}
+
+func (s *Shell) reconnectIfLost(ctx context.Context) error {
+	if !s.conn.IsClosed() {
+		return nil
+	}
+	fmt.Fprintln(s.status, "The connection was lost. Connecting again.")
+	return s.conn.Reconnect(ctx)
+}
+
+func (s *Shell) newEditor(ctx context.Context) *readline.Shell {
+	editor := readline.NewShell()
+	for name, value := range map[string]bool{
+		"cursor-position-probe":  false, // waits for ever on a terminal that does not answer
+		"enable-bracketed-paste": true,  // so that a pasted tab does not complete
+		"convert-meta":           false, // would turn accented letters into commands
+	} {
+		_ = editor.Config.Set(name, value)
+	}
+	editor.Prompt.Primary(func() string { return "arrayd=> " })
+	editor.Prompt.Secondary(func() string { return "arrayd-> " })
+	editor.AcceptMultiline = func(line []rune) bool {
+		text := string(line)
+		tokens, err := lex.Scan(text)
+		return isReady(text) || err == nil && len(tokens) == 0 || plainWords[strings.TrimSpace(text)] != ""
+	}
+	editor.Completer = func(line []rune, cursor int) readline.Completions {
+		prefix, candidates := s.complete(ctx, string(line[:cursor]), string(line))
+		completions := readline.CompleteValues(candidates...)
+		completions.PREFIX = prefix
+		return completions
+	}
+	if path := historyPath(); path != "" {
+		history, _ := readline.NewHistoryFromFile(path) // a missing file is an empty history
+		editor.History.Add("history", discreetHistory{history})
+	}
+	return editor
+}
+
+func historyPath() string {
+	if path, isSet := os.LookupEnv("ARRAYD_HISTORY"); isSet {
+		return path
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".arrayd_history")
+}
+
+// discreetHistory leaves out passwords, and entries too long for the library to read back.
+type discreetHistory struct{ readline.History }
+
+func (h discreetHistory) Write(input string) (int, error) {
+	const maxEntry = 10 << 10
+	tokens, _ := lex.Scan(input)
+	for i := 1; i < len(tokens); i++ {
+		if tokens[i-1].Is("password") && tokens[i].Kind == lex.String {
+			return h.Len(), nil
+		}
+	}
+	if len(input) > maxEntry {
+		return h.Len(), nil
+	}
+	return h.History.Write(input)
+}
