@@ -9,6 +9,8 @@
 // dst may be one of the inputs, but must not overlap one in any other way. Integers wrap round.
 package kernel
 
+import "unsafe"
+
 // Number is the types that kernels work on.
 type Number interface{ int64 | float64 }
 
@@ -36,4 +38,9 @@ func Blend[T Number](dst []T, mask []int64, yes, no []T) {
 			dst[i] = no[min(i, len(no)-1)]
 		}
 	}
+}
+
+// Bits returns a's memory as integers.
+func Bits[T Number](a []T) []int64 {
+	return unsafe.Slice((*int64)(unsafe.Pointer(unsafe.SliceData(a))), len(a))
 }

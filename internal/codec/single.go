@@ -1,0 +1,44 @@
+package codec
+
+import (
+	"math"
+
+	"arrayd/internal/kernel"
+)
+
+// single holds floats that fit 32 bits, by those bits.
+type single struct{ bits decoder[int64] }
+
+func writeSingle(e *Encoder, dst []byte, values []float64) ([]byte, bool) {
+	e.converted = resize(e.converted, len(values))
+	for i, value := range values {
+		bits := math.Float32bits(float32(value))
+		if math.Float64bits(widen(bits)) != math.Float64bits(value) {
+			return dst, false
+		}
+		e.converted[i] = int64(bits)
+	}
+	return e.appendInts(dst, e.converted), true
+}
+
+func openSingle(in *Input, n int) decoder[float64] { return single{open(in, intEncodings, n)} }
+
+func (s single) read(dst []float64, from int) error {
+	err := s.bits.read(kernel.Bits(dst), from)
+	widenAll(dst)
+	return err
+}
+
+func (s single) gather(dst []float64, cells []int32) error {
+	err := s.bits.gather(kernel.Bits(dst), cells)
+	widenAll(dst)
+	return err
+}
+
+func widen(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+
+func widenAll(values []float64) {
+	for i, bits := range kernel.Bits(values) {
+		values[i] = widen(uint32(bits))
+	}
+}
