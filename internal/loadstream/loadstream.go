@@ -10,7 +10,11 @@
 // earlier pieces first among equals, gives its regions sorted with ties in file order.
 package loadstream
 
-import "arrayd/array"
+import (
+	"fmt"
+
+	"arrayd/array"
+)
 
 // Version is the version of the stream that this package writes and reads.
 const Version = 1
@@ -84,6 +88,14 @@ type Annotation struct {
 	Source   string
 	Keys     []Pair
 	Metadata []Pair
+}
+
+// Unmatched returns the warning that no sample has any of a's keys.
+func (a *Annotation) Unmatched() string {
+	if len(a.Keys) == 0 {
+		return a.Source + ": the row names no file or sample, and is passed over"
+	}
+	return fmt.Sprintf("%s: %s %q matches no sample", a.Source, a.Keys[0].Name, a.Keys[0].Value)
 }
 
 // End closes a stream with the totals of what came before.

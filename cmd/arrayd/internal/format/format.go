@@ -1,0 +1,100 @@
+// Package format reads the rows of genomic text files as regions.
+//
+// Every format is lines of columns, so one [Parser] reads them all, following a [Layout]
+// that says what each column means. A format is a file of this package that makes layouts,
+// and an entry in [formats]. A [Head] reads the start of a file and settles its layout;
+// from then on pieces of the file can be parsed on their own, in parallel.
+package format
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// formats lists every format that has a name.
+var formats = []*Format{bed, narrowPeak, broadPeak, gappedPeak, bedGraph, gtf, gff3, vcf, chromSizes}
+
+// Format is a kind of file.
+type Format struct {
+	name string
+	// endings are those of its files' names, in lower case. They also serve as its names.
+	endings []string
+	// marks are what a line above the data holds in this format only, in lower case.
+	marks []string
+	// coordinates are the columns that have a number in every row, and so tell a header.
+	coordinates []int
+	layout      func(*shape) (*Layout, error)
+}
+
+// Names returns the names of the formats.
+func Names() []string {
+	var names []string
+	for _, f := range formats {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// Named returns the format with a name, in any letter case. BED takes a number of
+// standard columns and of further ones: bed6, bed6+, bed6+4.
+func Named(name string) (*Format, error) {
+	lower := strings.ToLower(name)
+	if f, ok := namedBED(lower); ok {
+		return f, nil
+	}
+	if f := withEnding(lower); f != nil {
+		return f, nil
+	}
+	return nil, fmt.Errorf("unknown format %q; the formats of regions are %s, and bedN+M with N from 3 to 9, or 12",
+		name, strings.Join(Names(), ", "))
+}
+
+func withEnding(ending string) *Format {
+	for _, f := range formats {
+		if slices.Contains(f.endings, ending) {
+			return f
+		}
+	}
+	return nil
+}
+
+var (
+	compressionEndings = []string{"gz", "gzip", "bgz", "bgzf", "zst", "zstd"}
+	// vagueEndings leave the format open, or to the ending before them, as in x.narrowPeak.txt.
+	vagueEndings = []string{"bed", "txt", "tsv", "csv", "tab", "gdm"}
+)
+
+// WithoutCompression returns a path less its compression ending, if it has one.
+func WithoutCompression(path string) string {
+	if stem, ending := cutEnding(path); slices.Contains(compressionEndings, ending) {
+		return stem
+	}
+	return path
+}
+
+// SplitName returns a file's name less its format and compression endings, and the format
+// that they name, or nil.
+func SplitName(file string) (sample string, f *Format) {
+	sample = WithoutCompression(file)
+	if stem, ending := cutEnding(sample); slices.Contains(vagueEndings, ending) {
+		sample = stem
+	}
+	stem, ending := cutEnding(sample)
+	if f = withEnding(ending); f == nil {
+		return sample, nil
+	}
+	if shorter, before := cutEnding(stem); slices.Contains(f.endings, before+"."+ending) {
+		stem = shorter
+	}
+	return stem, f
+}
+
+func cutEnding(name string) (stem, ending string) {
+	ending = filepath.Ext(name)
+	if len(ending) == len(name) {
+		return name, ""
+	}
+	return strings.TrimSuffix(name, ending), strings.ToLower(strings.TrimPrefix(ending, "."))
+}

@@ -1,0 +1,55 @@
+package format
+
+import "strings"
+
+var gtf = &Format{
+	name:        "gtf",
+	endings:     []string{"gtf"},
+	marks:       []string{"##gtf-version"},
+	coordinates: []int{3, 4},
+	layout: func(s *shape) (*Layout, error) {
+		layout := annotationLayout("GTF", "frame", gtfValue, "gene_id", "transcript_id", "gene_name")
+		return layout, s.refuseColumns("GTF")
+	},
+}
+
+// annotationLayout is what GTF and GFF3 share. The ninth column is kept whole, and the given
+// keys are also taken from it as features of their own.
+func annotationLayout(format, eighth string, valueOf func(attributes, key string) string, keys ...string) *Layout {
+	layout := newLayout([]column{
+		chrColumn, textColumn("source"), textColumn("feature"), startColumn, endColumn,
+		scoreColumn, strandColumn, integerColumn(eighth), textColumn("attributes"),
+	}).fixed(format)
+	layout.oneBased, layout.unknownStrand = true, true
+	attributesSlot := layout.slotOf("attributes")
+	for _, key := range keys {
+		layout.addFeature(textColumn(key))
+	}
+	layout.derive = func(r row) error {
+		attributes := r.text(attributesSlot)
+		for i, key := range keys {
+			if value := valueOf(attributes, key); value != "" {
+				r.setText(attributesSlot+1+i, value)
+			}
+		}
+		return nil
+	}
+	return layout
+}
+
+// gtfValue returns the first value of a key in attributes such as: gene_id "X"; level 2;
+func gtfValue(attributes, key string) string {
+	for attributes != "" {
+		name, rest, _ := strings.Cut(strings.TrimLeft(attributes, "; "), " ")
+		end := ";"
+		rest = strings.TrimLeft(rest, " ")
+		if unquoted, quoted := strings.CutPrefix(rest, `"`); quoted {
+			rest, end = unquoted, `"`
+		}
+		var value string
+		if value, attributes, _ = strings.Cut(rest, end); name == key {
+			return strings.TrimSpace(value)
+		}
+	}
+	return ""
+}

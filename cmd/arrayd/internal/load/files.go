@@ -1,0 +1,190 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/cmd/arrayd/internal/textfile"
+	"arrayd/internal/loadstream"
+)
+
+// file is a sample that is still to be read.
+type file struct {
+	path string
+	// name is the last part of the path, and sample is that less its endings.
+	name, sample string
+	// size is -1 for a pipe.
+	size   int64
+	format *format.Format
+	// metadata is from the sheet.
+	metadata []loadstream.Pair
+}
+
+// shown returns what messages call a path.
+func shown(path string) string {
+	if path == Stdin {
+		return "stdin"
+	}
+	return strings.ToValidUTF8(path, "\ufffd")
+}
+
+// finder turns the user's paths into files.
+type finder struct {
+	*Load
+	sheet fs.FileInfo
+	// schemas has the GMQL format, or nil, of each folder that has been looked at.
+	schemas map[string]*format.Format
+}
+
+func (l *Load) findFiles() error {
+	f := finder{Load: l, schemas: map[string]*format.Format{}}
+	f.sheet, _ = os.Stat(l.options.Sheet) // if it is missing, reading it will say so
+	for _, path := range l.options.Paths {
+		if err := f.addPath(path); err != nil {
+			return err
+		}
+	}
+	if len(l.files) == 0 && len(l.options.Paths) > 0 {
+		return fmt.Errorf("%s: no files of regions", shown(l.options.Paths[0]))
+	}
+	return nil
+}
+
+func (f *finder) addPath(path string) error {
+	if path == Stdin {
+		f.files = append(f.files, &file{path: path, name: shown(path), sample: shown(path), size: -1, format: f.options.Format})
+		return nil
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return fileError(path, err)
+	case info.IsDir():
+		return f.addFolder(path)
+	}
+	return f.addFile(path, info)
+}
+
+func (f *finder) addFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return fileError(folder, err)
+	}
+	schema, err := f.schemaOf(folder)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		path := filepath.Join(folder, entry.Name())
+		if strings.HasPrefix(entry.Name(), ".") || schema != nil && slices.Contains(gmqlReports, entry.Name()) {
+			continue
+		}
+		switch info, err := os.Stat(path); {
+		case err != nil:
+			return fileError(path, err)
+		case !info.Mode().IsRegular():
+			f.options.Warn(shown(path) + " is not a file, and is passed over")
+		default:
+			if err := f.addFile(path, info); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var (
+	// companionEndings are those of files that go with a sample and are not one.
+	companionEndings = []string{metaEnding, ".tbi", ".csi", ".gzi", ".md5"}
+	// gmqlReports are what GMQL writes beside the samples of a dataset.
+	gmqlReports = []string{"profile.xml", "web_profile.xml", "vocabulary.txt", "info.txt", "query.txt", "_SUCCESS"}
+)
+
+// addFile passes over a sample's companions wherever they come from, so that DIR/* loads as DIR does.
+func (f *finder) addFile(path string, info fs.FileInfo) error {
+	name := filepath.Base(path)
+	if slices.Contains(companionEndings, filepath.Ext(format.WithoutCompression(name))) ||
+		slices.Contains(format.GMQLSchemaFiles, name) || f.sheet != nil && os.SameFile(info, f.sheet) {
+		return nil
+	}
+	schema, err := f.schemaOf(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	added := &file{path: path, name: strings.ToValidUTF8(name, "\ufffd"), size: info.Size()}
+	added.sample, added.format = format.SplitName(added.name)
+	added.format = cmp.Or(f.options.Format, schema, added.format)
+	if added.format == nil && filepath.Ext(format.WithoutCompression(name)) == ".gdm" {
+		return fmt.Errorf("%s: a GMQL sample needs its dataset's schema.xml in the same folder", shown(path))
+	}
+	if !info.Mode().IsRegular() {
+		added.size = -1
+	}
+	f.files = append(f.files, added)
+	return nil
+}
+
+func (f *finder) schemaOf(folder string) (*format.Format, error) {
+	schema, known := f.schemas[folder]
+	if known || f.options.Format != nil {
+		return schema, nil
+	}
+	for _, name := range format.GMQLSchemaFiles {
+		path := filepath.Join(folder, name)
+		text, err := f.open(path, io.Discard)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		schema, err = format.GMQL(text)
+		text.Close()
+		if err != nil {
+			return nil, fileError(path, err)
+		}
+		break
+	}
+	f.schemas[folder] = schema
+	return schema, nil
+}
+
+// openText is the text of an open file.
+type openText struct {
+	io.ReadCloser
+	file io.Closer
+}
+
+func (t openText) Close() error { return errors.Join(t.ReadCloser.Close(), t.file.Close()) }
+
+// open returns the text at a path. The stored bytes go to progress as they are read.
+func (l *Load) open(path string, progress io.Writer) (io.ReadCloser, error) {
+	stored := io.NopCloser(l.options.Stdin)
+	if path != Stdin {
+		var err error
+		if stored, err = os.Open(path); err != nil {
+			return nil, fileError(path, err)
+		}
+	}
+	text, err := textfile.Decode(io.TeeReader(stored, progress))
+	if err != nil {
+		stored.Close()
+		return nil, fileError(path, err)
+	}
+	return openText{text, stored}, nil
+}
+
+func fileError(path string, err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	return &textfile.Error{File: shown(path), Cause: err}
+}

@@ -1,0 +1,90 @@
+// Package load is the client's side of loading a dataset: it finds the files and their
+// metadata, parses and sorts them in parallel, and writes the load stream.
+//
+// Each worker holds one piece of one file, so memory and open files are bounded by the
+// number of workers, however many and however large the files are.
+package load
+
+import (
+	"fmt"
+	"io"
+
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/internal/loadstream"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Options says what to load and how.
+type Options struct {
+	// Paths are files and folders. With none, Sheet describes samples that are loaded already.
+	Paths []string
+	// Sheet is the path of a sample sheet, if there is one.
+	Sheet string
+	// Format is that of every file, or nil to go by each one's name and first lines.
+	Format  *format.Format
+	Columns format.Columns
+	// SkipBad is how many bad rows may be left out.
+	SkipBad int
+	// Rename, if not nil, changes chromosomes' names.
+	Rename func(string) string
+	Stdin  io.Reader
+	// Warn is told what the user should know, by one goroutine at a time.
+	Warn func(message string)
+}
+
+// Load is a load whose files have been found.
+type Load struct {
+	options     Options
+	files       []*file
+	annotations []loadstream.Annotation
+	// pieceBytes is how much text is sorted at a time.
+	pieceBytes int
+}
+
+// Plan finds the files and matches the sheet to them.
+func Plan(options Options) (*Load, error) {
+	l := &Load{options: options, pieceBytes: 8 << 20}
+	if err := l.findFiles(); err != nil {
+		return nil, err
+	}
+	if options.Sheet == "" {
+		return l, nil
+	}
+	rows, err := l.readSheet()
+	if err != nil {
+		return nil, err
+	}
+	if len(options.Paths) > 0 {
+		l.matchSheet(rows)
+		return l, nil
+	}
+	for _, row := range rows {
+		l.annotations = append(l.annotations, row.Annotation)
+	}
+	return l, nil
+}
+
+// Bytes returns the size of all the files as they are stored, or -1 if it is not known.
+func (l *Load) Bytes() int64 {
+	var total int64
+	for _, f := range l.files {
+		if f.size < 0 {
+			return -1
+		}
+		total += f.size
+	}
+	return total
+}
+
+// warnOfFirst gives the first of many like warnings, and counts the rest.
+func (l *Load) warnOfFirst(warnings []string) {
+	const mostShown = 20
+	for _, warning := range warnings[:min(len(warnings), mostShown)] {
+		l.options.Warn(warning)
+	}
+	if len(warnings) > mostShown {
+		l.options.Warn(fmt.Sprintf("and %d more like that", len(warnings)-mostShown))
+	}
+}

@@ -1,0 +1,167 @@
+package load
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/cmd/arrayd/internal/sheet"
+	"arrayd/internal/loadstream"
+)
+
+// accessionColumn is ENCODE's name for a file less its endings.
+const accessionColumn = "file accession"
+
+// keyColumns say which sample a row describes, the surest first.
+var keyColumns = []string{loadstream.FileKey, accessionColumn, loadstream.SampleKey}
+
+// sheetRow is one row of a sample sheet.
+type sheetRow struct {
+	loadstream.Annotation
+	// path is the file column, with forward slashes.
+	path string
+}
+
+// columnKey returns a column's name without what varies between spellings of it.
+func columnKey(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(strings.TrimLeft(name, "#"), "_", " "))), " ")
+}
+
+func isSheetHeader(cells []string) bool {
+	return len(cells) > 1 && slices.ContainsFunc(cells, func(cell string) bool { return slices.Contains(keyColumns, columnKey(cell)) })
+}
+
+func (l *Load) readSheet() ([]sheetRow, error) {
+	name := shown(l.options.Sheet)
+	text, err := l.open(l.options.Sheet, io.Discard)
+	if err != nil {
+		return nil, err
+	}
+	defer text.Close()
+	table, err := sheet.NewReader(name, text, isSheetHeader)
+	if errors.Is(err, sheet.ErrNoHeader) {
+		return nil, fmt.Errorf("%w; a sample sheet is text with a column named file, sample or File accession, and at least one other", err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	var rows []sheetRow
+	for {
+		cells, line, err := table.Read()
+		if err == io.EOF {
+			return rows, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+		if row := newSheetRow(table.Header, cells); !slices.Equal(cells, table.Header) { // sheets joined by cat repeat it
+			row.Source = fmt.Sprintf("%s:%d", name, line)
+			rows = append(rows, row)
+		}
+	}
+}
+
+func newSheetRow(header, cells []string) sheetRow {
+	var row sheetRow
+	keys := make([]loadstream.Pair, len(keyColumns))
+	for i, value := range cells {
+		name, key := header[i], columnKey(header[i])
+		if name == "" || value == "" {
+			continue
+		}
+		switch rank := slices.Index(keyColumns, key); key {
+		case loadstream.FileKey:
+			row.path = path.Clean(strings.ReplaceAll(value, `\`, "/"))
+			name, value = key, path.Base(row.path)
+			keys[rank] = loadstream.Pair{Name: name, Value: value}
+		case loadstream.SampleKey:
+			name = key
+			fallthrough
+		case accessionColumn:
+			keys[rank] = loadstream.Pair{Name: loadstream.SampleKey, Value: value}
+		}
+		row.Metadata = append(row.Metadata, loadstream.Pair{Name: name, Value: value})
+	}
+	row.Keys = slices.DeleteFunc(keys, func(key loadstream.Pair) bool { return key.Name == "" })
+	return row
+}
+
+// matchSheet gives each row's metadata to the files that it describes.
+func (l *Load) matchSheet(rows []sheetRow) {
+	index := map[loadstream.Pair][]*file{}
+	for _, f := range l.files {
+		for _, key := range []loadstream.Pair{{Name: loadstream.FileKey, Value: f.name}, {Name: loadstream.SampleKey, Value: f.sample}} {
+			index[key] = append(index[key], f)
+		}
+	}
+	var unmatched, undescribed []string
+	for _, row := range rows {
+		files := row.match(index)
+		if len(files) == 0 {
+			unmatched = append(unmatched, row.Unmatched())
+		}
+		for _, f := range files {
+			f.metadata = append(f.metadata, row.Metadata...)
+			if f.format == nil {
+				f.format = row.format()
+			}
+		}
+	}
+	for _, f := range l.files {
+		if f.metadata == nil {
+			undescribed = append(undescribed, fmt.Sprintf("%s has no row in %s", shown(f.path), shown(l.options.Sheet)))
+		}
+	}
+	l.warnOfFirst(unmatched)
+	l.warnOfFirst(undescribed)
+}
+
+func (r *sheetRow) match(index map[loadstream.Pair][]*file) []*file {
+	for _, key := range r.Keys {
+		if files := index[key]; len(files) > 1 && key.Name == loadstream.FileKey {
+			return r.nearest(files)
+		} else if len(files) > 0 {
+			return files
+		}
+	}
+	return nil
+}
+
+// nearest tells files of one name apart by their folders, as rep1/peaks.bed from rep2/peaks.bed.
+func (r *sheetRow) nearest(files []*file) []*file {
+	want := strings.Split(r.path, "/")
+	var nearest []*file
+	most := min(len(want), 2) // a row that names a folder is for the files in a folder of that name
+	for _, f := range files {
+		absolute, _ := filepath.Abs(f.path)
+		have, shared := strings.Split(filepath.ToSlash(absolute), "/"), 0
+		for shared < min(len(want), len(have)) && want[len(want)-1-shared] == have[len(have)-1-shared] {
+			shared++
+		}
+		if shared > most {
+			nearest, most = nil, shared
+		}
+		if shared == most {
+			nearest = append(nearest, f)
+		}
+	}
+	return nearest
+}
+
+// format returns the peak format that ENCODE's sheet gives a file, whose name says only .bed.
+func (r *sheetRow) format() *format.Format {
+	for _, pair := range r.Metadata {
+		name := strings.TrimPrefix(pair.Value, "bed ")
+		if strings.HasSuffix(name, "Peak") && strings.HasPrefix(columnKey(pair.Name), "file format") {
+			if f, err := format.Named(name); err == nil {
+				return f
+			}
+		}
+	}
+	return nil
+}

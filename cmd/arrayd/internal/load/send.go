@@ -1,0 +1,172 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"arrayd/chunk"
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/cmd/arrayd/internal/textfile"
+	"arrayd/internal/block"
+	"arrayd/internal/loadstream"
+)
+
+// maxWorkers bounds the client's memory. More would only wait for the one connection.
+const maxWorkers = 8
+
+// Totals is what a load has sent.
+type Totals struct {
+	loadstream.End
+	// Skipped counts the bad rows that were left out.
+	Skipped int
+}
+
+// sender is what the workers share.
+type sender struct {
+	*Load
+	progress io.Writer
+	queue    *queue
+	faults   faults
+	regions  atomic.Int64
+	// guesses has, for each sample, what was assumed of its format.
+	guesses []string
+
+	writing sync.Mutex
+	stream  io.Writer
+}
+
+// Send writes the load stream. The files' stored bytes go to progress, from several
+// goroutines, as they are read. After an error the stream has no end, so it stores nothing.
+func (l *Load) Send(ctx context.Context, stream, progress io.Writer) (Totals, error) {
+	s := &sender{
+		Load: l, progress: progress, stream: stream, queue: newQueue(l.files),
+		faults: faults{allowed: l.options.SkipBad}, guesses: make([]string, len(l.files)),
+	}
+	start := loadstream.AppendHeader(nil)
+	for _, annotation := range l.annotations {
+		start = annotation.AppendFrame(start)
+	}
+	if _, err := stream.Write(start); err != nil {
+		return Totals{}, err
+	}
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+		w := &worker{sender: s, parser: format.Parser{Rename: l.options.Rename}}
+		workers.Go(func() { w.run(ctx) })
+	}
+	workers.Wait()
+	if s.faults.settle(); s.faults.failed() {
+		return Totals{}, s.faults.fatal.err
+	}
+	s.report()
+	end := loadstream.End{Samples: len(l.files), Regions: int(s.regions.Load()), Annotations: len(l.annotations)}
+	_, err := stream.Write(end.AppendFrame(nil))
+	return Totals{End: end, Skipped: len(s.faults.skipped)}, err
+}
+
+func (s *sender) report() {
+	var guesses []string
+	for i, guess := range s.guesses {
+		if guess != "" {
+			guesses = append(guesses, shown(s.files[i].path)+": "+guess)
+		}
+	}
+	s.warnOfFirst(guesses)
+	for _, row := range s.faults.skipped {
+		s.options.Warn(fmt.Sprintf("%v; the row is skipped", row.err))
+	}
+}
+
+// worker reads, parses, sorts and sends one piece at a time, in memory that it reuses.
+type worker struct {
+	*sender
+	parser                format.Parser
+	batch                 chunk.Batch
+	text, encoded, frames []byte
+}
+
+// everywhere is a place before all the files, for a fault that leaves no work worth doing.
+var everywhere = place{sample: -1}
+
+func (w *worker) run(ctx context.Context) {
+	for s := w.queue.take(); s != nil; s = w.queue.take() {
+		if err := ctx.Err(); err != nil {
+			w.faults.fail(everywhere, err)
+		}
+		p, ok := w.read(s)
+		s.ended = s.ended || !ok
+		w.queue.giveBack(s)
+		if !ok {
+			continue
+		}
+		if err := w.send(p); err != nil {
+			w.faults.fail(everywhere, err)
+		}
+	}
+}
+
+// read returns a source's next piece, unless the load ends before it.
+func (w *worker) read(s *source) (piece, bool) {
+	at := place{s.number, s.line}
+	if !w.faults.reaches(at) {
+		return piece{}, false
+	}
+	p, err := s.next(w.Load, &w.text, w.progress)
+	if err == nil && p.number == 0 {
+		err = w.describe(s)
+	}
+	if err != nil {
+		w.faults.fail(at, err)
+	}
+	return p, err == nil
+}
+
+func (w *worker) describe(s *source) error {
+	metadata, err := w.metadataOf(s.file)
+	if err != nil {
+		return err
+	}
+	w.guesses[s.number] = s.layout.Guess
+	sample := loadstream.Sample{Number: s.number, Source: shown(s.path), Features: s.layout.Features, Metadata: metadata}
+	w.frames = sample.AppendFrame(w.frames)
+	return nil
+}
+
+func (w *worker) send(p piece) error {
+	const flushBytes = 1 << 20
+	rows := w.parser.Parse(p.layout, p.text, p.line, func(line int, cause error) bool {
+		return w.faults.badRow(place{p.sample, line}, &textfile.Error{File: shown(w.files[p.sample].path), Line: line, Cause: cause})
+	})
+	if w.faults.failed() {
+		w.frames = w.frames[:0]
+		return nil
+	}
+	w.regions.Add(int64(rows.Len()))
+	err := rows.Sorted(&w.batch, func(chromosome string, batch *chunk.Batch) error {
+		w.encoded = block.AppendBatch(w.encoded[:0], batch)
+		regions := loadstream.Regions{Sample: p.sample, Piece: p.number, Chromosome: chromosome, Count: batch.Len, Batch: w.encoded}
+		if w.frames = regions.AppendFrame(w.frames); len(w.frames) >= flushBytes {
+			return w.flush()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return w.flush()
+}
+
+func (w *worker) flush() error {
+	if len(w.frames) == 0 {
+		return nil
+	}
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	_, err := w.stream.Write(w.frames)
+	w.frames = w.frames[:0]
+	return err
+}

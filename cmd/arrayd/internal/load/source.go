@@ -1,0 +1,113 @@
+package load
+
+import (
+	"io"
+	"sync"
+
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/cmd/arrayd/internal/textfile"
+)
+
+// source is a file that is being read. One worker at a time has it.
+type source struct {
+	*file
+	number int
+	text   io.ReadCloser
+	lines  *textfile.Lines
+	layout *format.Layout
+	// pieces counts those that have been read, and line is the first of the latest.
+	pieces, line int
+	ended        bool
+}
+
+// piece is some whole lines of a file.
+type piece struct {
+	sample, number, line int
+	layout               *format.Layout
+	text                 []byte
+}
+
+// next reads a piece into buffer, which it may replace by a larger one. The first call
+// opens the file and settles its layout.
+func (s *source) next(l *Load, buffer *[]byte, progress io.Writer) (piece, error) {
+	var head *format.Head
+	var err error
+	if s.text == nil {
+		if s.text, err = l.open(s.path, progress); err != nil {
+			return piece{}, err
+		}
+		s.lines = textfile.NewLines(shown(s.path), s.text)
+		head = format.NewHead(shown(s.path), s.format, l.options.Columns)
+	}
+	var text []byte
+	for more := true; more; more = s.layout == nil {
+		if text, s.line, err = s.lines.Next(*buffer, l.pieceBytes); err != nil {
+			return piece{}, err
+		}
+		if *buffer = text; head != nil {
+			s.layout, text, s.line, err = head.Read(text, s.line)
+		}
+		if err == nil && s.layout == nil && s.lines.Ended() {
+			s.layout, err = head.Empty()
+		}
+		if err != nil {
+			return piece{}, err
+		}
+	}
+	text, s.ended = s.layout.Cut(text)
+	s.ended = s.ended || s.lines.Ended()
+	s.pieces++
+	return piece{sample: s.number, number: s.pieces - 1, line: s.line, layout: s.layout, text: text}, nil
+}
+
+// queue hands out sources. A worker reads one piece and gives the source back before it
+// parses, so that many workers share one large file.
+type queue struct {
+	mutex   sync.Mutex
+	changed *sync.Cond
+	files   []*file
+	started int
+	// idle sources have more to read, and lent counts those that workers have.
+	idle []*source
+	lent int
+}
+
+func newQueue(files []*file) *queue {
+	q := &queue{files: files}
+	q.changed = sync.NewCond(&q.mutex)
+	return q
+}
+
+// take returns a source to read from, or nil once there will be no more.
+func (q *queue) take() *source {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for len(q.idle) == 0 && q.started == len(q.files) {
+		if q.lent == 0 {
+			return nil
+		}
+		q.changed.Wait()
+	}
+	q.lent++
+	if len(q.idle) > 0 {
+		s := q.idle[0]
+		q.idle = q.idle[1:]
+		return s
+	}
+	q.started++
+	return &source{file: q.files[q.started-1], number: q.started - 1}
+}
+
+// giveBack closes a source that has ended, and offers any other again.
+func (q *queue) giveBack(s *source) {
+	if s.ended && s.text != nil {
+		s.text.Close()
+	}
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	q.lent--
+	if !s.ended {
+		q.idle = append(q.idle, s)
+	}
+	q.changed.Broadcast()
+}

@@ -1,0 +1,194 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/format"
+	"arrayd/cmd/arrayd/internal/load"
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/chromosome"
+	"arrayd/internal/lex"
+	"arrayd/internal/region"
+)
+
+func init() { register(newLoadCommand) }
+
+type loadFlags struct {
+	connection                       *connect.Options
+	append, replace                  bool
+	format, columns, sheet, chrStyle string
+	skipBad                          int
+}
+
+func newLoadCommand() *cobra.Command {
+	var f loadFlags
+	cmd := &cobra.Command{
+		Use:   "load [--append | --replace] NAME PATH...",
+		Short: "Load genomic files into a dataset",
+		Long: `Loads files or folders, a sample per file, into NAME_RD (regions) and NAME_MD (metadata),
+in one commit. Files may be in any order and compressed with gzip, bgzip or zstd; - is
+standard input. Metadata comes from FILE.meta and from the --meta sheet.`,
+		Example: `  arrayd load PEAKS peaks/ --meta samples.tsv
+  arrayd load --append PEAKS new/*.narrowPeak.gz
+  arrayd load --append --meta more.csv PEAKS
+  arrayd load GENES genes.bed --columns biotype:string,tpm:double`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.loadDataset(cmd, args[0], args[1:]) },
+	}
+	f.connection = connect.Flags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVar(&f.append, "append", false, "add to NAME, or create it")
+	flags.BoolVar(&f.replace, "replace", false, "replace NAME, or create it")
+	flags.StringVar(&f.format, "format", "", "the files' `FORMAT`, if their names do not say: "+strings.Join(format.Names(), ", ")+", bedN+M")
+	flags.StringVar(&f.columns, "columns", "", "the columns after the standard ones, as a `LIST` of name:type (string, int64, double)")
+	flags.StringVar(&f.sheet, "meta", "", "a sample `SHEET` with a column named file, sample or File accession")
+	flags.StringVar(&f.chrStyle, "chr-style", "", "rename chromosomes in a `STYLE`: ucsc (chr1, chrM) or ensembl (1, MT)")
+	flags.IntVar(&f.skipBad, "skip-bad", 0, "leave out up to `N` bad rows, and report each")
+	cmd.MarkFlagsMutuallyExclusive("append", "replace")
+	return cmd
+}
+
+// mode returns the mode of the COPY statement.
+func (f *loadFlags) mode() string {
+	switch {
+	case f.append:
+		return "append"
+	case f.replace:
+		return "replace"
+	}
+	return "create"
+}
+
+var chromosomeStyles = map[string]func(string) string{"": nil, "ucsc": chromosome.UCSC, "ensembl": chromosome.Ensembl}
+
+func (f *loadFlags) datasetOptions(name string, paths []string) (options load.Options, err error) {
+	rename, knownStyle := chromosomeStyles[strings.ToLower(f.chrStyle)]
+	inputs := append([]string{f.sheet}, paths...)
+	switch {
+	case !lex.IsName(region.RegionsOf(name)) || name == "":
+		return options, fmt.Errorf("%q cannot name a dataset: the name comes before the files, and has letters, digits and _", name)
+	case len(paths) == 0 && (f.sheet == "" || !f.append):
+		return options, errors.New("no files to load; to add only metadata, give --append and --meta")
+	case slices.Contains(inputs[slices.Index(inputs, load.Stdin)+1:], load.Stdin):
+		return options, errors.New("standard input can be read only once")
+	case !knownStyle:
+		return options, fmt.Errorf("--chr-style is %q, not ucsc or ensembl", f.chrStyle)
+	case f.skipBad < 0:
+		return options, fmt.Errorf("--skip-bad is %d, not a number of rows", f.skipBad)
+	}
+	options = load.Options{Paths: paths, Sheet: f.sheet, SkipBad: f.skipBad, Rename: rename}
+	if f.format != "" {
+		if options.Format, err = format.Named(f.format); err != nil {
+			return options, err
+		}
+	}
+	if f.columns != "" {
+		if options.Columns, err = format.ParseColumns(f.columns); err != nil {
+			return options, fmt.Errorf("--columns: %w", err)
+		}
+	}
+	return options, nil
+}
+
+func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string) (err error) {
+	options, err := f.datasetOptions(name, paths)
+	if err != nil {
+		return usageError{err}
+	}
+	started, stderr := time.Now(), cmd.ErrOrStderr()
+	options.Stdin = cmd.InOrStdin()
+	options.Warn = func(message string) { fmt.Fprintf(stderr, "WARNING:  %s\n", printable.Line(message)) }
+	plan, err := load.Plan(options)
+	if err != nil {
+		return err
+	}
+	conn, err := f.connection.Open(cmd.Context(), stderr)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, conn.Close()) }()
+
+	var totals load.Totals
+	statement := fmt.Sprintf("COPY DATASET %s FROM STDIN (format arrayd, mode '%s')", lex.QuoteName(name), f.mode())
+	err = copyFrom(cmd.Context(), conn, statement, func(ctx context.Context, stream io.Writer) (err error) {
+		progress := newProgress(stderr, plan.Bytes())
+		defer progress.Close()
+		totals, err = plan.Send(ctx, stream, progress)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	fmt.Fprintln(stderr, describeLoad(name, totals, time.Since(started)))
+	return nil
+}
+
+// copyFrom runs a COPY FROM STDIN whose data send writes. If send fails, so does the
+// statement, and the error is send's.
+func copyFrom(ctx context.Context, conn *connect.Conn, statement string, send func(context.Context, io.Writer) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	data, stream := io.Pipe()
+	// Nothing waits for send, which may be stuck reading a terminal.
+	context.AfterFunc(ctx, func() { stream.CloseWithError(ctx.Err()) })
+	sent := make(chan error, 1)
+	go func() {
+		err := send(ctx, stream)
+		sent <- err
+		if err != nil {
+			err = errors.New("the client could not read its files")
+		}
+		stream.CloseWithError(err)
+	}()
+	_, err := conn.CopyFrom(ctx, data, statement)
+	select {
+	case sendErr := <-sent:
+		if sendErr != nil {
+			return sendErr
+		}
+	default:
+	}
+	return err
+}
+
+// newProgress returns a bar that counts the bytes written to it, and shows only on a terminal.
+func newProgress(stderr io.Writer, total int64) io.WriteCloser {
+	file, isFile := stderr.(*os.File)
+	return progressbar.NewOptions64(cmp.Or(total, -1),
+		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("reading"),
+		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+}
+
+func describeLoad(name string, totals load.Totals, took time.Duration) string {
+	if totals.Samples == 0 {
+		return fmt.Sprintf("Applied %s to %s.", counted(totals.Annotations, "sheet row"), region.MetadataOf(name))
+	}
+	skipped := ""
+	if totals.Skipped > 0 {
+		skipped = ", skipping " + counted(totals.Skipped, "bad row")
+	}
+	return fmt.Sprintf("Loaded %s of %s into %s and %s in %.2f s%s.", counted(totals.Regions, "region"), counted(totals.Samples, "sample"),
+		region.RegionsOf(name), region.MetadataOf(name), took.Seconds(), skipped)
+}
+
+func counted(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
