@@ -1,0 +1,69 @@
+package main
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/export"
+)
+
+func init() { register(newExportCommand) }
+
+type exportCommand struct {
+	target  *connect.Options
+	format  string
+	options export.Options
+}
+
+func newExportCommand() *cobra.Command {
+	var c exportCommand
+	cmd := &cobra.Command{
+		Use:   "export [flags] AFL",
+		Short: "Write a query's result as BED, CSV, Parquet and so on",
+		Long: `Writes the result of a query, or an array given by name. The format follows the ending of
+-o, and is CSV on standard output. A name that ends in .gz is compressed as by bgzip.
+Regions come sorted, as bedtools and tabix need them. A failed export leaves no file.
+
+Formats: ` + strings.Join(export.Names(), ", ") + ".",
+		Example: `  arrayd export -o depth.bedGraph "region_histogram(PEAKS_RD)"
+  arrayd export --format narrowPeak --per-sample -o peaks/ PEAKS_RD
+  arrayd export --format matrix --meta PEAKS_MD "region_map(GENES_RD, PEAKS_RD)"`,
+		Args: cobra.ExactArgs(1),
+		RunE: c.run,
+	}
+	c.target = connect.Flags(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&c.format, "format", "", "write the format `F`")
+	flags.StringVarP(&c.options.Path, "output", "o", "", "write the file or folder `PATH` (default standard output)")
+	flags.BoolVar(&c.options.PerSample, "per-sample", false, "write a folder with a region file and a .meta file for each sample")
+	flags.StringVar(&c.options.Metadata, "meta", "", "take the samples' names and metadata from `ARRAY` (default: the query's dataset)")
+	flags.StringVar(&c.options.Value, "value", "", "the `ATTRIBUTE` to write as bedGraph, matrix or npy")
+	flags.BoolVar(&c.options.GuardFormulas, "guard-formulas", false, "in csv, tsv and matrix, put ' before text that a spreadsheet would run")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Names(), cobra.ShellCompDirectiveNoFileComp))
+	return cmd
+}
+
+func (c *exportCommand) run(cmd *cobra.Command, args []string) (err error) {
+	options := c.options
+	options.Stdout, options.Warnings = cmd.OutOrStdout(), cmd.ErrOrStderr()
+	if options.Path == "-" {
+		options.Path = ""
+	}
+	if options.PerSample && c.format == "" {
+		c.format = "bed"
+	}
+	if options.Format, err = export.Choose(c.format, options.Path); err == nil {
+		err = options.Check()
+	}
+	if err != nil {
+		return usageError{err}
+	}
+	conn, err := c.target.Open(cmd.Context(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	return errors.Join(export.Run(cmd.Context(), conn, args[0], options), conn.Close())
+}

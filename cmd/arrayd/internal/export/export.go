@@ -1,0 +1,192 @@
+// Package export writes a query's result as a file, or as a folder with a file per sample.
+//
+// Each format is one file that registers itself. Results stream, and the server does any
+// sorting. Nothing that is read from the database is ever put into a query.
+package export
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"arrayd/array"
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/outfile"
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/sqlerr"
+)
+
+// Format is a way to write a result. It has either write or layout.
+type Format struct {
+	Name string
+	// endings are those of its files. The first is given to new ones.
+	endings []string
+	write   func(ctx context.Context, j *job, out io.Writer) error
+	// layout arranges a region's attributes on its line.
+	layout func(j *job) (layout, error)
+	// describeFolder, if set, makes the format a folder's, and adds the files that are not samples.
+	describeFolder func(folder string, l layout) error
+	isBinary       bool
+}
+
+var formats []*Format
+
+func register(f *Format) { formats = append(formats, f) }
+
+// Names returns the names of the formats, sorted.
+func Names() []string {
+	var names []string
+	for _, f := range formats {
+		names = append(names, f.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Choose returns the format of the given name or, without one, that of path's ending.
+// With neither it is CSV.
+func Choose(name, path string) (*Format, error) {
+	if name == "" && path == "" {
+		name = "csv"
+	}
+	fits := func(ending string) bool { return name == "" && hasEnding(strings.TrimSuffix(path, gzipEnding), ending) }
+	for _, f := range formats {
+		if strings.EqualFold(f.Name, name) || slices.ContainsFunc(f.endings, fits) {
+			return f, nil
+		}
+	}
+	if name == "" {
+		return nil, fmt.Errorf("cannot tell a format from the name %s: give --format, one of %s", path, strings.Join(Names(), ", "))
+	}
+	return nil, fmt.Errorf("there is no format %q: expected one of %s", name, strings.Join(Names(), ", "))
+}
+
+func hasEnding(path, ending string) bool {
+	return strings.HasSuffix(strings.ToLower(path), strings.ToLower(ending))
+}
+
+// Options say what to write and where.
+type Options struct {
+	Format *Format
+	// Path is the file or folder to make. If it is empty the result goes to Stdout.
+	Path             string
+	Stdout, Warnings io.Writer
+	// PerSample makes Path a folder with a region file and a .meta file for each sample.
+	PerSample bool
+	// Metadata is the array that names the samples. By default it is the one beside the query's regions.
+	Metadata string
+	// Value is the attribute to write in a format that has room for only one.
+	Value string
+	// GuardFormulas keeps a spreadsheet from running text as a formula.
+	GuardFormulas bool
+}
+
+// Check reports options that do not go together.
+func (o Options) Check() error {
+	switch {
+	case o.PerSample && o.Format.layout == nil:
+		return fmt.Errorf("--per-sample needs a format of regions, such as bed; got %s", o.Format.Name)
+	case o.isFolder() && o.Path == "":
+		return errors.New("a file per sample needs a folder: give -o FOLDER")
+	case o.Format.isBinary && o.Path == "" && printable.IsTerminal(o.Stdout):
+		return fmt.Errorf("%s is not text: give -o FILE, or redirect the output", o.Format.Name)
+	}
+	return nil
+}
+
+func (o Options) isFolder() bool { return o.PerSample || o.Format.describeFolder != nil }
+
+// job is one export.
+type job struct {
+	Options
+	conn  *connect.Conn
+	query string
+	// schema and columns both describe the query's result: as AFL sees it, and on the wire.
+	schema  array.Schema
+	columns []connect.Column
+}
+
+// Run writes the result of a query, or the cells of an array.
+func Run(ctx context.Context, conn *connect.Conn, text string, options Options) error {
+	j := &job{Options: options, conn: conn}
+	if err := j.describe(ctx, text); err != nil {
+		return err
+	}
+	if j.isFolder() {
+		return outfile.Folder(j.Path, func(folder string) error { return j.writeSamples(ctx, folder) })
+	}
+	fill := func(out io.Writer) error {
+		if j.Format.layout != nil {
+			return j.writeRegions(ctx, out)
+		}
+		return j.Format.write(ctx, j, out)
+	}
+	switch {
+	case strings.HasSuffix(j.Path, gzipEnding):
+		return outfile.Write(j.Path, func(out io.Writer) error { return compressed(out, fill) })
+	case j.Path != "":
+		return outfile.Write(j.Path, fill)
+	case printable.IsTerminal(j.Stdout):
+		return outfile.Buffered(printable.NewWriter(j.Stdout), fill)
+	default:
+		return outfile.Buffered(j.Stdout, fill)
+	}
+}
+
+func (j *job) describe(ctx context.Context, text string) (err error) {
+	if j.query, err = connect.AsQuery(text); err != nil {
+		return err
+	}
+	if j.columns, err = j.conn.Columns(ctx, j.query); err != nil {
+		return err
+	}
+	if len(j.columns) == 0 {
+		return errors.New("there is nothing to export: the statement returns no cells, and was not run")
+	}
+	j.schema, err = j.conn.Schema(ctx, j.query)
+	return err
+}
+
+// each runs a query and lends each of its rows to visit.
+func (j *job) each(ctx context.Context, query string, visit func(connect.Row) error) error {
+	rows, err := j.conn.Query(ctx, query)
+	if err != nil {
+		return err
+	}
+	return rows.Each(visit)
+}
+
+// attribute returns the place of an attribute among the result's, or -1.
+func (j *job) attribute(name string) int {
+	return slices.IndexFunc(j.schema.Attrs, func(a array.Attribute) bool { return a.Name == name })
+}
+
+// valueAttribute picks the one attribute to write: that named by --value, else the one
+// of the usual name, else the only number.
+func (j *job) valueAttribute(usual string) (int, error) {
+	var names, numbers []string
+	for _, a := range j.schema.Attrs {
+		names = append(names, a.Name)
+		if (a.Type.IsNumeric() || a.Type == array.Bool) && a.Labels == "" {
+			numbers = append(numbers, a.Name)
+		}
+	}
+	switch {
+	case j.Value != "" && j.attribute(j.Value) < 0:
+		return 0, sqlerr.New(sqlerr.NoSuchColumn, "the result has no attribute %s", j.Value).WithHint(sqlerr.Suggest(j.Value, names))
+	case j.Value != "" && !slices.Contains(numbers, j.Value):
+		return 0, fmt.Errorf("%s holds a number for each cell, and %s is not one", j.Format.Name, j.Value)
+	case j.Value != "":
+		return j.attribute(j.Value), nil
+	case slices.Contains(numbers, usual):
+		return j.attribute(usual), nil
+	case len(numbers) == 1:
+		return j.attribute(numbers[0]), nil
+	case len(numbers) == 0:
+		return 0, fmt.Errorf("%s holds a number for each cell, and the result has none", j.Format.Name)
+	}
+	return 0, fmt.Errorf("%s holds one number for each cell: choose among %s with --value", j.Format.Name, strings.Join(numbers, ", "))
+}
