@@ -19,6 +19,7 @@ import (
 	"arrayd/cmd/arrayd/internal/format"
 	"arrayd/cmd/arrayd/internal/load"
 	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/cmd/arrayd/internal/tabular"
 	"arrayd/internal/chromosome"
 	"arrayd/internal/lex"
 	"arrayd/internal/region"
@@ -31,32 +32,37 @@ type loadFlags struct {
 	append, replace                  bool
 	format, columns, sheet, chrStyle string
 	skipBad                          int
+	array                            tabular.Options
 }
 
 func newLoadCommand() *cobra.Command {
 	var f loadFlags
 	cmd := &cobra.Command{
 		Use:   "load [--append | --replace] NAME PATH...",
-		Short: "Load genomic files into a dataset",
+		Short: "Load genomic files into a dataset, or a table into an array",
 		Long: `Loads files or folders, a sample per file, into NAME_RD (regions) and NAME_MD (metadata),
 in one commit. Files may be in any order and compressed with gzip, bgzip or zstd; - is
-standard input. Metadata comes from FILE.meta and from the --meta sheet.`,
+standard input. Metadata comes from FILE.meta and from the --meta sheet.
+
+One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instead.`,
 		Example: `  arrayd load PEAKS peaks/ --meta samples.tsv
   arrayd load --append PEAKS new/*.narrowPeak.gz
   arrayd load --append --meta more.csv PEAKS
-  arrayd load GENES genes.bed --columns biotype:string,tpm:double`,
+  arrayd load GENES genes.bed --columns biotype:string,tpm:double
+  arrayd load --dims station,day WEATHER weather.csv`,
 		Args: cobra.MinimumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return f.loadDataset(cmd, args[0], args[1:]) },
+		RunE: f.load,
 	}
 	f.connection = connect.Flags(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.append, "append", false, "add to NAME, or create it")
 	flags.BoolVar(&f.replace, "replace", false, "replace NAME, or create it")
-	flags.StringVar(&f.format, "format", "", "the files' `FORMAT`, if their names do not say: "+strings.Join(format.Names(), ", ")+", bedN+M")
+	flags.StringVar(&f.format, "format", "", "the files' `FORMAT`, if their names do not say: "+strings.Join(format.Names(), ", ")+", bedN+M; "+strings.Join(tabular.Names(), ", "))
 	flags.StringVar(&f.columns, "columns", "", "the columns after the standard ones, as a `LIST` of name:type (string, int64, double)")
 	flags.StringVar(&f.sheet, "meta", "", "a sample `SHEET` with a column named file, sample or File accession")
 	flags.StringVar(&f.chrStyle, "chr-style", "", "rename chromosomes in a `STYLE`: ucsc (chr1, chrM) or ensembl (1, MT)")
 	flags.IntVar(&f.skipBad, "skip-bad", 0, "leave out up to `N` bad rows, and report each")
+	addArrayFlags(cmd, &f.array)
 	cmd.MarkFlagsMutuallyExclusive("append", "replace")
 	return cmd
 }
@@ -123,7 +129,7 @@ func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string)
 
 	var totals load.Totals
 	statement := fmt.Sprintf("COPY DATASET %s FROM STDIN (format arrayd, mode '%s')", lex.QuoteName(name), f.mode())
-	err = copyFrom(cmd.Context(), conn, statement, func(ctx context.Context, stream io.Writer) (err error) {
+	err = conn.Send(cmd.Context(), statement, func(ctx context.Context, stream io.Writer) (err error) {
 		progress := newProgress(stderr, plan.Bytes())
 		defer progress.Close()
 		totals, err = plan.Send(ctx, stream, progress)
@@ -134,34 +140,6 @@ func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string)
 	}
 	fmt.Fprintln(stderr, describeLoad(name, totals, time.Since(started)))
 	return nil
-}
-
-// copyFrom runs a COPY FROM STDIN whose data send writes. If send fails, so does the
-// statement, and the error is send's.
-func copyFrom(ctx context.Context, conn *connect.Conn, statement string, send func(context.Context, io.Writer) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	data, stream := io.Pipe()
-	// Nothing waits for send, which may be stuck reading a terminal.
-	context.AfterFunc(ctx, func() { stream.CloseWithError(ctx.Err()) })
-	sent := make(chan error, 1)
-	go func() {
-		err := send(ctx, stream)
-		sent <- err
-		if err != nil {
-			err = errors.New("the client could not read its files")
-		}
-		stream.CloseWithError(err)
-	}()
-	_, err := conn.CopyFrom(ctx, data, statement)
-	select {
-	case sendErr := <-sent:
-		if sendErr != nil {
-			return sendErr
-		}
-	default:
-	}
-	return err
 }
 
 // newProgress returns a bar that counts the bytes written to it, and shows only on a terminal.

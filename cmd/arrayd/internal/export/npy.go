@@ -20,7 +20,9 @@ import (
 	"arrayd/internal/pgtext"
 )
 
-func init() { register(&Format{Name: "npy", endings: []string{".npy"}, write: writeNPY, isBinary: true}) }
+func init() {
+	register(&Format{Name: "npy", endings: []string{".npy"}, write: writeNPY, isBinary: true})
+}
 
 // A box of more than freeCells must have a value in one cell of every maxSparseness.
 const (

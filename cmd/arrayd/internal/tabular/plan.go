@@ -1,0 +1,189 @@
+package tabular
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"arrayd/array"
+	"arrayd/internal/lex"
+	"arrayd/internal/sqlerr"
+)
+
+// rowNumber stands for the file's column where a dimension only counts the rows.
+const rowNumber = -1
+
+// plan says which of a file's columns fills each of an array's.
+type plan struct {
+	source source
+	// names are those of the file's columns, made fit for AFL, and types are what they are read as.
+	names []string
+	types []array.Type
+	// schema has only the attributes that the file fills.
+	schema array.Schema
+	// columns has a column of the file for each dimension and attribute.
+	columns []int
+	// offsets are added to the coordinates of a grid, or to a row's number.
+	offsets []int64
+}
+
+// newPlan matches a file with what is declared of the array, which may be nothing, and infers the rest.
+func newPlan(s source, declared array.Schema, dims []string) (*plan, error) {
+	p := &plan{source: s, names: aflNames(s.names()), schema: declared}
+	p.types = make([]array.Type, len(p.names))
+	var err error
+	if s.shape() != nil {
+		err = p.matchGrid(dims)
+	} else {
+		err = p.matchTable(dims)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(p.schema.Attrs) == 0 {
+		return nil, fmt.Errorf("every column would be a dimension, and an array needs an attribute")
+	}
+	if err := s.settle(p.types); err != nil {
+		return nil, err
+	}
+	for i, column := range p.columns[len(p.schema.Dims):] {
+		p.schema.Attrs[i].Type = cmp.Or(p.schema.Attrs[i].Type, p.types[column])
+	}
+	if len(dims) > 0 && s.shape() == nil {
+		err = p.lowerBounds()
+	}
+	return p, err
+}
+
+// matchGrid matches by place, since a grid's columns have no names.
+func (p *plan) matchGrid(dims []string) error {
+	shape := p.source.shape()
+	if given := max(len(dims), len(p.schema.Dims)); given != 0 && given != len(shape) {
+		return fmt.Errorf("the file has %d dimensions, with the shape %v, and the array would have %d", len(shape), shape, given)
+	}
+	if len(p.schema.Attrs) > 1 {
+		return fmt.Errorf("the file has one value for each cell, and the array would have %d", len(p.schema.Attrs))
+	}
+	copy(p.names, aflNames(dims))
+	for i, length := range shape {
+		if i == len(p.schema.Dims) {
+			p.schema.Dims = append(p.schema.Dims, array.Dimension{Name: p.names[i], High: length - 1})
+		}
+		p.use(i, array.Int64, "", p.schema.Dims[i].Low)
+	}
+	if len(p.schema.Attrs) == 0 {
+		p.schema.Attrs = []array.Attribute{{Name: p.names[len(shape)]}}
+	}
+	p.use(len(shape), p.schema.Attrs[0].Type, "", 0)
+	p.schema.Dataframe = false
+	return nil
+}
+
+// matchTable matches by name.
+func (p *plan) matchTable(dims []string) error {
+	for _, name := range dims {
+		column, err := p.find(strings.TrimSpace(name))
+		if err != nil {
+			return err
+		}
+		p.schema.Dims = append(p.schema.Dims, array.Dimension{Name: p.names[column], High: array.MaxCoordinate})
+	}
+	if len(p.schema.Dims) == 0 {
+		name := aflNames(slices.Concat(p.names, []string{"row"}))[len(p.names)]
+		p.schema.Dims = []array.Dimension{{Name: name, High: array.MaxCoordinate}}
+	}
+	p.schema.Dataframe = false
+	for _, d := range p.schema.Dims {
+		switch column, err := p.find(d.Name); {
+		case err == nil:
+			p.use(column, array.Int64, d.Labels, 0)
+		case len(p.schema.Dims) == 1:
+			p.use(rowNumber, 0, "", d.Low)
+		default:
+			return err
+		}
+	}
+	return p.matchAttributes()
+}
+
+// matchAttributes makes an attribute of each column that is not a dimension, in the file's order.
+func (p *plan) matchAttributes() error {
+	declared := map[int]array.Attribute{}
+	for _, a := range p.schema.Attrs {
+		column, err := p.find(a.Name)
+		if err != nil {
+			return err
+		}
+		if slices.Contains(p.columns, column) {
+			return fmt.Errorf("the column %s cannot be both a dimension and an attribute", a.Name)
+		}
+		declared[column] = a
+	}
+	p.schema.Attrs = nil
+	for column, name := range p.names {
+		if !slices.Contains(p.columns[:len(p.schema.Dims)], column) {
+			a := declared[column]
+			a.Name = cmp.Or(a.Name, name)
+			p.schema.Attrs = append(p.schema.Attrs, a)
+			p.use(column, a.Type, a.Labels, 0)
+		}
+	}
+	return nil
+}
+
+// use gives the array's next column its place in the file.
+func (p *plan) use(column int, t array.Type, labels string, offset int64) {
+	p.columns, p.offsets = append(p.columns, column), append(p.offsets, offset)
+	if labels != "" {
+		t = array.String
+	}
+	if column != rowNumber {
+		p.types[column] = t
+	}
+}
+
+// find returns the file's column of a name: as it is spelt in AFL or in the file, or else in any letter case.
+func (p *plan) find(name string) (int, error) {
+	for _, column := range []int{
+		slices.Index(p.names, name),
+		slices.Index(p.source.names(), name),
+		slices.IndexFunc(p.names, func(other string) bool { return strings.EqualFold(other, name) }),
+	} {
+		if column >= 0 {
+			return column, nil
+		}
+	}
+	return 0, sqlerr.New(sqlerr.NoSuchColumn, "the file has no column %s; it has %s", name, strings.Join(p.names, ", ")).
+		WithHint(sqlerr.Suggest(name, p.names))
+}
+
+// lowerBounds lets the dimensions that --dims names start below 0 if the data does.
+func (p *plan) lowerBounds() error {
+	return p.source.scan(func(row []array.Value) error {
+		for i := range p.schema.Dims {
+			p.schema.Dims[i].Low = min(p.schema.Dims[i].Low, row[p.columns[i]].Int)
+		}
+		return nil
+	})
+}
+
+var notInNames = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+
+// aflNames turns headings into distinct names that need no quotes.
+func aflNames(headings []string) []string {
+	names, taken := make([]string, len(headings)), map[string]bool{}
+	for i, heading := range headings {
+		name := strings.Join(strings.Fields(notInNames.ReplaceAllString(heading, " ")), "_")
+		if name = cmp.Or(name, fmt.Sprint("column", i+1)); lex.QuoteName(name) != name {
+			name = "_" + name
+		}
+		names[i] = name
+		for n := 2; taken[names[i]]; n++ {
+			names[i] = fmt.Sprint(name, "_", n)
+		}
+		taken[names[i]] = true
+	}
+	return names
+}

@@ -1,0 +1,140 @@
+package tabular
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"arrayd/array"
+	"arrayd/internal/pgtext"
+)
+
+// textColumn is a column of a text file.
+type textColumn struct {
+	*profile
+	name string
+	// What it is read as, once that is settled.
+	kind     array.Type
+	spelling spelling
+}
+
+var (
+	// Chromosomes are text, though most of them are numbered.
+	chromosomeHeading = regexp.MustCompile(`(?i)^(chr|chrom|chromosome|seqnames?|contig)(_name)?$`)
+	dressedNumber     = regexp.MustCompile(`^-?\p{Sc} ?-?[\d.,]+$|^-?[\d.,]+(\p{Zs}?[%\p{Sc}]|\p{Zs}\pL{1,3})$`)
+)
+
+// settleColumn chooses a column's spelling and, unless one is wanted, its type.
+// It never guesses between two readings.
+func (f *textFile) settleColumn(c *textColumn, wanted array.Type) (_ array.Type, err error) {
+	if wanted == 0 && chromosomeHeading.MatchString(c.name) {
+		wanted = array.String
+	}
+	c.kind = cmp.Or(wanted, c.widestType())
+	switch {
+	case c.kind.IsNumeric():
+		if c.spelling, err = f.numberSpelling(c); wanted == 0 {
+			c.kind = c.numberType(c.spelling)
+		}
+	case c.kind == array.Datetime || c.kind == array.DatetimeTZ:
+		if c.spelling, err = f.dateSpelling(c); c.hasFraction {
+			f.Warn(fmt.Sprintf("%s: column %s: %s", f.Path, c.name, fractionsDropped))
+		}
+	case c.kind == array.String && wanted == 0:
+		err = f.checkText(c)
+	}
+	return c.kind, err
+}
+
+// checkText questions a column that is text only because of a few cells, or of units.
+func (f *textFile) checkText(c *textColumn) error {
+	if stray, kind, found := c.stray(); found {
+		return f.errorAt(stray.line, fmt.Errorf("column %s: %s is not a %s like the other values: mend or remove it, or give --schema '<%s:string>'",
+			c.name, pgtext.Excerpt(stray.text), kind, c.name))
+	}
+	if first := c.numbers.refused[decimalPoint]; first != nil && dressedNumber.MatchString(first.text) {
+		f.Warn(fmt.Sprintf("%s:%d: column %s was loaded as text, since %s has a unit", f.Path, first.line, c.name, pgtext.Excerpt(first.text)))
+	}
+	return nil
+}
+
+// provenElsewhere reports whether some column can be read only with the given spelling.
+func (f *textFile) provenElsewhere(s spelling, about func(*profile) *evidence) bool {
+	return slices.ContainsFunc(f.columns, func(c textColumn) bool { return about(c.profile).proves(s) })
+}
+
+// choose picks the spelling that a column proves, or else the one that only the rest of the file does.
+func (f *textFile) choose(c *textColumn, about func(*profile) *evidence) (s spelling, isSure bool) {
+	switch e := about(c.profile); {
+	case !e.isPossible(): // reading will fail, at the cell that is to blame
+		if *e.refused[1] == e.obstacle() && *e.refused[0] != e.obstacle() {
+			return 1, true
+		}
+		return 0, true
+	case e.proves(1):
+		return 1, true
+	case e.proves(0) || e.twoWays == nil:
+		return 0, true
+	}
+	first, second := f.provenElsewhere(0, about), f.provenElsewhere(1, about)
+	if second && !first {
+		return 1, true
+	}
+	return 0, first && !second
+}
+
+func (f *textFile) numberSpelling(c *textColumn) (spelling, error) {
+	if given := slices.Index([]string{".", ","}, f.Text.Decimal); given >= 0 {
+		return spelling(given), nil
+	}
+	s, isSure := f.choose(c, func(p *profile) *evidence { return &p.numbers })
+	// Only spreadsheets that separate with semicolons write 1.234 for a thousand and more.
+	if doubt := c.numbers.twoWays; !isSure && (f.separator == ';' || slices.Contains([]byte(doubt.text), ',')) {
+		return 0, f.errorAt(doubt.line, fmt.Errorf("column %s: %s may have a decimal mark or a thousands separator: give --decimal . or --decimal ,",
+			c.name, pgtext.Excerpt(doubt.text)))
+	}
+	if example := cmp.Or(c.numbers.refused[decimalPoint], c.numbers.twoWays); s == decimalComma && f.separator != ';' {
+		f.Warn(fmt.Sprintf("%s:%d: column %s was read with decimal commas, as in %s", f.Path, example.line, c.name, pgtext.Excerpt(example.text)))
+	}
+	return s, nil
+}
+
+func (f *textFile) dateSpelling(c *textColumn) (spelling, error) {
+	if given := slices.Index([]string{"mdy", "dmy"}, f.Text.DateOrder); given >= 0 {
+		return spelling(given), nil
+	}
+	s, isSure := f.choose(c, func(p *profile) *evidence { return &p.dates })
+	if doubt := c.dates.twoWays; !isSure {
+		return 0, f.errorAt(doubt.line, fmt.Errorf("column %s: %s may start with the day or the month: give --date-order dmy or mdy",
+			c.name, pgtext.Excerpt(doubt.text)))
+	}
+	return s, nil
+}
+
+func (c *textColumn) parse(text string) (array.Value, error) {
+	isText := c.kind.Kind() == array.TextKind || c.kind == array.Char
+	switch {
+	case text == "" || !isText && isMissing(text):
+		return array.Value{Type: c.kind, Null: 1}, nil
+	case c.kind.IsNumeric():
+		number, ok := plainNumber(text, c.spelling)
+		if !ok {
+			return array.Value{}, fmt.Errorf("%s is not a valid %s", pgtext.Excerpt(text), c.kind)
+		}
+		if c.kind.IsInteger() {
+			number = plainInteger(number)
+		}
+		return pgtext.Parse(c.kind, number)
+	case c.kind == array.Datetime || c.kind == array.DatetimeTZ:
+		t, ok := c.dateReaders[c.spelling].read(text)
+		if !ok {
+			return array.Value{}, fmt.Errorf("%s is not a valid date: write it as 2020-01-31 or 2020-01-31 23:59:59", pgtext.Excerpt(text))
+		}
+		if c.kind == array.DatetimeTZ {
+			return array.Value{Type: c.kind, Int: array.PackTZ(t.Unix(), 0)}, nil
+		}
+		return array.Value{Type: c.kind, Int: t.Unix()}, nil
+	}
+	return pgtext.Parse(c.kind, text)
+}

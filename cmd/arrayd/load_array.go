@@ -1,0 +1,81 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/cmd/arrayd/internal/tabular"
+	"arrayd/internal/lex"
+)
+
+// Each of these flags belongs to one of the two kinds of load.
+var (
+	arrayFlags   = []string{"dims", "schema", "header", "no-header", "decimal", "date-order"}
+	datasetFlags = []string{"columns", "meta", "chr-style", "skip-bad"}
+)
+
+func addArrayFlags(cmd *cobra.Command, o *tabular.Options) {
+	flags := cmd.Flags()
+	flags.StringSliceVar(&o.Dims, "dims", nil, "for an array: the `COLUMNS` that become dimensions (default: the row's number)")
+	flags.StringVar(&o.Schema, "schema", "", "for an array: a `SCHEMA` whose types override the inferred ones, such as '<zip:string>'")
+	flags.IntVar(&o.Text.HeaderLine, "header", 0, "for csv and tsv: the `LINE` that names the columns")
+	flags.BoolVar(&o.Text.NoHeader, "no-header", false, "for csv and tsv: no line names the columns")
+	flags.StringVar(&o.Text.Decimal, "decimal", "", "for csv and tsv: the decimal `MARK`, . or ,")
+	flags.StringVar(&o.Text.DateOrder, "date-order", "", "for csv and tsv: the `ORDER` in dates such as 01/02/2020, dmy or mdy")
+	cmd.MarkFlagsMutuallyExclusive("header", "no-header")
+}
+
+// load makes a general array of a table or a NumPy file, and a dataset of anything else.
+func (f *loadFlags) load(cmd *cobra.Command, args []string) error {
+	name, paths := args[0], args[1:]
+	isGiven := cmd.Flags().Changed
+	first := ""
+	if len(paths) > 0 && !slices.ContainsFunc(datasetFlags, isGiven) {
+		first = paths[0]
+	}
+	if f.array.Format = tabular.Choose(f.format, first); f.array.Format == nil {
+		if i := slices.IndexFunc(arrayFlags, isGiven); i >= 0 {
+			return usageErrorf("--%s is for a general array: give --format, one of %s", arrayFlags[i], strings.Join(tabular.Names(), ", "))
+		}
+		return f.loadDataset(cmd, name, paths)
+	}
+	switch i, text := slices.IndexFunc(datasetFlags, isGiven), f.array.Text; {
+	case i >= 0:
+		return usageErrorf("--%s is for genomic files, and --format %s makes a general array", datasetFlags[i], f.format)
+	case !lex.IsName(name):
+		return usageErrorf("%q cannot name an array: the name comes before the file, and has letters, digits and _", name)
+	case len(paths) != 1:
+		return usageErrorf("a general array is loaded from one file; got %d. For files of regions give --format bed", len(paths))
+	case !slices.Contains([]string{"", ".", ","}, text.Decimal):
+		return usageErrorf("--decimal is %q, not . or ,", text.Decimal)
+	case !slices.Contains([]string{"", "dmy", "mdy"}, text.DateOrder):
+		return usageErrorf("--date-order is %q, not dmy or mdy", text.DateOrder)
+	case isGiven("header") && text.HeaderLine < 1:
+		return usageErrorf("--header is %d, and lines count from 1; --no-header says that there is none", text.HeaderLine)
+	}
+	return f.loadArray(cmd, name, paths[0])
+}
+
+func (f *loadFlags) loadArray(cmd *cobra.Command, name, path string) error {
+	started, stderr := time.Now(), cmd.ErrOrStderr()
+	options := f.array
+	options.Path, options.Stdin, options.Append, options.Replace = path, cmd.InOrStdin(), f.append, f.replace
+	options.Warn = func(message string) { fmt.Fprintf(stderr, "WARNING:  %s\n", printable.Line(message)) }
+	conn, err := f.connection.Open(cmd.Context(), stderr)
+	if err != nil {
+		return err
+	}
+	result, err := tabular.Load(cmd.Context(), conn, name, options)
+	if err == nil {
+		fmt.Fprintf(stderr, "Loaded %s into %s %s in %.2f s.\n", counted(int(result.Cells), "cell"), name, result.Schema, time.Since(started).Seconds())
+	} else if cmd.Context().Err() != nil {
+		err = cmd.Context().Err()
+	}
+	return errors.Join(err, conn.Close())
+}
