@@ -2,6 +2,7 @@ package expr
 
 import (
 	"errors"
+	"math/rand/v2"
 	"slices"
 
 	"arrayd/array"
@@ -17,10 +18,20 @@ type Evaluator struct {
 	indexes  pool[[]int32]
 	operands []*chunk.Vector // a stack of the arguments of the calls under way
 	all      []int32         // 0, 1, 2...: the selection of every cell
+	random   rand.PCG
 }
 
 // NewEvaluator returns an evaluator of e.
-func (e *Expr) NewEvaluator() *Evaluator { return &Evaluator{root: e} }
+func (e *Expr) NewEvaluator() *Evaluator {
+	return &Evaluator{root: e, random: *rand.NewPCG(rand.Uint64(), rand.Uint64())}
+}
+
+// Seed fixes what random() gives from now on. Call it before each part of a stream, with one
+// seed for the whole stream, so that a part which is read twice has the same values both times.
+func (ev *Evaluator) Seed(seed uint64, part int) {
+	const spread = 0x9e3779b97f4a7c15 // so that neighbouring parts start far apart
+	ev.random.Seed(seed, uint64(part+1)*spread)
+}
 
 // Eval returns the expression's value for each cell of b. The vector may be constant, and may be one of b's.
 func (ev *Evaluator) Eval(b *chunk.Batch) (*chunk.Vector, error) {

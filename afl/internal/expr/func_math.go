@@ -2,7 +2,6 @@ package expr
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"arrayd/afl/internal/syntax"
 	"arrayd/array"
@@ -57,10 +56,12 @@ func init() {
 		help:    "The nearest integer, or the nearest number with so many decimal places. Halves go away from zero.",
 		example: "round(3.14159, 2)", result: "3.14",
 	}, function{
-		name:      "random",
-		overloads: []overload{{result: array.Uint32, traits: random, body: randomInts}},
-		help:      "A random integer from 0 to 2147483647, new for each cell.",
-		example:   "random() % 6 + 1",
+		name: "random", signature: "uint32 random()", varies: true,
+		bind: func(_ binder, call *syntax.Call, _ array.Type) (*Expr, error) {
+			return compose(call, array.Uint32, randomOp{}, random), nil
+		},
+		help:    "A random integer from 0 to 2147483647, new for each cell.",
+		example: "random() % 6 + 1",
 	})
 }
 
@@ -99,9 +100,12 @@ func roundToPlaces(f float64, places int64) float64 {
 	return f // it has no digits that far down
 }
 
-func randomInts(out *chunk.Vector, _ []*chunk.Vector) error {
+type randomOp struct{}
+
+func (randomOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
+	out := ev.vector(e.typ, in.len())
 	for i := range out.Ints {
-		out.Ints[i] = int64(rand.Int32())
+		out.Ints[i] = int64(ev.random.Uint64() >> 33)
 	}
-	return nil
+	return out, nil
 }

@@ -35,6 +35,7 @@ type function struct {
 	arity     int
 	signature string
 	macro     bool
+	varies    bool // from cell to cell, whatever the arguments
 }
 
 // overload is one signature of a function, with its body. Arguments convert to it implicitly.
@@ -64,7 +65,7 @@ func Functions() []Function {
 		f := functions[name]
 		all = append(all, Function{
 			Name: name, Signatures: f.signatures(), Help: f.help, Example: f.example, Result: f.result, Macro: f.macro,
-			Deterministic: !slices.ContainsFunc(f.overloads, func(o overload) bool { return o.traits&random != 0 }),
+			Deterministic: !f.varies,
 		})
 	}
 	return all
