@@ -1,0 +1,102 @@
+package store
+
+import "slices"
+
+// Cells is one version of an array. It can be read while its snapshot is held.
+type Cells struct {
+	table   *Table
+	version int64
+}
+
+// Version returns the version's number, or 0 if the array was never written.
+func (c *Cells) Version() int64 { return c.version }
+
+// spans returns the version's cells in a chunk. The caller must not change them.
+func (c *Cells) spans(in *gridChunk) []span {
+	if c.version == c.table.Latest() {
+		return in.latest
+	}
+	return spansOf(in.extents, c.version)
+}
+
+// Count returns the number of cells.
+func (c *Cells) Count() int64 {
+	var count int64
+	for _, in := range c.table.chunks {
+		for _, s := range c.spans(in) {
+			count += int64(s.cells())
+		}
+	}
+	return count
+}
+
+// Bounds returns the least and greatest coordinate in each dimension, if there is a cell.
+func (c *Cells) Bounds() (low, high []int64, ok bool) {
+	for _, in := range c.table.chunks {
+		for _, e := range in.extents {
+			if !e.aliveIn(c.version) {
+				continue
+			}
+			if !ok {
+				low, high, ok = slices.Clone(e.low), slices.Clone(e.high), true
+			}
+			for d := range low {
+				low[d], high[d] = min(low[d], e.low[d]), max(high[d], e.high[d])
+			}
+		}
+	}
+	return low, high, ok
+}
+
+// CanOrder reports whether a row-major scan is cheap: whether it reads long runs from a
+// chunk before it turns to another, or has few runs to read.
+func (c *Cells) CanOrder() bool {
+	const fewRuns, longRun = 1 << 14, 64
+	split := c.table.grid.lastSplit(c.table.Schema.Dims)
+	if split == 0 {
+		return true
+	}
+	var cells, runs float64
+	for _, in := range c.table.chunks {
+		for _, s := range c.spans(in) {
+			// At worst, each value of the dimensions before the split starts a run.
+			rows := 1.0
+			for d := range split {
+				low, high := s.block.info.Bounds(d)
+				rows *= float64(high-low) + 1
+			}
+			cells += float64(s.cells())
+			runs += min(rows, float64(s.cells()))
+		}
+	}
+	return runs <= max(fewRuns, cells/longRun)
+}
+
+// ChunkSummary describes how one chunk of a version is stored.
+type ChunkSummary struct {
+	Instance int
+	Cells    int64
+	Blocks   int
+	// Bytes has the stored size of each column: the dimensions, then the attributes.
+	Bytes []int64
+}
+
+// Summary describes each chunk that has cells.
+func (c *Cells) Summary() []ChunkSummary {
+	var summaries []ChunkSummary
+	for _, in := range c.table.chunks {
+		spans := c.spans(in)
+		if len(spans) == 0 {
+			continue
+		}
+		summary := ChunkSummary{Instance: spans[0].block.instance, Blocks: len(spans), Bytes: make([]int64, c.table.columns())}
+		for _, s := range spans {
+			summary.Cells += int64(s.cells())
+			for i := range summary.Bytes {
+				summary.Bytes[i] += s.block.share(int64(s.block.info.Columns[i].Size), s.cells())
+			}
+		}
+		summaries = append(summaries, summary)
+	}
+	return summaries
+}

@@ -1,0 +1,179 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"arrayd/internal/block"
+	"arrayd/internal/budget"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store/guardfs"
+)
+
+// Options configures a database. The zero Options is a good start.
+type Options struct {
+	// CacheBytes is the size of the cache of encoded blocks. It is not drawn from Budget.
+	CacheBytes int64
+	// Budget is the memory that writes and merges draw on.
+	Budget *budget.Budget
+	// FS holds the database; by default the operating system's.
+	FS vfs.FS
+	// Logger hears of faults in background work; by default [slog.Default].
+	Logger *slog.Logger
+
+	// BlockCells is for tests. It shrinks blocks, and with them chunks and the parts of
+	// scans, so that a few cells make many of each.
+	BlockCells int
+	// SegmentBytes is for tests. It shrinks segments, so that small writes are ingested.
+	SegmentBytes int
+	// ManualTidy is for tests. It leaves all merging and clean-up to [DB.Tidy].
+	ManualTidy bool
+}
+
+const (
+	defaultCacheBytes  = 256 << 20
+	defaultBudgetBytes = 1 << 30
+	defaultInstances   = 16
+)
+
+// limits are the sizes that follow from the options.
+type limits struct {
+	blockCells   int
+	blockBytes   int // of a block's decoded cells
+	segmentBytes int
+}
+
+// inlineBytes is the most that a write puts in its commit's batch.
+func (l limits) inlineBytes() int { return l.segmentBytes / 16 }
+
+// DB is an open database. Its methods may be called concurrently.
+type DB struct {
+	limits
+	dir       string
+	disk      vfs.FS
+	guard     *guardfs.FS
+	kv        *pebble.DB
+	dirLock   io.Closer
+	budget    *budget.Budget
+	log       *slog.Logger
+	instances int
+
+	current     atomic.Pointer[catalogue]
+	writers     lockTable
+	lastTable   atomic.Int64
+	lastSegment atomic.Uint64
+
+	commitMu sync.Mutex
+	segments map[*segment]usage // the published ones; under commitMu
+
+	janitor janitor
+	users   atomic.Int64 // calls that are using kv
+	closed  atomic.Bool
+}
+
+// Open opens the database in dir, and creates it if dir is missing or empty.
+func Open(dir string, options Options) (*DB, error) {
+	db := &DB{
+		dir:    filepath.Clean(dir),
+		disk:   cmp.Or(options.FS, vfs.Default),
+		budget: cmp.Or(options.Budget, budget.New(defaultBudgetBytes)),
+		log:    cmp.Or(options.Logger, slog.Default()),
+	}
+	share := int(min(max(db.budget.Limit()/16, 1<<20), 16<<20))
+	db.limits = limits{
+		blockCells:   min(cmp.Or(options.BlockCells, block.MaxCells), block.MaxCells),
+		blockBytes:   share,
+		segmentBytes: cmp.Or(options.SegmentBytes, share),
+	}
+	db.janitor.init()
+	var err error
+	if db.dirLock, err = claimDirectory(db.disk, db.dir); err != nil {
+		return nil, err
+	}
+	if err = db.openPebble(cmp.Or(options.CacheBytes, defaultCacheBytes)); err == nil {
+		err = db.load()
+	}
+	if err != nil {
+		_ = db.closeFiles() // the first failure is the one to tell
+		return nil, err
+	}
+	if !options.ManualTidy {
+		db.startJanitor()
+	}
+	return db, nil
+}
+
+// TempDir returns a directory for spill files. It is emptied at each Open.
+func (db *DB) TempDir() string { return db.disk.PathJoin(db.dir, tempDir) }
+
+// Budget returns the memory that writes draw on, for queries to share.
+func (db *DB) Budget() *budget.Budget { return db.budget }
+
+// Instances returns the number of instances that chunks are hashed to.
+func (db *DB) Instances() int { return db.instances }
+
+// enter keeps Pebble open until leave.
+func (db *DB) enter() error {
+	db.users.Add(1)
+	if db.closed.Load() {
+		db.leave()
+		return errClosed()
+	}
+	return nil
+}
+
+func (db *DB) leave() { db.users.Add(-1) }
+
+// writable returns an error if a failed write has frozen the disk.
+func (db *DB) writable() error {
+	cause := db.guard.Err()
+	if cause == nil {
+		return nil
+	}
+	err := diskError("write to", "the database", cause)
+	return sqlerr.New(sqlerr.Code(err), "%w; it is read-only until it is opened again", err).
+		WithHint("Free some space or mend the disk, then restart arrayd. Every acknowledged write is safe.")
+}
+
+// Close stops background work, waits a few seconds for reads and writes under way, and
+// closes the database. Later calls fail, except Close, which does nothing.
+func (db *DB) Close() error {
+	if db.closed.Swap(true) {
+		return nil
+	}
+	db.janitor.stop()
+	const patience = 10 * time.Second
+	for start := time.Now(); db.users.Load() > 0; time.Sleep(time.Millisecond) {
+		if time.Since(start) > patience {
+			return fmt.Errorf("cannot close %s: reads or writes are still under way", db.dir)
+		}
+	}
+	var err error
+	if db.guard.Err() == nil {
+		// Flushing spares the next Open a replay of the log.
+		err = errors.Join(db.dropGarbage(context.Background()), db.kv.Flush())
+	}
+	return errors.Join(err, db.closeFiles())
+}
+
+func (db *DB) closeFiles() error {
+	var errs []error
+	if db.kv != nil {
+		errs = append(errs, db.kv.Close())
+	}
+	if db.guard != nil {
+		errs = append(errs, db.guard.Close())
+	}
+	return errors.Join(append(errs, db.dirLock.Close())...)
+}

@@ -1,0 +1,29 @@
+// Package store keeps chunked, columnar, versioned arrays in Pebble.
+//
+// # Model
+//
+// A [Table] is an array with all its versions. A grid cuts it into chunks. Cells lie in
+// immutable blocks, and a chunk is a list of extents: runs of cells in a block, each with
+// the version it came with and the version it went with. A version is thus stored as its
+// change. Its cells are the extents alive in it, which within a chunk are disjoint and in
+// row-major order. Merging small blocks only points extents at new blocks, so it changes
+// no version.
+//
+// The bytes of blocks lie in segments. A segment is written once, belongs to one table and
+// is dropped whole. A large one is an sstable that Pebble ingests before the commit, and a
+// small one travels in the commit's batch. Only segment.go knows where segments are.
+//
+// # Concurrency
+//
+// All that describes the arrays is one immutable catalogue in memory. A [Snapshot] pins a
+// catalogue and the segments it names, without a lock. [DB.Update] holds the writer locks
+// of the arrays it names, writes segments that nobody sees yet, and publishes them with one
+// synced batch and one swap of a pointer.
+//
+// # Memory
+//
+// Batches are lent in both directions: an [Appender] copies what it is given, and what a
+// [Scan] emits is good until emit returns. Writers draw on [Options.Budget].
+//
+// The stored bytes are described in docs/format.md.
+package store

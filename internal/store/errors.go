@@ -1,0 +1,58 @@
+package store
+
+import (
+	"errors"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"arrayd/array"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store/guardfs"
+)
+
+// ErrCorrupt matches, by [errors.Is], every error that damaged files cause.
+var ErrCorrupt = errors.New("damaged data")
+
+func errClosed() error { return sqlerr.New(sqlerr.ShuttingDown, "the database is closed") }
+
+func errNoArray(name string) error {
+	return sqlerr.New(sqlerr.NoSuchArray, "array %s does not exist", name)
+}
+
+// damaged reports that the stored bytes of a thing make no sense.
+func damaged(thing string, cause error) error {
+	return sqlerr.New(sqlerr.Corrupt, "%w in %s: %s", ErrCorrupt, thing, cause.Error()).
+		WithHint("Run arrayd check to see all that is damaged, and restore it from a backup.")
+}
+
+// diskError explains a failure of Pebble or the file system to read or write a thing.
+func diskError(verb, thing string, cause error) error {
+	switch {
+	case pebble.IsCorruptionError(cause), errors.Is(cause, pebble.ErrNotFound), errors.Is(cause, guardfs.ErrDamaged):
+		return damaged(thing, cause)
+	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
+		return sqlerr.New(sqlerr.DiskFull, "cannot %s %s: the disk is full: %w", verb, thing, cause)
+	}
+	return sqlerr.New(sqlerr.IO, "cannot %s %s: %w", verb, thing, cause)
+}
+
+// describeCell returns coordinates as {i=1, j=2}.
+func describeCell(dims []array.Dimension, coordinates []int64) string {
+	parts := make([]string, len(coordinates))
+	for d, coordinate := range coordinates {
+		parts[d] = dims[d].Name + "=" + strconv.FormatInt(coordinate, 10)
+	}
+	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// containPanic, when deferred, turns a bug on one of the store's own goroutines into an
+// error, where it would otherwise end the process.
+func containPanic(err *error) {
+	if value := recover(); value != nil {
+		*err = sqlerr.New(sqlerr.Internal, "internal error in storage: %v\n%s", value, debug.Stack())
+	}
+}

@@ -1,0 +1,209 @@
+// Package guardfs stands between Pebble and the disk, to cover two faults that Pebble
+// leaves to its user.
+//
+// Pebble ends the process when it cannot write its log or manifest, and retries without
+// end when it cannot write a table. So at the first failed write an [FS] freezes the disk,
+// which from then on is just what a crash at that moment would have left, and lets Pebble
+// carry on in memory. Reads still work. The owner must ask [FS.Err] before it takes
+// anything as written.
+//
+// Pebble also takes damage near the end of its log, or anywhere in its manifest, for a
+// write that a crash cut short, and drops the rest without a word. So an FS keeps a witness
+// of how much of those files was synced, which [Verify] checks before Pebble opens them.
+package guardfs
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// FS is the file system for one Pebble directory.
+type FS struct {
+	vfs.FS
+	dir     string
+	memory  *vfs.MemFS // takes the files made after the freeze
+	failure atomic.Pointer[error]
+	witness *witness
+}
+
+// New guards dir, which must exist. The caller has already run [Verify] on it.
+func New(disk vfs.FS, dir string) (*FS, error) {
+	memory := vfs.NewMem()
+	if err := memory.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	w, err := openWitness(disk, dir)
+	if err != nil {
+		return nil, err
+	}
+	return &FS{FS: disk, dir: dir, memory: memory, witness: w}, nil
+}
+
+// Err returns the failure that froze the disk, or nil if all was written.
+func (g *FS) Err() error {
+	if failure := g.failure.Load(); failure != nil {
+		return *failure
+	}
+	return nil
+}
+
+// Close makes the witness durable. Close Pebble first.
+func (g *FS) Close() error { return g.witness.close() }
+
+// attempt runs a change to the disk unless it is frozen, and reports whether it was made.
+func (g *FS) attempt(change func() error) bool {
+	if g.Err() != nil {
+		return false
+	}
+	err := change()
+	if err != nil {
+		g.freeze(err)
+	}
+	return err == nil
+}
+
+func (g *FS) freeze(cause error) { g.failure.CompareAndSwap(nil, &cause) }
+
+// guards reports whether a file is Pebble's own, and not part of a checkpoint, say.
+func (g *FS) guards(name string) bool { return g.PathDir(name) == g.dir }
+
+// Create implements [vfs.FS].
+func (g *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if !g.guards(name) {
+		return g.FS.Create(name, category)
+	}
+	return g.create(name, func() (vfs.File, error) { return g.FS.Create(name, category) })
+}
+
+// ReuseForWrite implements [vfs.FS].
+func (g *FS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	g.witness.forget(g.PathBase(old))
+	return g.create(name, func() (vfs.File, error) { return g.FS.ReuseForWrite(old, name, category) })
+}
+
+func (g *FS) create(name string, onDisk func() (vfs.File, error)) (vfs.File, error) {
+	f := &file{fs: g, table: strings.HasSuffix(name, ".sst")}
+	if !g.attempt(func() (err error) { f.File, err = onDisk(); return err }) {
+		return g.memory.Create(name, vfs.WriteCategoryUnspecified)
+	}
+	if base := g.PathBase(name); isWitnessed(base) {
+		f.written.Name = base
+	}
+	return f, nil
+}
+
+// Open implements [vfs.FS].
+func (g *FS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	if g.inMemory(name) {
+		return g.memory.Open(name, options...)
+	}
+	return g.FS.Open(name, options...)
+}
+
+// Stat implements [vfs.FS].
+func (g *FS) Stat(name string) (vfs.FileInfo, error) {
+	if g.inMemory(name) {
+		return g.memory.Stat(name)
+	}
+	return g.FS.Stat(name)
+}
+
+func (g *FS) inMemory(name string) bool {
+	if g.Err() == nil {
+		return false
+	}
+	_, err := g.memory.Stat(name)
+	return err == nil
+}
+
+// OpenDir implements [vfs.FS].
+func (g *FS) OpenDir(name string) (vfs.File, error) {
+	dir, err := g.FS.OpenDir(name)
+	if err != nil || name != g.dir {
+		return dir, err
+	}
+	return &file{File: dir, fs: g}, nil
+}
+
+// Remove implements [vfs.FS]. A frozen disk keeps the files that Pebble thinks it replaced.
+func (g *FS) Remove(name string) error {
+	switch {
+	case !g.guards(name):
+		return g.FS.Remove(name)
+	case g.inMemory(name):
+		return g.memory.Remove(name)
+	}
+	g.witness.forget(g.PathBase(name))
+	g.attempt(func() error {
+		if err := g.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+	return nil
+}
+
+// Rename implements [vfs.FS]. Pebble renames only while it opens, when it can take an error.
+func (g *FS) Rename(old, name string) error {
+	if err := g.Err(); err != nil {
+		return err
+	}
+	return g.FS.Rename(old, name)
+}
+
+// file is a file or directory on the disk whose changes go through the guard.
+type file struct {
+	vfs.File
+	fs *FS
+	// table marks an sstable. Pebble reads those back, so it must hear of a failure.
+	// Its next try goes to memory.
+	table   bool
+	written prefix // has a name if the file is witnessed
+}
+
+func (f *file) change(do func() error) error {
+	if !f.fs.attempt(do) && f.table {
+		return f.fs.Err()
+	}
+	return nil
+}
+
+func (f *file) Write(p []byte) (int, error) {
+	if f.written.Name != "" {
+		f.written.add(p) // first, since Write may change p
+	}
+	if err := f.change(func() error { _, err := f.File.Write(p); return err }); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (f *file) Sync() error { return f.sync(f.File.Sync) }
+
+func (f *file) SyncData() error { return f.sync(f.File.SyncData) }
+
+func (f *file) sync(do func() error) error {
+	return f.change(func() error {
+		if err := do(); err != nil || f.written.Name == "" {
+			return err
+		}
+		return f.fs.witness.note(f.written)
+	})
+}
+
+func (f *file) SyncTo(length int64) (full bool, err error) {
+	err = f.change(func() error { _, err := f.File.SyncTo(length); return err })
+	return false, err
+}
+
+// Preallocate does nothing: a log would take megabytes that most databases never use.
+func (f *file) Preallocate(_, _ int64) error { return nil }
+
+func (f *file) Close() error {
+	err := f.File.Close()
+	return f.change(func() error { return err })
+}

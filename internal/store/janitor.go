@@ -1,0 +1,186 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+)
+
+// janitor does the work that nobody waits for: it drops garbage, merges small blocks and
+// rewrites segments that are mostly dead. Dropping has a goroutine of its own, since the
+// rest may have to wait for a writer.
+type janitor struct {
+	mu      sync.Mutex
+	garbage []*segment
+	changed map[int64]bool // the tables to look at
+
+	dropWork, packWork chore
+	// deadInline is the bytes of inline segments dropped since the last compaction.
+	deadInline int64 // under dropWork.running
+
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// chore is one kind of background work.
+type chore struct {
+	due     chan struct{}
+	running sync.Mutex
+}
+
+func (c *chore) wake() {
+	select {
+	case c.due <- struct{}{}:
+	default:
+	}
+}
+
+func (j *janitor) init() {
+	j.changed, j.cancel = map[int64]bool{}, func() {}
+	j.dropWork.due, j.packWork.due = make(chan struct{}, 1), make(chan struct{}, 1)
+}
+
+// discard hands over segments that nobody can reach.
+func (j *janitor) discard(segments []*segment) {
+	if len(segments) == 0 {
+		return
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.garbage = append(j.garbage, segments...)
+	j.dropWork.wake()
+}
+
+// noteChanged says that the tables may have small blocks or dead space.
+func (j *janitor) noteChanged(tables map[string]*Table) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, t := range tables {
+		if t != nil {
+			j.changed[t.ID] = true
+			j.packWork.wake()
+		}
+	}
+}
+
+func (j *janitor) takeGarbage() []*segment {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	garbage := j.garbage
+	j.garbage = nil
+	return garbage
+}
+
+func (j *janitor) takeChanged() []int64 {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	defer clear(j.changed)
+	return slices.Sorted(maps.Keys(j.changed))
+}
+
+func (j *janitor) stop() {
+	j.cancel()
+	j.workers.Wait()
+}
+
+func (db *DB) startJanitor() {
+	// A pause lets a burst of small writes be merged at once, not over and over.
+	const dropPause, packPause = 10 * time.Millisecond, 250 * time.Millisecond
+	ctx, cancel := context.WithCancel(context.Background())
+	j := &db.janitor
+	j.cancel = cancel
+	j.workers.Go(func() { db.repeat(ctx, &j.dropWork, dropPause, db.dropGarbage) })
+	j.workers.Go(func() { db.repeat(ctx, &j.packWork, packPause, db.repackChanged) })
+}
+
+// repeat does a chore a pause after each time it falls due.
+func (db *DB) repeat(ctx context.Context, c *chore, pause time.Duration, do func(context.Context) error) {
+	const pauseAfterFailure = 10 * time.Second
+	for wait := pause; ; {
+		select {
+		case <-c.due:
+		case <-ctx.Done():
+			return
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return
+		}
+		wait = pause
+		if err := do(ctx); err != nil && !db.closed.Load() {
+			db.log.Error("background clean-up failed", "error", err)
+			wait = pauseAfterFailure
+		}
+	}
+}
+
+// Tidy does now what is otherwise done in the background, and returns when nothing is left.
+func (db *DB) Tidy(ctx context.Context) error {
+	if err := db.enter(); err != nil {
+		return err
+	}
+	defer db.leave()
+	return errors.Join(db.repackChanged(ctx), db.dropGarbage(ctx))
+}
+
+// dropGarbage gives back the space of the segments that were discarded.
+func (db *DB) dropGarbage(ctx context.Context) (err error) {
+	defer containPanic(&err)
+	j := &db.janitor
+	j.dropWork.running.Lock()
+	defer j.dropWork.running.Unlock()
+	garbage := j.takeGarbage()
+	if len(garbage) == 0 || db.guard.Err() != nil {
+		return nil
+	}
+	if err := db.dropSegments(ctx, garbage); err != nil {
+		j.discard(garbage)
+		return diskError("clean up", "the database", err)
+	}
+	for _, s := range garbage {
+		if s.inline {
+			j.deadInline += s.bytes
+		}
+	}
+	// Pebble would compact them in the end, but perhaps only after more writes. Waiting
+	// until as much is dead as alive bounds how often what is alive is written again.
+	if j.deadInline < max(int64(db.inlineBytes()), db.liveInlineBytes()) || db.closed.Load() {
+		return nil
+	}
+	j.deadInline = 0
+	if err := db.compactInline(ctx); err != nil {
+		return diskError("clean up", "the database", err)
+	}
+	return nil
+}
+
+func (db *DB) liveInlineBytes() (bytes int64) {
+	db.commitMu.Lock()
+	defer db.commitMu.Unlock()
+	for s := range db.segments {
+		if s.inline {
+			bytes += s.bytes
+		}
+	}
+	return bytes
+}
+
+// repackChanged repacks the tables that commits have touched, until nothing is left to do.
+func (db *DB) repackChanged(ctx context.Context) (err error) {
+	defer containPanic(&err)
+	j := &db.janitor
+	j.packWork.running.Lock()
+	defer j.packWork.running.Unlock()
+	var errs []error
+	for _, id := range j.takeChanged() {
+		for more := true; more; {
+			more, err = db.repack(ctx, id)
+			errs = append(errs, err)
+		}
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/sstable"
+
+	"arrayd/internal/store/guardfs"
+)
+
+const (
+	// pebbleFormat is the first whose tables have a checksum on every byte that is read.
+	// It is pinned, so that a newer Pebble does not change the files unasked.
+	pebbleFormat  = pebble.FormatTableFormatV6
+	memTableBytes = 4 << 20
+	// leastCacheBytes gives each of the cache's shards room for several columns.
+	leastCacheBytes = 16 << 20
+)
+
+func (db *DB) pebblePath() string { return db.disk.PathJoin(db.dir, pebbleDir) }
+
+func (db *DB) openPebble(cacheBytes int64) error {
+	err := guardfs.Verify(db.disk, db.pebblePath())
+	if err == nil {
+		db.guard, err = guardfs.New(db.disk, db.pebblePath())
+	}
+	if err == nil {
+		db.kv, err = pebble.Open(db.pebblePath(), db.pebbleOptions(cacheBytes))
+	}
+	if db.guard != nil && db.guard.Err() != nil {
+		err = db.guard.Err()
+	}
+	if err != nil {
+		return diskError("open", db.dir, err)
+	}
+	return nil
+}
+
+func (db *DB) pebbleOptions(cacheBytes int64) *pebble.Options {
+	log := &pebbleLog{log: db.log}
+	options := &pebble.Options{
+		FS:                 db.guard,
+		FormatMajorVersion: pebbleFormat,
+		// Pebble takes its memtables, one in use and one spare, out of the cache.
+		CacheSize:    max(cacheBytes, leastCacheBytes) + 2*memTableBytes,
+		MemTableSize: memTableBytes,
+		// A damaged table can stop compactions for good. Writes should outlive that.
+		L0StopWritesThreshold: 1 << 20,
+		Logger:                log,
+		EventListener: &pebble.EventListener{
+			BackgroundError: log.backgroundError,
+			// The default ends the process. The read that found the damage reports it.
+			DataCorruption: func(pebble.DataCorruptionInfo) {},
+		},
+	}
+	// Columns are compressed already, and are read in place from the cache.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	// Reads never overlap in the segments' range, so there is nothing for them to set off.
+	options.Experimental.ReadSamplingMultiplier = -1
+	return options
+}
+
+// pebbleLog passes on what Pebble has to say.
+type pebbleLog struct {
+	log *slog.Logger
+
+	mu         sync.Mutex
+	lastLogged time.Time
+}
+
+func (l *pebbleLog) Infof(format string, args ...any) {
+	l.log.Debug("pebble", "message", fmt.Sprintf(format, args...))
+}
+
+func (l *pebbleLog) Errorf(format string, args ...any) {
+	l.log.Error("pebble", "message", fmt.Sprintf(format, args...))
+}
+
+// Fatalf must not return. Since guardfs keeps failed writes from Pebble, what is left is a
+// broken invariant, which is a bug.
+func (l *pebbleLog) Fatalf(format string, args ...any) {
+	message := fmt.Sprintf(format, args...)
+	l.log.Error("the storage engine cannot go on", "message", message)
+	panic("pebble: " + message)
+}
+
+// backgroundError slows Pebble down, which retries failed work at once and without end.
+func (l *pebbleLog) backgroundError(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if time.Since(l.lastLogged) > time.Minute {
+		l.lastLogged = time.Now()
+		l.log.Error("background work on the database's files failed", "error", err)
+	}
+	time.Sleep(20 * time.Millisecond)
+}
+
+// tableReaderOptions lets the sstables that Pebble writes be read without it.
+func tableReaderOptions() sstable.ReaderOptions {
+	var options pebble.Options
+	options.EnsureDefaults()
+	return options.MakeReaderOptions()
+}

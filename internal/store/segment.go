@@ -1,0 +1,146 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// segment is some blocks of one table that were written together and are dropped together.
+type segment struct {
+	id    uint64
+	bytes int64
+	// inline marks a segment too small for a file of its own, which went in a commit's batch.
+	inline bool
+}
+
+// usage is how much of a segment the latest catalogue needs.
+type usage struct {
+	table  int64
+	weight int64 // of the extents in it
+}
+
+func (s *segment) prefix() byte {
+	if s.inline {
+		return inlinePrefix
+	}
+	return ingestedPrefix
+}
+
+func (s *segment) keys() pebble.KeyRange {
+	return pebble.KeyRange{Start: makeKey(s.prefix(), s.id), End: makeKey(s.prefix(), s.id+1)}
+}
+
+// newSegment gives staged blocks their places in a new segment, and sorts them by instance.
+func (db *DB) newSegment(blocks []*storedBlock, inline bool) *segment {
+	s := &segment{id: db.lastSegment.Add(1), inline: inline}
+	slices.SortFunc(blocks, func(a, b *storedBlock) int {
+		return cmp.Or(cmp.Compare(a.instance, b.instance), slices.Compare(a.info.First, b.info.First))
+	})
+	for i, b := range blocks {
+		b.segment, b.ordinal = s, i
+		s.bytes += max(b.storedBytes(), 1)
+	}
+	return s
+}
+
+// writeColumns passes the columns of a new segment's blocks to set in key order, and lets
+// go of their memory.
+func writeColumns(blocks []*storedBlock, set func(key, value []byte) error) error {
+	var key []byte
+	for len(blocks) > 0 {
+		n := 1
+		for n < len(blocks) && blocks[n].instance == blocks[0].instance {
+			n++
+		}
+		for column := range blocks[0].staged {
+			for _, b := range blocks[:n] {
+				if len(b.staged[column]) == 0 {
+					continue
+				}
+				key = appendColumnKey(key[:0], b, column)
+				if err := set(key, b.staged[column]); err != nil {
+					return err
+				}
+			}
+		}
+		for _, b := range blocks[:n] {
+			b.staged = nil
+		}
+		blocks = blocks[n:]
+	}
+	return nil
+}
+
+// ingest writes a new segment as an sstable and hands it to Pebble, durably.
+func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
+	path := db.disk.PathJoin(db.TempDir(), fmt.Sprintf("segment-%d.sst", s.id))
+	f, err := db.disk.Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), sstable.WriterOptions{
+		TableFormat: db.kv.TableFormat(),
+		Compression: sstable.NoCompression,
+	})
+	if err = errors.Join(writeColumns(blocks, w.Set), w.Close()); err == nil {
+		err = db.kv.Ingest(context.Background(), []string{path})
+	}
+	if err != nil {
+		_ = db.disk.Remove(path) // or else the next Open does
+	}
+	return err
+}
+
+// fetchColumn returns the stored bytes of a column, which are good until the closer is closed.
+func (db *DB) fetchColumn(b *storedBlock, column int) ([]byte, io.Closer, error) {
+	var key [24]byte
+	return db.kv.Get(appendColumnKey(key[:0], b, column))
+}
+
+// ingestedFiles returns the path of each ingested segment that Pebble has, by its id.
+func (db *DB) ingestedFiles() (segments map[uint64]string, others []string, err error) {
+	levels, err := db.kv.SSTables()
+	segments = map[uint64]string{}
+	for _, table := range slices.Concat(levels...) {
+		path := db.disk.PathJoin(db.pebblePath(), table.BackingSSTNum.String()+".sst")
+		if key := table.Smallest.UserKey; key[0] == ingestedPrefix {
+			segments[keyNumber(key, 0)] = path
+		} else {
+			others = append(others, path)
+		}
+	}
+	return segments, others, err
+}
+
+// dropSegments deletes segments that nobody can reach. It need not be durable, since Open
+// finds again whatever a crash brings back.
+func (db *DB) dropSegments(ctx context.Context, segments []*segment) error {
+	batch := db.kv.NewBatch()
+	defer batch.Close()
+	for _, s := range segments {
+		var err error
+		if keys := s.keys(); s.inline {
+			err = batch.DeleteRange(keys.Start, keys.End, nil)
+		} else {
+			err = db.kv.Excise(ctx, keys)
+		}
+		if err := errors.Join(err, batch.Delete(makeKey(segmentPrefix, s.id), nil)); err != nil {
+			return err
+		}
+	}
+	return batch.Commit(pebble.NoSync)
+}
+
+// compactInline gives back the space of dropped inline segments and catalogue entries.
+func (db *DB) compactInline(ctx context.Context) error {
+	return db.kv.Compact(ctx, []byte{headPrefix}, []byte{inlinePrefix + 1}, false)
+}

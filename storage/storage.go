@@ -1,0 +1,69 @@
+// Package storage opens the directory that holds a database.
+//
+// A [DB] keeps arrays with all their versions. Package afl reads and changes them. A write
+// that has returned is durable, a write that fails leaves nothing, and a query sees one
+// commit whatever happens meanwhile. Small writes are merged and unused space is given
+// back in the background. Only one process can have a directory open.
+package storage
+
+import (
+	"context"
+	"log/slog"
+
+	"arrayd/internal/budget"
+	"arrayd/internal/store"
+)
+
+// FormatVersion is the version of the stored format that this package writes.
+// [Open] refuses a directory of a newer one.
+const FormatVersion = store.FormatVersion
+
+// ErrCorrupt matches, by [errors.Is], every error that damaged files cause.
+var ErrCorrupt = store.ErrCorrupt
+
+// Options configures a database. The zero Options is a good start.
+type Options struct {
+	// CacheBytes is the size of the cache of stored blocks, which is on the Go heap.
+	// The default is 256 MiB.
+	CacheBytes int64
+	// Memory is what writes and background merges may use besides. The default is 1 GiB.
+	Memory int64
+	// Logger hears of faults in background work. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+// DB is an open database. Its methods may be called concurrently.
+type DB store.DB
+
+// Open opens the database in dir, and creates it if dir is missing or empty.
+func Open(dir string, options Options) (*DB, error) {
+	inner := store.Options{CacheBytes: options.CacheBytes, Logger: options.Logger}
+	if options.Memory > 0 {
+		inner.Budget = budget.New(options.Memory)
+	}
+	db, err := store.Open(dir, inner)
+	return (*DB)(db), err
+}
+
+// Close closes the database. Close all results that read from it first.
+func (db *DB) Close() error { return (*store.DB)(db).Close() }
+
+// Backup copies the database as of one commit to dir, which must be missing or empty,
+// while reads and writes go on. [Open] opens the copy.
+func (db *DB) Backup(dir string) error { return (*store.DB)(db).Backup(dir) }
+
+// Report is what [DB.Check] found.
+type Report struct {
+	// Arrays, Blocks and Cells count what was looked at, in all versions.
+	Arrays, Blocks int
+	Cells          int64
+	// Damage has an error for each thing that is damaged or cannot be read.
+	Damage []error
+}
+
+// Check verifies every file and decodes every block of every version, while reads and
+// writes go on. Its error says only why it could not finish.
+func (db *DB) Check(ctx context.Context) (Report, error) {
+	report, err := (*store.DB)(db).Check(ctx)
+	return Report(report), err
+}
