@@ -47,7 +47,7 @@ func bedLayout(s *shape) (*Layout, error) {
 	case s.header != nil && (s.width <= len(bed6) || s.namesCoordinates()):
 		return withBEDHint(newBEDLayout(s.byHeader(bed6, bed12)))
 	case s.width < 3:
-		return newLayout(bed12[:3], nameColumn, scoreColumn).fixed("BED needs at least"), nil
+		return newLayout(bed12[:3], nameColumn, scoreColumn).atLeast("BED"), nil
 	case looksLikeNarrowPeak(s):
 		layout, err := narrowPeakLayout(s)
 		if err == nil {

@@ -136,6 +136,12 @@ func (l *Layout) fixed(format string) *Layout {
 	return l
 }
 
+// atLeast notes that the layout has the fewest columns that a format may have.
+func (l *Layout) atLeast(format string) *Layout {
+	l.widthFrom = format + " needs at least"
+	return l
+}
+
 // checkPlaces returns an error unless the columns place a region exactly once.
 func checkPlaces(columns []column) error {
 	count := map[role]int{}

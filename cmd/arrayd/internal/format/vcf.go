@@ -21,7 +21,7 @@ func vcfLayout(s *shape) (*Layout, error) {
 	layout := newLayout([]column{
 		chrColumn, {name: "POS", role: leftRole}, textColumn("id"), textColumn("ref"), textColumn("alt"),
 		realColumn("qual"), textColumn("filter"), textColumn("info"),
-	}).fixed("VCF needs at least")
+	}).atLeast("VCF")
 	layout.oneBased, layout.openEnded = true, true
 	refSlot, altSlot, infoSlot := layout.slotOf("ref"), layout.slotOf("alt"), layout.slotOf("info")
 	layout.derive = func(r row) (err error) {
