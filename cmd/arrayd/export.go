@@ -1,7 +1,7 @@
 package main
 
 import (
-	"errors"
+	"context"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,9 +61,7 @@ func (c *exportCommand) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return usageError{err}
 	}
-	conn, err := c.target.Open(cmd.Context(), cmd.ErrOrStderr())
-	if err != nil {
-		return err
-	}
-	return errors.Join(export.Run(cmd.Context(), conn, args[0], options), conn.Close())
+	return withConnection(cmd, c.target, func(ctx context.Context, conn *connect.Conn) error {
+		return export.Run(ctx, conn, args[0], options)
+	})
 }

@@ -1,7 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/cmd/arrayd/internal/tabular"
 	"arrayd/internal/lex"
@@ -67,15 +69,12 @@ func (f *loadFlags) loadArray(cmd *cobra.Command, name, path string) error {
 	options := f.array
 	options.Path, options.Stdin, options.Append, options.Replace = path, cmd.InOrStdin(), f.append, f.replace
 	options.Warn = func(message string) { fmt.Fprintf(stderr, "WARNING:  %s\n", printable.Line(message)) }
-	conn, err := f.connection.Open(cmd.Context(), stderr)
-	if err != nil {
-		return err
-	}
-	result, err := tabular.Load(cmd.Context(), conn, name, options)
-	if err == nil {
+	return withConnection(cmd, f.connection, func(ctx context.Context, conn *connect.Conn) error {
+		result, err := tabular.Load(ctx, conn, name, options)
+		if err != nil {
+			return cmp.Or(ctx.Err(), err)
+		}
 		fmt.Fprintf(stderr, "Loaded %s into %s %s in %.2f s.\n", counted(int(result.Cells), "cell"), name, result.Schema, time.Since(started).Seconds())
-	} else if cmd.Context().Err() != nil {
-		err = cmd.Context().Err()
-	}
-	return errors.Join(err, conn.Close())
+		return nil
+	})
 }

@@ -89,3 +89,12 @@ func newRootCommand() *cobra.Command {
 	}
 	return root
 }
+
+// withConnection calls work on a connection that it opens and closes.
+func withConnection(cmd *cobra.Command, target *connect.Options, work func(context.Context, *connect.Conn) error) error {
+	conn, err := target.Open(cmd.Context(), cmd.ErrOrStderr())
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(cmd.Context(), conn), conn.Close())
+}

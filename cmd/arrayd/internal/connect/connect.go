@@ -33,6 +33,8 @@ type Options struct {
 	Host, Port, User, Database string
 	// Data is a data directory to open in this process, instead of reaching a server.
 	Data string
+	// Files is then the directory for the statements that read and write files. The default is the working one.
+	Files string
 }
 
 // Flags gives a command the connection flags and returns where their values go.

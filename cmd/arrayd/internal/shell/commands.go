@@ -34,7 +34,7 @@ func commands() []command {
 			return s.toggle(&s.expanded, "Expanded display", argument)
 		}},
 		{`\timing`, "[on|off]", "show how long each statement takes", func(s *Shell, _ context.Context, argument string) error {
-			return s.toggle(&s.timing, "Timing", argument)
+			return s.toggle(&s.Timing, "Timing", argument)
 		}},
 		{`\watch`, "[SECONDS [COUNT]]", "repeat the last statement, every 2 seconds until Ctrl-C", (*Shell).watch},
 		{`\?`, "", "show this help", (*Shell).listCommands},

@@ -26,6 +26,8 @@ type Options struct {
 	Out, Err  io.Writer
 	// CSV prints results as CSV, and nothing for a statement without cells.
 	CSV bool
+	// Timing prints how long each statement takes.
+	Timing bool
 }
 
 // Shell is one session. It is for one goroutine.
@@ -36,7 +38,6 @@ type Shell struct {
 
 	interactive bool
 	expanded    bool
-	timing      bool
 	redirect    *os.File // set by \o
 	last        string   // the statement that \watch repeats
 	depth       int      // of scripts that include scripts
@@ -79,7 +80,7 @@ func (s *Shell) present(ctx context.Context, statement string, produce func(out 
 	if err = errors.Join(err, finish()); err != nil && !errors.Is(err, errPagerQuit) {
 		return withCaret(err, statement)
 	}
-	if s.timing {
+	if s.Timing {
 		fmt.Fprintf(s.messages(), "Time: %.3f ms\n", float64(elapsed)/float64(time.Millisecond))
 	}
 	return nil

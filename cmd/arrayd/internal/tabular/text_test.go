@@ -1,0 +1,127 @@
+package tabular
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"arrayd/array"
+)
+
+// readAll returns a file's schema and rows as text, and its warnings.
+func readAll(t testing.TB, format, content string, options Options) (cells, warnings string, err error) {
+	path := filepath.Join(t.TempDir(), "f")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	options.Path, options.Warn = "f", func(message string) { warnings += message + "\n" }
+	s, err := Choose(format, "").open(file, &options)
+	if err != nil {
+		return "", warnings, err
+	}
+	p, err := newPlan(s, array.Schema{}, options.Dims)
+	if err != nil {
+		return "", warnings, err
+	}
+	cells = strings.ReplaceAll(p.schema.String(), ":0:*", "")
+	err = s.scan(func(row []array.Value) error {
+		cells += fmt.Sprint(" ", row)
+		return nil
+	})
+	return cells, warnings, err
+}
+
+func TestSpreadsheetsGiveTheCleanArray(t *testing.T) {
+	const clean = "id,name,price,day\n1,Zoë,1234.5,2020-01-31\n2,\"a,b\",-0.25,2020-02-01\n3,NA,,\n"
+	const want = "<id:int64,name:string,price:double,day:datetime> [row=0:*]" +
+		" [1 'Zoë' 1234.5 '2020-01-31 00:00:00'] [2 'a,b' -0.25 '2020-02-01 00:00:00'] [3 'NA' null null]"
+	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
+	replaced := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
+	for name, text := range map[string]string{
+		"clean":           clean,
+		"byte-order mark": "\ufeff" + clean,
+		"UTF-16":          utf16,
+		"CRLF":            replaced("\n", "\r\n"),
+		"blank rows":      replaced("\n2", "\n\n,,,\n \n2") + ",,,\n",
+		"title":           "Prices, 2020,,\n,,,\n" + clean,
+		"long preamble":   strings.Repeat("Exported:,today\n", 4) + clean,
+		"sep line":        "sep=;\n" + replaced("a,b", "a,b", ",", ";"),
+		"tabs":            replaced(`"a,b"`, "a,b", ",", "\t"),
+		"decimal commas":  replaced(`"a,b"`, "a,b", ",", ";", "1234.5", "1.234,5", "0.25", "0,25"),
+		"thousands":       replaced("1234.5", `"1,234.5"`, "-0.25", "−0.25"),
+		"exponents":       replaced("1234.5", "1.2345E+03"),
+		"missing values":  replaced("NA,,", "NA,#N/A,NA"),
+		"day first":       replaced("2020-01-31", "31/01/2020", "2020-02-01", "01/02/2020"),
+		"month first":     replaced("2020-01-31", "1/31/20 12:00 AM", "2020-02-01", "2/1/20 12:00 AM"),
+		"month names":     replaced("2020-01-31", "31-Jan-20", "2020-02-01", `"February 1, 2020"`),
+		"joined files":    replaced("\n3", "\nid,name,price,day\n3"),
+	} {
+		if got, _, err := readAll(t, "csv", text, Options{}); err != nil || got != want {
+			t.Errorf("%s: got %v\n%s\nwant\n%s", name, err, got, want)
+		}
+	}
+}
+
+func TestTextFiles(t *testing.T) {
+	for _, c := range []struct {
+		text    string
+		options Options
+		// want is the cells, or part of the error or of a warning.
+		want string
+	}{
+		{text: "zip,ok,big\n007,TRUE,18446744073709551615\n12,false,1\n", want: "<zip:string,ok:bool,big:uint64> [row=0:*] ['007' true 18446744073709551615] ['12' false 1]"},
+		{text: "chrom,n\n1,5\n2,6\nX,7\n", want: "<chrom:string,n:int64>"},
+		{text: ",p value,p-value,in,row,3'UTR\na,b,c,d,e,f\n", want: "<column1:string,p_value:string,p_value_2:string,_in:string,row:string,_3_UTR:string> [row_2=0:*]"},
+		{text: "x,y,v\n-3,1.0,5\n2,1e+05,6\n", options: Options{Dims: []string{"y", "x"}}, want: "<v:int64> [y=0:*; x=-3:*] [-3 1 5] [2 100000 6]"},
+		{text: "t\n2020-01-31T10:00:00+02:00\n", want: "['2020-01-31 08:00:00 +00:00']"},
+		{text: "a;b\n1.234;2,5\n", want: "<a:int64,b:double> [row=0:*] [1234 2.5]"},
+		{text: "a,b\n1.234,2\n", want: "[1.234 2]"},
+		{text: "v\n1\n\n2\n", want: "<v:int64> [row=0:*] [1] [2]"},
+		{text: "1,2\n3,4\n", options: Options{Text: TextOptions{NoHeader: true}}, want: "<column1:int64,column2:int64> [row=0:*] [1 2] [3 4]"},
+		{text: "a,b\nland,1990\nx,4\n", options: Options{Text: TextOptions{HeaderLine: 2}}, want: "<land:string,_1990:int64> [row=0:*] ['x' 4]"},
+		{text: "a;b\n1,234;x\n", options: Options{Text: TextOptions{Decimal: ","}}, want: "[1.234 'x']"},
+		{text: "d\n01/02/2020\n", options: Options{Text: TextOptions{DateOrder: "dmy"}}, want: "['2020-02-01 00:00:00']"},
+
+		{text: "a;b\n1,234;x\n", want: `f:2: column a: "1,234" may have a decimal mark or a thousands separator`},
+		{text: "d\n01/01/2020\n01/02/2020\n", want: `f:3: column d: "01/02/2020" may start with the day or the month`},
+		{text: "d\n13/01/2020\n01/13/2020\n", want: `f:3: column d: "01/13/2020" is not a date like the other values`},
+		{text: "a,v\nx,kg\ny,1\nz,2\n", want: `f:2: column v: "kg" is not a number like the other values`},
+		{text: "a,1.5\nb,2\n", want: `f:1: "1.5" looks like a value`},
+		{text: "a,b\n1,2\n1,2\n1,2\n1,2,3\n1,2\n", want: "f:5: 3 cells where the header has 2"},
+		{text: "x,v\n1.5,1\n", options: Options{Dims: []string{"x"}}, want: `f:2: column x: "1.5" is not a valid int64`},
+		{text: "x,v\n1,1\n", options: Options{Dims: []string{"z"}}, want: "the file has no column z; it has x, v"},
+		{text: "", want: "no row of column names"},
+		{text: "a,v\nx,5 kg\ny,6 kg\n", want: `column v was loaded as text, since "5 kg" has a unit`},
+		{text: "a,v\nx,5\nTotal,5\n", want: `f:3: the last row, "Total", looks like a total`},
+		{text: "a\tv\nx\t1,5\n", want: "column v was read with decimal commas"},
+		{text: "t\n2020-01-31 10:00:00.5\n", want: fractionsDropped},
+	} {
+		cells, warnings, err := readAll(t, "csv", c.text, c.options)
+		if got := fmt.Sprintln(cells, warnings, err); !strings.Contains(got, c.want) {
+			t.Errorf("%q:\ngot  %swant %s", c.text, got, c.want)
+		}
+	}
+}
+
+func FuzzFiles(f *testing.F) {
+	f.Add("csv", "a;b\n1,5;31.01.2020\n")
+	f.Add("npy", npyOf("<i2", "(2,)", "\x01\x00\x02\x00"))
+	f.Add("parquet", "PAR1\x00\x00\x00\x00PAR1")
+	f.Fuzz(func(t *testing.T, format, content string) {
+		if Choose(format, "") == nil {
+			return
+		}
+		if cells, _, err := readAll(t, format, content, Options{}); err == nil && !strings.HasPrefix(cells, "<") {
+			t.Errorf("neither a schema nor an error: %q", cells)
+		}
+	})
+}
