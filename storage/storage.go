@@ -26,7 +26,8 @@ type Options struct {
 	// CacheBytes is the size of the cache of stored blocks, which is on the Go heap.
 	// The default is 256 MiB.
 	CacheBytes int64
-	// Memory is what writes and background merges may use besides. The default is 1 GiB.
+	// Memory is what queries, writes and background merges may hold besides, all together.
+	// Past it they spill to disk. The default is 1 GiB.
 	Memory int64
 	// Logger hears of faults in background work. The default is [slog.Default].
 	Logger *slog.Logger

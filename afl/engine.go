@@ -1,0 +1,133 @@
+// Package afl runs AFL, the array language of SciDB, on a database: text in, batches of
+// cells out.
+//
+// A query reads one commit, whatever is written meanwhile. It runs on all cores within
+// the database's memory budget, and its result streams. A statement that writes is atomic,
+// and durable when it returns.
+package afl
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+
+	"arrayd/afl/internal/activity"
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	_ "arrayd/afl/internal/ops" // registers the operators
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+	"arrayd/storage"
+)
+
+// Error is a failure that a user can act on. It has a SQLSTATE in Code, a Message, perhaps
+// a Hint, and in Position the byte of the statement at fault, counted from 1, or 0.
+type Error = sqlerr.Error
+
+// Options configures an [Engine]. The zero Options is usable.
+type Options struct {
+	// Threads is the most goroutines that work on one statement. The default is GOMAXPROCS.
+	Threads int
+	// Files is the directory in which input, load and save find their files.
+	// Without one they are refused.
+	Files string
+}
+
+// Engine runs statements. Its methods may be called concurrently.
+type Engine struct {
+	db       *store.DB
+	options  Options
+	activity activity.Registry
+	labels   bind.LabelCache
+}
+
+// Open returns an engine on db. Close all its results before closing db.
+func Open(db *storage.DB, options Options) *Engine {
+	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
+	return &Engine{db: (*store.DB)(db), options: options}
+}
+
+// Client says on whose behalf statements run.
+type Client struct {
+	User string
+	// ReadOnly refuses every statement that changes something.
+	ReadOnly bool
+	// Admin may see and cancel the queries of other users.
+	Admin bool
+}
+
+type clientKey struct{}
+
+// WithClient returns a context under which statements run as client.
+// Under any other they may do everything.
+func WithClient(ctx context.Context, client Client) context.Context {
+	return context.WithValue(ctx, clientKey{}, client)
+}
+
+func clientOf(ctx context.Context) Client {
+	if client, ok := ctx.Value(clientKey{}).(Client); ok {
+		return client
+	}
+	return Client{Admin: true}
+}
+
+func mayWrite(ctx context.Context) error {
+	if client := clientOf(ctx); client.ReadOnly {
+		return sqlerr.New(sqlerr.NotAllowed, "user %q may only read", client.User)
+	}
+	return nil
+}
+
+// environment returns the world of one statement.
+func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, notify func(string)) bind.Environment {
+	client := clientOf(ctx)
+	return bind.Environment{
+		Snapshot: snapshot, Files: e.options.Files, User: client.User, Admin: client.Admin,
+		Activity: &e.activity, Labels: &e.labels, Notify: notify,
+	}
+}
+
+// newRun starts the run of a statement, and lists it.
+func (e *Engine) newRun(ctx context.Context, text string) *exec.Run {
+	// Workers' buffers come on top of the budget, so they shrink as statements grow in
+	// number. A pipeline may fill a few at once.
+	const buffersPerWorker, least, most = 8, 4 << 10, 64 << 20
+	buffers := int64(buffersPerWorker * e.options.Threads * (1 + e.activity.Count()))
+	run := exec.NewRun(ctx, exec.Resources{
+		Threads: e.options.Threads, Memory: e.db.Budget(), TempDir: e.db.TempDir(),
+		Allowance: int(min(max(e.db.Budget().Limit()/buffers, least), most)),
+	})
+	e.activity.Add(run, clientOf(ctx).User, text)
+	return run
+}
+
+// ArrayInfo describes a stored array.
+type ArrayInfo struct {
+	Name string
+	// ID stays the same for as long as the array exists.
+	ID     int64
+	Schema array.Schema
+}
+
+// Arrays returns the stored arrays, sorted by name.
+func (e *Engine) Arrays() []ArrayInfo {
+	snapshot := e.db.Snapshot()
+	defer snapshot.Release()
+	var arrays []ArrayInfo
+	for _, table := range snapshot.Tables() {
+		arrays = append(arrays, ArrayInfo{Name: table.Name, ID: table.ID, Schema: table.Schema})
+	}
+	return arrays
+}
+
+// Columns returns the columns of a stored array.
+func (e *Engine) Columns(name string) ([]Column, error) {
+	s := Statement{engine: e, syntax: &syntax.Name{Name: name, At: noPlace}}
+	err := s.describe(nil)
+	return s.columns, err
+}
+
+// noPlace is the offset of syntax that no statement's text holds.
+const noPlace = -1

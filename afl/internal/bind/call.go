@@ -1,0 +1,265 @@
+package bind
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"arrayd/afl/internal/expr"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/internal/sqlerr"
+)
+
+// Call is one use of an operator.
+type Call struct {
+	*Binder
+	Syntax *syntax.Call
+	// Args is the positional arguments.
+	Args []syntax.Node
+
+	operator Operator
+}
+
+// Errorf returns an error that names the operator and points at a node.
+func (c *Call) Errorf(at syntax.Node, code, format string, args ...any) *sqlerr.Error {
+	return sqlerr.At(at.Pos(), code, c.Syntax.Name+": "+format, args...)
+}
+
+// hint returns the suggestion, or else how to call the operator.
+func (c *Call) hint(suggestion string) string {
+	return cmp.Or(suggestion, "Usage: "+c.operator.Signature)
+}
+
+// Misuse returns an error for arguments of the wrong number or kind, with the signature as its hint.
+func (c *Call) Misuse(at syntax.Node, format string, args ...any) error {
+	return c.Errorf(at, sqlerr.Syntax, format, args...).WithHint(c.hint(""))
+}
+
+// Many is the most arguments of an operator that takes any number.
+const Many = math.MaxInt
+
+// Arity checks the number of positional arguments.
+func (c *Call) Arity(least, most int) error {
+	if least <= len(c.Args) && len(c.Args) <= most {
+		return nil
+	}
+	wanted := fmt.Sprintf("%d to %d", least, most)
+	switch most {
+	case least:
+		wanted = fmt.Sprint(least)
+	case Many:
+		wanted = fmt.Sprint("at least ", least)
+	}
+	return c.Misuse(c.Syntax, "the number of arguments must be %s; got %d", wanted, len(c.Args))
+}
+
+// Input checks the number of arguments, and binds the first as an array.
+func (c *Call) Input(least, most int) (plan.Node, error) {
+	if err := c.Arity(least, most); err != nil {
+		return nil, err
+	}
+	return c.Array(c.Args[0])
+}
+
+// GridInput is [Call.Input] for an operator that refuses a dataframe.
+func (c *Call) GridInput(least, most int) (plan.Node, error) {
+	if err := c.Arity(least, most); err != nil {
+		return nil, err
+	}
+	return c.Grid(c.Args[0])
+}
+
+// Grid is [Binder.Array] for an operator that refuses a dataframe.
+func (c *Call) Grid(n syntax.Node) (plan.Node, error) {
+	input, err := c.Array(n)
+	if err == nil && input.Shape().Dataframe {
+		return nil, c.Errorf(n, sqlerr.WrongObjectKind, "%s is a dataframe, which has no dimensions", Excerpt(n)).
+			WithHint("Give it some with redimension or unpack.")
+	}
+	return input, err
+}
+
+// Arg returns a positional argument, or nil if there are not so many.
+func (c *Call) Arg(position int) syntax.Node {
+	if position >= len(c.Args) {
+		return nil
+	}
+	return c.Args[position]
+}
+
+// Keyword returns a keyword argument, or nil.
+func (c *Call) Keyword(name string) syntax.Node {
+	for _, keyword := range c.Syntax.Keywords {
+		if keyword.Name == name {
+			return keyword.Value
+		}
+	}
+	return nil
+}
+
+// Option returns an argument that may come by position or as a keyword, or nil.
+func (c *Call) Option(position int, keyword string) (syntax.Node, error) {
+	named := c.Keyword(keyword)
+	switch {
+	case position >= len(c.Args):
+		return named, nil
+	case named != nil:
+		return nil, c.Misuse(named, "%s is given twice", keyword)
+	}
+	return c.Args[position], nil
+}
+
+// Constant evaluates an argument and converts it implicitly. It may be null. While
+// describing, one that depends on a parameter is 1, which suits most checks.
+func (c *Call) Constant(n syntax.Node, t array.Type) (array.Value, error) {
+	e, err := c.Expr(plan.Shape{}, n, t)
+	if err != nil {
+		return array.Value{}, err
+	}
+	return c.valueOf(n, e, t)
+}
+
+func (c *Call) valueOf(n syntax.Node, e *expr.Expr, t array.Type) (array.Value, error) {
+	converted, err := expr.Convert(e, t, false)
+	if err != nil {
+		return array.Value{}, c.Errorf(n, sqlerr.TypeMismatch, "expected a constant of type %s; %s is a %s", t, Excerpt(n), e.Type())
+	}
+	if value, ok := converted.Constant(); ok {
+		return value, nil
+	}
+	if c.Describing() {
+		return array.Value{Type: t, Int: 1, Float: 1}, nil
+	}
+	return evaluateOnce(converted)
+}
+
+// Required is [Call.Constant] for an argument that must not be null.
+func (c *Call) Required(n syntax.Node, t array.Type) (array.Value, error) {
+	value, err := c.Constant(n, t)
+	if err == nil && value.Null != 0 {
+		return value, c.Errorf(n, sqlerr.BadArgument, "expected a constant of type %s; got null", t)
+	}
+	return value, err
+}
+
+// Int evaluates an integer argument.
+func (c *Call) Int(n syntax.Node) (int64, error) {
+	value, err := c.Required(n, array.Int64)
+	return value.Int, err
+}
+
+// AtLeast evaluates an integer argument that has a least value. What names it in the error.
+func (c *Call) AtLeast(n syntax.Node, least int64, what string) (int64, error) {
+	value, err := c.Int(n)
+	if err == nil && value < least {
+		return 0, c.Errorf(n, sqlerr.BadArgument, "%s must be at least %d; got %d", what, least, value)
+	}
+	return value, err
+}
+
+// Text evaluates a string argument.
+func (c *Call) Text(n syntax.Node) (string, error) {
+	value, err := c.Required(n, array.String)
+	return value.Text, err
+}
+
+// Word is [Call.Text] for a string that decides the result's shape, and so cannot be a parameter.
+func (c *Call) Word(n syntax.Node) (string, error) {
+	before := c.params.uses
+	text, err := c.Text(n)
+	if err == nil && c.params.uses != before {
+		return "", c.Errorf(n, sqlerr.Unsupported, "this argument decides the result's columns, so it cannot be a parameter")
+	}
+	return text, err
+}
+
+// Converted is [Call.Constant] with explicit conversion.
+func (c *Call) Converted(n syntax.Node, t array.Type) (array.Value, error) {
+	e, err := c.Expr(plan.Shape{}, n, t)
+	if err == nil {
+		e, err = expr.Convert(e, t, true)
+	}
+	if err != nil {
+		return array.Value{}, err
+	}
+	return c.valueOf(n, e, t)
+}
+
+// Flag evaluates a bool argument, which is false if n is nil.
+func (c *Call) Flag(n syntax.Node) (bool, error) {
+	if n == nil {
+		return false, nil
+	}
+	value, err := c.Required(n, array.Bool)
+	return value.Int != 0, err
+}
+
+// Coordinate evaluates a bound on a dimension: an integer, null, or a label if the
+// dimension has labels. For a label that is unknown, found is false.
+func (c *Call) Coordinate(n syntax.Node, dim plan.Column) (value array.Value, found bool, err error) {
+	want := array.Int64
+	if dim.Labels != "" {
+		want = array.String
+	}
+	e, err := c.Expr(plan.Shape{}, n, want)
+	if err != nil {
+		return value, false, err
+	}
+	if dim.Labels == "" || e.Type() != array.String {
+		value, err = c.valueOf(n, e, array.Int64)
+		return value, true, err
+	}
+	if value, err = c.valueOf(n, e, array.String); err != nil || value.Null != 0 || c.Describing() {
+		return array.Value{Type: array.Int64, Null: value.Null, Int: dim.Low}, true, err
+	}
+	labels, err := c.LabelsOf(dim)
+	if err != nil {
+		return value, false, err
+	}
+	number, found := expr.LookupLabel(labels, value.Text, scope{Binder: c.Binder})
+	return array.Value{Type: array.Int64, Int: number}, found, nil
+}
+
+// Name returns an argument that must be a plain name, such as that of a new column.
+func (c *Call) Name(n syntax.Node) (string, error) {
+	name, ok := n.(*syntax.Name)
+	if !ok || name.Qualifier != "" {
+		return "", c.Misuse(n, "expected a name; got %s", Excerpt(n))
+	}
+	return name.Name, nil
+}
+
+// Schema binds a schema, or the name of an array that lends its own.
+func (c *Call) Schema(n syntax.Node) (array.Schema, error) {
+	switch n := n.(type) {
+	case *syntax.Schema:
+		schema, err := expr.SchemaOf(n, scope{Binder: c.Binder})
+		if err != nil {
+			return schema, err
+		}
+		shape := plan.ShapeOf(schema)
+		for _, column := range shape.Columns {
+			if err := c.checkLabels(n, column); err != nil {
+				return schema, err
+			}
+		}
+		return schema, c.checkSize(shape)
+	case *syntax.Name, *syntax.Version:
+		stored, err := c.Scan(n)
+		if err != nil {
+			return array.Schema{}, err
+		}
+		return stored.Shape().Schema(), nil
+	}
+	return array.Schema{}, c.Misuse(n, "expected a schema or the name of an array; got %s", Excerpt(n))
+}
+
+// Items returns the items of a list, or the node alone if it is not one.
+func Items(n syntax.Node) []syntax.Node {
+	if list, ok := n.(*syntax.List); ok {
+		return list.Items
+	}
+	return []syntax.Node{n}
+}

@@ -1,0 +1,132 @@
+package bind
+
+import (
+	"slices"
+	"time"
+
+	"arrayd/afl/internal/expr"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
+)
+
+// Matches returns the columns that a name may mean: attributes from left to right, then
+// dimensions.
+func Matches(shape plan.Shape, name *syntax.Name) []int {
+	var found []int
+	for i := range shape.Columns {
+		c := (i + shape.Rank) % len(shape.Columns)
+		column := &shape.Columns[c]
+		if column.Name == name.Name && (name.Qualifier == "" || slices.Contains(column.Qualifiers, name.Qualifier)) &&
+			(c >= shape.Rank || !shape.Dataframe) {
+			found = append(found, c)
+		}
+	}
+	return found
+}
+
+func noSuchColumn(shape plan.Shape, name *syntax.Name) error {
+	return sqlerr.At(name.At, sqlerr.NoSuchColumn, "there is no attribute or dimension %s", name).
+		WithHint(sqlerr.Suggest(name.Name, shape.Names(plan.Span(0, len(shape.Columns)))))
+}
+
+// Column binds an argument that must name exactly one column.
+func (c *Call) Column(shape plan.Shape, n syntax.Node) (int, error) {
+	name, ok := n.(*syntax.Name)
+	if !ok {
+		return 0, c.Misuse(n, "expected the name of an attribute or a dimension; got %s", Excerpt(n))
+	}
+	switch found := Matches(shape, name); len(found) {
+	case 0:
+		return 0, noSuchColumn(shape, name)
+	case 1:
+		return found[0], nil
+	}
+	return 0, c.Errorf(n, sqlerr.Ambiguous, "%s matches more than one column", name).
+		WithHint("Give the inputs aliases, as in X as a, and write a." + name.Name + ".")
+}
+
+// Dimension is [Call.Column] for a dimension.
+func (c *Call) Dimension(shape plan.Shape, n syntax.Node) (int, error) {
+	column, err := c.Column(shape, n)
+	if err == nil && column >= shape.Rank {
+		return 0, c.Errorf(n, sqlerr.TypeMismatch, "expected a dimension; %s is an attribute", n)
+	}
+	return column, err
+}
+
+// Attribute is [Call.Column] for an attribute.
+func (c *Call) Attribute(shape plan.Shape, n syntax.Node) (int, error) {
+	column, err := c.Column(shape, n)
+	if err == nil && column < shape.Rank {
+		return 0, c.Errorf(n, sqlerr.TypeMismatch, "expected an attribute; %s is a dimension", n).
+			WithHint("apply makes an attribute of it.")
+	}
+	return column, err
+}
+
+// Expr binds an expression over the cells of a shape. Want is the type for a null or a
+// parameter that nothing else decides, or zero.
+func (b *Binder) Expr(shape plan.Shape, n syntax.Node, want array.Type) (*expr.Expr, error) {
+	return expr.Bind(n, scope{b, shape}, want)
+}
+
+// Predicate binds an expression that chooses cells.
+func (c *Call) Predicate(shape plan.Shape, n syntax.Node) (*expr.Expr, error) {
+	e, err := c.Expr(shape, n, array.Bool)
+	if err != nil {
+		return nil, err
+	}
+	if !e.Deterministic() {
+		return nil, c.Errorf(n, sqlerr.Unsupported, "the predicate must give the same answer each time").
+			WithHint("Compute the random value with apply first.")
+	}
+	predicate, err := expr.Predicate(e)
+	if err != nil {
+		return nil, c.Errorf(n, sqlerr.TypeMismatch, "the predicate must be a bool; %s is a %s", Excerpt(n), e.Type())
+	}
+	return predicate, nil
+}
+
+func evaluateOnce(e *expr.Expr) (array.Value, error) {
+	v, err := e.NewEvaluator().Eval(&chunk.Batch{Len: 1})
+	if err != nil {
+		return array.Value{}, err
+	}
+	return v.Value(0), nil
+}
+
+// scope is what an expression sees.
+type scope struct {
+	*Binder
+	shape plan.Shape
+}
+
+func (s scope) Column(name *syntax.Name) (expr.Column, error) {
+	found := Matches(s.shape, name)
+	if len(found) == 0 {
+		return expr.Column{}, noSuchColumn(s.shape, name)
+	}
+	column := s.shape.Columns[found[0]]
+	labels, err := s.LabelsOf(column)
+	return expr.Column{Index: found[0], Name: column.Name, Type: column.Type, Nullable: column.Nullable, Labels: labels}, err
+}
+
+func (s scope) Param(p *syntax.Param, want array.Type) (array.Value, bool, error) {
+	return s.params.get(p, want)
+}
+
+func (s scope) Notice(text string) { s.Notify(text) }
+
+func (s scope) Now() time.Time { return s.now }
+
+func (s scope) Array(name string) (schema array.Schema, low, high []int64, err error) {
+	stored, err := s.Scan(&syntax.Name{Name: name})
+	if err != nil {
+		return schema, nil, nil, err
+	}
+	low, high = Extent(stored)
+	return stored.Shape().Schema(), low, high, nil
+}

@@ -1,0 +1,37 @@
+package ops
+
+import (
+	"cmp"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/plan"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "dimensions(array)",
+		Help:      "Each dimension of a stored array as declared, and in low and high the extent of its cells.",
+		Example:   "store(filter(build(<v:int64>[i=0:9], i), v > 6), A); project(dimensions(A), name, start, length, low, high)",
+		Bind:      bindDimensions,
+	})
+}
+
+func bindDimensions(c *bind.Call) (plan.Node, error) {
+	if err := c.Arity(1, 1); err != nil {
+		return nil, err
+	}
+	stored, err := c.Scan(c.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	low, high := bind.Extent(stored)
+	var rows []row
+	for d, dim := range stored.Shape().Dims() {
+		const automatic = -1
+		rows = append(rows, row{
+			text(dim.Name), number(dim.Low), number(dim.Length()), number(cmp.Or(dim.Chunk, automatic)), number(dim.Overlap),
+			number(low[d]), number(high[d]), text(dim.Type.String()),
+		})
+	}
+	return table(c, "name:string start:int64 length:uint64 chunk_interval:int64 chunk_overlap:int64 low:int64 high:int64 type:string", rows), nil
+}

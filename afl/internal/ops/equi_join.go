@@ -1,0 +1,246 @@
+package ops
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/expr"
+	"arrayd/afl/internal/pair"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "equi_join(left, right, left_names:(key, ...), right_names:(key, ...))",
+		Help: "A relational join on attributes or dimensions; null keys match nothing. It lists the keys, then the other attributes of each side. " +
+			"It also takes left_outer:, right_outer:, keep_dimensions:, out_names:, filter:'predicate', and left_ids: and right_ids:, " +
+			"which count attributes from 0 and dimensions from -1.",
+		Example:  "equi_join(build(<a:int64>[i=0:3], i*i), build(<b:int64>[j=0:1], j*4), left_names:a, right_names:b, keep_dimensions:true)",
+		Keywords: equiJoinSettings,
+		Bind:     bindEquiJoin,
+	})
+}
+
+var equiJoinSettings = []string{
+	"left_names", "right_names", "left_ids", "right_ids", "left_outer", "right_outer", "keep_dimensions", "out_names", "filter",
+	"algorithm", "chunk_size", "hash_join_threshold", "bloom_filter_size",
+}
+
+type equiJoin struct {
+	join pair.Join
+	// sources says where each attribute is in the join's batches. The keys come first.
+	sources []int
+}
+
+func bindEquiJoin(c *bind.Call) (plan.Node, error) {
+	if err := c.Arity(2, bind.Many); err != nil {
+		return nil, err
+	}
+	if err := adoptOldSettings(c); err != nil {
+		return nil, err
+	}
+	var n equiJoin
+	var err error
+	if n.join.Left, err = bindJoinSide(c, c.Args[0], "left"); err != nil {
+		return nil, err
+	}
+	if n.join.Right, err = bindJoinSide(c, c.Args[1], "right"); err != nil {
+		return nil, err
+	}
+	attrs, err := n.bindAttributes(c)
+	if err != nil {
+		return nil, err
+	}
+	joined := plan.Numbered{Result: plan.NewShape(plan.GroupDimensions(), attrs), List: n.list}
+	text := c.Keyword("filter")
+	if text == nil {
+		return joined, nil
+	}
+	predicate, err := bindQuotedPredicate(c, joined.Result, text)
+	if err != nil {
+		return nil, pointAt(text, err)
+	}
+	// The cells that pass are numbered afresh.
+	kept, sources := filtered(joined, predicate), plan.Span(joined.Result.Rank, len(joined.Result.Columns))
+	return plan.Numbered{Result: joined.Result, List: func(wanted plan.ColumnSet, _ bool) *plan.Step {
+		return plan.Picked(kept.Plan(plan.Request{Columns: wanted}.Through(sources, len(joined.Result.Columns))), sources)
+	}}, nil
+}
+
+// adoptOldSettings turns arguments such as 'left_names=a,b' into keywords.
+func adoptOldSettings(c *bind.Call) error {
+	call := *c.Syntax
+	call.Keywords = slices.Clone(call.Keywords)
+	for _, arg := range c.Args[2:] {
+		setting, err := c.Word(arg)
+		if err != nil {
+			return err
+		}
+		name, value, _ := strings.Cut(setting, "=")
+		keyword := syntax.Keyword{Name: strings.TrimSpace(name), At: arg.Pos()}
+		if !slices.Contains(equiJoinSettings, keyword.Name) {
+			return c.Errorf(arg, sqlerr.BadArgument, "there is no setting %q", keyword.Name).WithHint(sqlerr.Suggest(keyword.Name, equiJoinSettings))
+		}
+		if keyword.Name == "filter" {
+			keyword.Value = &syntax.Literal{Value: array.Value{Type: array.String, Text: value}, At: arg.Pos()}
+		} else if keyword.Value, err = syntax.ParseExpression("(" + oldDimensionID.ReplaceAllString(value, "-1-$1") + ")"); err != nil {
+			return pointAt(arg, err)
+		}
+		call.Keywords = append(call.Keywords, keyword)
+	}
+	c.Syntax = &call
+	return nil
+}
+
+// oldDimensionID matches ~0, the first dimension in an old list of ids.
+var oldDimensionID = regexp.MustCompile(`~(\d+)`)
+
+func bindJoinSide(c *bind.Call, n syntax.Node, which string) (side pair.Side, err error) {
+	if side.Node, err = c.Array(n); err != nil {
+		return side, err
+	}
+	names, ids := c.Keyword(which+"_names"), c.Keyword(which+"_ids")
+	if (names == nil) == (ids == nil) {
+		return side, c.Misuse(c.Syntax, "give one of %s_names: and %[1]s_ids:", which)
+	}
+	shape, resolve := side.Node.Shape(), c.Column
+	if ids != nil {
+		names, resolve = ids, func(shape plan.Shape, n syntax.Node) (int, error) { return bindColumnID(c, shape, n) }
+	}
+	for _, item := range bind.Items(names) {
+		key, err := resolve(shape, item)
+		if err != nil {
+			return side, err
+		}
+		side.Keys = append(side.Keys, key)
+	}
+	side.Outer, err = c.Flag(c.Keyword(which + "_outer"))
+	return side, err
+}
+
+func bindColumnID(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {
+	id, err := c.Int(n)
+	switch {
+	case err != nil:
+		return 0, err
+	case id < -int64(shape.Rank) || id >= int64(len(shape.Attrs())) || id < 0 && shape.Dataframe:
+		return 0, c.Errorf(n, sqlerr.NoSuchColumn, "there is no column %d", id)
+	case id < 0:
+		return int(-1 - id), nil
+	}
+	return shape.Rank + int(id), nil
+}
+
+// bindAttributes chooses the result's attributes, and sets n.sources.
+func (n *equiJoin) bindAttributes(c *bind.Call) ([]plan.Column, error) {
+	left, right := n.join.Left, n.join.Right
+	if len(left.Keys) != len(right.Keys) {
+		return nil, c.Misuse(c.Syntax, "the left has %d keys, but the right %d", len(left.Keys), len(right.Keys))
+	}
+	keepDimensions, err := c.Flag(c.Keyword("keep_dimensions"))
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs := left.Node.Shape(), right.Node.Shape()
+	attrs := ours.Pick(left.Keys)
+	for k, other := range theirs.Pick(right.Keys) {
+		if attrs[k].Type != other.Type {
+			return nil, c.Errorf(c.Syntax, sqlerr.TypeMismatch, "%s is a %s, but %s a %s", attrs[k].Name, attrs[k].Type, other.Name, other.Type)
+		}
+		attrs[k].Nullable = attrs[k].Nullable || other.Nullable && right.Outer
+	}
+	n.sources = slices.Clone(left.Keys)
+	add := func(side pair.Side, shape plan.Shape, offset int, padded bool) {
+		columns := plan.Span(shape.Rank, len(shape.Columns))
+		if keepDimensions && !shape.Dataframe {
+			columns = append(columns, plan.Span(0, shape.Rank)...)
+		}
+		for _, column := range plan.Except(columns, side.Keys) {
+			attr := shape.Columns[column]
+			attr.Nullable = attr.Nullable || padded
+			attrs, n.sources = append(attrs, attr), append(n.sources, offset+column)
+		}
+	}
+	add(left, ours, 0, right.Outer)
+	add(right, theirs, len(ours.Columns), left.Outer)
+	for i := range attrs {
+		attrs[i] = attrs[i].AsAttribute()
+	}
+	return attrs, renameAll(c, attrs, c.Keyword("out_names"))
+}
+
+func renameAll(c *bind.Call, attrs []plan.Column, names syntax.Node) error {
+	if names == nil {
+		return nil
+	}
+	if len(bind.Items(names)) != len(attrs) {
+		return c.Misuse(names, "the result has %d attributes; got %d names", len(attrs), len(bind.Items(names)))
+	}
+	for i, item := range bind.Items(names) {
+		name, err := c.Name(item)
+		if err != nil {
+			return err
+		}
+		attrs[i] = attrs[i].Renamed(name)
+	}
+	return nil
+}
+
+// bindQuotedPredicate binds a predicate that may stand in a string.
+func bindQuotedPredicate(c *bind.Call, shape plan.Shape, n syntax.Node) (_ *expr.Expr, err error) {
+	if literal, ok := n.(*syntax.Literal); ok && literal.Value.Type == array.String {
+		if n, err = syntax.ParseExpression(literal.Value.Text); err != nil {
+			return nil, err
+		}
+	}
+	return c.Predicate(shape, n)
+}
+
+func (n equiJoin) list(wanted plan.ColumnSet, _ bool) *plan.Step {
+	left, right := n.join.Left, n.join.Right
+	want := plan.Request{Columns: wanted}.Through(n.sources, n.join.Width())
+	label := "equi_join on " + strings.Join(left.Node.Shape().Names(left.Keys), ", ")
+	if !right.Outer {
+		return plan.Picked(n.join.Plan(label, want, exec.Order{}), n.sources)
+	}
+	theirKeys := slices.Clone(right.Keys)
+	for k := range theirKeys {
+		theirKeys[k] += len(left.Node.Shape().Columns)
+	}
+	want.Columns = want.Columns.With(left.Keys...).With(theirKeys...)
+	pairs := plan.Picked(n.join.Plan(label, want, exec.Order{}), slices.Concat(n.sources, theirKeys))
+	return plan.Streaming("take missing keys from the right", pairs, func() exec.Stage { return keyFiller(len(n.sources), len(theirKeys)) })
+}
+
+// keyFiller replaces each null in the first keys columns by the value in as many columns
+// after width, and drops those.
+func keyFiller(width, keys int) exec.Stage {
+	filled, out := make([]chunk.Vector, keys), chunk.Batch{Cols: make([]chunk.Vector, width)}
+	return func(in *chunk.Batch, emit exec.Emit) error {
+		out.Len = in.Len
+		copy(out.Cols, in.Cols)
+		for k := range filled {
+			ours, theirs := &in.Cols[k], &in.Cols[width+k]
+			if len(ours.Nulls) == 0 {
+				continue
+			}
+			filled[k].Reset(ours.Type, 0)
+			for i := range in.Len {
+				if ours.IsNull(i) {
+					filled[k].AppendValue(theirs.Value(i))
+				} else {
+					filled[k].AppendValue(ours.Value(i))
+				}
+			}
+			out.Cols[k] = filled[k]
+		}
+		return emit(&out)
+	}
+}

@@ -1,0 +1,73 @@
+package ops
+
+import (
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/pair"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/internal/sqlerr"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "index_lookup(array, index, attribute [, name])",
+		Help:      "Appends the coordinate at which index, an array of one attribute and one dimension, holds the attribute's value, or null.",
+		Example:   "index_lookup(build(<v:int64>[i=0:2], i*10), build(<k:int64>[n=5:6], (n-4)*10), v)",
+		Keywords:  []string{"memory_limit", "index_sorted"},
+		Bind:      bindIndexLookup,
+	})
+}
+
+type indexLookup struct {
+	join  pair.Join
+	shape plan.Shape
+}
+
+func bindIndexLookup(c *bind.Call) (plan.Node, error) {
+	input, err := c.GridInput(3, bind.Many)
+	if err != nil {
+		return nil, err
+	}
+	index, err := c.Grid(c.Args[1])
+	if err != nil {
+		return nil, err
+	}
+	shape := input.Shape()
+	attr, err := c.Attribute(shape, c.Args[2])
+	if err != nil {
+		return nil, err
+	}
+	key := shape.Columns[attr]
+	if columns := index.Shape().Columns; len(columns) != 2 || columns[1].Type != key.Type {
+		return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the index must have one dimension and one attribute, a %s as %s is", key.Type, key.Name)
+	}
+	name := key.Name + "_index"
+	for _, arg := range c.Args[3:] {
+		if _, isSetting := arg.(*syntax.Literal); !isSetting { // such as 'memory_limit=1024'
+			if name, err = c.Name(arg); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if shape.Index(name) >= 0 {
+		return nil, c.Errorf(c.Syntax, sqlerr.DuplicateName, "there is already a column %s", name)
+	}
+	return indexLookup{
+		join:  pair.Join{Left: pair.Side{Node: input, Keys: []int{attr}, Outer: true}, Right: pair.Side{Node: index, Keys: []int{1}}, FirstOnly: true},
+		shape: plan.NewShape(shape.Dims(), shape.Attrs(), []plan.Column{{Name: name, Type: array.Int64, Nullable: true}}),
+	}, nil
+}
+
+func (n indexLookup) Shape() plan.Shape { return n.shape }
+
+func (n indexLookup) CanOrder(order exec.Order) bool {
+	order, ok := order.Renumbered(plan.Span(0, len(n.shape.Columns)-1))
+	return ok && plan.CanOrder(n.join.Left.Node, order)
+}
+
+func (n indexLookup) Plan(want plan.Request) *plan.Step {
+	sources := plan.Span(0, len(n.shape.Columns)) // the index's dimension follows the input's columns
+	return plan.Picked(n.join.Plan("index_lookup", want.Through(sources, n.join.Width()), want.Order), sources)
+}

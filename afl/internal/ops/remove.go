@@ -1,0 +1,23 @@
+package ops
+
+import (
+	"arrayd/afl/internal/bind"
+	"arrayd/internal/store"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "remove(name)",
+		Help:      "Drops an array and all its versions.",
+		Example:   "create array A <v:int64>[i]; remove(A); op_count(list())",
+		Command:   bindRemove,
+	})
+}
+
+func bindRemove(c *bind.Call) (*bind.Command, error) {
+	table, err := c.StoredTarget(1, 1)
+	if err != nil {
+		return nil, err
+	}
+	return bind.Change("DROP ARRAY", func(txn *store.Txn) error { return txn.Remove(table.Name) }, table.Name), nil
+}

@@ -1,0 +1,58 @@
+package ops
+
+import (
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/afl/internal/write"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "store(array, name)",
+		Help:      "Makes a new version of the named array that holds only these cells, creating the array if need be. Columns match by position.",
+		Example:   "store(build(<v:int64>[i=0:2], i), A); store(filter(A, v > 0), A); scan(A)",
+		Keywords:  []string{"distribution", "etcomp"},
+		Command:   func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Replace) },
+	})
+	bind.Register(bind.Operator{
+		Signature: "insert(array, name)",
+		Help:      "Makes a new version of the named array in which these cells replace those at the same coordinates, and the rest stay.",
+		Example:   "store(build(<v:int64>[i=0:2], 0), A); insert(filter(build(A, 7), i = 1), A); scan(A)",
+		Command:   func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Overwrite) },
+	})
+}
+
+func bindWrite(c *bind.Call, mode store.Mode) (*bind.Command, error) {
+	source, err := c.Input(2, 2)
+	if err != nil {
+		return nil, err
+	}
+	return writeCommand(c, source, c.Args[1], mode)
+}
+
+// writeCommand returns the command that writes source to the array that target names.
+func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store.Mode) (*bind.Command, error) {
+	name, err := c.Target(target)
+	if err != nil {
+		return nil, err
+	}
+	switch table, err := c.Table(target); {
+	case err != nil && mode == store.Overwrite:
+		return nil, err
+	case err != nil: // store creates it
+	case mode == store.Overwrite && (table.Schema.Dataframe || source.Shape().Dataframe):
+		return nil, c.Errorf(target, sqlerr.WrongObjectKind, "a dataframe has no coordinates to insert at")
+	default:
+		if err := write.CheckFit(source.Shape(), table); err != nil {
+			return nil, err
+		}
+	}
+	return &bind.Command{Targets: []string{name}, Source: source, Run: func(r *exec.Run, txn *store.Txn) (bind.Outcome, error) {
+		written, err := write.Node(r, txn, name, mode, source)
+		return write.Outcome(written), err
+	}}, nil
+}

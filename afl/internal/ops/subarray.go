@@ -1,0 +1,67 @@
+package ops
+
+import (
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/kernel"
+	"arrayd/internal/where"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "subarray(array, low..., high...)",
+		Help:      "Like between, but then moves the low corner of the box, clipped to the array, to 0.",
+		Example:   "subarray(build(<v:int64>[i=0:9], i), 7, 20)",
+		Bind:      bindSubarray,
+	})
+}
+
+type subarray struct {
+	input plan.Node
+	shape plan.Shape
+	box   []where.Range[int64]
+}
+
+func bindSubarray(c *bind.Call) (plan.Node, error) {
+	inside, box, err := bindBox(c)
+	if err != nil {
+		return nil, err
+	}
+	shape := inside.Shape().Clone()
+	for d, side := range box {
+		dim := &shape.Columns[d]
+		dim.Low, dim.High = 0, 0
+		if side.Low <= side.High {
+			dim.High = min(side.High-side.Low, array.MaxCoordinate)
+		}
+		if side.Low != 0 {
+			dim.Labels = "" // they would name other coordinates
+		}
+	}
+	return subarray{input: inside, shape: shape, box: box}, nil
+}
+
+func (s subarray) Shape() plan.Shape { return s.shape }
+
+func (s subarray) CanOrder(order exec.Order) bool { return plan.CanOrder(s.input, order) }
+
+func (s subarray) Plan(want plan.Request) *plan.Step {
+	moved := want.Columns[:s.shape.Rank].List()
+	return plan.Streaming("subarray", s.input.Plan(want), func() exec.Stage {
+		out, shifted := chunk.Batch{Cols: make([]chunk.Vector, len(s.shape.Columns))}, make([]chunk.Vector, s.shape.Rank)
+		return func(in *chunk.Batch, emit exec.Emit) error {
+			out.Len = in.Len
+			copy(out.Cols, in.Cols)
+			for _, d := range moved {
+				shifted[d].Reset(array.Int64, len(in.Cols[d].Ints))
+				shifted[d].Const = in.Cols[d].Const
+				kernel.AddIntConst(shifted[d].Ints, in.Cols[d].Ints, -s.box[d].Low)
+				out.Cols[d] = shifted[d]
+			}
+			return emit(&out)
+		}
+	})
+}

@@ -1,0 +1,29 @@
+package ops
+
+import (
+	"slices"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/plan"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "transpose(array)",
+		Help:      "Reverses the order of the dimensions.",
+		Example:   "transpose(build(<v:int64>[r=0:0; c=0:2], r*10 + c))",
+		Bind:      bindTranspose,
+	})
+}
+
+func bindTranspose(c *bind.Call) (plan.Node, error) {
+	input, err := c.GridInput(1, 1)
+	if err != nil {
+		return nil, err
+	}
+	shape := input.Shape()
+	sources := plan.Span(0, len(shape.Columns))
+	slices.Reverse(sources[:shape.Rank])
+	shape.Columns = shape.Pick(sources)
+	return plan.Select(input, shape, sources), nil
+}

@@ -1,0 +1,111 @@
+// Package write stores the cells of a query as a new version of an array.
+package write
+
+import (
+	"fmt"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/region"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+)
+
+// Written is a version that a transaction will commit.
+type Written struct {
+	Name           string
+	Version, Cells int64
+}
+
+// Outcome returns the outcome of a statement that wrote these versions. Its tag counts the
+// cells of the first.
+func Outcome(versions ...Written) bind.Outcome {
+	outcome := bind.Outcome{Tag: fmt.Sprint("INSERT 0 ", versions[0].Cells)}
+	for _, w := range versions {
+		outcome.Written = append(outcome.Written, fmt.Sprintf("%s@%d", w.Name, w.Version))
+	}
+	return outcome
+}
+
+// Node runs source and writes its cells to the named array, which is created with the
+// source's shape if it does not exist. Otherwise the caller has checked that they fit.
+func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan.Node) (Written, error) {
+	shape := source.Shape()
+	schema := shape.Unique().Schema()
+	if table, ok := txn.Snapshot().Table(name); ok {
+		schema = table.Schema
+	} else if err := txn.Create(name, schema, false); err != nil {
+		return Written{}, err
+	}
+	cells, err := plan.Input(source, plan.Request{Columns: shape.All(), Order: exec.RowMajor(shape.Rank)}).Open(r)
+	if err != nil {
+		return Written{}, err
+	}
+	return Stream(r, txn, name, schema, mode, cells)
+}
+
+// Stream writes cells, which are in row-major order, to an array with the given schema.
+func Stream(r *exec.Run, txn *store.Txn, name string, schema array.Schema, mode store.Mode, cells exec.Stream) (Written, error) {
+	// Each part ends its blocks, so a part should be long.
+	const partsPerThread = 6
+	writer, err := txn.Write(name, mode)
+	if err != nil {
+		return Written{}, err
+	}
+	if region.IsMetadata(schema) {
+		cells = cells.Through(func() exec.Stage { return checkHashes })
+	}
+	err = r.Drain(cells.Coarsen(r.Threads*partsPerThread), func(read exec.Reader) func(int) error {
+		appender := writer.NewAppender()
+		return func(part int) error {
+			if err := read(part, appender.Append); err != nil {
+				return err
+			}
+			return appender.Flush()
+		}
+	})
+	return Written{Name: name, Version: writer.Version(), Cells: writer.Cells()}, err
+}
+
+// checkHashes refuses metadata that a lookup would not find.
+func checkHashes(b *chunk.Batch, emit exec.Emit) error {
+	for column := region.Name; column <= region.Value; column++ {
+		texts, hash := &b.Cols[column], region.HashOf(column)
+		for i := range b.Len {
+			if first, second := array.Hash(texts.Text(i)); !texts.IsNull(i) && (first != b.Cols[hash].Int(i) || second != b.Cols[hash+1].Int(i)) {
+				return sqlerr.New(sqlerr.OutOfBounds, "the metadata %s is not at its hashes", texts.Value(i)).
+					WithHint("nid_1 and nid_2 must be hash_1(name) and hash_2(name), and vid_1 and vid_2 those of the value.")
+			}
+		}
+	}
+	return emit(b)
+}
+
+// CheckFit says why cells of the source's shape cannot go into the target, or returns nil.
+// Columns match by position.
+func CheckFit(source plan.Shape, table *store.Table) error {
+	target := plan.ShapeOf(table.Schema)
+	misfit := func(format string, args ...any) error {
+		return sqlerr.New(sqlerr.TypeMismatch, "the cells do not fit %s: %s", table.Name, fmt.Sprintf(format, args...)).
+			WithHint("Columns match by position; redimension matches them by name.")
+	}
+	if source.Rank != target.Rank || len(source.Columns) != len(target.Columns) {
+		return misfit("it has %d dimensions and %d attributes; got %d and %d", target.Rank, len(target.Attrs()), source.Rank, len(source.Attrs()))
+	}
+	for i, to := range target.Columns {
+		switch from := source.Columns[i]; {
+		case from.Type != to.Type:
+			return misfit("%s is a %s; got %s, a %s", to.Name, to.Type, from.Name, from.Type)
+		case from.Nullable && !to.Nullable:
+			return misfit("%s is not null, but %s is nullable", to.Name, from.Name)
+		case from.Low != to.Low:
+			return misfit("%s starts at %d, but %s at %d", to.Name, to.Low, from.Name, from.Low)
+		case from.Bounded() && from.High > to.High:
+			return misfit("%s ends at %d, but %s at %d", to.Name, to.High, from.Name, from.High)
+		}
+	}
+	return nil
+}

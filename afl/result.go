@@ -1,0 +1,164 @@
+package afl
+
+import (
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
+)
+
+// Result is what a statement gave. It belongs to one goroutine at a time.
+type Result struct {
+	run     *exec.Run
+	columns []Column
+	stream  exec.Stream
+	outcome bind.Outcome
+
+	// next and stop are set once Next has been called.
+	next func() (*chunk.Batch, bool)
+	stop func()
+	// end is what Next returns once the cells have run out.
+	end error
+
+	mu      sync.Mutex
+	notices []string
+}
+
+// open starts a query.
+func (r *Result) open(binder *bind.Binder, node plan.Node) (err error) {
+	shape := node.Shape()
+	if r.columns, err = columnsOf(binder, shape); err != nil {
+		return err
+	}
+	stream, err := plan.Input(node, plan.Request{Columns: shape.Set(shape.Shown()...)}).Open(r.run)
+	if r.stream = stream; shape.Dataframe {
+		r.stream = plan.Rearranged(stream, shape.Shown())
+	}
+	return err
+}
+
+// Columns describes the vectors of each batch: the dimensions, then the attributes.
+// It is nil for a statement that gives no cells.
+func (r *Result) Columns() []Column { return r.columns }
+
+// Next returns more cells, lent until the next call, or [io.EOF] after the last.
+// The query gets only a little ahead of its reader.
+func (r *Result) Next() (*chunk.Batch, error) {
+	if r.next == nil && r.end == nil {
+		r.next, r.stop = iter.Pull(r.batches)
+	}
+	if r.end == nil {
+		if b, ok := r.next(); ok {
+			return b, nil
+		}
+	}
+	return nil, r.end
+}
+
+var errClosed = sqlerr.New(sqlerr.Cancelled, "the result was closed")
+
+func (r *Result) batches(yield func(*chunk.Batch) bool) {
+	keep := (*chunk.Batch).Clone
+	if r.stream.Parts <= 1 {
+		keep = func(b *chunk.Batch) *chunk.Batch { return b } // the worker waits while it is lent
+	}
+	r.finish(exec.InOrder(r.run, r.stream, func() func(*chunk.Batch) *chunk.Batch { return keep }, func(b *chunk.Batch) error {
+		if !yield(b) {
+			return errClosed
+		}
+		return nil
+	}))
+}
+
+// Each takes the place of Next for a caller that turns all cells into bytes. The query's
+// workers each call newEncoder once, and append their batches with it, in parallel.
+// Deliver gets the bytes of each batch in order, lent until it returns.
+func (r *Result) Each(newEncoder func() func(dst []byte, b *chunk.Batch) []byte, deliver func(encoded []byte, cells int) error) error {
+	if r.next != nil || r.end != nil {
+		return errors.New("afl: Each was called on a result that has been read")
+	}
+	type encoded struct {
+		bytes []byte
+		cells int
+	}
+	spare := sync.Pool{New: func() any { return new(encoded) }}
+	return r.finish(exec.InOrder(r.run, r.stream, func() func(*chunk.Batch) *encoded {
+		encode := newEncoder()
+		return func(b *chunk.Batch) *encoded {
+			out := spare.Get().(*encoded)
+			out.bytes, out.cells = encode(out.bytes[:0], b), b.Len
+			return out
+		}
+	}, func(out *encoded) error {
+		defer spare.Put(out)
+		return deliver(out.bytes, out.cells)
+	}))
+}
+
+// finish notes how the cells ended, and frees what the query held.
+func (r *Result) finish(err error) error {
+	if err = r.explain(err); err == nil {
+		r.end = io.EOF
+	} else {
+		r.end = err
+	}
+	r.stream = exec.Stream{}
+	r.run.Close()
+	return err
+}
+
+// explain gives an error that only says "cancelled" the reason and its SQLSTATE.
+func (r *Result) explain(err error) error {
+	if !errors.Is(err, context.Canceled) && !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	if cause := r.run.Err(); cause != nil {
+		err = cause
+	}
+	if _, ok := errors.AsType[*Error](err); ok {
+		return err
+	}
+	return sqlerr.New(sqlerr.Cancelled, "the statement was stopped: %w", err)
+}
+
+// Close stops the query if it is still running, and frees what it holds.
+// Calling it again does nothing.
+func (r *Result) Close() {
+	if r.stop != nil {
+		r.stop()
+	}
+	if r.end == nil {
+		_ = r.finish(nil)
+	}
+}
+
+// Tag says what a statement that gives no cells did, as PostgreSQL's command tags do:
+// INSERT 0 12, CREATE ARRAY.
+func (r *Result) Tag() string { return r.outcome.Tag }
+
+// Written returns the arrays that the statement changed, as A, or as A@3 for a new version.
+func (r *Result) Written() []string { return r.outcome.Written }
+
+// Notices returns the warnings that the statement has drawn so far.
+func (r *Result) Notices() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.notices)
+}
+
+func (r *Result) notify(text string) {
+	const most = 100
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.notices) < most && !slices.Contains(r.notices, text) {
+		r.notices = append(r.notices, text)
+	}
+}

@@ -1,0 +1,158 @@
+package afl
+
+import (
+	"context"
+	"sync"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/internal/store"
+)
+
+// Statement is a parsed statement, which can be run any number of times, at once too.
+type Statement struct {
+	engine  *Engine
+	text    string
+	syntax  syntax.Node
+	columns []Column
+	params  []array.Type
+	writes  bool
+}
+
+// Run runs one statement that has no parameters. The caller must close the result.
+func (e *Engine) Run(ctx context.Context, text string) (*Result, error) {
+	s, err := e.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return s.Run(ctx, nil)
+}
+
+// Prepare parses and checks one statement without running it. Params gives the types of
+// $1, $2 and so on; those that are zero or missing are inferred.
+func (e *Engine) Prepare(text string, params []array.Type) (*Statement, error) {
+	s, err := e.parse(text)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.describe(params); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (e *Engine) parse(text string) (*Statement, error) {
+	tree, err := syntax.Parse(text)
+	return &Statement{engine: e, text: text, syntax: tree}, err
+}
+
+func (s *Statement) describe(params []array.Type) error {
+	snapshot := s.engine.db.Snapshot()
+	defer snapshot.Release()
+	binder := bind.Describer(s.engine.environment(context.Background(), snapshot, func(string) {}), params)
+	return exec.Guard(func() error {
+		node, command, err := binder.Statement(s.syntax)
+		if err != nil {
+			return err
+		}
+		s.params = binder.ParamTypes()
+		if command != nil {
+			s.writes = !command.Harmless
+			return nil
+		}
+		s.columns, err = columnsOf(binder, node.Shape())
+		return err
+	})
+}
+
+// Columns returns the columns of the result as they were when the statement was prepared,
+// or nil if it gives no cells.
+func (s *Statement) Columns() []Column { return s.columns }
+
+// Params returns the types of the parameters.
+func (s *Statement) Params() []array.Type { return s.params }
+
+// Writes reports whether the statement changes anything.
+func (s *Statement) Writes() bool { return s.writes }
+
+// Run runs the statement on the latest commit. A write has finished when Run returns; a
+// query goes on as its result is read, until ctx ends. The caller must close the result.
+func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, error) {
+	return s.engine.start(ctx, s.text, func(result *Result) error {
+		snapshot := s.engine.db.Snapshot()
+		release := sync.OnceFunc(snapshot.Release)
+		result.run.Defer(release)
+		binder := s.binder(result, snapshot, params)
+		node, command, err := binder.Statement(s.syntax)
+		switch {
+		case err != nil:
+			return err
+		case command == nil:
+			return result.open(binder, node)
+		case !command.Harmless:
+			if err := mayWrite(ctx); err != nil {
+				return err
+			}
+		}
+		if len(command.Targets) == 0 {
+			result.outcome, err = command.Run(result.run, nil)
+			return err
+		}
+		release()
+		return s.engine.db.Update(result.run.Context(), command.Targets, func(txn *store.Txn) error {
+			// Bound again, the command sees every earlier write to its targets.
+			_, command, err := s.binder(result, txn.Snapshot(), params).Statement(s.syntax)
+			if err == nil {
+				result.outcome, err = command.Run(result.run, txn)
+			}
+			return err
+		})
+	})
+}
+
+func (s *Statement) binder(result *Result, snapshot *store.Snapshot, params []array.Value) *bind.Binder {
+	return bind.New(s.engine.environment(result.run.Context(), snapshot, result.notify), params)
+}
+
+// start gives a statement its run and its result, and lets begin fill that in.
+func (e *Engine) start(ctx context.Context, text string, begin func(*Result) error) (*Result, error) {
+	result := &Result{run: e.newRun(ctx, text)}
+	if err := exec.Guard(func() error { return begin(result) }); err != nil {
+		err = result.explain(err)
+		result.Close()
+		return nil, err
+	}
+	if result.columns == nil {
+		result.Close()
+	}
+	return result, nil
+}
+
+// Column describes a column of a result.
+type Column struct {
+	Name                string
+	Type                array.Type
+	Dimension, Nullable bool
+	// Count marks a uint64 that is a count, and so fits an int64.
+	Count bool
+	// Labels, if set, gives the text that stands for each of the column's int64 values.
+	Labels *array.Labels
+}
+
+func columnsOf(binder *bind.Binder, shape plan.Shape) ([]Column, error) {
+	var columns []Column
+	for _, i := range shape.Shown() {
+		c := shape.Columns[i]
+		labels, err := binder.LabelsOf(c)
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, Column{
+			Name: c.Name, Type: c.Type, Dimension: i < shape.Rank, Nullable: c.Nullable, Count: c.Count, Labels: labels,
+		})
+	}
+	return columns, nil
+}

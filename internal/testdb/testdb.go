@@ -1,0 +1,155 @@
+// Package testdb gives tests an engine on a database of their own, and results as text.
+package testdb
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"arrayd/afl"
+	"arrayd/chunk"
+	"arrayd/internal/budget"
+	"arrayd/internal/lex"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/store"
+	"arrayd/storage"
+)
+
+// Config is the settings that must change no result. Zero is the default of each.
+type Config struct {
+	Threads int
+	Memory  int64
+	// BlockCells makes blocks, chunks and parts small.
+	BlockCells int
+}
+
+// Configs covers one thread and several, with and without spilling, in few blocks and many.
+var Configs = []Config{{Threads: 1}, {Threads: 3, BlockCells: 2}, {Threads: 2, BlockCells: 5, Memory: 1}}
+
+// RandomConfig draws settings.
+func RandomConfig(rng *rand.Rand) Config {
+	return Config{
+		Threads:    1 + rng.IntN(4),
+		Memory:     []int64{1, 64 << 10, 0}[rng.IntN(3)],
+		BlockCells: []int{1 + rng.IntN(8), 64, 0}[rng.IntN(3)],
+	}
+}
+
+func (c Config) String() string {
+	return fmt.Sprintf("threads=%d,memory=%d,block=%d", c.Threads, c.Memory, c.BlockCells)
+}
+
+// DB is an engine that fails its test when a statement fails.
+type DB struct {
+	*afl.Engine
+	Storage *storage.DB
+	// Files is the directory for input, load and save.
+	Files string
+
+	t testing.TB
+}
+
+// Open returns an empty database that lives in memory until the test ends.
+// Then it checks that every statement gave its memory back.
+func Open(t testing.TB, config Config) *DB {
+	t.Helper()
+	memory := budget.New(cmp.Or(config.Memory, 1<<30))
+	inner, err := store.Open(t.TempDir(), store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := inner.Close(); err != nil {
+			t.Error(err)
+		}
+		if held := memory.Used(); held != 0 {
+			t.Errorf("%d bytes of the budget were not given back", held)
+		}
+	})
+	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), t: t}
+	db.Engine = afl.Open(db.Storage, afl.Options{Threads: config.Threads, Files: db.Files})
+	return db
+}
+
+// Table is a result as a Postgres client shows it, with NULL for a null.
+type Table struct {
+	Names   []string
+	Rows    [][]string
+	Notices []string
+}
+
+// Try runs statements, and returns the result of the last.
+func (db *DB) Try(script string) (table Table, err error) {
+	for _, statement := range lex.Split(script) {
+		result, err := db.Run(db.t.Context(), statement.Text)
+		if err != nil {
+			return Table{}, err
+		}
+		if table, err = Read(result); err != nil {
+			return Table{}, err
+		}
+	}
+	return table, nil
+}
+
+// Must is [DB.Try] for statements that must succeed.
+func (db *DB) Must(script string) Table {
+	db.t.Helper()
+	table, err := db.Try(script)
+	if err != nil {
+		db.t.Fatalf("%s\n%v", script, Describe(err))
+	}
+	return table
+}
+
+// Describe returns an error with its SQLSTATE and hint.
+func Describe(err error) string {
+	if e, ok := errors.AsType[*afl.Error](err); ok {
+		return fmt.Sprintf("%s: %v\n%s", e.Code, err, e.Hint)
+	}
+	return fmt.Sprint(err)
+}
+
+// Read reads a result to its end and closes it.
+func Read(result *afl.Result) (Table, error) {
+	defer result.Close()
+	var table Table
+	for _, column := range result.Columns() {
+		table.Names = append(table.Names, column.Name)
+	}
+	for {
+		b, err := result.Next()
+		if errors.Is(err, io.EOF) {
+			table.Notices = result.Notices()
+			return table, nil
+		}
+		if err != nil {
+			return Table{}, err
+		}
+		for i := range b.Len {
+			row := make([]string, len(table.Names))
+			for c, column := range result.Columns() {
+				row[c] = cell(column, &b.Cols[c], i)
+			}
+			table.Rows = append(table.Rows, row)
+		}
+	}
+}
+
+func cell(column afl.Column, v *chunk.Vector, i int) string {
+	switch {
+	case v.Type != column.Type:
+		return strconv.Quote(fmt.Sprintf("a %s in a column of %s", v.Type, column.Type))
+	case v.IsNull(i):
+		return "NULL"
+	case column.Labels != nil:
+		return column.Labels.Text(v.Int(i))
+	}
+	return string(pgtext.Append(nil, v, i))
+}
