@@ -19,16 +19,36 @@ const (
 func (op Op) Flip() Op { return [...]Op{Eq, Ne, Gt, Ge, Lt, Le}[op] }
 
 // CompareInts sets dst[i] to 1 where a[i] op k holds, and to 0 elsewhere.
-func CompareInts(dst, a []int64, op Op, k int64) { compare(dst, a, op, []int64{k}, 0) }
+func CompareInts(dst, a []int64, op Op, k int64) { compareInts(dst, a, op, []int64{k}, 0) }
 
 // CompareFloats sets dst[i] to 1 where a[i] op k holds, and to 0 elsewhere.
-func CompareFloats(dst []int64, a []float64, op Op, k float64) { compare(dst, a, op, []float64{k}, 0) }
+func CompareFloats(dst []int64, a []float64, op Op, k float64) {
+	compareFloats(dst, a, op, []float64{k}, 0)
+}
 
 // CompareIntVectors sets dst[i] to 1 where a[i] op b[i] holds, and to 0 elsewhere.
-func CompareIntVectors(dst, a []int64, op Op, b []int64) { compare(dst, a, op, b, 1) }
+func CompareIntVectors(dst, a []int64, op Op, b []int64) { compareInts(dst, a, op, b[:len(dst)], 1) }
 
 // CompareFloatVectors sets dst[i] to 1 where a[i] op b[i] holds, and to 0 elsewhere.
-func CompareFloatVectors(dst []int64, a []float64, op Op, b []float64) { compare(dst, a, op, b, 1) }
+func CompareFloatVectors(dst []int64, a []float64, op Op, b []float64) {
+	compareFloats(dst, a, op, b[:len(dst)], 1)
+}
+
+func compareInts(dst, a []int64, op Op, b []int64, step int) {
+	n := vectorised(len(dst), lanes)
+	if n > 0 {
+		compareIntsAVX2(int(op), dst[:n], a[:n], b)
+	}
+	compare(dst[n:], a[n:], op, b[n*step:], step)
+}
+
+func compareFloats(dst []int64, a []float64, op Op, b []float64, step int) {
+	n := vectorised(len(dst), lanes)
+	if n > 0 {
+		compareFloatsAVX2(int(op), dst[:n], a[:n], b)
+	}
+	compare(dst[n:], a[n:], op, b[n*step:], step)
+}
 
 // compare compares a[i] with b[i*step].
 func compare[T Number](dst []int64, a []T, op Op, b []T, step int) {
@@ -69,33 +89,23 @@ func bit(b bool) int64 {
 	return 0
 }
 
-// SelectInts returns the indexes of the values from low to high, both included.
-// It overwrites dst and reuses its memory.
-func SelectInts(dst []int32, a []int64, low, high int64) []int32 {
-	dst, n := slices.Grow(dst[:0], len(a))[:len(a)], 0
-	for i, value := range a {
-		dst[n] = int32(i)
-		n += int(bit(low <= value) & bit(value <= high))
+// Mismatch returns the first index at which a and b differ, or len(a) if there is none.
+func Mismatch(a, b []int64) int {
+	i, b := 0, b[:len(a)]
+	if n := vectorised(len(a), lanes); n > 0 {
+		i = mismatchAVX2(a[:n], b)
 	}
-	return dst[:n]
+	for i < len(a) && a[i] == b[i] {
+		i++
+	}
+	return i
 }
 
-// SelectFloats is [SelectInts] for floats. It never selects a NaN.
-func SelectFloats(dst []int32, a []float64, low, high float64) []int32 {
-	dst, n := slices.Grow(dst[:0], len(a))[:len(a)], 0
-	for i, value := range a {
-		dst[n] = int32(i)
-		n += int(bit(low <= value) & bit(value <= high))
+// IsSorted reports whether a never decreases.
+func IsSorted(a []int64) bool {
+	i := 0
+	if n := vectorised(len(a)-1, lanes); n > 0 {
+		i = firstGreaterAVX2(a[:n], a[1:])
 	}
-	return dst[:n]
-}
-
-// SelectNonZero is [SelectInts] for the values other than zero.
-func SelectNonZero(dst []int32, a []int64) []int32 {
-	dst, n := slices.Grow(dst[:0], len(a))[:len(a)], 0
-	for i, value := range a {
-		dst[n] = int32(i)
-		n += int(bit(value != 0))
-	}
-	return dst[:n]
+	return slices.IsSorted(a[i:])
 }

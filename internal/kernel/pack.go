@@ -1,40 +1,123 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"slices"
+)
 
 // PackedSize returns the bytes that n values of the given width in bits take.
 func PackedSize(n, width int) int { return (n*width + 7) / 8 }
 
+func maskOf(width int) uint64 { return 1<<uint(width) - 1 }
+
 // Pack appends the low width bits of each value minus base, least significant bit first.
+// It may write over 8 bytes past the end of the result.
 func Pack(dst []byte, values []int64, width int, base int64) []byte {
-	end := len(dst) + PackedSize(len(values), width)
-	mask := uint64(1)<<width - 1
+	if width == 0 {
+		return dst
+	}
+	size, mask := PackedSize(len(values), width), maskOf(width)
+	dst = slices.Grow(dst, size+8)
+	out := dst[len(dst) : len(dst)+size+8]
+	if n := vectorised(len(values), group); n > 0 && 2 <= width && width <= widestPacked {
+		packAVX2(out, values[:n], width, &layouts[width].pairShifts, mask, base)
+		out, values = out[n/group*width:], values[n:]
+	}
 	var word uint64
-	filled := 0
+	var filled uint
 	for _, value := range values {
 		field := uint64(value-base) & mask
-		word |= field << filled
-		if filled += width; filled >= 64 {
-			dst = binary.LittleEndian.AppendUint64(dst, word)
-			filled -= 64
-			word = field >> (width - filled)
+		word |= field << (filled & 63)
+		if filled += uint(width); filled >= 64 {
+			binary.LittleEndian.PutUint64(out, word)
+			out, filled = out[8:], filled-64
+			word = field >> (uint(width) - filled)
 		}
 	}
-	return binary.LittleEndian.AppendUint64(dst, word)[:end]
+	binary.LittleEndian.PutUint64(out, word)
+	return dst[:len(dst)+size]
 }
 
 // Unpack undoes [Pack]. It is fastest if src goes on for 16 bytes past the packed values.
 func Unpack(dst []int64, src []byte, width int, base int64) {
-	for i := range dst {
-		dst[i] = base + Field(src, i, width)
+	if width == 0 {
+		Fill(dst, base)
+		return
 	}
+	n := 0
+	if width <= widestUnpacked || width == 64 {
+		if n = loadable(len(dst), width, len(src)); n > 0 {
+			l := &layouts[width]
+			unpackAVX2(dst[:n], src, width, &l.shuffle64, &l.shifts64, maskOf(width), base)
+		}
+	}
+	for mask := maskOf(width); n < len(dst); n++ {
+		if at := uint(n * width); fitsWord(src, at, width) {
+			dst[n] = base + int64(wordAt(src, at)&mask)
+		} else {
+			dst[n] = base + Field(src, n, width)
+		}
+	}
+}
+
+// UnpackAt is [Unpack] for the values at the given indexes.
+func UnpackAt(dst []int64, src []byte, indexes []int32, width int, base int64) {
+	dst, mask := dst[:len(indexes)], maskOf(width)
+	for i, index := range indexes {
+		if at := uint(index) * uint(width); fitsWord(src, at, width) {
+			dst[i] = base + int64(wordAt(src, at)&mask)
+		} else {
+			dst[i] = base + Field(src, int(index), width)
+		}
+	}
+}
+
+// fitsWord reports whether one load of 8 bytes can fetch the value that starts at a bit.
+func fitsWord(src []byte, at uint, width int) bool {
+	return at/8+8 <= uint(len(src)) && at%8+uint(width) <= 64
+}
+
+func wordAt(src []byte, at uint) uint64 {
+	return binary.LittleEndian.Uint64(src[at/8:at/8+8]) >> (at % 8)
 }
 
 // Field returns the i-th of the packed values in src, without their base.
 func Field(src []byte, i, width int) int64 {
-	at, shift := i*width/8, i*width%8
+	at := uint(i * width)
+	if fitsWord(src, at, width) {
+		return int64(wordAt(src, at) & maskOf(width))
+	}
 	var bytes [9]byte
-	copy(bytes[:], src[at:])
-	word := binary.LittleEndian.Uint64(bytes[:])>>shift | uint64(bytes[8])<<(64-shift)
-	return int64(word & (1<<width - 1))
+	copy(bytes[:], src[at/8:])
+	return int64((wordAt(bytes[:], at%8) | uint64(bytes[8])<<(64-at%8)) & maskOf(width))
+}
+
+// AppendPacked appends the indexes, from from to to-1, of the packed values that without their
+// base lie from low to high. It may write over as many as to-from elements past the end of dst.
+func AppendPacked(dst []int32, src []byte, from, to, width int, low, high uint64) []int32 {
+	if high = min(high, maskOf(width)); low > high {
+		return dst
+	}
+	dst = slices.Grow(dst, to-from)
+	for ; from%group != 0 && from < to; from++ {
+		if uint64(Field(src, from, width))-low <= high-low {
+			dst = append(dst, int32(from))
+		}
+	}
+	rest := src[from/group*width:]
+	if n := loadable(to-from, width, len(rest)); n > 0 && width <= widestSelected {
+		l := &layouts[width]
+		found := selectPackedAVX2(dst[len(dst):len(dst)+n], rest, from, width, &l.shuffle32, &l.shifts32, maskOf(width), low, high-low)
+		dst, from = dst[:len(dst)+found], from+n
+	}
+	if high-low == maskOf(64) {
+		return AppendIndexes(dst, from, to)
+	}
+	var strip [16 * group]int64
+	for ; from < to; from += len(strip) {
+		values := strip[:min(len(strip), to-from)]
+		Unpack(values, src[from/group*width:], width, 0)
+		dst = appendFrom(dst, values, int64(low), high-low+1, from)
+	}
+	return dst
 }

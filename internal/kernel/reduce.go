@@ -8,26 +8,31 @@ import (
 // SumInts returns the sum of a.
 func SumInts(a []int64) int64 {
 	var sum int64
-	for _, value := range a {
+	n := vectorised(len(a), reduceLanes)
+	if n > 0 {
+		sum = sumIntsAVX2(a[:n])
+	}
+	for _, value := range a[n:] {
 		sum += value
 	}
 	return sum
 }
 
-// sumLanes is the number of running sums that SumFloats keeps.
-const sumLanes = 16
-
-// SumFloats returns the sum of a. The order of additions depends on len(a) alone,
-// so every machine gives the same bits.
+// SumFloats returns the sum of a. The order of additions depends on len(a) alone: 16 running
+// sums take every 16th value, and are then added in order, and so are the values left over.
 func SumFloats(a []float64) float64 {
-	var lanes [sumLanes]float64
-	for ; len(a) >= sumLanes; a = a[sumLanes:] {
-		for lane := range lanes {
-			lanes[lane] += a[lane]
+	var sums [reduceLanes]float64
+	n := vectorised(len(a), reduceLanes)
+	if n > 0 {
+		sumFloatsAVX2(&sums, a[:n])
+	}
+	for a = a[n:]; len(a) >= reduceLanes; a = a[reduceLanes:] {
+		for lane := range sums {
+			sums[lane] += a[lane]
 		}
 	}
 	var sum float64
-	for _, value := range lanes {
+	for _, value := range sums {
 		sum += value
 	}
 	for _, value := range a {
@@ -39,16 +44,26 @@ func SumFloats(a []float64) float64 {
 // MinMaxInts returns the least and greatest of a: MaxInt64 and MinInt64 if it is empty.
 func MinMaxInts(a []int64) (least, greatest int64) {
 	least, greatest = math.MaxInt64, math.MinInt64
-	for _, value := range a {
+	n := vectorised(len(a), reduceLanes)
+	if n > 0 {
+		least, greatest = minMaxIntsAVX2(a[:n])
+	}
+	for _, value := range a[n:] {
 		least, greatest = min(least, value), max(greatest, value)
 	}
 	return least, greatest
 }
 
 // MinMaxFloats returns the least and greatest of a, NaNs apart: +Inf and -Inf if there is none.
+// Of -0 and +0 it takes the one that comes first.
 func MinMaxFloats(a []float64) (least, greatest float64, hasNaN bool) {
 	least, greatest = math.Inf(1), math.Inf(-1)
-	for _, value := range a {
+	n := vectorised(len(a), reduceLanes)
+	if n > 0 {
+		leastBits, greatestBits, nanLanes := minMaxFloatsAVX2(a[:n])
+		least, greatest, hasNaN = firstEqual(a, leastBits), firstEqual(a, greatestBits), nanLanes != 0
+	}
+	for _, value := range a[n:] {
 		if value < least {
 			least = value
 		}
@@ -60,5 +75,10 @@ func MinMaxFloats(a []float64) (least, greatest float64, hasNaN bool) {
 	return least, greatest, hasNaN
 }
 
-// IsSorted reports whether a never decreases.
-func IsSorted(a []int64) bool { return slices.IsSorted(a) }
+// firstEqual returns the float with the given bits, or if that is a zero, the first zero in a.
+func firstEqual(a []float64, bits uint64) float64 {
+	if value := math.Float64frombits(bits); value != 0 {
+		return value
+	}
+	return a[slices.Index(a, 0)]
+}

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package kernel
+
+import "testing"
+
+func fenced[T any](_ *testing.T, n int) []T { return make([]T, n) }
