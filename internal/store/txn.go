@@ -82,6 +82,12 @@ func (txn *Txn) newStage(t *Table) *stage {
 // transaction's own changes. The transaction releases it.
 func (txn *Txn) Snapshot() *Snapshot { return txn.snapshot }
 
+// Table returns an array as the transaction has it so far, for its ID and its schema.
+func (txn *Txn) Table(name string) (*Table, bool) {
+	t := txn.lookUp(name)
+	return t, t != nil
+}
+
 func (txn *Txn) lookUp(name string) *Table {
 	if t, ok := txn.tables[name]; ok {
 		return t
