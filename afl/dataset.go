@@ -1,0 +1,46 @@
+package afl
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/dataset"
+	"arrayd/internal/region"
+	"arrayd/internal/sqlerr"
+)
+
+// LoadMode says what [Engine.LoadDataset] does with a dataset that exists. Every mode
+// creates one that does not.
+type LoadMode uint8
+
+const (
+	// LoadCreate refuses it.
+	LoadCreate = LoadMode(dataset.Create)
+	// LoadAppend adds samples, with sids above the highest that it has ever used.
+	LoadAppend = LoadMode(dataset.Append)
+	// LoadReplace leaves it with only the new samples, numbered from 1.
+	LoadReplace = LoadMode(dataset.Replace)
+)
+
+// LoadDataset reads the stream that arrayd load sends, to its end, and commits its samples
+// to the arrays name_RD and name_MD at once. After an error nothing is stored. The result
+// has the tag "COPY n", for n regions, and any warnings as its notices.
+func (e *Engine) LoadDataset(ctx context.Context, name string, mode LoadMode, stream io.Reader) (*Result, error) {
+	if err := mayWrite(ctx); err != nil {
+		return nil, err
+	}
+	if err := bind.CheckTarget(region.RegionsOf(name)); err != nil {
+		return nil, err
+	}
+	if mode > LoadReplace {
+		return nil, sqlerr.New(sqlerr.BadArgument, "there is no load mode %d", mode)
+	}
+	return e.start(ctx, "COPY DATASET "+name+" FROM STDIN", func(result *Result) error {
+		outcome, err := dataset.Load(result.run, e.db, name, dataset.Mode(mode), stream)
+		result.outcome = bind.Outcome{Tag: fmt.Sprint("COPY ", outcome.Regions), Written: outcome.Written}
+		result.notices = outcome.Notices
+		return err
+	})
+}
