@@ -36,6 +36,8 @@ type Binder struct {
 	Environment
 	params parameters
 	now    time.Time
+	// standIns are the arrays of the text that Expand is binding.
+	standIns map[string]plan.Node
 }
 
 // New returns a binder for a statement that is to run with the given parameters.
@@ -90,6 +92,18 @@ func (b *Binder) Array(n syntax.Node) (plan.Node, error) {
 		return node, c.locate(err)
 	}
 	return nil, sqlerr.At(n.Pos(), sqlerr.TypeMismatch, "expected an array; got %s", Excerpt(n))
+}
+
+// Expand binds AFL that defines the operator in terms of others. The text is the
+// operator's own, never a user's, and its array names stand for the given inputs.
+func (c *Call) Expand(text string, inputs map[string]plan.Node) (plan.Node, error) {
+	tree, err := syntax.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	expander := *c.Binder
+	expander.standIns = inputs
+	return expander.Array(tree)
 }
 
 func (b *Binder) newCall(n *syntax.Call) (*Call, error) {

@@ -81,6 +81,9 @@ func (b *Binder) Scan(n syntax.Node) (plan.Node, error) {
 		n, when = &syntax.Name{Name: versioned.Array, At: versioned.At}, versioned.Version
 	}
 	if name, ok := n.(*syntax.Name); ok && when == nil {
+		if node, ok := b.standIns[name.Name]; ok {
+			return node, nil
+		}
 		if node, ok := b.builtIn(name.Name); ok {
 			return node, nil
 		}

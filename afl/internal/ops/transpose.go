@@ -21,9 +21,13 @@ func bindTranspose(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	return transposed(input), nil
+}
+
+func transposed(input plan.Node) plan.Node {
 	shape := input.Shape()
 	sources := plan.Span(0, len(shape.Columns))
 	slices.Reverse(sources[:shape.Rank])
 	shape.Columns = shape.Pick(sources)
-	return plan.Select(input, shape, sources), nil
+	return plan.Select(input, shape, sources)
 }
