@@ -77,5 +77,5 @@ func copyFiles(disk vfs.FS, from, to string) error {
 			return err
 		}
 	}
-	return syncDirectory(disk, to)
+	return guardfs.SyncDir(disk, to)
 }

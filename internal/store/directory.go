@@ -11,6 +11,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/store/guardfs"
 )
 
 // FormatVersion is the version of the stored format that this package reads and writes.
@@ -71,7 +72,7 @@ func prepareDirectory(disk vfs.FS, dir string, isNew bool) error {
 		disk.RemoveAll(disk.PathJoin(dir, tempDir)),
 		disk.MkdirAll(disk.PathJoin(dir, tempDir), 0o700),
 		disk.MkdirAll(disk.PathJoin(dir, pebbleDir), 0o700),
-		syncDirectory(disk, dir),
+		guardfs.SyncDir(disk, dir),
 	)
 	if err != nil {
 		return diskError("open", dir, err)
@@ -93,7 +94,7 @@ func writeFormat(disk vfs.FS, dir string) error {
 	if err := disk.Rename(path+unfinished, path); err != nil {
 		return err
 	}
-	return errors.Join(syncDirectory(disk, dir), syncDirectory(disk, disk.PathDir(dir)))
+	return errors.Join(guardfs.SyncDir(disk, dir), guardfs.SyncDir(disk, disk.PathDir(dir)))
 }
 
 func checkFormat(disk vfs.FS, dir string) error {
@@ -116,12 +117,4 @@ func checkFormat(disk vfs.FS, dir string) error {
 			WithHint("Use a newer arrayd.")
 	}
 	return nil
-}
-
-func syncDirectory(disk vfs.FS, dir string) error {
-	f, err := disk.OpenDir(dir)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }

@@ -76,7 +76,21 @@ func (g *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, erro
 	if !g.guards(name) {
 		return g.FS.Create(name, category)
 	}
+	if strings.HasPrefix(g.PathBase(name), "marker.manifest.") {
+		// Pebble syncs the names of a new manifest and of its marker at once. A loss of
+		// power could keep only the marker, and the database would never open.
+		g.attempt(func() error { return SyncDir(g.FS, g.dir) })
+	}
 	return g.create(name, func() (vfs.File, error) { return g.FS.Create(name, category) })
+}
+
+// SyncDir makes the names in a directory durable.
+func SyncDir(disk vfs.FS, dir string) error {
+	f, err := disk.OpenDir(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
 }
 
 // ReuseForWrite implements [vfs.FS].
