@@ -12,7 +12,7 @@ type single struct{ bits decoder[int64] }
 func writeSingle(e *Encoder, dst []byte, values []float64) ([]byte, bool) {
 	e.converted = resize(e.converted, len(values))
 	for i, value := range values {
-		bits := math.Float32bits(float32(value))
+		bits := shorten(value)
 		if math.Float64bits(widen(bits)) != math.Float64bits(value) {
 			return dst, false
 		}
@@ -35,7 +35,26 @@ func (s single) gather(dst []float64, cells []int32) error {
 	return err
 }
 
-func widen(bits uint32) float64 { return float64(math.Float32frombits(bits)) }
+// A NaN keeps its sign and the low bits of its payload, where Go's own NaN has its mark.
+// The processor's conversion would keep the high ones.
+const (
+	signBit, quietNaN, nanPayload = 1 << 31, 0x7fc0_0000, 1<<22 - 1
+	wideQuietNaN                  = 0x7ff8 << 48
+)
+
+func shorten(value float64) uint32 {
+	if bits := math.Float64bits(value); math.IsNaN(value) {
+		return uint32(bits>>32)&signBit | quietNaN | uint32(bits)&nanPayload
+	}
+	return math.Float32bits(float32(value))
+}
+
+func widen(bits uint32) float64 {
+	if bits&quietNaN == quietNaN {
+		return math.Float64frombits(uint64(bits&signBit)<<32 | wideQuietNaN | uint64(bits&nanPayload))
+	}
+	return float64(math.Float32frombits(bits))
+}
 
 func widenAll(values []float64) {
 	for i, bits := range kernel.Bits(values) {

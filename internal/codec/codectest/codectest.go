@@ -142,3 +142,13 @@ func Same(a, b array.Value) bool {
 	return a.Type == b.Type && a.Null == b.Null && a.Int == b.Int && a.Text == b.Text &&
 		math.Float64bits(a.Float) == math.Float64bits(b.Float)
 }
+
+// Damage returns a copy of data with a few bytes changed, most often among the headers at its start.
+func Damage(r *rand.Rand, data []byte) []byte {
+	data = slices.Clone(data)
+	for range min(1+r.IntN(3), len(data)) {
+		at := r.IntN(min(len(data), Pick(r, 12, 60, len(data))))
+		data[at] = Pick(r, 0, 0xff, data[at]+1, data[at]-1, data[at]^1<<r.IntN(8))
+	}
+	return data
+}
