@@ -6,6 +6,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/codec"
+	"arrayd/internal/kernel"
 	"arrayd/internal/where"
 )
 
@@ -109,9 +110,7 @@ func window(span codec.Span) codec.Span {
 // selectCells adds to r.selection the cells of the span that pass the filters.
 func (r *Reader) selectCells(span codec.Span) (err error) {
 	if len(r.filters) == 0 {
-		for cell := span.From; cell < span.To; cell++ {
-			r.selection = append(r.selection, int32(cell))
-		}
+		r.selection = kernel.AppendIndexes(r.selection, span.From, span.To)
 		return nil
 	}
 	start, cells := len(r.selection), codec.Cells{Span: span}

@@ -33,6 +33,14 @@ func (c Cells) at(i int) int32 {
 	return int32(c.From + i)
 }
 
+// part returns the from-th up to the to-th cell.
+func (c Cells) part(from, to int) Cells {
+	if c.Only != nil {
+		return Cells{Only: c.Only[from:to]}
+	}
+	return Cells{Span: Span{c.From + from, c.From + to}}
+}
+
 // appendSpan adds a span to ascending ones, joining it to the last if they touch.
 func appendSpan(spans []Span, span Span) []Span {
 	if last := len(spans) - 1; last >= 0 && spans[last].To == span.From {

@@ -13,8 +13,6 @@ const (
 	mostDecimals = 18
 	// decimalSample is how many values decide the number of decimals.
 	decimalSample = 64
-	// decimalStrip is how many values are converted at a time, so that they stay in the nearest cache.
-	decimalStrip = 1024
 )
 
 // decimal holds floats as integers to be divided by a power of ten. The encoder tries every
@@ -76,9 +74,9 @@ func writeDecimal(e *Encoder, dst []byte, values []float64) ([]byte, bool) {
 func (e *Encoder) scale(values []float64, scale float64) {
 	e.converted = resize(e.converted, len(values))
 	e.exceptionCells, e.exceptionBits = e.exceptionCells[:0], e.exceptionBits[:0]
-	e.restored = resize(e.restored, decimalStrip)
-	for from := 0; from < len(values); from += decimalStrip {
-		strip := values[from:min(from+decimalStrip, len(values))]
+	e.restored = resize(e.restored, stripCells)
+	for from := 0; from < len(values); from += stripCells {
+		strip := values[from:min(from+stripCells, len(values))]
 		scaled := e.converted[from:][:len(strip)]
 		kernel.FloatsToInts(scaled, strip, scale)
 		kernel.IntsToFloats(e.restored[:len(strip)], scaled, scale)
@@ -108,15 +106,24 @@ func openDecimal(in *Input, n int) decoder[float64] {
 }
 
 func (d *decimal) read(dst []float64, from int) error {
+	if p, ok := d.scaled.(*packed); ok {
+		p.unpackFloats(dst, from, d.scale)
+	} else if err := d.readByStrip(dst, from); err != nil {
+		return err
+	}
+	return d.eachException(Span{from, from + len(dst)}, func(cell int, bits int64) { kernel.Bits(dst)[cell-from] = bits })
+}
+
+func (d *decimal) readByStrip(dst []float64, from int) error {
 	for done := 0; done < len(dst); {
-		strip := dst[done:min(done+decimalStrip-(from+done)%PieceCells, len(dst))]
+		strip := firstStrip(dst[done:], from+done)
 		if err := d.scaled.read(kernel.Bits(strip), from+done); err != nil {
 			return err
 		}
 		kernel.IntsToFloats(strip, kernel.Bits(strip), d.scale)
 		done += len(strip)
 	}
-	return d.eachException(Span{from, from + len(dst)}, func(cell int, bits int64) { kernel.Bits(dst)[cell-from] = bits })
+	return nil
 }
 
 func (d *decimal) gather(dst []float64, cells []int32) error {

@@ -68,6 +68,14 @@ func (p *packed) unpack(dst []int64, from int) {
 	kernel.Unpack(dst, p.bits[from/8*p.width:], p.width, p.base)
 }
 
+// unpackFloats is unpack, with each value divided by scale.
+func (p *packed) unpackFloats(dst []float64, from int, scale float64) {
+	for ; from%8 != 0 && len(dst) > 0; from++ {
+		dst[0], dst = float64(p.at(from))/scale, dst[1:]
+	}
+	kernel.UnpackFloats(dst, p.bits[from/8*p.width:], p.width, p.base, scale)
+}
+
 func (p *packed) gather(dst []int64, cells []int32) error {
 	kernel.UnpackAt(dst, p.bits, cells, p.width, p.base)
 	return nil

@@ -111,9 +111,38 @@ type patched struct {
 	// starts is set if the pieces hold deltas.
 	starts *packed
 
-	// held is piece number heldPiece, kept for reads of less than a piece.
-	held      [PieceCells]int64
+	// held is piece number heldPiece, kept for reads of less than a piece. It is allocated apart,
+	// which aligns it for the kernels.
+	held      *[PieceCells]int64
 	heldPiece int
+	// entries is the part of the tables that was last needed.
+	entries pieceEntries
+}
+
+// entryGroup is how many entries of the tables are unpacked at once, which costs little more than one.
+const entryGroup = 16
+
+// pieceEntries describes the pieces from first on.
+type pieceEntries struct {
+	first                 int
+	bases, widths, starts [entryGroup]int64
+	offsets               [entryGroup + 1]int64
+}
+
+// entry returns where a piece is in p.entries, having brought it there.
+func (p *patched) entry(piece int) int {
+	e := &p.entries
+	if first := piece &^ (entryGroup - 1); first != e.first {
+		n := min(entryGroup, countPieces(p.cells)-first)
+		p.bases.unpack(e.bases[:n], first)
+		p.widths.unpack(e.widths[:n], first)
+		p.offsets.unpack(e.offsets[:n+1], first)
+		if p.starts != nil {
+			p.starts.unpack(e.starts[:n], first)
+		}
+		e.first = first
+	}
+	return piece & (entryGroup - 1)
 }
 
 func openPatched(in *Input, n int) decoder[int64] { return readPatched(in, n) }
@@ -121,7 +150,7 @@ func openPatched(in *Input, n int) decoder[int64] { return readPatched(in, n) }
 func readPatched(in *Input, n int) *patched {
 	pieces := countPieces(n)
 	return &patched{
-		cells: n, heldPiece: -1,
+		cells: n, heldPiece: -1, entries: pieceEntries{first: -1},
 		bases: readTable(in, pieces), widths: readTable(in, pieces), offsets: readTable(in, pieces+1),
 		data: in.Sized(),
 	}
@@ -131,8 +160,8 @@ func (p *patched) pieceLen(piece int) int { return min(PieceCells, p.cells-piece
 
 // decode fills dst, which is as long as the piece.
 func (p *patched) decode(dst []int64, piece int) error {
-	base, width := p.bases.at(piece), p.widths.at(piece)
-	start, end := p.offsets.at(piece), p.offsets.at(piece+1)
+	e, i := &p.entries, p.entry(piece)
+	base, width, start, end := e.bases[i], e.widths[i], e.offsets[i], e.offsets[i+1]
 	size := int64(kernel.PackedSize(len(dst), int(width)))
 	if uint64(width) > 64 || start < 0 || start > end || end > int64(len(p.data)) || end-start < size {
 		return Corrupt("piece %d does not fit its bytes", piece)
@@ -146,7 +175,7 @@ func (p *patched) decode(dst []int64, piece int) error {
 		dst[exceptions[0]], exceptions = base+value, exceptions[1+n:]
 	}
 	if p.starts != nil {
-		kernel.PrefixSum(dst, p.starts.at(piece))
+		kernel.PrefixSum(dst, e.starts[i])
 	}
 	return nil
 }
@@ -155,7 +184,9 @@ func (p *patched) hold(piece int) error {
 	if piece == p.heldPiece {
 		return nil
 	}
-	p.heldPiece = -1
+	if p.heldPiece = -1; p.held == nil {
+		p.held = new([PieceCells]int64)
+	}
 	if err := p.decode(p.held[:p.pieceLen(piece)], piece); err != nil {
 		return err
 	}
@@ -164,9 +195,10 @@ func (p *patched) hold(piece int) error {
 }
 
 func (p *patched) read(dst []int64, from int) error {
+	alone := len(dst) <= PieceCells // as after zones have narrowed a filter, which other reads follow
 	for piece, skip := from/PieceCells, from%PieceCells; len(dst) > 0; piece, skip = piece+1, 0 {
 		n := p.pieceLen(piece)
-		if skip == 0 && n <= len(dst) {
+		if skip == 0 && n <= len(dst) && !alone {
 			if err := p.decode(dst[:n], piece); err != nil {
 				return err
 			}

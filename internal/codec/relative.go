@@ -48,9 +48,13 @@ func (r *relative) decode(dst []int64, cells Cells, previous []int64) error {
 			return err
 		}
 	}
-	if err := decode(r.differences, dst, cells); err != nil {
-		return err
+	for done := 0; done < len(dst); {
+		strip := firstStrip(dst[done:], int(cells.at(done)))
+		if err := decode(r.differences, strip, cells.part(done, done+len(strip))); err != nil {
+			return err
+		}
+		kernel.AddInts(strip, strip, previous[done:])
+		done += len(strip)
 	}
-	kernel.AddInts(dst, dst, previous)
 	return nil
 }

@@ -26,7 +26,7 @@ func prefixSumAVX2(values []int64, start int64)
 func intsToFloatsAVX2(dst []float64, a []int64, divisor float64)
 
 //go:noescape
-func intsToDecimalsAVX2(dst []float64, a []int64, divisor float64, reciprocal float64)
+func intsToDecimalsAVX2(dst []float64, a []int64, reciprocal float64, remainder float64)
 
 //go:noescape
 func floatsToIntsAVX2(dst []int64, a []float64, factor float64, rounder float64)
@@ -63,6 +63,12 @@ func selectPackedAVX2(dst []int32, src []byte, first int, width int, shuffle *[3
 
 //go:noescape
 func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64)
+
+//go:noescape
+func unpackDecimalsAVX2(dst []float64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64, rounder float64, reciprocal float64, remainder float64)
+
+//go:noescape
+func unpackAtAVX2(dst []int64, src []byte, indexes []int32, width int, mask uint64, base int64) int
 
 //go:noescape
 func packAVX2(dst []byte, values []int64, width int, shifts *[4]uint64, mask uint64, base int64)

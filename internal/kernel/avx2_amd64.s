@@ -757,11 +757,11 @@ next:
 	VZEROUPPER
 	RET
 
-// func intsToDecimalsAVX2(dst []float64, a []int64, divisor float64, reciprocal float64)
+// func intsToDecimalsAVX2(dst []float64, a []int64, reciprocal float64, remainder float64)
 // Requires: AVX, AVX2, FMA3
 TEXT ·intsToDecimalsAVX2(SB), NOSPLIT, $0-64
-	VBROADCASTSD divisor+48(FP), Y0
-	VBROADCASTSD reciprocal+56(FP), Y1
+	VBROADCASTSD reciprocal+48(FP), Y0
+	VBROADCASTSD remainder+56(FP), Y1
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         $0x4330000000000000, DX
@@ -777,19 +777,18 @@ TEXT ·intsToDecimalsAVX2(SB), NOSPLIT, $0-64
 	XORQ         BX, BX
 
 next:
-	VMOVDQU      (CX)(BX*8), Y5
-	VPBLENDD     $0x55, Y5, Y2, Y6
-	VPSRLQ       $0x20, Y5, Y5
-	VPXOR        Y3, Y5, Y5
-	VSUBPD       Y4, Y5, Y5
-	VADDPD       Y6, Y5, Y5
-	VMULPD       Y1, Y5, Y6
-	VFNMADD231PD Y0, Y6, Y5
-	VFMADD213PD  Y6, Y1, Y5
-	VMOVDQU      Y5, (AX)(BX*8)
-	ADDQ         $0x04, BX
-	CMPQ         BX, DX
-	JLT          next
+	VMOVDQU     (CX)(BX*8), Y5
+	VPBLENDD    $0x55, Y5, Y2, Y6
+	VPSRLQ      $0x20, Y5, Y5
+	VPXOR       Y3, Y5, Y5
+	VSUBPD      Y4, Y5, Y5
+	VADDPD      Y6, Y5, Y5
+	VMULPD      Y1, Y5, Y6
+	VFMADD213PD Y6, Y0, Y5
+	VMOVDQU     Y5, (AX)(BX*8)
+	ADDQ        $0x04, BX
+	CMPQ        BX, DX
+	JLT         next
 	VZEROUPPER
 	RET
 
@@ -1570,6 +1569,98 @@ next:
 	CMPQ        R10, R9
 	JLT         next
 	VZEROUPPER
+	RET
+
+// func unpackDecimalsAVX2(dst []float64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64, rounder float64, reciprocal float64, remainder float64)
+// Requires: AVX, AVX2, FMA3
+TEXT ·unpackDecimalsAVX2(SB), NOSPLIT, $0-112
+	VBROADCASTSD rounder+88(FP), Y0
+	VBROADCASTSD reciprocal+96(FP), Y1
+	VBROADCASTSD remainder+104(FP), Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         width+48(FP), DX
+	IMUL3Q       $0x00000000, DX, BX
+	SHRQ         $0x02, BX
+	IMUL3Q       $0x00000001, DX, SI
+	SHRQ         $0x02, SI
+	IMUL3Q       $0x00000002, DX, DI
+	SHRQ         $0x02, DI
+	IMUL3Q       $0x00000003, DX, R8
+	SHRQ         $0x02, R8
+	VBROADCASTSD mask+72(FP), Y3
+	VBROADCASTSD base+80(FP), Y4
+	MOVQ         shuffle+56(FP), R9
+	VMOVDQU      (R9), Y5
+	MOVQ         shifts+64(FP), R9
+	VMOVDQU      (R9), Y6
+	MOVQ         shuffle+56(FP), R9
+	VMOVDQU      32(R9), Y7
+	MOVQ         shifts+64(FP), R9
+	VMOVDQU      32(R9), Y8
+	MOVQ         dst_len+8(FP), R9
+	XORQ         R10, R10
+
+next:
+	VMOVDQU     (CX)(BX*1), X9
+	VINSERTI128 $0x01, (CX)(SI*1), Y9, Y9
+	VPSHUFB     Y5, Y9, Y9
+	VPSRLVQ     Y6, Y9, Y9
+	VPAND       Y3, Y9, Y9
+	VPADDQ      Y4, Y9, Y9
+	VSUBPD      Y0, Y9, Y9
+	VMULPD      Y2, Y9, Y10
+	VFMADD213PD Y10, Y1, Y9
+	VMOVDQU     Y9, (AX)(R10*8)
+	VMOVDQU     (CX)(DI*1), X11
+	VINSERTI128 $0x01, (CX)(R8*1), Y11, Y11
+	VPSHUFB     Y7, Y11, Y11
+	VPSRLVQ     Y8, Y11, Y11
+	VPAND       Y3, Y11, Y11
+	VPADDQ      Y4, Y11, Y11
+	VSUBPD      Y0, Y11, Y11
+	VMULPD      Y2, Y11, Y10
+	VFMADD213PD Y10, Y1, Y11
+	VMOVDQU     Y11, 32(AX)(R10*8)
+	ADDQ        DX, CX
+	ADDQ        $0x08, R10
+	CMPQ        R10, R9
+	JLT         next
+	VZEROUPPER
+	RET
+
+// func unpackAtAVX2(dst []int64, src []byte, indexes []int32, width int, mask uint64, base int64) int
+// Requires: BMI2
+TEXT ·unpackAtAVX2(SB), NOSPLIT, $0-104
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ indexes_base+48(FP), DX
+	MOVQ src_len+32(FP), BX
+	SUBQ $0x08, BX
+	MOVQ width+72(FP), SI
+	MOVQ mask+80(FP), DI
+	MOVQ base+88(FP), R8
+	MOVQ dst_len+8(FP), R9
+	XORQ R10, R10
+
+next:
+	MOVL  (DX)(R10*4), R11
+	IMULQ SI, R11
+	MOVQ  R11, R12
+	SHRQ  $0x03, R12
+	CMPQ  R12, BX
+	JHI   stop
+	ANDQ  $0x07, R11
+	SHRXQ R11, (CX)(R12*1), R12
+	ANDQ  DI, R12
+	ADDQ  R8, R12
+	MOVQ  R12, (AX)(R10*8)
+	ADDQ  $0x01, R10
+	CMPQ  R10, R9
+	JLT   next
+
+stop:
+	MOVQ R10, ret+96(FP)
 	RET
 
 // func packAVX2(dst []byte, values []int64, width int, shifts *[4]uint64, mask uint64, base int64)

@@ -32,7 +32,7 @@ func intsToFloatsAVX2(dst []float64, a []int64, divisor float64) {
 	panic("kernel: built without assembly")
 }
 
-func intsToDecimalsAVX2(dst []float64, a []int64, divisor float64, reciprocal float64) {
+func intsToDecimalsAVX2(dst []float64, a []int64, reciprocal float64, remainder float64) {
 	panic("kernel: built without assembly")
 }
 
@@ -81,6 +81,14 @@ func selectPackedAVX2(dst []int32, src []byte, first int, width int, shuffle *[3
 }
 
 func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64) {
+	panic("kernel: built without assembly")
+}
+
+func unpackDecimalsAVX2(dst []float64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64, rounder float64, reciprocal float64, remainder float64) {
+	panic("kernel: built without assembly")
+}
+
+func unpackAtAVX2(dst []int64, src []byte, indexes []int32, width int, mask uint64, base int64) int {
 	panic("kernel: built without assembly")
 }
 

@@ -281,6 +281,13 @@ func checkUnpack(t trial, dst []int64, src []byte, width int, base int64, field 
 			t.Fatalf("Unpack or Field: value %d of %d in width %d", i, t.n, width)
 		}
 	}
+	floats, divisor := make([]float64, t.n), math.Pow10(t.IntN(21))
+	UnpackFloats(floats, src, width, base, divisor)
+	for i, got := range floats {
+		if math.Float64bits(got) != math.Float64bits(float64(dst[i])/divisor) {
+			t.Fatalf("UnpackFloats: %d / %v is not %v", dst[i], divisor, got)
+		}
+	}
 	indexes := t.indexes(func(int) bool { return t.IntN(2) == 0 })
 	UnpackAt(dst, src, indexes, width, base)
 	for i, index := range indexes {

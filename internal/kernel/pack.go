@@ -23,6 +23,12 @@ func Pack(dst []byte, values []int64, width int, base int64) []byte {
 		packAVX2(out, values[:n], width, &layouts[width].pairShifts, mask, base)
 		out, values = out[n/group*width:], values[n:]
 	}
+	if width == 64 {
+		for i, value := range values {
+			binary.LittleEndian.PutUint64(out[8*i:8*i+8], uint64(value-base))
+		}
+		return dst[:len(dst)+size]
+	}
 	var word uint64
 	var filled uint
 	for _, value := range values {
@@ -62,13 +68,12 @@ func Unpack(dst []int64, src []byte, width int, base int64) {
 
 // UnpackAt is [Unpack] for the values at the given indexes.
 func UnpackAt(dst []int64, src []byte, indexes []int32, width int, base int64) {
-	dst, mask := dst[:len(indexes)], maskOf(width)
-	for i, index := range indexes {
-		if at := uint(index) * uint(width); fitsWord(src, at, width) {
-			dst[i] = base + int64(wordAt(src, at)&mask)
-		} else {
-			dst[i] = base + Field(src, int(index), width)
-		}
+	dst, done := dst[:len(indexes)], 0
+	if n := vectorised(len(dst), lanes); n > 0 && len(src) >= 8 && (width <= widestUnpacked || width == 64) {
+		done = unpackAtAVX2(dst[:n], src, indexes, width, maskOf(width), base)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = base + Field(src, int(indexes[i]), width)
 	}
 }
 

@@ -13,16 +13,20 @@ func convertKernels() {
 	divisor := spreadArgument("divisor")
 	convertInts(func(v reg.VecVirtual) { asm.VDIVPD(divisor, v, v) })
 
-	function("intsToDecimals", "(dst []float64, a []int64, divisor, reciprocal float64)")
-	divisor, reciprocal := spreadArgument("divisor"), spreadArgument("reciprocal")
-	convertInts(func(v reg.VecVirtual) {
-		quotient := asm.YMM()
-		asm.VMULPD(reciprocal, v, quotient)
-		asm.VFNMADD231PD(divisor, quotient, v)   // the remainder
-		asm.VFMADD213PD(quotient, reciprocal, v) // quotient + remainder/divisor
-	})
+	function("intsToDecimals", "(dst []float64, a []int64, reciprocal, remainder float64)")
+	convertInts(quickDivision())
 
 	floatsToInts()
+}
+
+// quickDivision multiplies by `reciprocal` plus `remainder`, rounding the sum of the products once.
+func quickDivision() func(v reg.VecVirtual) {
+	reciprocal, remainder := spreadArgument("reciprocal"), spreadArgument("remainder")
+	return func(v reg.VecVirtual) {
+		correction := asm.YMM()
+		asm.VMULPD(remainder, v, correction)
+		asm.VFMADD213PD(correction, reciprocal, v)
+	}
 }
 
 // convertInts emits a loop that converts a to floats and divides them. AVX2 has no such

@@ -7,7 +7,19 @@ import (
 )
 
 func packKernels() {
-	unpack()
+	const packed = "src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64"
+	function("unpack", "(dst []int64, "+packed+")")
+	unpack(func(reg.VecVirtual) {})
+
+	// Here base includes the bits of rounder, so that each sum is the float rounder + value.
+	function("unpackDecimals", "(dst []float64, "+packed+", rounder, reciprocal, remainder float64)")
+	rounder, divide := spreadArgument("rounder"), quickDivision()
+	unpack(func(v reg.VecVirtual) {
+		asm.VSUBPD(rounder, v, v)
+		divide(v)
+	})
+
+	unpackAt()
 	pack()
 }
 
@@ -34,9 +46,8 @@ func pairOffsets(width reg.Register) (offsets [group / 2]reg.Register) {
 }
 
 // unpack loads 16 bytes for each pair of values, shuffles each value's bytes into its lane,
-// and shifts it into place.
-func unpack() {
-	function("unpack", "(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64)")
+// shifts it into place, and stores it after convert.
+func unpack(convert func(v reg.VecVirtual)) {
 	dst, src, width := base("dst"), base("src"), argument("width")
 	offsets, mask, reference := pairOffsets(width), spreadArgument("mask"), spreadArgument("base")
 	var shuffle, shifts [2]reg.VecVirtual
@@ -51,11 +62,40 @@ func unpack() {
 			asm.VPSRLVQ(shifts[half], v, v)
 			asm.VPAND(mask, v, v)
 			asm.VPADDQ(reference, v, v)
+			convert(v)
 			asm.VMOVDQU(v, element(dst, i).Offset(half*vectorBytes))
 		}
 		asm.ADDQ(width, src)
 	})
 	finish()
+}
+
+// unpackAt loads 8 bytes for each value, one by one, which is no slower than a gather instruction.
+// It stops short of a value too near the end of src, and returns how many it has done.
+func unpackAt() {
+	function("unpackAt", "(dst []int64, src []byte, indexes []int32, width int, mask uint64, base int64) int")
+	dst, src, indexes, lastLoad := base("dst"), base("src"), base("indexes"), length("src")
+	asm.SUBQ(operand.U8(8), lastLoad)
+	width, mask, reference := argument("width"), argument("mask"), argument("base")
+	var done reg.Register
+	loop("next", length("dst"), 1, func(i reg.Register) {
+		done = i
+		at, value := asm.GP64(), asm.GP64()
+		asm.MOVL(operand.Mem{Base: indexes, Index: i, Scale: 4}, at.As32())
+		asm.IMULQ(width, at)
+		asm.MOVQ(at, value)
+		asm.SHRQ(operand.U8(3), value)
+		asm.CMPQ(value, lastLoad)
+		asm.JHI(operand.LabelRef("stop"))
+		asm.ANDQ(operand.U8(7), at)
+		asm.SHRXQ(at, byteAt(src, value), value)
+		asm.ANDQ(mask, value)
+		asm.ADDQ(reference, value)
+		asm.MOVQ(value, element(dst, i))
+	})
+	asm.Label("stop")
+	asm.Store(done, asm.ReturnIndex(0))
+	asm.RET()
 }
 
 // pack joins each pair of values in a lane, shifts it to its place in a byte, fills the bits
