@@ -43,6 +43,7 @@ const (
 	OutOfMemory  = "53200"
 	OverLimit    = "54000"
 	IO           = "58030"
+	NoSuchFile   = "58P01"
 	Corrupt      = "XX001"
 	Internal     = "XX000"
 )

@@ -54,13 +54,14 @@ func ParseTime(t array.Type, text string) (int64, error) {
 				return parsed.Unix(), nil
 			}
 			_, offset := parsed.Zone()
-			return packTZ(parsed.Unix(), int64(offset))
+			return PackTZ(parsed.Unix(), int64(offset))
 		}
 	}
 	return 0, sqlerr.New(sqlerr.BadDatetime, "%s is not a valid %s, such as %s", pgtext.Excerpt(text), t, example)
 }
 
-func packTZ(utc, offset int64) (int64, error) {
+// PackTZ is [array.PackTZ] for numbers that may be out of range.
+func PackTZ(utc, offset int64) (int64, error) {
 	if offset <= -secondsPerDay || offset >= secondsPerDay {
 		return 0, errBadArgument("a time zone's offset must be less than a day; got %d seconds", offset)
 	}

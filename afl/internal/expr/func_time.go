@@ -99,7 +99,7 @@ func zoning(instant func(t, offset int64) int64) []overload {
 	return []overload{{
 		params: takes(array.Datetime, array.Int64), result: array.DatetimeTZ, traits: fallible,
 		body: try(func(args []*chunk.Vector, i int) (int64, error) {
-			return packTZ(instant(args[0].Int(i), args[1].Int(i)), args[1].Int(i))
+			return PackTZ(instant(args[0].Int(i), args[1].Int(i)), args[1].Int(i))
 		}),
 	}}
 }
