@@ -138,9 +138,6 @@ func TestFilterAgreesWithNaiveTest(t *testing.T) {
 func TestChoiceOfEncoding(t *testing.T) {
 	const n = 20_000
 	r := rand.New(rand.NewPCG(2, 4))
-	integer := func(i int) array.Value { return array.Value{Type: array.Int64, Int: int64(i)} }
-	double := func(f float64) array.Value { return array.Value{Type: array.Double, Float: f} }
-	text := func(s string) array.Value { return array.Value{Type: array.String, Text: s} }
 	rarely := func(odd, usual array.Value) array.Value {
 		if r.IntN(500) == 0 {
 			return odd
@@ -152,26 +149,24 @@ func TestChoiceOfEncoding(t *testing.T) {
 		mostBits float64
 		value    func(i int) array.Value
 	}{
-		{"constant", 0.01, func(int) array.Value { return double(math.NaN()) }},
+		{"constant", 0.01, func(int) array.Value { return floating(math.NaN()) }},
 		{"runs", 0.1, func(i int) array.Value { return integer(i / 1000 * 7919 % 1000) }},
 		{"narrow range", 4.01, func(int) array.Value { return integer(1e9 + r.IntN(16)) }},
 		{"outliers", 4.7, func(int) array.Value { return rarely(integer(1e9), integer(r.IntN(16))) }},
 		{"sorted with restarts", 3.8, func(i int) array.Value { return integer(i%3000*1000 + r.IntN(4)) }},
 		{"nulls", 4.3, func(int) array.Value { return rarely(array.Value{Type: array.Int64, Null: 9}, integer(1e9+r.IntN(16))) }},
-		{"decimals", 10.3, func(int) array.Value { return rarely(double(math.Inf(1)), double(float64(r.IntN(1000))/100)) }},
-		{"singles", 32, func(int) array.Value { return double(float64(float32(r.NormFloat64()))) }},
-		{"singles with NaN", 32, func(int) array.Value { return rarely(double(math.NaN()), double(float64(r.Float32()))) }},
-		{"doubles", 64.01, func(int) array.Value { return double(r.NormFloat64()) }},
-		{"runs of doubles", 1, func(i int) array.Value { return double(math.Sqrt(float64(i / 500))) }},
+		{"decimals", 10.3, func(int) array.Value { return rarely(floating(math.Inf(1)), floating(float64(r.IntN(1000))/100)) }},
+		{"singles", 32, func(int) array.Value { return floating(float64(float32(r.NormFloat64()))) }},
+		{"singles with NaN", 32, func(int) array.Value { return rarely(floating(math.NaN()), floating(float64(r.Float32()))) }},
+		{"doubles", 64.01, func(int) array.Value { return floating(r.NormFloat64()) }},
+		{"runs of doubles", 1, func(i int) array.Value { return floating(math.Sqrt(float64(i / 500))) }},
 		{"few texts", 2.1, func(int) array.Value { return text(codectest.Pick(r, "exon", "intron", "promoter", "UTR")) }},
 		{"like texts", 32, func(i int) array.Value { return text(fmt.Sprint("sample_macs2_peak_", i)) }},
+		{"pages of empty texts", 16, func(i int) array.Value { return text(strings.Repeat(fmt.Sprint("macs2_peak_", i), i/3000%2)) }},
 		{"texts that compress past the limit", 70, func(i int) array.Value { return text(strings.Repeat("a", 2000+i%4100/1000) + fmt.Sprint(i%4100)) }},
 	} {
-		v := chunk.Vector{Type: c.value(0).Type}
-		for i := range n {
-			v.AppendValue(c.value(i))
-		}
-		data := new(Encoder).Append(nil, &v, n, Options{})
+		v := vectorOf(n, c.value)
+		data := new(Encoder).Append(nil, v, n, Options{})
 		if bits := float64(8*len(data)) / n; bits > c.mostBits+0.01 {
 			t.Errorf("%s: %.2f bits a value, want at most %v", c.name, bits, c.mostBits)
 		}
@@ -179,7 +174,7 @@ func TestChoiceOfEncoding(t *testing.T) {
 		if err := column.Open(data, v.Type, n, nil); err != nil {
 			t.Fatalf("%s: %v", c.name, err)
 		}
-		checkColumn(t, &column, &v, Cells{Span: Span{0, n}})
+		checkColumn(t, &column, v, Cells{Span: Span{0, n}})
 	}
 }
 
