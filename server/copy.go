@@ -1,0 +1,188 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"arrayd/afl"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/lex"
+	"arrayd/internal/sqlerr"
+	"arrayd/server/internal/rows"
+)
+
+// COPY (query) TO STDOUT [options]
+// COPY array [(column, ...)] {TO STDOUT | FROM STDIN} [options]
+// COPY DATASET name FROM STDIN (FORMAT arrayd, MODE 'create')
+func (s *session) parseCopy(c *command) *statement {
+	if c.accept("(") {
+		src := c.enclosed()
+		c.expect("to")
+		dialect := c.copyClient("stdout")
+		return s.copyOut(c, s.prepareQuery(c, src, nil), dialect)
+	}
+	isDataset := c.token.Is("dataset")
+	name := c.arrayName()
+	if isDataset && c.atName() && !c.token.Is("from") && !c.token.Is("to") {
+		return s.parseCopyDataset(c)
+	}
+	var columns []string
+	c.optionalList(func() { columns = append(columns, c.name()) })
+	if c.accept("to") {
+		dialect := c.copyClient("stdout")
+		return s.copyOut(c, s.prepareScan(c, "scan("+lex.QuoteName(name)+")", name, columns), dialect)
+	}
+	c.expect("from")
+	dialect := c.copyClient("stdin")
+	if dialect.Header == rows.AnyHeader && columns == nil {
+		dialect.Header = rows.OrderedHeader
+	}
+	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		cells, err := s.copyIn(ctx, name, columns, dialect)
+		return &answer{tag: counted("COPY", cells), written: []string{name}}, err
+	}}
+}
+
+func copyFormats(dialect rows.Dialect, columns int) (overall byte, each []uint16) {
+	if dialect.Format == rows.Binary {
+		overall = pgproto3.BinaryFormat
+	}
+	return overall, slices.Repeat([]uint16{uint16(overall)}, columns)
+}
+
+func (s *session) copyOut(c *command, query *statement, dialect rows.Dialect) *statement {
+	if c.err == nil && len(query.params) > 0 {
+		c.fail(sqlerr.New(sqlerr.NoSuchParameter, "COPY takes no parameters"))
+	}
+	if c.err != nil {
+		return nil
+	}
+	return &statement{source: query.source, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		r, err := query.run(ctx, nil)
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		sent, err := s.sendCopy(r, dialect)
+		for _, text := range r.Notices() {
+			s.notify(text)
+		}
+		return &answer{tag: counted("COPY", sent)}, err
+	}}
+}
+
+func (s *session) sendCopy(r result, dialect rows.Dialect) (sent int64, err error) {
+	columns := r.Columns()
+	overall, each := copyFormats(dialect, len(columns))
+	s.conn.Send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	write := func(messages []byte) error {
+		if sent == 0 {
+			messages = dialect.Open(columns, messages)
+		}
+		return s.conn.Write(messages)
+	}
+	newEncoder := func() batchEncoder { return rows.NewCopyEncoder(columns, dialect).Append }
+	err = r.Each(newEncoder, func(encoded []byte, cells int) (err error) {
+		if cells > 0 {
+			err = write(encoded)
+		}
+		sent += int64(cells)
+		s.server.metrics.rowsSent.Add(float64(cells))
+		return err
+	})
+	if err == nil {
+		err = write(dialect.Trailer())
+		s.conn.Send(&pgproto3.CopyDone{})
+	}
+	return sent, err
+}
+
+func (s *session) copyIn(ctx context.Context, name string, listed []string, dialect rows.Dialect) (cells int64, err error) {
+	columns, err := s.server.engine.Columns(name)
+	if err != nil {
+		return 0, err
+	}
+	widen := func(b *chunk.Batch) *chunk.Batch { return b }
+	if listed != nil {
+		indexes, err := columnIndexes(name, columns, listed)
+		if err != nil {
+			return 0, err
+		}
+		if widen, err = s.widener(name, columns, indexes); err != nil {
+			return 0, err
+		}
+		columns = pick(nil, columns, indexes)
+	}
+	overall, each := copyFormats(dialect, len(columns))
+	data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	defer data.Close()
+	decoder := rows.NewDecoder(data, columns, dialect)
+	return s.server.engine.Insert(ctx, name, func() (*chunk.Batch, error) {
+		b, err := decoder.Next()
+		if err != nil {
+			return nil, err
+		}
+		return widen(b), nil
+	})
+}
+
+// widener returns a function that puts the columns of a batch at the given indexes among all
+// of an array's. The attributes that are left out take their defaults.
+func (s *session) widener(name string, columns []afl.Column, indexes []int) (func(*chunk.Batch) *chunk.Batch, error) {
+	defaults := map[string]array.Value{}
+	for _, a := range s.server.engine.Arrays() {
+		if a.Name == name {
+			for _, attribute := range a.Schema.Attrs {
+				defaults[attribute.Name] = attribute.Default
+			}
+		}
+	}
+	wide := &chunk.Batch{Cols: make([]chunk.Vector, len(columns))}
+	for c, column := range columns {
+		value := defaults[column.Name]
+		switch {
+		case column.Dimension && !slices.Contains(indexes, c):
+			return nil, sqlerr.New(sqlerr.NullNotAllowed, "COPY must list every dimension of %s, and %s is missing", name, column.Name)
+		case value.Type == 0 && column.Nullable:
+			value.Null = 1
+		}
+		value.Type = column.Type
+		wide.Cols[c].SetConst(value)
+	}
+	return func(b *chunk.Batch) *chunk.Batch {
+		wide.Len = b.Len
+		for from, to := range indexes {
+			wide.Cols[to] = b.Cols[from]
+		}
+		return wide
+	}, nil
+}
+
+var loadModes = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace}
+
+func (s *session) parseCopyDataset(c *command) *statement {
+	name := c.name()
+	c.expect("from", "stdin")
+	c.accept("with")
+	c.expect("(", "format")
+	if at := c.token.Pos; c.word() != "arrayd" {
+		c.fail(sqlerr.At(at, sqlerr.BadArgument, "COPY DATASET takes only the format arrayd"))
+	}
+	mode := afl.LoadCreate
+	if c.accept(",") {
+		c.expect("mode")
+		at, known := c.token.Pos, false
+		if mode, known = loadModes[c.word()]; !known {
+			c.fail(sqlerr.At(at, sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace'"))
+		}
+	}
+	c.expect(")")
+	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: pgproto3.BinaryFormat})
+		defer data.Close()
+		return s.server.engine.LoadDataset(ctx, name, mode, data)
+	}}
+}

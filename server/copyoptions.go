@@ -1,0 +1,110 @@
+package server
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"arrayd/internal/lex"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/sqlerr"
+	"arrayd/server/internal/rows"
+)
+
+// copyClient reads STDIN or STDOUT, and the options that follow.
+func (c *command) copyClient(stream string) rows.Dialect {
+	if c.token.Kind == lex.String || c.token.Is("program") {
+		c.fail(sqlerr.At(c.token.Pos, sqlerr.NotAllowed, "COPY cannot use the server's files or programs").
+			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`))
+	}
+	c.expect(stream)
+	c.accept("with")
+	options := map[string]string{}
+	if c.token.Is("(") {
+		c.optionalList(func() { c.copyOption(options) })
+	} else {
+		for c.token.Kind == lex.Name {
+			c.copyOption(options)
+		}
+	}
+	dialect, err := dialectOf(options)
+	c.fail(err)
+	return dialect
+}
+
+// copyOption reads an option in either syntax: (FORMAT csv, NULL 'NA') or CSV NULL AS 'NA'.
+func (c *command) copyOption(options map[string]string) {
+	at := c.token.Pos
+	name, value := c.foldedName(), ""
+	switch name {
+	case "csv", "binary":
+		name, value = "format", name
+	case "header":
+		if value = "on"; c.token.Kind == lex.String || c.token.Kind == lex.Integer ||
+			c.token.Is("true") || c.token.Is("false") || c.token.Is("on") || c.token.Is("off") || c.token.Is("match") {
+			value = c.word()
+		}
+	case "format", "delimiter", "null", "quote", "escape", "encoding":
+		c.accept("as")
+		value = c.word()
+	default:
+		c.fail(sqlerr.At(at, sqlerr.Unsupported, "COPY has no option %s", pgtext.Excerpt(name)).
+			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE and ENCODING."))
+	}
+	if _, twice := options[name]; twice {
+		c.fail(sqlerr.At(at, sqlerr.Syntax, "COPY is given its %s twice", name))
+	}
+	options[name] = value
+}
+
+var copyFormatNames = map[string]rows.Format{"": rows.Text, "text": rows.Text, "csv": rows.CSV, "binary": rows.Binary}
+
+func dialectOf(options map[string]string) (rows.Dialect, error) {
+	format, ok := copyFormatNames[strings.ToLower(options["format"])]
+	if !ok {
+		return rows.Dialect{}, sqlerr.New(sqlerr.BadArgument, "COPY's formats are text, csv and binary, not %s", pgtext.Excerpt(options["format"]))
+	}
+	d := rows.NewDialect(format)
+	for name, value := range options {
+		if err := setCopyOption(&d, name, value); err != nil {
+			return d, err
+		}
+	}
+	if _, given := options["escape"]; !given {
+		d.Escape = d.Quote
+	}
+	return d, d.Check()
+}
+
+func setCopyOption(d *rows.Dialect, name, value string) (err error) {
+	switch {
+	case name == "format":
+	case name == "encoding":
+		_, err = checkEncoding(value)
+	case name == "header":
+		d.Header, err = parseHeader(value)
+	case d.Format == rows.Binary, d.Format == rows.Text && (name == "quote" || name == "escape"):
+		err = sqlerr.New(sqlerr.Unsupported, "this format of COPY has no option %s", name)
+	case name == "null":
+		d.Null = value
+	case len(value) != 1 || value[0] >= utf8.RuneSelf:
+		err = sqlerr.New(sqlerr.BadArgument, "COPY's %s must be one ASCII character, not %s", name, pgtext.Excerpt(value))
+	case name == "delimiter":
+		d.Delimiter = value[0]
+	case name == "quote":
+		d.Quote = value[0]
+	default:
+		d.Escape = value[0]
+	}
+	return err
+}
+
+func parseHeader(value string) (rows.Header, error) {
+	if strings.EqualFold(value, "match") {
+		return rows.MatchHeader, nil
+	}
+	value, err := checkBool(value)
+	if value == "on" {
+		return rows.AnyHeader, nil
+	}
+	return rows.NoHeader, err
+}

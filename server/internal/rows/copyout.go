@@ -1,0 +1,152 @@
+package rows
+
+import (
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"arrayd/afl"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/pgtext"
+	"arrayd/server/internal/pgvalue"
+)
+
+const (
+	copyData          = 'd'
+	messageHeaderSize = 5
+)
+
+// NewCopyEncoder returns an encoder of CopyData messages.
+func NewCopyEncoder(columns []afl.Column, d Dialect) *Encoder {
+	e := NewEncoder(columns, slices.Repeat([]bool{d.Format == Binary}, len(columns)))
+	e.header[0] = copyData
+	if d.Format == Binary {
+		return e
+	}
+	e.header, e.null, e.delimiter = e.header[:messageHeaderSize], append([]byte(d.Null), d.Delimiter), d.Delimiter
+	escaper := newEscaper(d)
+	for c, column := range columns {
+		switch plain := e.appenders[c]; {
+		case column.Labels != nil:
+			e.appenders[c] = labelAppender(column.Labels, escaper.appendString)
+		case column.Type == array.String:
+			e.appenders[c] = func(dst []byte, v *chunk.Vector, i int) []byte { return escaper.appendString(dst, v.Texts[i]) }
+		case !column.Type.IsNumeric() || d.touchesNumbers():
+			e.appenders[c] = escaper.around(plain)
+		}
+	}
+	return e
+}
+
+// touchesNumbers reports whether a number might need escaping.
+func (d Dialect) touchesNumbers() bool {
+	const numberBytes = "0123456789+-.eNaInfity"
+	return strings.ContainsAny(numberBytes, string([]byte{d.Delimiter, d.Quote})) ||
+		d.Null != "" && strings.Trim(d.Null, numberBytes) == ""
+}
+
+// Open returns messages, the first of a COPY, with the format's header before them.
+func (d Dialect) Open(columns []afl.Column, messages []byte) []byte {
+	opened := []byte{copyData, 0, 0, 0, 0}
+	switch {
+	case d.Format == Binary:
+		// Drivers that read row by row expect the header and the first row in one message.
+		end := 1 + binary.BigEndian.Uint32(messages[1:])
+		opened = append(opened, binarySignature+"\x00\x00\x00\x00\x00\x00\x00\x00"...)
+		opened, messages = append(opened, messages[messageHeaderSize:end]...), messages[end:]
+	case d.Header != NoHeader:
+		escaper := newEscaper(d)
+		for _, column := range columns {
+			opened = append(escaper.appendString(opened, column.Name), d.Delimiter)
+		}
+		opened[len(opened)-1] = '\n'
+	default:
+		return messages
+	}
+	binary.BigEndian.PutUint32(opened[1:], uint32(len(opened)-1))
+	return append(opened, messages...)
+}
+
+// Trailer returns the message that follows a COPY's rows, if the format has one.
+func (d Dialect) Trailer() []byte {
+	if d.Format == Binary {
+		return []byte{copyData, 0, 0, 0, 6, 0xff, 0xff}
+	}
+	return nil
+}
+
+// escaper protects a field from being read as a delimiter, a line's end or a null.
+type escaper struct {
+	Dialect
+	special [256]bool
+	scratch []byte
+}
+
+func newEscaper(d Dialect) *escaper {
+	e := &escaper{Dialect: d}
+	specials := []byte{d.Delimiter, '\n', '\r', d.Quote}
+	if d.Format == Text {
+		specials = append([]byte(controls+`\`), d.Delimiter)
+	}
+	for _, c := range specials {
+		e.special[c] = true
+	}
+	return e
+}
+
+// The text format writes each of these bytes as a backslash and a letter.
+const (
+	controls       = "\b\f\n\r\t\v"
+	controlLetters = "bfnrtv"
+)
+
+func (e *escaper) around(plain pgvalue.Appender) pgvalue.Appender {
+	return func(dst []byte, v *chunk.Vector, i int) []byte { return e.escape(plain(dst, v, i), len(dst)) }
+}
+
+func (e *escaper) appendString(dst []byte, s string) []byte {
+	return e.escape(pgtext.AppendString(dst, s), len(dst))
+}
+
+// escape rewrites the field that starts at dst[start], if it has to.
+func (e *escaper) escape(dst []byte, start int) []byte {
+	text := dst[start:]
+	if !e.needed(text) {
+		return dst
+	}
+	e.scratch, dst = append(e.scratch[:0], text...), dst[:start]
+	if e.Format == CSV {
+		return e.appendQuoted(dst, e.scratch)
+	}
+	for _, c := range e.scratch {
+		if e.special[c] {
+			dst = append(dst, '\\')
+			if at := strings.IndexByte(controls, c); at >= 0 {
+				c = controlLetters[at]
+			}
+		}
+		dst = append(dst, c)
+	}
+	return dst
+}
+
+func (e *escaper) needed(text []byte) bool {
+	for _, c := range text {
+		if e.special[c] {
+			return true
+		}
+	}
+	return e.Format == CSV && (string(text) == e.Null || string(text) == endMarker)
+}
+
+func (e *escaper) appendQuoted(dst, text []byte) []byte {
+	dst = append(dst, e.Quote)
+	for _, c := range text {
+		if c == e.Quote || c == e.Escape {
+			dst = append(dst, e.Escape)
+		}
+		dst = append(dst, c)
+	}
+	return append(dst, e.Quote)
+}

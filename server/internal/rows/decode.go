@@ -1,0 +1,233 @@
+package rows
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"arrayd/afl"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/sqlerr"
+	"arrayd/server/internal/pgvalue"
+)
+
+const (
+	blockSize = 256 << 10
+	// maxRow limits a row of a COPY, and so what an unclosed quote can make the server hold.
+	maxRow = 64 << 20
+	// maxBatchText ends a batch of long strings early.
+	maxBatchText = 4 << 20
+)
+
+// errShort means that the unread data ends within a row.
+var errShort = errors.New("short row")
+
+// value is one field of a row, unescaped.
+type value struct {
+	text string
+	null bool
+}
+
+// Decoder reads the data of a COPY into batches.
+type Decoder struct {
+	Dialect
+	columns []afl.Column
+	oids    []pgvalue.OID
+	special [256]bool
+
+	source io.Reader
+	block  []byte
+	// data is what has arrived and is unread; complete means that nothing will follow it.
+	data     string
+	complete bool
+	opened   bool
+	ended    bool
+	// line is the line, or binary row, on which the last row began; lines counts those read.
+	line, lines int
+
+	row   []value
+	batch chunk.Batch
+	// texts holds the strings that are kept, which would otherwise each pin a whole block.
+	texts     strings.Builder
+	textBytes int
+	scratch   []byte
+}
+
+// NewDecoder returns a decoder of rows that have the given columns.
+func NewDecoder(source io.Reader, columns []afl.Column, dialect Dialect) *Decoder {
+	d := &Decoder{Dialect: dialect, columns: columns, source: source}
+	for _, column := range columns {
+		d.oids = append(d.oids, OID(column))
+	}
+	for _, c := range []byte{d.Delimiter, '\n', '\r', d.protector()} {
+		d.special[c] = true
+	}
+	return d
+}
+
+// Next returns some rows, lent until the next call. It gives io.EOF only once the source has.
+func (d *Decoder) Next() (*chunk.Batch, error) {
+	b := &d.batch
+	b.Reset(len(d.columns))
+	for c, column := range d.columns {
+		b.Cols[c].Reset(column.Type, chunk.BatchSize)
+	}
+	for d.textBytes = 0; b.Len < chunk.BatchSize && d.textBytes < maxBatchText && !d.ended; {
+		if err := d.step(); errors.Is(err, errShort) {
+			if err := d.refill(); err != nil {
+				return nil, err
+			}
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if b.Len == 0 {
+		return nil, d.drain()
+	}
+	for c := range b.Cols {
+		v := &b.Cols[c]
+		v.Ints, v.Floats, v.Texts, v.Nulls = cut(v.Ints, b.Len), cut(v.Floats, b.Len), cut(v.Texts, b.Len), cut(v.Nulls, b.Len)
+	}
+	return b, nil
+}
+
+func cut[T any](s []T, n int) []T { return s[:min(n, len(s))] }
+
+// step reads one row or header, or notes the end.
+func (d *Decoder) step() error {
+	d.line = d.lines + 1
+	if d.Format == Binary {
+		return d.stepBinary()
+	}
+	return d.stepText()
+}
+
+// refill adds a block to the unread data, or doubles it, so that a long row is scanned few times.
+func (d *Decoder) refill() error {
+	if d.complete {
+		return d.fault(sqlerr.BadCopyData, "the data ends in the middle of a row or of a quoted field")
+	}
+	if len(d.data) >= maxRow {
+		return d.fault(sqlerr.OverLimit, "the row is longer than %d MiB; is a quote left open?", maxRow>>20)
+	}
+	size := max(blockSize, len(d.data))
+	d.block = slices.Grow(d.block[:0], size)[:size]
+	n, err := io.ReadFull(d.source, d.block)
+	d.complete = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if err != nil && !d.complete {
+		return err
+	}
+	d.data += string(d.block[:n])
+	return nil
+}
+
+// drain reads to the end of the source, since the client may yet give up.
+func (d *Decoder) drain() error {
+	for {
+		if strings.TrimSpace(d.data) != "" {
+			return d.fault(sqlerr.BadCopyData, "more data follows the end marker")
+		}
+		if d.data = ""; d.complete {
+			return io.EOF
+		}
+		if err := d.refill(); err != nil {
+			return err
+		}
+	}
+}
+
+func (d *Decoder) place() string {
+	if d.Format == Binary {
+		return fmt.Sprintf("COPY, row %d", d.line)
+	}
+	return fmt.Sprintf("COPY, line %d", d.line)
+}
+
+func (d *Decoder) fault(code, format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(code, "%s: %s", d.place(), fmt.Sprintf(format, args...))
+}
+
+func (d *Decoder) names() []string {
+	names := make([]string, len(d.columns))
+	for c, column := range d.columns {
+		names[c] = column.Name
+	}
+	return names
+}
+
+func (d *Decoder) wrongCount(got string) error {
+	return d.fault(sqlerr.BadCopyData, "expected %d fields (%s), got %s", len(d.columns), strings.Join(d.names(), ", "), got)
+}
+
+// keepRow adds the row to the batch.
+func (d *Decoder) keepRow() error {
+	if len(d.row) != len(d.columns) {
+		return d.wrongCount(fmt.Sprint(len(d.row)))
+	}
+	for c, field := range d.row {
+		if err := d.keep(c, field); err != nil {
+			located := sqlerr.New(sqlerr.Code(err), "%s, column %s: %w", d.place(), d.columns[c].Name, err)
+			if cause, ok := errors.AsType[*sqlerr.Error](err); ok {
+				located.Hint = cause.Hint
+			}
+			return located
+		}
+	}
+	d.batch.Len++
+	return nil
+}
+
+func (d *Decoder) keep(c int, field value) (err error) {
+	column, v, i := &d.columns[c], &d.batch.Cols[c], d.batch.Len
+	var parsed array.Value
+	switch {
+	case field.null && !column.Nullable:
+		return sqlerr.New(sqlerr.NullNotAllowed, "the value cannot be null")
+	case field.null:
+		v.SetNull(i, 0)
+		return nil
+	case column.Labels != nil:
+		v.Ints[i], err = parseLabel(column.Labels, field.text)
+		return err
+	case d.Format == Binary:
+		parsed, err = pgvalue.ParseBinary(d.oids[c], column.Type, field.text)
+	case column.Type.IsInteger():
+		v.Ints[i], err = pgtext.ParseInt(column.Type, field.text)
+		return err
+	default:
+		parsed, err = pgtext.Parse(column.Type, field.text)
+	}
+	switch column.Type.Kind() {
+	case array.IntKind:
+		v.Ints[i] = parsed.Int
+	case array.FloatKind:
+		v.Floats[i] = parsed.Float
+	case array.TextKind:
+		v.Texts[i] = d.keepText(parsed.Text)
+	}
+	return err
+}
+
+func parseLabel(labels *array.Labels, text string) (int64, error) {
+	number, ok := labels.Number(text)
+	if !ok {
+		return 0, sqlerr.New(sqlerr.BadText, "there is no label %s", pgtext.Excerpt(text)).
+			WithHint(sqlerr.Suggest(text, labels.Texts()))
+	}
+	return number, nil
+}
+
+func (d *Decoder) keepText(text string) string {
+	const arenaSize = 32 << 10
+	if d.texts.Cap()-d.texts.Len() < len(text) {
+		d.texts.Reset()
+		d.texts.Grow(max(arenaSize, len(text)))
+	}
+	d.textBytes += len(text)
+	d.texts.WriteString(text)
+	return d.texts.String()[d.texts.Len()-len(text):]
+}

@@ -1,0 +1,182 @@
+package server
+
+import (
+	"errors"
+	"log/slog"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgproto3/v2"
+
+	"arrayd/internal/account"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/sqlerr"
+	"arrayd/server/internal/wire"
+)
+
+// session is one connection. Other goroutines may end it, and read origin, key, who and
+// running; the rest belongs to its own.
+type session struct {
+	server *Server
+	conn   *wire.Conn
+	log    *slog.Logger
+	origin origin
+	key    pgproto3.BackendKeyData
+
+	who atomic.Pointer[identity]
+	// role is as of the start of the statement.
+	role account.Role
+
+	settings   settings
+	block      *block // nil outside BEGIN and COMMIT
+	statements map[string]*statement
+	portals    map[string]*portal
+	// running is the portal that a request to cancel would stop.
+	running atomic.Pointer[portal]
+	// skipping is set from an error in the extended protocol to the next Sync.
+	skipping bool
+	lastText string
+}
+
+func newSession(server *Server, socket net.Conn, from origin) *session {
+	return &session{
+		server: server, origin: from,
+		conn:       wire.NewConn(server.ctx, socket, server.options.StallTimeout),
+		log:        server.options.Logger.With("client", socket.RemoteAddr().String()),
+		statements: map[string]*statement{}, portals: map[string]*portal{},
+	}
+}
+
+func (s *session) serve() {
+	defer s.conn.Close()
+	s.server.sessions.arrive(s)
+	defer s.server.sessions.leave(s)
+	cause := s.conn.End(s.converse())
+	if errors.Is(cause, wire.ErrGone) {
+		s.log.Debug("connection closed", "cause", cause.Error())
+		return
+	}
+	if code := sqlerr.Code(cause); code != sqlerr.ShuttingDown {
+		s.log.Warn("connection refused or ended", "sqlstate", code, "error", cause.Error())
+	}
+	s.sendError("FATAL", cause)
+}
+
+// converse returns the reason why the connection ends.
+func (s *session) converse() (err error) {
+	defer s.catchPanic(&err)
+	if err := s.start(); err != nil {
+		return err
+	}
+	s.server.metrics.connections.Inc()
+	defer s.server.metrics.connections.Dec()
+	defer s.closePortals(func(*portal) bool { return true })
+	for {
+		message, err := s.conn.Receive()
+		if err != nil {
+			return err
+		}
+		s.handle(message)
+	}
+}
+
+// start takes the connection from its first byte to its first ReadyForQuery.
+func (s *session) start() error {
+	options := &s.server.options
+	deadline := time.AfterFunc(options.AuthTimeout, func() {
+		_ = s.conn.End(sqlerr.New(sqlerr.Cancelled, "authentication took longer than %v", options.AuthTimeout))
+	})
+	defer deadline.Stop()
+	greeting, err := s.conn.Greet(options.TLS)
+	if err != nil {
+		return err
+	}
+	if greeting.Cancel != nil {
+		s.server.sessions.cancel(greeting.Cancel)
+		return wire.ErrGone
+	}
+	user := greeting.Parameters["user"]
+	if user == "" || pgtext.CheckString(user) != nil {
+		return sqlerr.New(notAuthorized, "the start-up packet names no user, or not in UTF-8")
+	}
+	if err := s.authenticate(user); err != nil {
+		return err
+	}
+	if err := s.settings.start(s.server.version(), greeting.Parameters); err != nil {
+		return err
+	}
+	if err := s.server.sessions.admit(s); err != nil {
+		return err
+	}
+	s.log = s.log.With("user", user)
+	s.log.Debug("connection opened", "tls", s.conn.Encrypted())
+	s.conn.Admit()
+	s.conn.Send(&pgproto3.AuthenticationOk{})
+	s.settings.report(s.conn)
+	s.conn.Send(&s.key)
+	s.ready()
+	return nil
+}
+
+func (s *session) handle(message pgproto3.FrontendMessage) {
+	switch message.(type) {
+	case *pgproto3.Terminate:
+		_ = s.conn.End(wire.ErrGone)
+		return
+	case *pgproto3.Sync:
+		s.skipping = false
+		s.ready()
+		return
+	}
+	if s.skipping {
+		return
+	}
+	err := s.dispatch(message)
+	if err != nil {
+		s.report(err)
+	}
+	if _, simple := message.(*pgproto3.Query); simple {
+		if err == nil || s.conn.Context().Err() == nil {
+			s.ready()
+		}
+	} else if err != nil {
+		s.skipping = true
+		_ = s.conn.Flush() // a client that sent Flush, not Sync, is waiting
+	}
+}
+
+func (s *session) dispatch(message pgproto3.FrontendMessage) (err error) {
+	defer s.catchPanic(&err)
+	switch message := message.(type) {
+	case *pgproto3.Query:
+		return s.query(message.String)
+	case *pgproto3.Parse:
+		return s.parse(message)
+	case *pgproto3.Bind:
+		return s.bind(message)
+	case *pgproto3.Describe:
+		return s.describe(message)
+	case *pgproto3.Execute:
+		return s.execute(message)
+	case *pgproto3.Close:
+		return s.close(message)
+	case *pgproto3.Flush:
+		return s.conn.Flush()
+	case *pgproto3.CopyData, *pgproto3.CopyDone, *pgproto3.CopyFail:
+		return nil // the rest of a COPY that failed
+	}
+	return s.conn.Violation("an authentication message arrived after authentication")
+}
+
+// ready ends an exchange. Outside a block, its portals end with it.
+func (s *session) ready() {
+	status := byte('T')
+	if s.block == nil {
+		status = 'I'
+		s.closePortals(func(p *portal) bool { return !p.held })
+	}
+	s.settings.report(s.conn)
+	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: status})
+	_ = s.conn.Flush()
+}

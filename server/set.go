@@ -1,0 +1,111 @@
+package server
+
+import (
+	"context"
+	"strconv"
+	"strings"
+)
+
+// setting takes a setting's name, or one of SQL's phrases for one.
+func (c *command) setting() *setting {
+	var name string
+	switch {
+	case c.accept("time"):
+		c.expect("zone")
+		name = "TimeZone"
+	case c.accept("names"):
+		name = "client_encoding"
+	case c.accept("transaction"):
+		c.expect("isolation", "level")
+		name = "transaction_isolation"
+	default:
+		if name = c.name(); c.accept(".") {
+			name += "." + c.name()
+		}
+	}
+	setting, err := findSetting(name)
+	c.fail(err)
+	return setting
+}
+
+// SET [SESSION | LOCAL] name {= | TO} {value, ... | DEFAULT}
+// SET TRANSACTION modes
+// SET SESSION CHARACTERISTICS AS TRANSACTION modes
+func (s *session) parseSet(c *command) *statement {
+	local := c.accept("local")
+	c.accept("session")
+	target := blockReadOnly
+	if c.accept("characteristics") {
+		c.expect("as")
+		target = defaultReadOnly
+	}
+	if c.accept("transaction") {
+		readOnly := c.modes()
+		return action("SET", func(context.Context) error {
+			if readOnly == "" {
+				return nil
+			}
+			return s.set(target, readOnly, local)
+		})
+	}
+	setting := c.setting()
+	c.accept("=", "to")
+	if c.accept("default") {
+		return action("SET", func(context.Context) error { return s.set(setting, s.settings.initial[setting], local) })
+	}
+	var values []string
+	c.list(func() { values = append(values, c.word()) })
+	return action("SET", func(context.Context) error { return s.set(setting, strings.Join(values, ", "), local) })
+}
+
+func (s *session) set(setting *setting, value string, local bool) error {
+	value, err := setting.accept(value)
+	switch {
+	case err != nil:
+		return err
+	case s.block == nil && (local || setting == blockReadOnly):
+		s.warn(notInBlock, "this SET has no effect outside a transaction")
+	case setting == blockReadOnly:
+		s.setReadOnly(value)
+	default:
+		s.settings.set(setting, value, local)
+	}
+	return nil
+}
+
+func (s *session) parseReset(c *command) *statement {
+	if c.accept("all") {
+		return action("RESET", func(context.Context) error {
+			s.settings.resetAll()
+			return nil
+		})
+	}
+	setting := c.setting()
+	return action("RESET", func(context.Context) error { return s.set(setting, s.settings.initial[setting], false) })
+}
+
+func (s *session) parseShow(c *command) *statement {
+	if c.accept("all") {
+		return listing("SHOW", textColumns("name", "setting"), func(context.Context) (rows [][]any, err error) {
+			for _, setting := range allSettings {
+				rows = append(rows, []any{setting.name, s.show(setting)})
+			}
+			return rows, nil
+		})
+	}
+	setting := c.setting()
+	if setting == nil {
+		return nil
+	}
+	return listing("SHOW", textColumns(setting.name), func(context.Context) ([][]any, error) {
+		return [][]any{{s.show(setting)}}, nil
+	})
+}
+
+func (s *session) show(setting *setting) string {
+	if setting == blockReadOnly {
+		value, _ := checkBool(strconv.FormatBool(s.readOnly()))
+		return value
+	}
+	return s.settings.get(setting)
+}

@@ -1,0 +1,208 @@
+package server
+
+import (
+	"context"
+	"slices"
+
+	"arrayd/afl"
+	"arrayd/array"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/sqlerr"
+	"arrayd/server/internal/pgvalue"
+)
+
+// What a connection may keep. The bytes are those of names, texts and arguments, and are
+// counted for statements and for portals apart.
+const (
+	maxStatements = 2048
+	maxPortals    = 128
+	maxKeptBytes  = 128 << 20
+)
+
+// statement is something that can be run: AFL, or one of the server's own commands.
+// It does not change once prepared.
+type statement struct {
+	// source is what the positions of its errors refer to.
+	source source
+	params []param
+	// columns is nil if it gives no rows, or if that is not known until it runs.
+	columns []afl.Column
+	// verb starts its tag if it gives rows. The default is SELECT.
+	verb   string
+	writes bool
+	// indirect marks an EXECUTE or a FETCH. Neither may run another, so nothing runs itself.
+	indirect bool
+	// run is nil for the empty statement.
+	run func(ctx context.Context, args []array.Value) (result, error)
+	// retype prepares AFL again for other types of parameters.
+	retype func([]param) (*statement, error)
+}
+
+// param is a parameter as the client and the engine each see it.
+type param struct {
+	oid pgvalue.OID
+	typ array.Type
+}
+
+// aflPreparer is one of the two ways to make a statement of AFL.
+type aflPreparer func(source, []pgvalue.OID) (*statement, error)
+
+// deferAFL leaves the statement to be checked when it runs, which saves doing so twice.
+func (s *session) deferAFL(src source, _ []pgvalue.OID) (*statement, error) {
+	if s.readOnly() { // whether it writes must be known first
+		return s.prepareAFL(src, nil)
+	}
+	return &statement{source: src, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		return s.server.engine.Run(ctx, src.text())
+	}}, nil
+}
+
+func (s *session) prepareAFL(src source, declared []pgvalue.OID) (*statement, error) {
+	params, err := declareParams(declared)
+	if err != nil {
+		return nil, err
+	}
+	st, err := s.prepareTyped(src, params)
+	if err != nil {
+		return nil, err
+	}
+	// A numeric takes the type that its place asks for, so long as that is a number.
+	params = slices.Clone(st.params)
+	for i, p := range params {
+		if p.oid == pgvalue.Numeric && !p.typ.IsNumeric() {
+			params[i].typ = array.Double
+		}
+	}
+	if slices.Equal(params, st.params) {
+		return st, nil
+	}
+	return st.retype(params)
+}
+
+func declareParams(declared []pgvalue.OID) ([]param, error) {
+	params := make([]param, len(declared))
+	for i, oid := range declared {
+		info, ok := pgvalue.Lookup(oid)
+		if !ok {
+			return nil, sqlerr.New(sqlerr.Unsupported, "parameter $%d has PostgreSQL's type %d, for which AFL has none", i+1, oid).
+				WithHint("Pass a number, a string, a bool, bytes or a time. Lists are not supported.")
+		}
+		if oid != pgvalue.Unknown {
+			params[i] = param{oid: oid, typ: info.Type}
+		}
+	}
+	return params, nil
+}
+
+// completeParams fills in what the client left open from the inferred types, or else as text.
+func completeParams(declared []param, inferred []array.Type) []param {
+	params := make([]param, max(len(declared), len(inferred)))
+	copy(params, declared)
+	for i := range params {
+		p := &params[i]
+		if p.typ == 0 && i < len(inferred) {
+			p.typ = inferred[i]
+		}
+		if p.typ == 0 {
+			p.typ = array.String
+		}
+		if p.oid == 0 {
+			p.oid = pgvalue.Of(p.typ)
+		}
+	}
+	return params
+}
+
+func (s *session) prepareTyped(src source, declared []param) (*statement, error) {
+	types := make([]array.Type, len(declared))
+	for i, p := range declared {
+		types[i] = p.typ
+	}
+	prepared, err := s.server.engine.Prepare(src.text(), types)
+	if err != nil {
+		return nil, src.locate(err)
+	}
+	return &statement{
+		source: src, params: completeParams(declared, prepared.Params()),
+		columns: prepared.Columns(), writes: prepared.Writes(),
+		run:    func(ctx context.Context, args []array.Value) (result, error) { return prepared.Run(ctx, args) },
+		retype: func(params []param) (*statement, error) { return s.prepareTyped(src, params) },
+	}, nil
+}
+
+// argument is a parameter's value as the client sent it.
+type argument struct {
+	data         string
+	null, binary bool
+}
+
+func (a argument) read(p param) (array.Value, error) {
+	switch {
+	case a.null:
+		return array.Value{Type: p.typ, Null: 1}, nil
+	case a.binary:
+		return pgvalue.ParseBinary(p.oid, p.typ, a.data)
+	}
+	return pgtext.Parse(p.typ, a.data)
+}
+
+// bind reads the arguments, and returns the statement to run them with. That is another one
+// if a numeric turns out not to be the integer that it was taken for.
+func (st *statement) bind(args []argument) (*statement, []array.Value, error) {
+	values, params := make([]array.Value, len(args)), slices.Clone(st.params)
+	for i, arg := range args {
+		var err error
+		values[i], err = arg.read(params[i])
+		if err != nil && params[i].oid == pgvalue.Numeric && st.retype != nil {
+			params[i].typ = array.Double
+			values[i], err = arg.read(params[i])
+		}
+		if err != nil {
+			return nil, nil, sqlerr.New(sqlerr.Code(err), "parameter $%d: %w", i+1, err)
+		}
+	}
+	if slices.Equal(params, st.params) {
+		return st, values, nil
+	}
+	retyped, err := st.retype(params)
+	if err != nil {
+		return nil, nil, err
+	}
+	retyped.columns = st.columns // what the client was told, which running will check
+	return retyped, values, nil
+}
+
+func (s *session) statement(name string) (*statement, error) {
+	st, ok := s.statements[name]
+	if !ok {
+		return nil, sqlerr.New(noSuchStatement, "prepared statement %s does not exist", pgtext.Excerpt(name))
+	}
+	return st, nil
+}
+
+func (st *statement) bytes() int { return len(st.source.whole) }
+
+func (s *session) keepStatement(name string, st *statement) error {
+	if name != "" {
+		if s.statements[name] != nil {
+			return sqlerr.New(duplicateStatement, "prepared statement %s already exists", pgtext.Excerpt(name))
+		}
+		if err := checkRoom(s.statements, maxStatements, "prepared statements"); err != nil {
+			return err
+		}
+	}
+	s.statements[name] = st
+	return nil
+}
+
+// checkRoom refuses to add to what a connection keeps, once that is at a limit.
+func checkRoom[T interface{ bytes() int }](kept map[string]T, limit int, what string) error {
+	bytes := 0
+	for name, item := range kept {
+		bytes += len(name) + item.bytes()
+	}
+	if len(kept) >= limit || bytes >= maxKeptBytes {
+		return sqlerr.New(sqlerr.OverLimit, "a connection may keep %d %s, of %d MiB in all; close some", limit, what, maxKeptBytes>>20)
+	}
+	return nil
+}
