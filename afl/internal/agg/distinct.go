@@ -1,0 +1,81 @@
+package agg
+
+import (
+	"math"
+
+	"github.com/cespare/xxhash/v2"
+
+	"arrayd/array"
+	"arrayd/chunk"
+)
+
+// sketchSize is how many hashes approxdc keeps. Its standard error is one over the square root.
+const sketchSize = 8192
+
+func init() {
+	register(Function{
+		Signature: "count_distinct(attribute)",
+		Help:      "The exact number of different values that are not null.",
+		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), count_distinct(v))",
+		make: func(args arguments) Aggregate {
+			s := &summary{codeType: args.input, distinct: true, exact: true, result: func(s sample) array.Value { return countOf(s.n) }}
+			return s.aggregate(countColumn())
+		},
+	})
+	register(Function{
+		Signature: "approxdc(attribute)",
+		Help: "An estimate of count_distinct, found in little memory. " +
+			"It is exact below 8,192 different values, and above that is usually within 2%.",
+		Example: "aggregate(build(<v:int64>[i=0:9], i % 3), approxdc(v))",
+		make: func(arguments) Aggregate {
+			s := &summary{
+				codeType: array.Double, encode: asHashes, distinct: true, most: sketchSize, result: estimateDistinct,
+				ranks: func(n int64) (low, high int64) { return 0, min(n, sketchSize) - 1 },
+			}
+			return s.aggregate(countColumn())
+		},
+	})
+}
+
+func countOf(n int64) array.Value { return array.Value{Type: array.Uint64, Int: n} }
+
+// estimateDistinct judges by how closely the least hashes crowd towards 0.
+func estimateDistinct(s sample) array.Value {
+	if s.n < sketchSize {
+		return countOf(s.n)
+	}
+	return countOf(max(sketchSize, int64((sketchSize-1)/s.high)))
+}
+
+// asHashes spreads the values evenly from 0 to 1. States outlive the process, so the hashes must never change.
+func asHashes(codes []float64, values *chunk.Vector) {
+	for i := range codes {
+		codes[i] = float64(Hash(values, i)>>11) / (1 << 53)
+	}
+}
+
+// Hash returns a stable hash of cell i, which is the same for values that compare equal.
+func Hash(v *chunk.Vector, i int) uint64 {
+	switch v.Type.Kind() {
+	case array.IntKind:
+		return Mix(uint64(v.Int(i)))
+	case array.TextKind:
+		return xxhash.Sum64String(v.Text(i))
+	}
+	switch value := v.Float(i); {
+	case value == 0: // of either sign
+		return Mix(0)
+	case math.IsNaN(value):
+		return Mix(math.MaxUint64)
+	default:
+		return Mix(math.Float64bits(value))
+	}
+}
+
+// Mix scrambles the bits of x, as a step of the SplitMix64 generator does.
+func Mix(x uint64) uint64 {
+	x += 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}

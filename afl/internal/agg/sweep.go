@@ -1,0 +1,72 @@
+package agg
+
+import (
+	"arrayd/array"
+	"arrayd/chunk"
+)
+
+// Unbounded reports whether one group's state grows with its distinct values. Such an
+// aggregate keeps to a memory budget only by sorting them and feeding a [Sweep].
+func (a Aggregate) Unbounded() bool { return a.summary != nil && a.summary.exact }
+
+// Sweep computes an unbounded aggregate from sorted values, with a few numbers for each group.
+type Sweep struct {
+	encoder
+	samples []sample
+	// passed is how many of each group's values have gone by.
+	passed   []int64
+	previous array.Value
+	results  chunk.Vector
+}
+
+// NewSweep returns a sweep with no groups.
+func (a Aggregate) NewSweep() *Sweep {
+	return &Sweep{encoder: encoder{summary: a.summary}, results: chunk.Vector{Type: a.Result.Type}}
+}
+
+// Reset forgets all groups.
+func (s *Sweep) Reset() { s.samples, s.passed = s.samples[:0], s.passed[:0] }
+
+// Grow adds empty groups until there are that many.
+func (s *Sweep) Grow(groups int) {
+	s.samples, s.passed = grown(s.samples, groups), grown(s.passed, groups)
+}
+
+// Add takes rows of a value and how often it came, one group after another. A group's values
+// rise, and may repeat. Before them come rows with a null value, whose counts add up to theirs.
+func (s *Sweep) Add(to Groups, values, counts *chunk.Vector) {
+	codes := s.codesOf(values, to.N)
+	if s.distinct {
+		s.countChanges(to, codes)
+		return
+	}
+	for i := range to.N {
+		if values.IsNull(i) {
+			s.samples[to.of(i)].n += counts.Int(i)
+		}
+	}
+	for i, place := range s.places {
+		g, count := to.of(int(place)), counts.Int(int(place))
+		s.samples[g].take(s.summary, codes.Floats[i], s.passed[g], count)
+		s.passed[g] += count
+	}
+}
+
+func (s *Sweep) countChanges(to Groups, codes *chunk.Vector) {
+	for i, place := range s.places {
+		found, code := &s.samples[to.of(int(place))], codes.Value(i)
+		if found.n == 0 || code.Compare(s.previous) != 0 {
+			found.n++
+		}
+		s.previous = code
+	}
+}
+
+// Finish returns the groups' results, lent until the next call.
+func (s *Sweep) Finish() chunk.Vector {
+	s.results.Reset(s.results.Type, 0)
+	for _, found := range s.samples {
+		s.results.AppendValue(s.result(found))
+	}
+	return s.results
+}

@@ -1,0 +1,92 @@
+// Package group aggregates cells by key, on all cores and within the memory budget.
+//
+// Workers fold spans of the input into tables of partial states. A table that is full, or has
+// reached the end of its span, gives its rows to [exec.Run.Sort], which spills them if it must.
+// Rows with equal keys then lie together, in the order of the input, and are merged. An input
+// that already comes in key order needs neither tables nor sort.
+//
+// An unbounded aggregate, such as median, has no partial state worth keeping. Its values
+// travel as further rows of their group, and the same sort puts them in order.
+package group
+
+import (
+	"slices"
+
+	"arrayd/afl/internal/agg"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/internal/where"
+)
+
+// Node has a cell for each set of key values in its input. With no keys it has exactly one.
+type Node struct {
+	Input plan.Node
+	// Keys is distinct columns of the input, in which no value is null.
+	Keys       []int
+	Aggregates agg.List
+	// Result has a column for each key, then one for each aggregate. With no keys it starts
+	// with a dimension that is 0.
+	Result plan.Shape
+}
+
+// Shape returns Result.
+func (n Node) Shape() plan.Shape { return n.Result }
+
+// CanOrder accepts any order on the keys, since they are sorted anyway.
+func (n Node) CanOrder(order exec.Order) bool {
+	_, ok := n.keyOrder(order)
+	return ok
+}
+
+// keyOrder extends an order of the result to one on all the keys, and on nothing else.
+func (n Node) keyOrder(want exec.Order) (order exec.Order, ok bool) {
+	has := func(column int) bool {
+		return slices.ContainsFunc(order.Keys, func(key exec.Key) bool { return key.Column == column })
+	}
+	for k, key := range want.Keys {
+		switch {
+		case len(order.Keys) == len(n.Keys): // no two cells tie any more
+		case key.Column >= len(n.Keys):
+			return order, false
+		case !has(key.Column):
+			order.Keys = append(order.Keys, key)
+		}
+		if k < want.Whole {
+			order.Whole = len(order.Keys)
+		}
+	}
+	for column := range n.Keys {
+		if !has(column) {
+			order.Keys = append(order.Keys, exec.Key{Column: column})
+		}
+	}
+	if order.Whole == 0 {
+		order.Whole = len(n.Keys)
+	}
+	return order, true
+}
+
+// Push applies a condition on a key to the input, where it drops whole groups.
+func (n Node) Push(c where.Condition) (plan.Node, bool) {
+	if c.Column >= len(n.Keys) {
+		return nil, false
+	}
+	c.Column = n.Keys[c.Column]
+	n.Input = plan.Where(n.Input, c)
+	return n, true
+}
+
+// Plan implements [plan.Node].
+func (n Node) Plan(want plan.Request) *plan.Step {
+	leading := max(1, len(n.Keys))
+	wanted, places := n.Aggregates.Wanted(want.Columns[leading:])
+	sources := plan.Span(0, leading)
+	for _, place := range places {
+		if place >= 0 {
+			place += leading
+		}
+		sources = append(sources, place)
+	}
+	order, _ := n.keyOrder(want.Order)
+	return plan.Picked(newJob(n.Input.Shape(), n.Keys, wanted).plan(n.Input, order), sources)
+}

@@ -1,0 +1,96 @@
+package ops
+
+import (
+	"slices"
+
+	"arrayd/afl/internal/agg"
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/group"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/internal/sqlerr"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "aggregate(array, aggregate [as name], ... [, dimension, ...] [, chunk, ...])",
+		Help: "Aggregates the cells that agree in the listed dimensions. With none listed there is exactly one cell, " +
+			"even for an empty array. list('aggregates') names the functions.",
+		Example: "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
+		Bind:    bindAggregate,
+	})
+}
+
+func bindAggregate(c *bind.Call) (plan.Node, error) {
+	input, err := c.Input(2, bind.Many)
+	if err != nil {
+		return nil, err
+	}
+	shape := input.Shape()
+	aggregates, rest, err := agg.BindLeading(c, shape, c.Args[1:])
+	if err != nil {
+		return nil, err
+	}
+	var keys []int
+	var dims []plan.Column
+	for ; len(rest) > 0; rest = rest[1:] {
+		if _, isName := rest[0].(*syntax.Name); !isName {
+			break
+		}
+		key, err := groupDimension(c, shape, rest[0])
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(keys, key) {
+			keys, dims = append(keys, key), append(dims, shape.Columns[key])
+		}
+	}
+	if err := rechunk(c, dims, rest); err != nil {
+		return nil, err
+	}
+	if len(keys) == 0 {
+		dims = []plan.Column{plan.Dimension("i", 0, 0)}
+		dims[0].Chunk = 1
+	}
+	result, err := aggregateShape(c, dims, aggregates)
+	return group.Node{Input: input, Keys: keys, Aggregates: aggregates, Result: result}, err
+}
+
+func groupDimension(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {
+	column, err := c.Column(shape, n)
+	if err == nil && column >= shape.Rank {
+		return 0, c.Errorf(n, sqlerr.TypeMismatch, "expected a dimension; %s is an attribute", n).
+			WithHint("grouped_aggregate groups by attributes.")
+	}
+	return column, err
+}
+
+// rechunk takes the overlap off a result's dimensions, and gives them the chunk lengths in args, if any.
+func rechunk(c *bind.Call, dims []plan.Column, args []syntax.Node) (err error) {
+	if len(args) > 0 && len(args) != len(dims) {
+		return c.Misuse(args[0], "expected no chunk lengths, or one for each of the %d dimensions; got %d", len(dims), len(args))
+	}
+	for d := range dims {
+		if dims[d].Overlap = 0; len(args) > 0 && err == nil {
+			dims[d].Chunk, err = c.AtLeast(args[d], 1, "a chunk length")
+		}
+	}
+	return err
+}
+
+// aggregateShape returns the shape with the given dimensions and the aggregates' results, each
+// of which needs a name of its own.
+func aggregateShape(c *bind.Call, dims []plan.Column, aggregates agg.List) (plan.Shape, error) {
+	taken := map[string]bool{}
+	for _, dim := range dims {
+		taken[dim.Name] = true
+	}
+	for _, a := range aggregates {
+		if taken[a.Result.Name] {
+			return plan.Shape{}, c.Errorf(c.Syntax, sqlerr.DuplicateName, "the result would have two columns named %s", a.Result.Name).
+				WithHint("Rename one, as in " + a.Label + " as other.")
+		}
+		taken[a.Result.Name] = true
+	}
+	return plan.NewShape(dims, aggregates.Results()), nil
+}
