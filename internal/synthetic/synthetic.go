@@ -4,13 +4,17 @@
 package synthetic
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // chromosomeEnds are where the 22 autosomes end, in megabases, if they are laid end to end.
@@ -52,7 +56,7 @@ func anywhere(random *rand.Rand) place {
 
 // BED returns the unsorted BED6 text of a sample.
 func (s *Study) BED(sample, regions int) []byte {
-	const sharedPart, jitter, shortest = 0.8, 100, 20
+	const sharedPart, jitter, shortest, giantOneIn = 0.8, 100, 20, 5000
 	random := rand.New(rand.NewPCG(s.seed, uint64(sample)))
 	var text []byte
 	for range regions {
@@ -63,29 +67,46 @@ func (s *Study) BED(sample, regions int) []byte {
 			start.base = max(start.base+int(random.NormFloat64()*jitter), 0)
 		}
 		length := shortest + int(math.Exp(5.7+0.8*random.NormFloat64()))
-		text = strconv.AppendInt(append(text, "chr"...), int64(start.chromosome), 10)
-		text = strconv.AppendInt(append(text, '\t'), int64(start.base), 10)
-		text = strconv.AppendInt(append(text, '\t'), int64(start.base+length), 10)
-		text = strconv.AppendFloat(append(text, "\t.\t"...), float64(random.IntN(10_000))/10_000, 'f', -1, 64)
-		text = append(text, '\t', "+-."[random.IntN(3)], '\n')
+		if random.IntN(giantOneIn) == 0 {
+			length += random.IntN(2 * megabase)
+		}
+		text = appendRegion(text, random, start, length)
 	}
 	return text
 }
 
-// WriteSamples makes a folder with a BED file and a .meta file for the samples 1 to count.
-func (s *Study) WriteSamples(folder string, count, regions int) error {
+// appendRegion appends a line with a random score and strand.
+func appendRegion(text []byte, random *rand.Rand, start place, length int) []byte {
+	text = strconv.AppendInt(append(text, "chr"...), int64(start.chromosome), 10)
+	text = strconv.AppendInt(append(text, '\t'), int64(start.base), 10)
+	text = strconv.AppendInt(append(text, '\t'), int64(start.base+length), 10)
+	text = strconv.AppendFloat(append(text, "\t.\t"...), float64(random.IntN(10_000))/10_000, 'f', 4, 64)
+	return append(text, '\t', "+-."[random.IntN(3)], '\n')
+}
+
+// Shape makes up samples.
+type Shape interface {
+	BED(sample, regions int) []byte
+}
+
+// WriteSamples makes a folder with a BED file and a .meta file for the samples first to last.
+func WriteSamples(shape Shape, folder string, first, last, regions int) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	for sample := 1; sample <= count; sample++ {
-		path := filepath.Join(folder, fmt.Sprintf("s%05d.bed", sample))
-		if err := os.WriteFile(path, s.BED(sample, regions), 0o666); err != nil {
-			return err
-		}
-		metadata := fmt.Appendf(nil, "cell\t%s\ntype\t%s\n", cellLines[sample%len(cellLines)], assays[sample%len(assays)])
-		if err := os.WriteFile(path+".meta", metadata, 0o666); err != nil {
-			return err
-		}
+	var writers errgroup.Group
+	writers.SetLimit(runtime.GOMAXPROCS(0))
+	for sample := first; sample <= last; sample++ {
+		writers.Go(func() error {
+			path := filepath.Join(folder, fmt.Sprintf("s%05d.bed", sample))
+			metadata := fmt.Appendf(nil, "cell\t%s\ntype\t%s\n", cellLines[sample%len(cellLines)], assays[sample%len(assays)])
+			return errors.Join(os.WriteFile(path, shape.BED(sample, regions), 0o666), os.WriteFile(path+".meta", metadata, 0o666))
+		})
 	}
-	return nil
+	return writers.Wait()
+}
+
+// WriteSamples writes the study's samples 1 to count.
+func (s *Study) WriteSamples(folder string, count, regions int) error {
+	return WriteSamples(s, folder, 1, count, regions)
 }

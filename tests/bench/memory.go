@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+)
+
+func init() {
+	suites["memory"] = suite{"the peak of memory with --memory 256MiB, at 200 samples and for one file of 50 million regions", func(b *bench) error {
+		return errors.Join(b.eachShape(b.measureTightQueries), b.measureOneFile())
+	}}
+}
+
+var tightFlags = []string{"--memory", "256MiB"}
+
+func (b *bench) measureTightQueries(shape string) error {
+	d, err := b.dataset(shape)
+	if err != nil {
+		return err
+	}
+	queries := []query{q5, q6, {name: "Q5-plain", afl: plainHistogram}}
+	roomy := make([]measured, len(queries))
+	s, err := b.serveNew()
+	if err != nil {
+		return err
+	}
+	defer func() { s.stop() }()
+	err = s.loadBoth(d)
+	for i := 0; i < len(queries) && err == nil; i++ {
+		roomy[i], err = b.measure(s.query(queries[i].afl))
+	}
+	if s.stop(); err != nil {
+		return err
+	}
+
+	if s, err = b.serveNew(tightFlags...); err != nil {
+		return err
+	}
+	loader := s.loader("DS", d.folder)
+	_, err = output(loader)
+	err = errors.Join(err, s.load("REF", d.reference))
+	printHeading(fmt.Sprintf("%s shape, %d samples", shape, d.samples), "256 MiB", "default")
+	for i := 0; i < len(queries) && err == nil; i++ {
+		err = b.chase(queries[i].name, s.query(queries[i].afl), roomy[i])
+	}
+	if s.stop(); err == nil {
+		fmt.Printf("  peaks: the server %.0f MiB, the loader %.0f MiB\n", peakMiB(s.process), peakMiB(loader))
+	}
+	return err
+}
+
+func (b *bench) measureOneFile() error {
+	const pieces, pieceRegions = 1000, 50_000
+	shape, err := b.shape("genome")
+	if err != nil {
+		return err
+	}
+	file, err := os.Create(b.path("huge.bed"))
+	for piece := 0; piece < pieces && err == nil; piece++ {
+		_, err = file.Write(shape.BED(piece, pieceRegions))
+	}
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	s, err := b.serveNew(tightFlags...)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	loader, start := s.loader("HUGE", file.Name()), time.Now()
+	if _, err := output(loader); err != nil {
+		return err
+	}
+	took := time.Since(start)
+	count, err := s.ask("op_count(HUGE_RD)")
+	s.stop()
+	fmt.Printf("\none file of 50 million unsorted regions: %s; peaks: the server %.0f MiB, the loader %.0f MiB\n",
+		milliseconds(took), peakMiB(s.process), peakMiB(loader))
+	return errors.Join(err, count.check(answer{{pieces * pieceRegions}}))
+}
