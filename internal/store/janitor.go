@@ -146,27 +146,17 @@ func (db *DB) dropGarbage(ctx context.Context) (err error) {
 			j.deadInline += s.bytes
 		}
 	}
-	// Pebble would compact them in the end, but perhaps only after more writes. Waiting
-	// until as much is dead as alive bounds how often what is alive is written again.
-	if j.deadInline < max(int64(db.inlineBytes()), db.liveInlineBytes()) || db.closed.Load() {
+	if j.deadInline < int64(db.inlineBytes()) || db.closed.Load() {
 		return nil
 	}
-	j.deadInline = 0
-	if err := db.compactInline(ctx); err != nil {
+	compacted, err := db.compactInline(ctx, j.deadInline)
+	if err != nil {
 		return diskError("clean up", "the database", err)
 	}
-	return nil
-}
-
-func (db *DB) liveInlineBytes() (bytes int64) {
-	db.commitMu.Lock()
-	defer db.commitMu.Unlock()
-	for s := range db.segments {
-		if s.inline {
-			bytes += s.bytes
-		}
+	if compacted {
+		j.deadInline = 0
 	}
-	return bytes
+	return nil
 }
 
 // repackChanged repacks the tables that commits have touched, until nothing is left to do.

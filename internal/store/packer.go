@@ -96,7 +96,24 @@ func appendColumn(dst *chunk.Vector, n int, src *chunk.Vector, from, to int) {
 		repeated.Const = true
 		dst.Append(&repeated, 1, n)
 	}
+	switch room := n + to - from; src.Type.Kind() {
+	case array.IntKind:
+		dst.Ints = withRoom(dst.Ints, room)
+	case array.FloatKind:
+		dst.Floats = withRoom(dst.Floats, room)
+	case array.TextKind:
+		dst.Texts = withRoom(dst.Texts, room)
+	}
 	dst.Append(src, from, to)
+}
+
+// withRoom makes room for n values. It grows faster than append, which would copy a
+// block's worth five times over.
+func withRoom[T any](values []T, n int) []T {
+	if n <= cap(values) {
+		return values
+	}
+	return append(make([]T, 0, max(n, min(3*cap(values), block.MaxCells))), values...)
 }
 
 // identical tells 0 from -0, and takes a NaN for itself.

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -34,8 +36,10 @@ func (db *DB) openPebble(cacheBytes int64) error {
 	if db.guard != nil && db.guard.Err() != nil {
 		err = db.guard.Err()
 	}
-	if err != nil {
+	if _, fromSystem := errors.AsType[syscall.Errno](err); fromSystem {
 		return diskError("open", db.dir, err)
+	} else if err != nil {
+		return damaged(db.dir, err) // Pebble does not mark all that it cannot parse as corrupt
 	}
 	return nil
 }

@@ -87,6 +87,14 @@ func (r *blockReader) seek(s span, prefix []int64) (int, error) {
 	return min(max(cell, s.from), s.to), r.explain(err)
 }
 
+// rowEnd returns the first cell of a span that differs from its first in the first
+// coordinate, or the span's end.
+func (r *blockReader) rowEnd(s span) (int, error) {
+	r.open(s.block)
+	cell, err := r.reader.RunEnd(s.from, 1)
+	return min(cell, s.to), r.explain(err)
+}
+
 // coordinates sets dst to the leading coordinates of a block's cell.
 func (r *blockReader) coordinates(b *storedBlock, cell int, dst []int64) error {
 	r.open(b)

@@ -136,13 +136,19 @@ func (r *rowReader) read(part int, emit func(*chunk.Batch) error) error {
 // emitRun emits the cells of c's span that come before those of any other chunk.
 func (r *rowReader) emitRun(c *cursor, emit func(*chunk.Batch) error) (err error) {
 	run := c.current
-	if rival := r.cursors.second(); rival != nil {
-		if run.to, err = c.reader.seek(run, rival.next); err != nil {
-			return err
-		}
-		// The run has its first cell whatever damaged coordinates say, so that the scan ends.
-		run.to = max(run.to, run.from+1)
+	switch rival := r.cursors.second(); {
+	case rival == nil:
+	case r.depth == 2 && rival.next[0]-c.next[0] <= 1:
+		// Chunks that take turns row by row are the usual case, and need no search.
+		run.to, err = c.reader.rowEnd(run)
+	default:
+		run.to, err = c.reader.seek(run, rival.next)
 	}
+	if err != nil {
+		return err
+	}
+	// The run has its first cell whatever damaged coordinates say, so that the scan ends.
+	run.to = max(run.to, run.from+1)
 	c.current.from = run.to
 	return c.reader.read(run, r.scan.options.Columns, r.scan.options.Where, emit)
 }

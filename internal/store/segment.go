@@ -140,7 +140,14 @@ func (db *DB) dropSegments(ctx context.Context, segments []*segment) error {
 	return batch.Commit(pebble.NoSync)
 }
 
-// compactInline gives back the space of dropped inline segments and catalogue entries.
-func (db *DB) compactInline(ctx context.Context) error {
-	return db.kv.Compact(ctx, []byte{headPrefix}, []byte{inlinePrefix + 1}, false)
+// compactInline gives back the space of dropped inline segments, which Pebble might do
+// only after more writes. It waits until the dead bytes are a third of what it must read,
+// which bounds how often live ones are written again.
+func (db *DB) compactInline(ctx context.Context, dead int64) (compacted bool, err error) {
+	start, end := []byte{headPrefix}, []byte{inlinePrefix + 1}
+	stored, err := db.kv.EstimateDiskUsage(start, end)
+	if err != nil || uint64(dead) < stored/3 {
+		return false, err
+	}
+	return true, db.kv.Compact(ctx, start, end, false)
 }
