@@ -24,6 +24,7 @@ A server writes the copy itself, for admins only, and DIR lies under its --files
 		Args: cobra.ExactArgs(1),
 	}
 	target := connect.Flags(cmd)
+	target.MustExist = true
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		destination := args[0]
 		if target.Data != "" { // the user's own process may write wherever the user may

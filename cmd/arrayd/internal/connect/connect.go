@@ -5,7 +5,6 @@ package connect
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -35,6 +34,8 @@ type Options struct {
 	Data string
 	// Files is then the directory for the statements that read and write files. The default is the working one.
 	Files string
+	// MustExist keeps a missing Data directory from being created.
+	MustExist bool
 }
 
 // Flags gives a command the connection flags and returns where their values go.
@@ -74,7 +75,7 @@ func (o *Options) Open(ctx context.Context, notices io.Writer) (*Conn, error) {
 		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelPatience}
 	}
 	if o.Data != "" {
-		return openEmbedded(ctx, o.Data, config)
+		return o.openEmbedded(ctx, config, notices)
 	}
 	return openRemote(ctx, config)
 }
@@ -112,10 +113,6 @@ func openRemote(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 		return nil, explainRefusal(config, err)
 	}
 	return &Conn{PgConn: conn, config: config}, nil
-}
-
-func openEmbedded(context.Context, string, *pgconn.Config) (*Conn, error) {
-	return nil, errors.ErrUnsupported
 }
 
 // Another opens a second connection to the same database as the same user.

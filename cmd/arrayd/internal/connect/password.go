@@ -1,22 +1,30 @@
 package connect
 
 import (
-	"fmt"
+	"context"
+	"io"
 	"os"
 
 	"golang.org/x/term"
 )
 
 // AskPassword reads a password from the terminal without showing it. It works while
-// standard input carries data.
+// standard input carries data. Ctrl-C gives [context.Canceled].
 func AskPassword(prompt string) (string, error) {
 	tty, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return "", err
 	}
 	defer tty.Close()
-	fmt.Fprint(tty, prompt)
-	defer fmt.Fprintln(tty)
-	password, err := term.ReadPassword(int(tty.Fd()))
-	return string(password), err
+	// In raw mode Ctrl-C is a key, so it cannot leave the terminal without its echo.
+	state, err := term.MakeRaw(int(tty.Fd()))
+	if err != nil {
+		return "", err
+	}
+	defer term.Restore(int(tty.Fd()), state) //nolint:errcheck // nothing more can be done for the terminal
+	password, err := term.NewTerminal(tty, "").ReadPassword(prompt)
+	if err == io.EOF {
+		err = context.Canceled
+	}
+	return password, err
 }

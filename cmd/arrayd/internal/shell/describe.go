@@ -115,7 +115,7 @@ func (s *Shell) explainOperator(ctx context.Context, name string) error {
 		}
 		var text strings.Builder
 		for _, entry := range records {
-			meaning := wrap(strings.Fields(entry["help"]), "    ", s.screen().Width)
+			meaning := wrap(strings.Fields(entry["meaning"]), "    ", s.screen().Width)
 			fmt.Fprintf(&text, "%s\n\n%s\nExample:\n    %s\n\n", entry["signature"], meaning, entry["example"])
 		}
 		_, err = io.WriteString(out, printable.Text(text.String()))

@@ -1,0 +1,150 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"os"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/host"
+)
+
+func init() { register(newServeCommand) }
+
+type serveCommand struct {
+	config                  host.Config
+	listen, memory, metrics string
+	certificate, key        string
+	pprof                   bool
+}
+
+func newServeCommand() *cobra.Command {
+	var c serveCommand
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the server",
+		Long: `Serves a data directory to PostgreSQL's clients until SIGTERM or Ctrl-C, and logs to standard
+error. Until an account exists it trusts every connection and listens on loopback only.
+Any other address needs an account (arrayd user add), and TLS or --allow-plaintext.`,
+		Example: `  arrayd serve --data db
+  arrayd serve --data db --listen :1239 --memory 16GiB --tls-cert cert.pem --tls-key key.pem`,
+		Args: cobra.NoArgs,
+		RunE: c.run,
+	}
+	flags, options := cmd.Flags(), &c.config.Server
+	flags.StringVar(&c.config.Data, "data", "arrayd-data", "keep the database in `DIR`, which is created if need be")
+	flags.StringVar(&c.listen, "listen", net.JoinHostPort(connect.DefaultHost, connect.DefaultPort), "listen at `HOST:PORT`; port 0 takes a free one")
+	flags.StringVar(&c.memory, "memory", "", "keep to `SIZE`, such as 8GiB (default half the machine's or cgroup's memory)")
+	flags.IntVar(&c.config.Threads, "threads", 0, "run a statement on at most `N` threads (default one for each core)")
+	flags.StringVar(&options.Files, "files", "", "let backups and AFL's input, load and save use the files under `DIR`")
+	flags.StringVar(&c.certificate, "tls-cert", "", "offer TLS with the certificate in `FILE` (PEM)")
+	flags.StringVar(&c.key, "tls-key", "", "the certificate's private key, in `FILE` (PEM)")
+	flags.BoolVar(&options.AllowPlaintext, "allow-plaintext", false, "accept connections without TLS from other machines")
+	flags.IntVar(&options.MaxConnections, "max-connections", 500, "accept at most `N` connections at once")
+	flags.DurationVar(&options.AuthTimeout, "auth-timeout", time.Minute, "drop a client that has not logged in within `TIME`")
+	flags.DurationVar(&options.StallTimeout, "stall-timeout", 10*time.Minute, "drop a client that stalls in a result or a COPY for `TIME`")
+	flags.DurationVar(&options.SlowQuery, "slow-query", time.Second, "log the statements that take `TIME` or more")
+	flags.StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at http://`HOST:PORT`/metrics")
+	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
+	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	return cmd
+}
+
+func (c *serveCommand) checkFlags() error {
+	options := c.config.Server
+	switch {
+	case c.config.Threads < 0:
+		return usageErrorf("--threads is %d; expected at least 1", c.config.Threads)
+	case options.MaxConnections < 1:
+		return usageErrorf("--max-connections is %d; expected at least 1", options.MaxConnections)
+	case min(options.AuthTimeout, options.StallTimeout, options.SlowQuery) <= 0:
+		return usageErrorf("--auth-timeout, --stall-timeout and --slow-query must be more than 0")
+	case c.pprof && c.metrics == "":
+		return usageErrorf("--pprof needs --metrics HOST:PORT")
+	}
+	if info, err := os.Stat(options.Files); options.Files != "" && (err != nil || !info.IsDir()) {
+		return usageErrorf("--files is %s, which is not a directory", options.Files)
+	}
+	if c.memory != "" {
+		size, err := humanize.ParseBytes(c.memory)
+		if err != nil || size < host.MinMemory || size > math.MaxInt64 {
+			return usageErrorf("--memory is %q; expected a size of at least %s, such as 8GiB", c.memory, humanize.IBytes(host.MinMemory))
+		}
+		c.config.Memory = int64(size)
+	}
+	return nil
+}
+
+func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
+	if err := c.checkFlags(); err != nil {
+		return err
+	}
+	log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	c.config.Server.Logger = log
+	if c.certificate != "" {
+		certificate, err := tls.LoadX509KeyPair(c.certificate, c.key)
+		if err != nil {
+			return fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
+		}
+		c.config.Server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
+	}
+	running, err := host.Open(c.config)
+	if err != nil {
+		return err
+	}
+	log.Info("opened the database", "data", c.config.Data, "version", host.Version())
+	if err := errors.Join(c.serve(cmd.Context(), running, log), running.Close()); err != nil {
+		return err
+	}
+	log.Info("stopped")
+	return nil
+}
+
+// serve returns when ctx ends, or if it cannot listen.
+func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.Logger) error {
+	failed := make(chan error, 2)
+	if c.metrics != "" {
+		listener, err := net.Listen("tcp", c.metrics)
+		if err != nil {
+			return fmt.Errorf("--metrics: %w", err)
+		}
+		monitor := &http.Server{Handler: c.monitoring(running), ReadHeaderTimeout: c.config.Server.AuthTimeout}
+		defer monitor.Close()
+		log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
+		go func() { failed <- monitor.Serve(listener) }()
+	}
+	listener, err := net.Listen("tcp", c.listen)
+	if err != nil {
+		return err
+	}
+	go func() { failed <- running.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		log.Info("stopping")
+		return nil
+	}
+}
+
+func (c *serveCommand) monitoring(running *host.Host) http.Handler {
+	routes := http.NewServeMux()
+	routes.Handle("GET /metrics", running.Metrics())
+	if c.pprof {
+		routes.HandleFunc("/debug/pprof/", pprof.Index)
+		routes.HandleFunc("/debug/pprof/profile", pprof.Profile)
+		routes.HandleFunc("/debug/pprof/trace", pprof.Trace)
+	}
+	return routes
+}
