@@ -27,14 +27,12 @@ func perCell(b *testing.B, name string, work func() error) {
 func (s *sample) reading(to int, columns []bool, conds ...*where.Condition) func() error {
 	var reader Reader
 	var sum float64
-	fetch := func(c int) ([]byte, error) { return s.columns[c], nil }
-	emit := func(b *chunk.Batch) error {
-		sum += kernel.SumFloats(b.Cols[len(b.Cols)-1].Floats)
-		return nil
-	}
 	return func() error {
-		reader.Open(&s.info, fetch)
-		return reader.Read(0, to, columns, conds, emit)
+		reader.Open(&s.info, func(c int) ([]byte, error) { return s.columns[c], nil })
+		return reader.Read(0, to, columns, conds, func(b *chunk.Batch) error {
+			sum += kernel.SumFloats(b.Cols[len(b.Cols)-1].Floats)
+			return nil
+		})
 	}
 }
 

@@ -100,15 +100,15 @@ func (f *Filter) appendDecoded(dst []int32, cells Cells) ([]int32, error) {
 		return dst, nil
 	}
 	for i := range cells.Len() {
-		if Holds(f.cond, values.Value(i)) {
+		if holds(f.cond, values.Value(i)) {
 			dst = append(dst, cells.at(i))
 		}
 	}
 	return dst, nil
 }
 
-// Holds reports whether a condition holds for a value.
-func Holds(c *where.Condition, v array.Value) bool {
+// holds reports whether a condition holds for a value.
+func holds(c *where.Condition, v array.Value) bool {
 	switch {
 	case v.Null != 0:
 		return false

@@ -40,6 +40,8 @@ func (g *Grid) Fill(dst []int64, from int) {
 	}
 }
 
+var _ inRuns = (*Grid)(nil)
+
 func (g *Grid) read(dst []int64, from int) error {
 	g.Fill(dst, from)
 	return nil

@@ -14,6 +14,8 @@ type runs struct {
 	ends, values packed
 }
 
+var _ inRuns = (*runs)(nil)
+
 func estimateRuns(_ *Encoder, values []int64) int {
 	return estimateBySample(values, func(piece []int64) int {
 		var differs [PieceCells]int64
