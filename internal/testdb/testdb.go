@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"testing"
 
@@ -62,6 +63,9 @@ func Open(t testing.TB, config Config) *DB {
 	memory := budget.New(cmp.Or(config.Memory, 1<<30))
 	inner, err := store.Open(t.TempDir(), store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells})
 	if err != nil {
+		t.Fatal(err)
+	}
+	if err := os.MkdirAll(inner.TempDir(), 0o700); err != nil { // spill files are always real
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {

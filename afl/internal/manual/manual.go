@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"arrayd/afl/internal/agg"
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/expr"
 )
@@ -32,6 +33,9 @@ func operators() (entries []Entry) {
 
 // Aggregates returns the aggregates, by name.
 func Aggregates() (entries []Entry) {
+	for _, f := range agg.Functions() {
+		entries = append(entries, Entry{f.Name(), "aggregate", f.Signature, f.Help, f.Example})
+	}
 	return entries
 }
 
