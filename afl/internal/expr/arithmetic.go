@@ -61,14 +61,11 @@ func (b binder) arithmetic(source syntax.Node, op string, left, right syntax.Nod
 
 func errOperands(source syntax.Node, op string, x, y *Expr) error {
 	err := sqlerr.At(source.Pos(), sqlerr.NoSuchFunction, "there is no operator %s %s %s", x.typ, op, y.typ)
-	if x.typ == array.String || y.typ == array.Bool {
-		x, y = y, x
-	}
-	if x.typ != y.typ {
-		err.Hint = conversionHint(y.typ, x.typ)
-	}
-	if x.typ == array.Bool {
-		err.Hint = conversionHint(x.typ, y.typ)
+	switch {
+	case x.typ == array.Bool || y.typ == array.Bool:
+		err.Hint = conversionHint(array.Bool, array.Int64)
+	case isExplicit(x.typ, y.typ):
+		err.Hint = "Convert one side, with " + x.typ.String() + "(x) or " + y.typ.String() + "(x)."
 	}
 	return err
 }

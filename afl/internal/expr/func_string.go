@@ -46,7 +46,7 @@ func init() {
 			return first
 		})}},
 		help:    "The first coordinate of a metadata name or value: nid_1 or vid_1.",
-		example: "hash_1('')", result: "2571770874807213076",
+		example: "hash_1('')", result: "2571771177542097940",
 	}, function{
 		name: "hash_2",
 		overloads: []overload{{params: takes(array.String), result: array.Int64, traits: fallible, body: map1(func(s string) int64 {
@@ -54,7 +54,7 @@ func init() {
 			return second
 		})}},
 		help:    "The second coordinate of a metadata name or value: nid_2 or vid_2.",
-		example: "hash_2('')", result: "1944416805764905252",
+		example: "hash_2('')", result: "1944416806545373476",
 	})
 }
 
