@@ -134,40 +134,37 @@ const spellingAdvice = "regions on the one never overlap those on the other; loa
 // warnOfSpellings gives at most one notice. The spelling that the database met first draws
 // none by itself, or one load of the other would make every later load warn.
 func (l *load) warnOfSpellings(numbers map[string]int64) error {
-	var ucsc, ensembl, late []string
+	names := slices.DeleteFunc(slices.Clone(l.chromosomes), func(name string) bool { return otherSpelling(name) == name })
+	slices.SortFunc(names, chromosome.Compare)
+	for _, name := range names {
+		unlike := otherSpelling(name)
+		if strings.HasPrefix(name, "chr") != strings.HasPrefix(names[0], "chr") {
+			unlike = names[0]
+		}
+		if _, inLoad := l.chromosomeIndexes[unlike]; inLoad {
+			l.Notices = append(l.Notices, fmt.Sprintf("the load names chromosomes in two ways, %s in %s and %s in %s: %s",
+				name, l.sourceWith(name), unlike, l.sourceWith(unlike), spellingAdvice))
+			return nil
+		}
+	}
 	var others []int64
-	for _, name := range slices.SortedFunc(slices.Values(l.chromosomes), chromosome.Compare) {
-		switch {
-		case otherSpelling(name) == name:
-			continue
-		case strings.HasPrefix(name, "chr"):
-			ucsc = append(ucsc, name)
-		default:
-			ensembl = append(ensembl, name)
-		}
-		if other := numbers[otherSpelling(name)]; other != 0 {
-			if others = append(others, other); other < numbers[name] {
-				late = append(late, name)
-			}
+	for _, name := range names {
+		switch other := numbers[otherSpelling(name)]; {
+		case other > numbers[name]:
+			others = append(others, other)
+		case other != 0:
+			l.Notices = append(l.Notices, fmt.Sprintf("%s has the chromosome %s, where earlier loads have %s: %s",
+				l.sourceWith(name), name, otherSpelling(name), spellingAdvice))
+			return nil
 		}
 	}
-	switch {
-	case len(ucsc) > 0 && len(ensembl) > 0:
-		l.Notices = append(l.Notices, fmt.Sprintf("the load names chromosomes in two ways, %s in %s and %s in %s: %s",
-			ucsc[0], l.sourceWith(ucsc[0]), ensembl[0], l.sourceWith(ensembl[0]), spellingAdvice))
-	case len(late) > 0:
-		l.Notices = append(l.Notices, fmt.Sprintf("%s has the chromosome %s, where earlier loads have %s: %s",
-			l.sourceWith(late[0]), late[0], otherSpelling(late[0]), spellingAdvice))
-	case len(others) > 0:
-		return l.warnIfKept(others)
-	}
-	return nil
+	return l.warnIfKept(others)
 }
 
 // warnIfKept warns if the dataset has regions on any of the given chromosomes.
 func (l *load) warnIfKept(chromosomes []int64) error {
 	table := l.kept(l.regions)
-	if table == nil {
+	if table == nil || len(chromosomes) == 0 {
 		return nil
 	}
 	errFound := errors.New("found")

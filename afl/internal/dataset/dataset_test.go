@@ -99,7 +99,8 @@ func TestChromosomeWarnings(t *testing.T) {
 		{"B", []string{"1"}, "has the chromosome 1, where earlier loads have chr1"},
 		{"A", []string{"chr1"}, ""},
 		{"B", []string{"chr1"}, "B_RD and the load name chromosomes in two ways"},
-		{"C", []string{"chr7", "MT"}, "in two ways, chr7 in"},
+		{"C", []string{"chr7", "X"}, "in two ways, chr7 in"},
+		{"D", []string{"chrM", "chrMT"}, "in two ways, chrMT in"},
 	} {
 		notices := db.mustLoad(step.dataset, Append, oneSample(fmt.Sprint(rand.Int()), step.chromosomes...)).Notices
 		if got := strings.Join(notices, "\n"); !strings.Contains(got, step.notice) || (got == "") != (step.notice == "") {
