@@ -7,6 +7,7 @@ package pgtext
 
 import (
 	"encoding/hex"
+	"strconv"
 	"time"
 	"unicode/utf8"
 
@@ -25,7 +26,7 @@ func Append(dst []byte, v *chunk.Vector, i int) []byte {
 	case array.Char:
 		return appendChar(dst, byte(v.Int(i)))
 	case array.Uint64:
-		return AppendUint(dst, uint64(v.Int(i)))
+		return strconv.AppendUint(dst, uint64(v.Int(i)), 10)
 	case array.Float:
 		return appendFloat(dst, float32(v.Float(i)))
 	case array.Double:
@@ -48,7 +49,7 @@ func Append(dst []byte, v *chunk.Vector, i int) []byte {
 // one such byte would make a driver give up a whole result.
 func AppendString(dst []byte, s string) []byte {
 	plain := 0
-	for plain < len(s) && s[plain] != 0 && s[plain] < utf8.RuneSelf {
+	for plain < len(s) && isPlain(s[plain]) {
 		plain++
 	}
 	dst = append(dst, s[:plain]...)
@@ -60,6 +61,9 @@ func AppendString(dst []byte, s string) []byte {
 	}
 	return dst
 }
+
+// isPlain reports whether c is ASCII and not NUL.
+func isPlain(c byte) bool { return int8(c) > 0 }
 
 // appendChar writes the zero char as the empty string, as PostgreSQL's "char" does.
 func appendChar(dst []byte, c byte) []byte {

@@ -9,40 +9,41 @@ import (
 
 const asciiZeros = 0x3030303030303030
 
-// eightDigits spreads n, below 1e8, over eight bytes of 0 to 9, the first digit lowest.
-// Each step halves every group of digits at once, dividing by multiplication.
-func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
-	twos := hundreds | (fours-100*hundreds)<<16
-	tens := twos * 103 >> 10 & 0x000f000f000f000f
-	return tens | (twos-10*tens)<<8
-}
+// fourDigits spreads each number below 1e4 over four bytes of 0 to 9, the first digit lowest.
+var fourDigits = func() (table [1e4]uint32) {
+	for n := range uint32(len(table)) {
+		table[n] = n/1000 | n/100%10<<8 | n/10%10<<16 | n%10<<24
+	}
+	return table
+}()
+
+// eightDigits does the same for a number below 1e8.
+func eightDigits(n uint32) uint64 { return uint64(fourDigits[n/1e4]) | uint64(fourDigits[n%1e4])<<32 }
 
 // appendDigits appends the first n of the digits that [eightDigits] made.
 func appendDigits(dst []byte, digits uint64, n int) []byte {
 	return binary.LittleEndian.AppendUint64(dst, digits|asciiZeros)[:len(dst)+n]
 }
 
-// AppendUint appends n in decimal.
-func AppendUint(dst []byte, n uint64) []byte {
-	switch {
-	case n < 10:
-		return append(dst, '0'+byte(n))
-	case n < 1e8:
-		digits := eightDigits(n)
-		zeros := bits.TrailingZeros64(digits) / 8
-		return appendDigits(dst, digits>>(8*zeros), 8-zeros)
-	}
-	return appendDigits(AppendUint(dst, n/1e8), eightDigits(n%1e8), 8)
+// appendShort appends those digits without their leading zeros.
+func appendShort(dst []byte, digits uint64) []byte {
+	zeros := bits.TrailingZeros64(digits|1<<56) / 8
+	return appendDigits(dst, digits>>(8*zeros), 8-zeros)
 }
 
 // AppendInt appends n in decimal.
 func AppendInt(dst []byte, n int64) []byte {
-	if n < 0 {
-		dst, n = append(dst, '-'), -n
+	switch size := uint64(n); {
+	case size < 10:
+		return append(dst, '0'+byte(size))
+	case size < 1e8:
+		return appendShort(dst, eightDigits(uint32(size)))
+	case size < 1e16:
+		return appendDigits(appendShort(dst, eightDigits(uint32(size/1e8))), eightDigits(uint32(size%1e8)), 8)
+	case -1e16 < n && n < 0:
+		return AppendInt(append(dst, '-'), -n)
 	}
-	return AppendUint(dst, uint64(n))
+	return strconv.AppendInt(dst, n, 10)
 }
 
 // AppendDouble appends the shortest text that reads back as f.
@@ -56,14 +57,14 @@ func AppendDouble(dst []byte, f float64) []byte {
 	}
 	whole := int64(size)
 	if float64(whole) == size {
-		return AppendUint(dst, uint64(whole))
+		return AppendInt(dst, whole)
 	}
 	// Measurements mostly have few decimals. No two decimals of up to 15 digits share a
 	// double, so one that reads back as f is the shortest.
 	if size < 1e7 {
 		if scaled := int64(size*1e8 + 0.5); float64(scaled)/1e8 == size {
-			decimals := eightDigits(uint64(scaled - whole*1e8))
-			dst = append(AppendUint(dst, uint64(whole)), '.')
+			decimals := eightDigits(uint32(scaled - whole*1e8))
+			dst = append(appendShort(dst, eightDigits(uint32(whole))), '.')
 			return appendDigits(dst, decimals, 8-bits.LeadingZeros64(decimals)/8)
 		}
 	}

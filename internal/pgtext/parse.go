@@ -112,12 +112,35 @@ func ParseFloat(t array.Type, text string) (float64, error) {
 	bitSize := 64
 	if t == array.Float {
 		bitSize = 32
+	} else if f, ok := parseDecimal(text); ok {
+		return f, nil
 	}
 	if strings.IndexByte(text, '_') >= 0 { // Go's digit separator
 		return 0, badText(t, text)
 	}
 	f, err := strconv.ParseFloat(strings.TrimSpace(text), bitSize)
 	return f, numberError(t, text, err)
+}
+
+// parseDecimal reads the usual double: digits and a point. With so few digits both sides of
+// the division are exact, so its result is rightly rounded.
+func parseDecimal(text string) (f float64, ok bool) {
+	const mostDigits = 15
+	if len(text) > mostDigits || text == "" || text == "." {
+		return 0, false
+	}
+	var n, scale int64 // scale is 0 before the point
+	for i := range len(text) {
+		switch digit := text[i] - '0'; {
+		case digit <= 9:
+			n, scale = n*10+int64(digit), scale*10
+		case text[i] == '.' && scale == 0:
+			scale = 1
+		default:
+			return 0, false
+		}
+	}
+	return float64(n) / float64(max(scale, 1)), true
 }
 
 func numberError(t array.Type, text string, err error) error {

@@ -30,7 +30,7 @@ func TestParseThenAppend(t *testing.T) {
 		array.Double: {
 			"2.0": "2", "1e-4": "0.0001", "0.00001": "1e-05", "1e14": "100000000000000", "1e15": "1e+15", "-0": "-0",
 			"NaN": "NaN", "Infinity": "Infinity", "-inf": "-Infinity", "1e999": sqlerr.OutOfRange,
-			"1,5": sqlerr.BadText, "1_0": sqlerr.BadText,
+			"1,5": sqlerr.BadText, ".": sqlerr.BadText, "1.2.3": sqlerr.BadText, ".5": "0.5", "5.": "5", "1_0": sqlerr.BadText,
 		},
 		array.String: {" é ": " é ", "a\x00": sqlerr.BadUTF8, "\xff": sqlerr.BadUTF8},
 		array.Binary: {`\x00FF`: `\x00ff`, `a\\\001`: `\x615c01`, `\x0`: sqlerr.BadText, `\01`: sqlerr.BadText},
@@ -79,8 +79,12 @@ func TestNumbersAgreeWithStrconv(t *testing.T) {
 		if size := math.Abs(f); size >= 1e15 || size < 1e-4 && size > 0 {
 			format = 'e'
 		}
-		if got, want := string(AppendDouble(nil, f)), strconv.FormatFloat(f, format, -1, 64); got != want {
+		want := strconv.FormatFloat(f, format, -1, 64)
+		if got := string(AppendDouble(nil, f)); got != want {
 			t.Fatalf("%s printed as %s", want, got)
+		}
+		if got, err := ParseFloat(array.Double, want); got != f || err != nil {
+			t.Fatalf("%s read as %v (%v)", want, got, err)
 		}
 	}
 }

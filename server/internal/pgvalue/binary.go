@@ -22,21 +22,10 @@ const (
 	numericNegative = 0x4000
 )
 
-// Appender appends cell i of v, which is not null.
+// Appender appends cell i of v, which is not null, and is cell 0 if v is constant.
 type Appender func(dst []byte, v *chunk.Vector, i int) []byte
 
-// TextAppender returns the function that writes the text of a vector sent as the given type.
-func TextAppender(oid OID) Appender {
-	switch oid {
-	case Int2, Int4, Int8:
-		return func(dst []byte, v *chunk.Vector, i int) []byte { return pgtext.AppendInt(dst, v.Ints[i]) }
-	case Float8:
-		return func(dst []byte, v *chunk.Vector, i int) []byte { return pgtext.AppendDouble(dst, v.Floats[i]) }
-	}
-	return pgtext.Append
-}
-
-// BinaryAppender is [TextAppender] for the binary form.
+// BinaryAppender returns the function that writes a vector in the binary form of the given type.
 func BinaryAppender(oid OID) Appender {
 	be := binary.BigEndian
 	switch oid {

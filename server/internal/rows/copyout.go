@@ -4,12 +4,12 @@ import (
 	"encoding/binary"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"arrayd/afl"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/pgtext"
-	"arrayd/server/internal/pgvalue"
 )
 
 const (
@@ -24,16 +24,16 @@ func NewCopyEncoder(columns []afl.Column, d Dialect) *Encoder {
 	if d.Format == Binary {
 		return e
 	}
-	e.header, e.null, e.delimiter = e.header[:messageHeaderSize], append([]byte(d.Null), d.Delimiter), d.Delimiter
+	e.header, e.null, e.delimiter = e.header[:messageHeaderSize], []byte(d.Null), d.Delimiter
 	escaper := newEscaper(d)
 	for c, column := range columns {
-		switch plain := e.appenders[c]; {
+		switch {
 		case column.Labels != nil:
-			e.appenders[c] = labelAppender(column.Labels, escaper.appendString)
+			e.columns[c] = labelEncoder(column.Labels, escaper.appendString)
 		case column.Type == array.String:
-			e.appenders[c] = func(dst []byte, v *chunk.Vector, i int) []byte { return escaper.appendString(dst, v.Texts[i]) }
+			e.columns[c].append = func(dst []byte, v *chunk.Vector, i int) []byte { return escaper.appendString(dst, v.Texts[i]) }
 		case !column.Type.IsNumeric() || d.touchesNumbers():
-			e.appenders[c] = escaper.around(plain)
+			e.columns[c] = columnEncoder{append: escaper.appendValue}
 		}
 	}
 	return e
@@ -79,8 +79,9 @@ func (d Dialect) Trailer() []byte {
 // escaper protects a field from being read as a delimiter, a line's end or a null.
 type escaper struct {
 	Dialect
-	special [256]bool
-	scratch []byte
+	// special bytes need escaping. Plain ones are the rest of ASCII, except NUL.
+	special, plain [256]bool
+	scratch        []byte
 }
 
 func newEscaper(d Dialect) *escaper {
@@ -92,6 +93,9 @@ func newEscaper(d Dialect) *escaper {
 	for _, c := range specials {
 		e.special[c] = true
 	}
+	for c := 1; c < utf8.RuneSelf; c++ {
+		e.plain[c] = !e.special[c]
+	}
 	return e
 }
 
@@ -101,11 +105,18 @@ const (
 	controlLetters = "bfnrtv"
 )
 
-func (e *escaper) around(plain pgvalue.Appender) pgvalue.Appender {
-	return func(dst []byte, v *chunk.Vector, i int) []byte { return e.escape(plain(dst, v, i), len(dst)) }
+func (e *escaper) appendValue(dst []byte, v *chunk.Vector, i int) []byte {
+	return e.escape(pgtext.Append(dst, v, i), len(dst))
 }
 
 func (e *escaper) appendString(dst []byte, s string) []byte {
+	plain := s != e.Null && s != endMarker
+	for i := 0; plain && i < len(s); i++ {
+		plain = e.plain[s[i]]
+	}
+	if plain {
+		return append(dst, s...)
+	}
 	return e.escape(pgtext.AppendString(dst, s), len(dst))
 }
 

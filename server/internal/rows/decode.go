@@ -77,11 +77,11 @@ func (d *Decoder) Next() (*chunk.Batch, error) {
 		b.Cols[c].Reset(column.Type, chunk.BatchSize)
 	}
 	for d.textBytes = 0; b.Len < chunk.BatchSize && d.textBytes < maxBatchText && !d.ended; {
-		if err := d.step(); errors.Is(err, errShort) {
-			if err := d.refill(); err != nil {
-				return nil, err
-			}
-		} else if err != nil {
+		err := d.step()
+		if errors.Is(err, errShort) {
+			err = d.refill()
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -183,25 +183,34 @@ func (d *Decoder) keepRow() error {
 
 func (d *Decoder) keep(c int, field value) (err error) {
 	column, v, i := &d.columns[c], &d.batch.Cols[c], d.batch.Len
-	var parsed array.Value
 	switch {
 	case field.null && !column.Nullable:
 		return sqlerr.New(sqlerr.NullNotAllowed, "the value cannot be null")
 	case field.null:
 		v.SetNull(i, 0)
-		return nil
 	case column.Labels != nil:
 		v.Ints[i], err = parseLabel(column.Labels, field.text)
-		return err
-	case d.Format == Binary:
-		parsed, err = pgvalue.ParseBinary(d.oids[c], column.Type, field.text)
-	case column.Type.IsInteger():
+	case d.Format != Binary && column.Type.IsInteger():
 		v.Ints[i], err = pgtext.ParseInt(column.Type, field.text)
-		return err
+	case d.Format != Binary && column.Type == array.Double:
+		v.Floats[i], err = pgtext.ParseFloat(column.Type, field.text)
+	case column.Type == array.String:
+		v.Texts[i], err = d.keepText(field.text), pgtext.CheckString(field.text)
 	default:
-		parsed, err = pgtext.Parse(column.Type, field.text)
+		err = d.keepAny(c, field.text)
 	}
-	switch column.Type.Kind() {
+	return err
+}
+
+func (d *Decoder) keepAny(c int, text string) (err error) {
+	var parsed array.Value
+	v, i := &d.batch.Cols[c], d.batch.Len
+	if d.Format == Binary {
+		parsed, err = pgvalue.ParseBinary(d.oids[c], v.Type, text)
+	} else {
+		parsed, err = pgtext.Parse(v.Type, text)
+	}
+	switch v.Type.Kind() {
 	case array.IntKind:
 		v.Ints[i] = parsed.Int
 	case array.FloatKind:

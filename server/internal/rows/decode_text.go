@@ -104,15 +104,18 @@ func (d *Decoder) escapes(data string, i int) bool {
 }
 
 func (d *Decoder) addField(raw string, protected bool) {
-	field := value{text: raw, null: raw == d.Null}
-	switch {
-	case field.null || !protected:
-	case d.Format == CSV:
-		field.text = d.unquote(raw)
-	default:
-		field.text = d.unescape(raw)
+	null := raw == d.Null
+	if protected && !null {
+		raw = d.unprotect(raw)
 	}
-	d.row = append(d.row, field)
+	d.row = append(d.row, value{raw, null})
+}
+
+func (d *Decoder) unprotect(raw string) string {
+	if d.Format == CSV {
+		return d.unquote(raw)
+	}
+	return d.unescape(raw)
 }
 
 func (d *Decoder) unquote(raw string) string {

@@ -2,6 +2,7 @@ package rows
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"arrayd/afl"
 	"arrayd/array"
@@ -11,65 +12,99 @@ import (
 )
 
 // Encoder writes a message for each cell of a batch. One goroutine at a time may use it.
+//
+// For each batch it makes a template of a row: holes for the columns that vary, and between
+// them the bytes that do not, which are the framing and the constant columns.
 type Encoder struct {
-	appenders []pgvalue.Appender
+	columns []columnEncoder
 	// header opens each message: its type, room for its length, and any count of fields.
 	header []byte
-	// null is a whole field that is null.
-	null []byte
-	// delimiter follows each field. If it is 0, the field's length precedes it instead.
+	// delimiter follows each field, and null is the text of a null one. If delimiter is 0,
+	// each field follows its length instead, which is -1 for a null.
 	delimiter byte
+	null      []byte
 
-	fields    []field
-	constants []byte
+	holes    []hole
+	template []byte
 }
 
-// field is the plan for one batch's column, and the constant columns before it.
-type field struct {
-	// before is those columns, encoded once.
+type columnEncoder struct {
+	// shortcut names a usual case, which the loop over cells handles without append.
+	shortcut shortcut
+	append   pgvalue.Appender
+	// labels has the bytes of the small coordinates that append has met.
+	labels *[cachedLabels][]byte
+}
+
+type shortcut uint8
+
+const (
+	noShortcut shortcut = iota
+	intText
+	doubleText
+	int8Binary
+	cachedLabel
+)
+
+const cachedLabels = 256
+
+type hole struct {
+	columnEncoder
 	before []byte
-	// vector is nil in a last field that has only constants.
 	vector *chunk.Vector
-	append pgvalue.Appender
 }
 
 // NewEncoder returns an encoder of DataRow messages. isBinary is empty or has an entry for each column.
 func NewEncoder(columns []afl.Column, isBinary []bool) *Encoder {
 	e := &Encoder{
-		appenders: make([]pgvalue.Appender, len(columns)),
-		header:    binary.BigEndian.AppendUint16([]byte{'D', 0, 0, 0, 0}, uint16(len(columns))),
-		null:      []byte{0xff, 0xff, 0xff, 0xff},
+		columns: make([]columnEncoder, len(columns)),
+		header:  binary.BigEndian.AppendUint16([]byte{'D', 0, 0, 0, 0}, uint16(len(columns))),
 	}
 	for c, column := range columns {
-		switch {
-		case column.Labels != nil:
-			e.appenders[c] = labelAppender(column.Labels, pgtext.AppendString)
-		case len(isBinary) > 0 && isBinary[c]:
-			e.appenders[c] = pgvalue.BinaryAppender(OID(column))
-		default:
-			e.appenders[c] = pgvalue.TextAppender(OID(column))
-		}
+		e.columns[c] = encoderOf(column, len(isBinary) > 0 && isBinary[c])
 	}
 	return e
 }
 
-// labelAppender encodes each of the usual, small coordinates only once.
-func labelAppender(labels *array.Labels, encode func([]byte, string) []byte) pgvalue.Appender {
-	const cached = 4096
-	var cache [][]byte
-	return func(dst []byte, v *chunk.Vector, i int) []byte {
-		number := v.Ints[i]
-		if number < 0 || number >= cached {
-			return encode(dst, labels.Text(number))
-		}
-		for int64(len(cache)) <= number {
-			cache = append(cache, nil)
-		}
-		if cache[number] == nil {
-			cache[number] = encode(nil, labels.Text(number))
-		}
-		return append(dst, cache[number]...)
+func encoderOf(column afl.Column, isBinary bool) columnEncoder {
+	switch oid := OID(column); {
+	case column.Labels != nil:
+		return labelEncoder(column.Labels, pgtext.AppendString)
+	case isBinary && oid == pgvalue.Int8:
+		return columnEncoder{shortcut: int8Binary, append: pgvalue.BinaryAppender(oid)}
+	case isBinary:
+		return columnEncoder{append: pgvalue.BinaryAppender(oid)}
+	case oid == pgvalue.Int2 || oid == pgvalue.Int4 || oid == pgvalue.Int8:
+		return columnEncoder{shortcut: intText, append: pgtext.Append}
+	case oid == pgvalue.Float8:
+		return columnEncoder{shortcut: doubleText, append: pgtext.Append}
 	}
+	return columnEncoder{append: pgtext.Append}
+}
+
+func labelEncoder(labels *array.Labels, encode func([]byte, string) []byte) columnEncoder {
+	cache := new([cachedLabels][]byte)
+	return columnEncoder{shortcut: cachedLabel, labels: cache, append: func(dst []byte, v *chunk.Vector, i int) []byte {
+		start, number := len(dst), v.Ints[i]
+		dst = encode(dst, labels.Text(number))
+		if uint64(number) < cachedLabels && cache[number] == nil {
+			cache[number] = padded(slices.Clone(dst[start:]))
+		}
+		return dst
+	}}
+}
+
+const padding = 16
+
+// padded gives b the spare capacity that [appendPadded] reads.
+func padded(b []byte) []byte { return slices.Grow(b, padding) }
+
+// appendPadded copies a short src with one instruction, where append would make a call.
+func appendPadded(dst, src []byte) []byte {
+	if len(src) > padding {
+		return append(dst, src...)
+	}
+	return append(dst, src[:padding]...)[:len(dst)+len(src)]
 }
 
 // Append appends the messages for b.
@@ -77,51 +112,77 @@ func (e *Encoder) Append(dst []byte, b *chunk.Batch) []byte {
 	if b.Len == 0 {
 		return dst
 	}
-	e.plan(b)
-	for i := range b.Len {
-		start := len(dst)
-		for f := range e.fields {
-			field := &e.fields[f]
-			if len(field.before) > 0 {
-				dst = append(dst, field.before...)
-			}
-			if field.vector != nil {
-				dst = e.appendField(dst, field.append, field.vector, i)
-			}
+	tail, start := e.makeTemplate(b), len(dst)
+	dst = e.appendRow(dst, 0, tail)
+	// Growing by doubling would copy everything several times. The first row is a fair guess.
+	const mostGuessed = 256
+	dst = slices.Grow(dst, min(len(dst)-start+padding, mostGuessed)*(b.Len-1))
+	for i := 1; i < b.Len; i++ {
+		dst = e.appendRow(dst, i, tail)
+	}
+	return dst
+}
+
+func (e *Encoder) appendRow(dst []byte, i int, tail []byte) []byte {
+	start := len(dst)
+	for h := range e.holes {
+		hole := &e.holes[h]
+		dst = appendPadded(dst, hole.before)
+		v, at := hole.vector, len(dst)
+		switch {
+		case i < len(v.Nulls) && v.Nulls[i] != 0:
+			dst = append(dst, e.null...)
+			continue
+		case hole.shortcut == intText:
+			dst = pgtext.AppendInt(dst, v.Ints[i])
+		case hole.shortcut == doubleText:
+			dst = pgtext.AppendDouble(dst, v.Floats[i])
+		case hole.shortcut == int8Binary:
+			dst = binary.BigEndian.AppendUint64(dst, uint64(v.Ints[i]))
+		case hole.shortcut == cachedLabel && uint64(v.Ints[i]) < cachedLabels && hole.labels[v.Ints[i]] != nil:
+			dst = appendPadded(dst, hole.labels[v.Ints[i]])
+		default:
+			dst = hole.append(dst, v, i)
+		}
+		e.setLength(dst, at)
+	}
+	dst = appendPadded(dst, tail)
+	binary.BigEndian.PutUint32(dst[start+1:], uint32(len(dst)-start-1))
+	return dst
+}
+
+// setLength fills in the length of the field that starts at dst[at], if fields have one.
+func (e *Encoder) setLength(dst []byte, at int) {
+	if e.delimiter == 0 {
+		binary.BigEndian.PutUint32(dst[at-4:], uint32(len(dst)-at))
+	}
+}
+
+// makeTemplate returns the bytes after the last hole.
+func (e *Encoder) makeTemplate(b *chunk.Batch) (tail []byte) {
+	template, used := append(e.template[:0], e.header...), 0
+	e.holes = e.holes[:0]
+	for c, column := range e.columns {
+		if e.delimiter == 0 {
+			template = append(template, 0xff, 0xff, 0xff, 0xff) // null, until it is filled in
+		}
+		switch v, at := &b.Cols[c], len(template); {
+		case !v.Const:
+			template = padded(template)
+			e.holes, used = append(e.holes, hole{column, template[used:], v}), at
+		case v.IsNull(0):
+			template = append(template, e.null...)
+		default:
+			template = column.append(template, v, 0)
+			e.setLength(template, at)
 		}
 		if e.delimiter != 0 {
-			dst[len(dst)-1] = '\n'
-		}
-		binary.BigEndian.PutUint32(dst[start+1:], uint32(len(dst)-start-1))
-	}
-	return dst
-}
-
-func (e *Encoder) plan(b *chunk.Batch) {
-	e.fields, e.constants = e.fields[:0], append(e.constants[:0], e.header...)
-	used := 0
-	for c, appender := range e.appenders {
-		if v := &b.Cols[c]; v.Const {
-			e.constants = e.appendField(e.constants, appender, v, 0)
-		} else {
-			e.fields = append(e.fields, field{before: e.constants[used:], vector: v, append: appender})
-			used = len(e.constants)
+			template = append(template, e.delimiter)
 		}
 	}
-	if used < len(e.constants) {
-		e.fields = append(e.fields, field{before: e.constants[used:]})
+	if e.delimiter != 0 {
+		template[len(template)-1] = '\n'
 	}
-}
-
-func (e *Encoder) appendField(dst []byte, appender pgvalue.Appender, v *chunk.Vector, i int) []byte {
-	switch {
-	case len(v.Nulls) > 0 && v.Nulls[i] != 0:
-		return append(dst, e.null...)
-	case e.delimiter != 0:
-		return append(appender(dst, v, i), e.delimiter)
-	}
-	start := len(dst)
-	dst = appender(append(dst, 0, 0, 0, 0), v, i)
-	binary.BigEndian.PutUint32(dst[start:], uint32(len(dst)-start-4))
-	return dst
+	e.template = padded(template)
+	return e.template[used:]
 }
