@@ -14,7 +14,8 @@ import (
 	"arrayd/afl/internal/activity"
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
-	_ "arrayd/afl/internal/ops" // registers the operators
+	_ "arrayd/afl/internal/genomics" // registers the operators on regions
+	_ "arrayd/afl/internal/ops"      // registers the operators
 	"arrayd/afl/internal/syntax"
 	"arrayd/array"
 	"arrayd/internal/sqlerr"

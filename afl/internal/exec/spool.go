@@ -23,6 +23,9 @@ type Page struct {
 	spilled   Extent
 }
 
+// FlatBytes estimates the memory that the page takes once its constants are written out.
+func (p Page) FlatBytes() int { return p.flatBytes }
+
 // PageBuffer is the memory through which one goroutine writes or reads spilled pages.
 type PageBuffer struct {
 	bytes []byte

@@ -1,0 +1,10 @@
+// Package genomics holds the operators on arrays of regions and on their metadata, one to a file.
+//
+// An [operand] is any array with the six dimensions of [array.RegionSchema]. Where there are
+// two, one is [pooled]: its samples are put together and indexed, chromosome by chromosome.
+// The other streams past it, so only the pooled one takes memory. Most operators are one of
+// two nodes with a few lines of their own: [perRegion] turns each region into others, and
+// [perSample] visits every chromosome of the pooled operand once for each sample.
+//
+// The algorithms are in the packages depth and interval.
+package genomics
