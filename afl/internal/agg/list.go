@@ -49,12 +49,13 @@ func (l List) Width() int {
 	return width
 }
 
-// Wanted returns the aggregates that are marked, and where each of l is among those, or -1.
-func (l List) Wanted(marks []bool) (wanted List, places []int) {
-	places = make([]int, len(l))
+// Wanted is for a result that has some leading columns and then the aggregates. It returns the
+// aggregates that are asked for, and where each column would be if there were no others, or -1.
+func (l List) Wanted(asked plan.ColumnSet, leading int) (wanted List, places []int) {
+	places = plan.Span(0, leading+len(l))
 	for i, a := range l {
-		if places[i] = -1; marks[i] {
-			places[i] = len(wanted)
+		if places[leading+i] = -1; asked[leading+i] {
+			places[leading+i] = leading + len(wanted)
 			wanted = append(wanted, a)
 		}
 	}

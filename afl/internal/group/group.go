@@ -34,19 +34,20 @@ func (n Node) Shape() plan.Shape { return n.Result }
 
 // CanOrder accepts any order on the keys, since they are sorted anyway.
 func (n Node) CanOrder(order exec.Order) bool {
-	_, ok := n.keyOrder(order)
+	_, ok := KeyOrder(order, len(n.Keys))
 	return ok
 }
 
-// keyOrder extends an order of the result to one on all the keys, and on nothing else.
-func (n Node) keyOrder(want exec.Order) (order exec.Order, ok bool) {
+// KeyOrder returns an order on the first keys columns, and on nothing else, that gives the order
+// wanted if no two cells agree in them all. It keeps any that do in one part.
+func KeyOrder(want exec.Order, keys int) (order exec.Order, ok bool) {
 	has := func(column int) bool {
 		return slices.ContainsFunc(order.Keys, func(key exec.Key) bool { return key.Column == column })
 	}
 	for k, key := range want.Keys {
 		switch {
-		case len(order.Keys) == len(n.Keys): // no two cells tie any more
-		case key.Column >= len(n.Keys):
+		case len(order.Keys) == keys: // no two cells tie any more
+		case key.Column >= keys:
 			return order, false
 		case !has(key.Column):
 			order.Keys = append(order.Keys, key)
@@ -55,13 +56,13 @@ func (n Node) keyOrder(want exec.Order) (order exec.Order, ok bool) {
 			order.Whole = len(order.Keys)
 		}
 	}
-	for column := range n.Keys {
+	for column := range keys {
 		if !has(column) {
 			order.Keys = append(order.Keys, exec.Key{Column: column})
 		}
 	}
 	if order.Whole == 0 {
-		order.Whole = len(n.Keys)
+		order.Whole = keys
 	}
 	return order, true
 }
@@ -78,15 +79,7 @@ func (n Node) Push(c where.Condition) (plan.Node, bool) {
 
 // Plan implements [plan.Node].
 func (n Node) Plan(want plan.Request) *plan.Step {
-	leading := max(1, len(n.Keys))
-	wanted, places := n.Aggregates.Wanted(want.Columns[leading:])
-	sources := plan.Span(0, leading)
-	for _, place := range places {
-		if place >= 0 {
-			place += leading
-		}
-		sources = append(sources, place)
-	}
-	order, _ := n.keyOrder(want.Order)
+	wanted, sources := n.Aggregates.Wanted(want.Columns, max(1, len(n.Keys)))
+	order, _ := KeyOrder(want.Order, len(n.Keys))
 	return plan.Picked(newJob(n.Input.Shape(), n.Keys, wanted).plan(n.Input, order), sources)
 }
