@@ -74,11 +74,11 @@ func firstBelow(word uint64, b byte) int {
 
 // scanChromosome takes only a name that the careful path has accepted.
 func (p *Parser) scanChromosome(r row, text []byte, at int) int {
-	const goldenRatio = 0x9e3779b97f4a7c15
+	const mixer = 0xc4ceb9fe1a85ec53 // MurmurHash's, under which the usual names do not collide
 	word := binary.LittleEndian.Uint64(text[at:])
 	length := firstBelow(word, ' ')
 	word &= 1<<(8*length) - 1
-	cached := &p.chromosomes.short[word*goldenRatio>>(64-shortNameBits)]
+	cached := &p.chromosomes.short[word*mixer>>(64-shortNameBits)]
 	if cached.word == word && word != 0 {
 		r.slots[placeSlot] = int64(cached.number) << strandBits
 		return at + length

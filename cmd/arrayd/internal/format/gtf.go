@@ -5,7 +5,7 @@ import "strings"
 var gtf = &Format{
 	name:        "gtf",
 	endings:     []string{"gtf"},
-	marks:       []string{"##gtf-version"},
+	marks:       []string{"##gtf-version", "##gff-version 2", "##format: gtf"},
 	coordinates: []int{3, 4},
 	layout: func(s *shape) (*Layout, error) {
 		layout := annotationLayout("GTF", "frame", gtfValue, "gene_id", "transcript_id", "gene_name")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -76,7 +77,7 @@ func (p *Parser) takeLine(line string) error {
 	l := p.layout
 	p.fields = split(p.fields[:0], strings.TrimPrefix(line, "\ufeff"), l.separator) // cat leaves each file's mark
 	if used := len(withoutPadding(p.fields)); len(p.fields) < len(l.columns) || used > len(l.columns) && !l.openEnded {
-		return l.widthError(used)
+		return l.explain(l.widthError(used), p.fields)
 	}
 	r := p.rows.next()
 	for i := range l.columns {
@@ -84,7 +85,7 @@ func (p *Parser) takeLine(line string) error {
 			if l.hint != "" && i >= l.hintFrom {
 				err = fmt.Errorf("%w (%s)", err, l.hint)
 			}
-			return err
+			return l.explain(err, p.fields)
 		}
 	}
 	if err := l.complete(r); err != nil {
@@ -92,6 +93,16 @@ func (p *Parser) takeLine(line string) error {
 	}
 	p.rows.keep()
 	return nil
+}
+
+// explain adds to the error for a line with no coordinates at all that it may be a title.
+func (l *Layout) explain(err error, fields []string) error {
+	for i, c := range l.columns[:min(len(l.columns), len(fields))] {
+		if (c.role == leftRole || c.role == rightRole) && fields[i] != "" && !isName(fields[i]) {
+			return err
+		}
+	}
+	return fmt.Errorf("%w (a title, a note or a second header must start with #)", err)
 }
 
 func (l *Layout) widthError(columns int) error {
@@ -127,10 +138,13 @@ func (p *Parser) takeField(r row, c *column, field string) (err error) {
 		}
 	case skipRole:
 	}
-	if err != nil {
-		return fmt.Errorf("%s %s %w", c.name, shown(field), err)
+	switch {
+	case err == nil:
+		return nil
+	case field == "":
+		return fmt.Errorf("%s is empty", c.name)
 	}
-	return nil
+	return fmt.Errorf("%s %s %w", c.name, shown(field), err)
 }
 
 func (p *Parser) takeChromosome(r row, name string) error {
@@ -139,6 +153,8 @@ func (p *Parser) takeChromosome(r row, name string) error {
 		switch {
 		case name == "":
 			return errors.New("chromosome is empty")
+		case slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(name)):
+			return fmt.Errorf("%s is a spreadsheet's row of sums, not a chromosome", shown(name))
 		case len(name) > chromosome.MaxName:
 			return fmt.Errorf("chromosome %s is longer than the limit of %d bytes", shown(name), chromosome.MaxName)
 		case strings.ContainsFunc(name, func(r rune) bool { return r == '"' || !unicode.IsGraphic(r) }):

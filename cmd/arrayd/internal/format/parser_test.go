@@ -80,13 +80,13 @@ func TestFastPathAgreesWithCarefulPath(t *testing.T) {
 	for f, row := range map[*Format]string{narrowPeak: peakRow, gtf: gtfRow} {
 		layout := layoutOf(t, f, row)
 		for range 2000 {
-			text := row
-			for range 5 {
+			text := strings.Repeat(row, 3)
+			for range 8 {
 				fields := strings.Split(strings.TrimSuffix(row, "\n"), "\t")
 				fields[random.IntN(len(fields))] = []string{
 					odd[random.IntN(len(odd))], randomDigits(random), randomDigits(random) + "." + randomDigits(random), "-0." + randomDigits(random),
 				}[random.IntN(4)]
-				text += strings.Join(fields, "\t") + "\n"
+				text += strings.Join(fields, "\t") + "\n" + strings.Repeat(row, random.IntN(3))
 			}
 			checkPathsAgree(t, layout, text)
 		}

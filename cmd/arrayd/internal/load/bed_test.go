@@ -120,6 +120,9 @@ func TestCausesOfRefusal(t *testing.T) {
 		"chr1\t1\t2\ta\t1,5\n":                     "stdin:1: score 1,5 is not a number",
 		"chr1\t1\t2\tcaf\xe9\n":                    "stdin:1: the text is not UTF-8",
 		"c\x00h\x00r\x001\x00\t\x001\x00\n":        "stdin:1: zero bytes",
+		"chr1\t1\t2\nTotal\t1\t2\n":                "stdin:2: Total is a spreadsheet's row of sums",
+		"My peaks\nchr1\t1\t2\n":                   "stdin:1: 2 columns where earlier rows have 3 (a title",
+		"chr1\t\t2\n":                              "stdin:1: start is empty",
 		"chr1\t1000\n":                             "stdin:1: 2 columns where BED needs at least 3",
 		"these are my notes\n":                     "stdin:1: neither a region nor",
 		"chr1\t1\t2\ta\t0\t+\tgene\n":              "stdin:1: thickStart gene is not a number (if the file is not plain BED",
@@ -137,7 +140,7 @@ func TestSkipBad(t *testing.T) {
 		got := mustSend(t, Options{Paths: []string{"."}, SkipBad: 3}, size*100)
 		checkLines(t, append(got.lines(0), got.lines(1)...), "chr1 1 2 . null null", "chr1 1 2 . null null", "chr2 5 6 . null null")
 		checkLines(t, got.warnings,
-			"a.bed:1: 1 column where earlier rows have 3; the row is skipped",
+			"a.bed:1: 1 column where earlier rows have 3 (a title, a note or a second header must start with #); the row is skipped",
 			"a.bed:3: start 9 is greater than end 3; the row is skipped",
 			"b.bed:3: start x is not a number; the row is skipped")
 		_, err := send(t, Options{Paths: []string{"."}, SkipBad: 2}, size)
