@@ -19,6 +19,8 @@ type Evaluator struct {
 	operands []*chunk.Vector // a stack of the arguments of the calls under way
 	all      []int32         // 0, 1, 2...: the selection of every cell
 	random   rand.PCG
+	// textBytes counts the strings that the steps under way have made and still hold.
+	textBytes int
 }
 
 // NewEvaluator returns an evaluator of e.
@@ -51,15 +53,24 @@ func (ev *Evaluator) Select(b *chunk.Batch) ([]int32, error) {
 	return ev.selectTrue(ev.root, b)
 }
 
-func (ev *Evaluator) reset() { ev.vectors.used, ev.indexes.used, ev.operands = 0, 0, ev.operands[:0] }
+func (ev *Evaluator) reset() {
+	ev.vectors.used, ev.indexes.used, ev.textBytes, ev.operands = 0, 0, 0, ev.operands[:0]
+}
 
 // eval computes e for some cells, at least one, and frees all that it used but the result.
 // So memory follows the depth of an expression's right side, not its length.
 func (ev *Evaluator) eval(e *Expr, in cells) (*chunk.Vector, error) {
-	vectors, indexes := ev.vectors.used, ev.indexes.used
+	vectors, indexes, textBytes := ev.vectors.used, ev.indexes.used, ev.textBytes
 	v, err := e.op.eval(ev, e, in)
-	ev.vectors.freeFrom(vectors, v)
-	ev.indexes.used = indexes
+	for _, freed := range ev.vectors.freeFrom(vectors, v) {
+		clear(freed.Texts) // or its strings would stay in memory
+	}
+	ev.indexes.used, ev.textBytes = indexes, textBytes
+	if err == nil && len(v.Texts) > 0 && e.has(fallible) {
+		if ev.textBytes += v.Bytes(); ev.textBytes > MaxBatchText {
+			return nil, errBatchTextTooLong()
+		}
+	}
 	return v, err
 }
 
@@ -84,13 +95,14 @@ func (p *pool[T]) take() *T {
 	return p.items[p.used-1]
 }
 
-// freeFrom gives back what was taken since used was mark, except for kept.
-func (p *pool[T]) freeFrom(mark int, kept *T) {
+// freeFrom gives back what was taken since used was mark, except for kept, and returns it.
+func (p *pool[T]) freeFrom(mark int, kept *T) (freed []*T) {
 	if i := slices.Index(p.items[mark:p.used], kept); i >= 0 {
 		p.items[mark], p.items[mark+i] = kept, p.items[mark]
 		mark++
 	}
-	p.used = mark
+	freed, p.used = p.items[mark:p.used], mark
+	return freed
 }
 
 // isLatest reports whether item is the last that was taken and is still in use.

@@ -157,6 +157,16 @@ func TestLongChainsTakeFewVectors(t *testing.T) {
 	}
 }
 
+func TestStringsHeldAtOnceAreLimited(t *testing.T) {
+	// Each substr makes nothing new, but counts, and is held while the rest is computed.
+	text := strings.Repeat("min(substr(s, 0, 9999999), ", 100) + "s" + strings.Repeat(")", 100)
+	b := &chunk.Batch{Len: 4, Cols: make([]chunk.Vector, len(newScope().columns))}
+	b.Cols[3] = chunk.Vector{Type: array.String, Texts: slices.Repeat([]string{strings.Repeat("a", 1<<20)}, b.Len)}
+	if _, err := mustBind(t, text).NewEvaluator().Eval(b); sqlerr.Code(err) != sqlerr.OverLimit {
+		t.Errorf("holding 400 MiB gave %v", err)
+	}
+}
+
 func TestSeedRepeatsRandom(t *testing.T) {
 	draw := func(part int) []int64 {
 		ev := mustBind(t, "random()").NewEvaluator()

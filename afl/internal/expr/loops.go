@@ -67,12 +67,16 @@ func try[R scalar](f func(args []*chunk.Vector, i int) (R, error)) body {
 const (
 	// MaxString is the longest string.
 	MaxString = 16 << 20
-	// MaxBatchText is the most that one step makes for one batch of cells.
+	// MaxBatchText is the most that an expression holds at once for one batch of cells.
 	MaxBatchText = 256 << 20
 )
 
 func errStringTooLong() error {
 	return sqlerr.New(sqlerr.OverLimit, "the string would be longer than the limit of %d bytes", MaxString)
+}
+
+func errBatchTextTooLong() error {
+	return sqlerr.New(sqlerr.OverLimit, "the strings for one batch of cells would pass the limit of %d bytes", MaxBatchText)
 }
 
 // buildTexts makes a body from a function that appends the text of cell i. It is not asked about
@@ -98,7 +102,7 @@ func buildTexts(f func(dst []byte, args []*chunk.Vector, i int) ([]byte, error))
 				ends[i-first] = len(text)
 			}
 			if total += len(text); total > MaxBatchText {
-				return sqlerr.New(sqlerr.OverLimit, "the strings of %d cells come to more than the limit of %d bytes", i, MaxBatchText)
+				return errBatchTextTooLong()
 			}
 			cut(out.Texts[first:i], string(text), ends[:])
 		}
