@@ -23,7 +23,7 @@ type aggregator struct {
 }
 
 func newAggregator(r *exec.Run, operator string, all agg.List, wanted plan.ColumnSet) *aggregator {
-	list, places := all.Wanted(wanted)
+	list, places := all.Wanted(wanted, 0)
 	return &aggregator{
 		Set: list.NewSet(), operator: operator, memory: r.Memory.Share(), stateBytes: 8 * list.Width(),
 		places: places, results: make([]chunk.Vector, len(list)),
@@ -52,7 +52,7 @@ func (m aggregatesOf) columns() []plan.Column { return agg.List(m).Results() }
 
 func (m aggregatesOf) plan(wanted plan.ColumnSet, operator string) measuring {
 	const resultBytes = 18
-	list, _ := agg.List(m).Wanted(wanted)
+	list, _ := agg.List(m).Wanted(wanted, 0)
 	return measuring{
 		label: list.String(), reads: list.Inputs(), scratch: 8*list.Width() + resultBytes*len(list),
 		newGauge: func(r *exec.Run) gauge {
