@@ -9,6 +9,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/block"
 	"arrayd/internal/budget"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/where"
@@ -231,5 +232,38 @@ func TestLongTextsMakeShortBlocks(t *testing.T) {
 	wantRows(t, db, "A", 0, rows)
 	if blocks := countBlocks(latest(t, db, "A")); blocks < 9 {
 		t.Errorf("10 MB of text is in %d blocks of at most 1 MiB", blocks)
+	}
+}
+
+// Pebble's cache is cut into shards, each of which must have room for columns of 512 KiB.
+func TestCacheHoldsLargeColumns(t *testing.T) {
+	const blocks = 48
+	db := open(t, Options{CacheBytes: 48 << 20, ManualTidy: true})
+	cells := batchOf(lineRows(0, block.MaxCells, 0))
+	check(t, db.Update(t.Context(), []string{"A"}, func(txn *Txn) error {
+		check(t, txn.Create("A", line, false))
+		w, err := txn.Write("A", Replace)
+		check(t, err)
+		a := w.NewAppender()
+		for range blocks {
+			check(t, a.Append(cells))
+			for i := range cells.Cols[0].Ints {
+				cells.Cols[0].Ints[i] += block.MaxCells
+			}
+		}
+		return nil
+	}))
+	scan := latest(t, db, "A").Scan(ScanOptions{Columns: []bool{false, true}})
+	misses := func() int64 {
+		before, read := db.kv.Metrics().BlockCache.Misses, scan.NewReader()
+		for part := range scan.Parts {
+			check(t, read(part, func(*chunk.Batch) error { return nil }))
+		}
+		return db.kv.Metrics().BlockCache.Misses - before
+	}
+	if cold, warm := misses(), misses(); cold < blocks || warm > blocks/4 {
+		t.Errorf("%d columns missed the cache %d times, then %d", blocks, cold, warm)
+	} else {
+		t.Log(cold, warm)
 	}
 }
