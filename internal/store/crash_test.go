@@ -11,8 +11,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
-
-	"arrayd/chunk"
 )
 
 var crashRounds = flag.Int("crash-rounds", 3, "workloads for TestPowerLoss, each cut at every sync")
@@ -41,10 +39,7 @@ func workload(t *testing.T, seed uint64) []func(*DB) error {
 	steps := []func(*DB) error{
 		write(Overwrite, 3), write(Overwrite, 5), write(Overwrite, 60), write(Replace, 100),
 		update(func(txn *Txn) error {
-			_, err := txn.Delete("A", DeleteOptions{NewMatcher: func() func(*chunk.Batch) ([]int32, error) {
-				return func(*chunk.Batch) ([]int32, error) { return []int32{0}, nil }
-			}})
-			return err
+			return deleteWhere(txn, func(i int64) bool { return i%50 == 0 })
 		}),
 		update(func(txn *Txn) error { return txn.RemoveVersions("A", txn.lookUp("A").Latest()) }),
 		update(func(txn *Txn) error { return txn.Remove("B") }),

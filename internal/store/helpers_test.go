@@ -134,6 +134,26 @@ func put(t testing.TB, db *DB, name string, schema array.Schema, mode Mode, rows
 	return db.Update(t.Context(), []string{name}, func(txn *Txn) error { return writeRows(txn, name, schema, mode, rows) })
 }
 
+// matching makes matchers for [Txn.Delete] from a test on one cell.
+func matching(doomed func(row) bool) func() func(*chunk.Batch) ([]int32, error) {
+	return func() func(*chunk.Batch) ([]int32, error) {
+		return func(b *chunk.Batch) (found []int32, _ error) {
+			for i, r := range rowsOf(b) {
+				if doomed(r) {
+					found = append(found, int32(i))
+				}
+			}
+			return found, nil
+		}
+	}
+}
+
+// deleteWhere deletes the cells of array A whose first coordinate passes a test.
+func deleteWhere(txn *Txn, doomed func(int64) bool) error {
+	_, err := txn.Delete("A", DeleteOptions{Columns: []bool{true}, NewMatcher: matching(func(r row) bool { return doomed(r[0].Int) })})
+	return err
+}
+
 // scanParts reads a scan, the last part first, and returns the parts in order.
 func scanParts(scan *Scan) ([][]row, error) {
 	parts, read := make([][]row, scan.Parts), scan.NewReader()

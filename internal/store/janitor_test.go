@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
-
-	"arrayd/chunk"
 )
 
 func eventually(t *testing.T, what string, holds func() bool) {
@@ -86,16 +84,7 @@ func TestSpaceIsGivenBack(t *testing.T) {
 	shrinksTo(cells)
 
 	update(func(txn *Txn) error {
-		_, err := txn.Delete("A", DeleteOptions{Columns: []bool{true, false}, NewMatcher: func() func(*chunk.Batch) ([]int32, error) {
-			return func(b *chunk.Batch) (found []int32, _ error) {
-				for i := range b.Len {
-					if b.Cols[0].Int(i) >= cells/4 {
-						found = append(found, int32(i))
-					}
-				}
-				return found, nil
-			}
-		}})
+		err := deleteWhere(txn, func(i int64) bool { return i >= cells/4 })
 		return errors.Join(err, txn.RemoveVersions("A", 3))
 	})
 	shrinksTo(cells / 4)

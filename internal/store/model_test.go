@@ -14,7 +14,6 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"arrayd/array"
-	"arrayd/chunk"
 	"arrayd/internal/where"
 )
 
@@ -225,19 +224,8 @@ func (m *model) delete() {
 	doomed := func(r row) bool { return matches(r, conditions) && r[m.rank()-1].Int%modulus == 0 }
 	next := maps.Clone(m.versions[m.latest])
 	maps.DeleteFunc(next, func(_ string, r row) bool { return doomed(r) })
-	matcher := func(b *chunk.Batch) (found []int32, _ error) {
-		for i, r := range rowsOf(b) {
-			if doomed(r) {
-				found = append(found, int32(i))
-			}
-		}
-		return found, nil
-	}
 	m.update(func(txn *Txn) error {
-		got, err := txn.Delete("A", DeleteOptions{
-			Columns: allColumns(txn.lookUp("A")), Where: conditions,
-			NewMatcher: func() func(*chunk.Batch) ([]int32, error) { return matcher },
-		})
+		got, err := txn.Delete("A", DeleteOptions{Columns: allColumns(txn.lookUp("A")), Where: conditions, NewMatcher: matching(doomed)})
 		if want := (Deletion{int64(len(m.versions[m.latest]) - len(next)), m.latest + 1}); got != want {
 			m.t.Errorf("got %+v, want %+v", got, want)
 		}

@@ -182,15 +182,7 @@ func TestWritesRewriteOnlyWhatTheyTouch(t *testing.T) {
 		return writeRows(txn, "A", schema, Overwrite, []row{intRow(5, 0), intRow(300, 0)})
 	})
 	wantLost(1, func(txn *Txn) error {
-		_, err := txn.Delete("A", DeleteOptions{Columns: []bool{true, false}, NewMatcher: func() func(*chunk.Batch) ([]int32, error) {
-			return func(b *chunk.Batch) ([]int32, error) {
-				if i := slices.Index(b.Cols[0].Ints, 100); i >= 0 {
-					return []int32{int32(i)}, nil
-				}
-				return nil, nil
-			}
-		}})
-		return err
+		return deleteWhere(txn, func(i int64) bool { return i == 100 })
 	})
 }
 
@@ -263,7 +255,5 @@ func TestCacheHoldsLargeColumns(t *testing.T) {
 	}
 	if cold, warm := misses(), misses(); cold < blocks || warm > blocks/4 {
 		t.Errorf("%d columns missed the cache %d times, then %d", blocks, cold, warm)
-	} else {
-		t.Log(cold, warm)
 	}
 }
