@@ -1,12 +1,15 @@
 package ops
 
 import (
+	"slices"
+
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/kernel"
+	"arrayd/internal/sqlerr"
 	"arrayd/internal/where"
 )
 
@@ -60,6 +63,9 @@ func (s subarray) Plan(want plan.Request) *plan.Step {
 				shifted[d].Const = in.Cols[d].Const
 				kernel.AddIntConst(shifted[d].Ints, in.Cols[d].Ints, -s.box[d].Low)
 				out.Cols[d] = shifted[d]
+				if side := s.box[d]; side.High-side.Low > array.MaxCoordinate && slices.Max(shifted[d].Ints) > array.MaxCoordinate {
+					return sqlerr.New(sqlerr.OutOfBounds, "subarray: moving %s to start at 0 takes a cell past the greatest coordinate", s.shape.Columns[d].Name)
+				}
 			}
 			return emit(&out)
 		}

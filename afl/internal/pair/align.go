@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"arrayd/afl/internal/exec"
+	"arrayd/array"
 	"arrayd/chunk"
 )
 
@@ -26,7 +27,13 @@ func Align(r *exec.Run, streams []exec.Stream, rank int) ([]exec.Stream, error) 
 			return nil, err
 		}
 	}
-	cuts := chooseCuts(outlines)
+	heads := allHeads(outlines)
+	for i := range outlines {
+		if err := outlines[i].findLast(heads); err != nil {
+			return nil, err
+		}
+	}
+	cuts := chooseCuts(outlines, heads)
 	aligned := make([]exec.Stream, len(streams))
 	for i, o := range outlines {
 		aligned[i] = o.stream.Wrap(func(read exec.Reader) exec.Reader { return o.rangeReader(read, cuts) })
@@ -51,7 +58,8 @@ type outline struct {
 	// parts is those that have cells, and heads the coordinates of their first.
 	parts []int
 	heads [][]int64
-	last  []int64
+	// last is at or after the last cell.
+	last []int64
 }
 
 func coordinates(b *chunk.Batch, i, rank int) []int64 {
@@ -76,17 +84,22 @@ func outlineOf(r *exec.Run, s exec.Stream, rank int) (outline, error) {
 			return nil
 		}
 	})
-	o := outline{stream: s}
+	o := outline{stream: s, last: slices.Repeat([]int64{array.MaxCoordinate}, rank)}
 	for part, head := range heads {
 		if head != nil {
 			o.parts, o.heads = append(o.parts, part), append(o.heads, head)
 		}
 	}
-	if err != nil || len(o.parts) == 0 {
-		return o, err
+	return o, err
+}
+
+// findLast reads the last part to its end, if cuts could be made beyond that.
+func (o *outline) findLast(heads [][]int64) error {
+	if len(o.parts) == 0 || slices.Equal(o.heads[len(o.heads)-1], heads[len(heads)-1]) {
+		return nil
 	}
-	return o, s.NewReader()(o.parts[len(o.parts)-1], func(b *chunk.Batch) error {
-		o.last = coordinates(b, b.Len-1, rank)
+	return o.stream.NewReader()(o.parts[len(o.parts)-1], func(b *chunk.Batch) error {
+		o.last = coordinates(b, b.Len-1, len(o.last))
 		return nil
 	})
 }
@@ -106,13 +119,15 @@ func (o outline) splits(cut []int64) int {
 	return i
 }
 
-func chooseCuts(outlines []outline) (cuts [][]int64) {
-	var heads [][]int64
+func allHeads(outlines []outline) (heads [][]int64) {
 	for _, o := range outlines {
 		heads = append(heads, o.heads...)
 	}
 	slices.SortFunc(heads, slices.Compare)
-	heads = slices.CompactFunc(heads, slices.Equal)
+	return slices.CompactFunc(heads, slices.Equal)
+}
+
+func chooseCuts(outlines []outline, heads [][]int64) (cuts [][]int64) {
 	for i := 1; i < len(heads); i++ {
 		splitsAgain := func(o outline) bool {
 			part := o.splits(heads[i])
