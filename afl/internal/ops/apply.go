@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"math/rand/v2"
 	"slices"
 	"strings"
 
@@ -106,13 +107,27 @@ func (a apply) Plan(want plan.Request) *plan.Step {
 	}
 	order, _ := want.Order.Renumbered(a.sources())
 	input := a.input.Plan(plan.Request{Columns: reads, Order: order})
-	return plan.Streaming("apply "+strings.Join(terms, ", "), input, func() exec.Stage {
-		out := chunk.Batch{Cols: make([]chunk.Vector, len(a.shape.Columns))}
-		evaluators := make([]*expr.Evaluator, len(computed))
-		for i, e := range computed {
-			evaluators[i] = a.exprs[e].NewEvaluator()
+	return plan.Over("apply "+strings.Join(terms, ", "), input, func(_ *exec.Run, in exec.Stream) (exec.Stream, error) {
+		seed := rand.Uint64()
+		applied := in.Wrap(func(read exec.Reader) exec.Reader { return a.reader(read, computed, seed) })
+		applied.Sizes = in.Sizes
+		return applied, nil
+	})
+}
+
+// reader appends the computed expressions. The seed makes random() give a part the same values each time it is read.
+func (a apply) reader(read exec.Reader, computed []int, seed uint64) exec.Reader {
+	width := len(a.input.Shape().Columns)
+	out := chunk.Batch{Cols: make([]chunk.Vector, len(a.shape.Columns))}
+	evaluators := make([]*expr.Evaluator, len(computed))
+	for i, e := range computed {
+		evaluators[i] = a.exprs[e].NewEvaluator()
+	}
+	return func(part int, emit exec.Emit) error {
+		for i, evaluator := range evaluators {
+			evaluator.Seed(seed, part*len(evaluators)+i)
 		}
-		return func(in *chunk.Batch, emit exec.Emit) error {
+		return read(part, func(in *chunk.Batch) error {
 			out.Len = in.Len
 			copy(out.Cols, in.Cols)
 			for i, e := range computed {
@@ -123,6 +138,6 @@ func (a apply) Plan(want plan.Request) *plan.Step {
 				out.Cols[width+e] = *v
 			}
 			return emit(&out)
-		}
-	})
+		})
+	}
 }

@@ -5,7 +5,6 @@ import (
 
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
-	"arrayd/afl/internal/expr"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/write"
 	"arrayd/internal/store"
@@ -33,10 +32,8 @@ func bindDelete(c *bind.Call) (*bind.Command, error) {
 	reads := shape.Set()
 	predicate.Columns(reads.Add)
 	options := store.DeleteOptions{Columns: reads, NewMatcher: func() plan.Selector { return predicate.NewEvaluator().Select }}
-	for _, term := range expr.Conjuncts(predicate) {
-		if condition, ok := term.Condition(); ok {
-			options.Where = append(options.Where, &condition)
-		}
+	for _, condition := range predicate.Implied() {
+		options.Where = append(options.Where, &condition)
 	}
 	return &bind.Command{Targets: []string{table.Name}, Run: func(_ *exec.Run, txn *store.Txn) (bind.Outcome, error) {
 		deletion, err := txn.Delete(table.Name, options)

@@ -31,13 +31,16 @@ func bindFilter(c *bind.Call) (plan.Node, error) {
 func filtered(input plan.Node, predicate *expr.Expr) plan.Node {
 	var rest []*expr.Expr
 	for _, term := range expr.Conjuncts(predicate) {
-		if condition, ok := term.Condition(); ok {
-			if pushed, ok := plan.Push(input, condition); ok {
+		_, exact := term.Condition()
+		for _, condition := range term.Implied() {
+			pushed, ok := plan.Push(input, condition)
+			if exact = exact && ok; ok {
 				input = pushed
-				continue
 			}
 		}
-		rest = append(rest, term)
+		if !exact {
+			rest = append(rest, term)
+		}
 	}
 	if len(rest) == 0 {
 		return input

@@ -40,13 +40,14 @@ func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store
 	if err != nil {
 		return nil, err
 	}
-	switch table, err := c.Table(target); {
-	case err != nil && mode == store.Overwrite:
-		return nil, err
-	case err != nil: // store creates it
-	case mode == store.Overwrite && (table.Schema.Dataframe || source.Shape().Dataframe):
-		return nil, c.Errorf(target, sqlerr.WrongObjectKind, "a dataframe has no coordinates to insert at")
-	default:
+	if _, exists := c.Snapshot.Table(name); exists || mode == store.Overwrite {
+		table, err := c.Table(target)
+		if err != nil {
+			return nil, err
+		}
+		if mode == store.Overwrite && (table.Schema.Dataframe || source.Shape().Dataframe) {
+			return nil, c.Errorf(target, sqlerr.WrongObjectKind, "a dataframe has no coordinates to insert at")
+		}
 		if err := write.CheckFit(source.Shape(), table); err != nil {
 			return nil, err
 		}
