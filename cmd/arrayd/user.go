@@ -140,7 +140,7 @@ func readNewPassword(cmd *cobra.Command, name string) (string, error) {
 		lines.Scan()
 		return lines.Text(), lines.Err()
 	}
-	password, err := connect.AskPassword("New password for "+printable.Line(name)+": ")
+	password, err := connect.AskPassword("New password for " + printable.Line(name) + ": ")
 	if err != nil {
 		return "", err
 	}

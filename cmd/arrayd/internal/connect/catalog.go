@@ -50,6 +50,8 @@ func (c *Conn) ParseSchema(ctx context.Context, text string) (array.Schema, erro
 }
 
 func (c *Conn) show(ctx context.Context, arguments string) (array.Schema, error) {
+	c.CustomData()[muted] = true // the query gives the same notices when it runs
+	defer delete(c.CustomData(), muted)
 	records, err := c.Records(ctx, "show("+arguments+")")
 	if err != nil {
 		return array.Schema{}, err

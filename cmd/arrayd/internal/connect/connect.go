@@ -27,6 +27,9 @@ const (
 // cancelPatience is how long a server has to answer a cancel before the connection is dropped.
 const cancelPatience = 5 * time.Second
 
+// muted is set in a connection's custom data while its notices are not wanted.
+const muted = "muted"
+
 // Options says which database to reach. Empty fields follow the PG* variables, then the defaults.
 type Options struct {
 	Host, Port, User, Database string
@@ -68,7 +71,10 @@ func (o *Options) Open(ctx context.Context, notices io.Writer) (*Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	config.OnNotice = func(_ *pgconn.PgConn, n *pgconn.Notice) {
+	config.OnNotice = func(conn *pgconn.PgConn, n *pgconn.Notice) {
+		if conn.CustomData()[muted] != nil {
+			return
+		}
 		fmt.Fprintf(notices, "%s:  %s\n", printable.Line(n.Severity), Describe((*pgconn.PgError)(n)))
 	}
 	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {

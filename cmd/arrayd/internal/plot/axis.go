@@ -58,7 +58,10 @@ func formatNumber(v float64) string {
 type roundTicks float64
 
 func (least roundTicks) Ticks(low, high float64) []gonum.Tick {
-	const most = 8
+	const most = 10
+	if low == high {
+		return []gonum.Tick{{Value: low, Label: formatNumber(low)}}
+	}
 	rough := high/most - low/most
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
 	for _, factor := range []float64{1, 2, 5, 10} {
@@ -69,7 +72,7 @@ func (least roundTicks) Ticks(low, high float64) []gonum.Tick {
 	}
 	var ticks []gonum.Tick
 	for i := range most + 1 {
-		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {
+		if v := (math.Ceil(low/step) + float64(i)) * step; low <= v && v <= high {
 			ticks = append(ticks, gonum.Tick{Value: v, Label: formatNumber(v)})
 		}
 	}
@@ -90,6 +93,7 @@ func newPicture() *gonum.Plot {
 	picture := gonum.New()
 	picture.Title.Padding = vg.Points(8)
 	picture.Title.TextStyle.Font.Variant = "Sans"
+	picture.Legend.Top, picture.Legend.Padding = true, vg.Points(3)
 	picture.Legend.TextStyle.Font.Variant = "Sans"
 	for _, axis := range []*gonum.Axis{&picture.X, &picture.Y} {
 		axis.Label.TextStyle.Font.Variant = "Sans"

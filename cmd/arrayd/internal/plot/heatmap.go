@@ -6,12 +6,12 @@ import (
 	"image/color"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
 	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
@@ -158,25 +158,11 @@ type wholeArea struct{ image.Image }
 
 func (w wholeArea) Plot(c draw.Canvas, _ *gonum.Plot) { c.DrawImage(c.Rectangle, w.Image) }
 
-// addKey lists some values with their colours, in a margin to the right.
+// addKey lists some values with their colours.
 func addKey(picture *gonum.Plot, extent span) {
-	const steps = 8
-	for step := steps; step >= 0; step-- {
-		along := float64(step) / steps
-		value := extent.low*(1-along) + extent.high*along
-		picture.Legend.Add(formatNumber(value), swatch(heatColours[extent.bin(value, len(heatColours))]))
+	for _, tick := range slices.Backward(roundTicks(0).Ticks(extent.low, extent.high)) {
+		picture.Legend.Add(tick.Label, swatch(heatColours[extent.bin(tick.Value, len(heatColours))]))
 	}
-	picture.Legend.Top = true
-	picture.Add(rightMargin(picture.Legend.Rectangle(draw.Canvas{}).Size().X + vg.Points(12)))
 }
 
 func swatch(colour color.Color) gonum.Thumbnailer { return &plotter.Polygon{Color: colour} }
-
-// rightMargin keeps room free beside the data.
-type rightMargin vg.Length
-
-func (rightMargin) Plot(draw.Canvas, *gonum.Plot) {}
-
-func (m rightMargin) GlyphBoxes(*gonum.Plot) []gonum.GlyphBox {
-	return []gonum.GlyphBox{{X: 1, Y: 0.5, Rectangle: vg.Rectangle{Max: vg.Point{X: vg.Length(m)}}}}
-}

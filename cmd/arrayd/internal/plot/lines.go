@@ -73,7 +73,6 @@ func (l *lines) compose(picture *gonum.Plot) error {
 			picture.Y.Label.Text = series.name
 		}
 	}
-	picture.Legend.Top = true
 	picture.X.Label.Text = l.x.name
 	return nil
 }

@@ -7,6 +7,7 @@ package plot
 import (
 	"errors"
 	"fmt"
+	"image/color"
 	"io"
 	"math"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/outfile"
@@ -172,10 +174,19 @@ func Save(chart Chart, path string) error {
 	if err := chart.compose(picture); err != nil {
 		return err
 	}
-	image, err := picture.WriterTo(10*vg.Inch, 6*vg.Inch, pictureFormat(path))
+	image, err := draw.NewFormattedCanvas(10*vg.Inch, 6*vg.Inch, pictureFormat(path))
 	if err != nil {
 		return err
 	}
+	const margin = vg.Inch / 6
+	page := draw.New(image)
+	page.FillPolygon(color.White, []vg.Point{page.Min, {X: page.Max.X}, page.Max, {Y: page.Max.Y}})
+	page = draw.Crop(page, margin, -margin, margin, -margin)
+	// Left to itself, the legend would cover the data.
+	legend := picture.Legend
+	picture.Legend = gonum.NewLegend()
+	picture.Draw(draw.Crop(page, 0, -legend.Rectangle(page).Size().X-margin, 0, 0))
+	legend.Draw(draw.Crop(page, 0, 0, 0, -2*margin))
 	return outfile.Write(path, func(file io.Writer) error {
 		_, err := image.WriteTo(file)
 		return err

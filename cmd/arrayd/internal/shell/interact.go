@@ -7,14 +7,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"strings"
 	"syscall"
 
 	"github.com/reeflective/readline"
 
 	"arrayd/cmd/arrayd/internal/printable"
-	"arrayd/internal/lex"
 )
 
 // plainWords are what people type before they know the backslash commands.
@@ -80,61 +78,4 @@ func (s *Shell) reconnectIfLost(ctx context.Context) error {
 	}
 	fmt.Fprintln(s.status, "The connection was lost. Connecting again.")
 	return s.conn.Reconnect(ctx)
-}
-
-func (s *Shell) newEditor(ctx context.Context) *readline.Shell {
-	editor := readline.NewShell()
-	for name, value := range map[string]bool{
-		"cursor-position-probe":  false, // waits for ever on a terminal that does not answer
-		"enable-bracketed-paste": true,  // so that a pasted tab does not complete
-		"convert-meta":           false, // would turn accented letters into commands
-	} {
-		_ = editor.Config.Set(name, value)
-	}
-	editor.Prompt.Primary(func() string { return "arrayd=> " })
-	editor.Prompt.Secondary(func() string { return "arrayd-> " })
-	editor.AcceptMultiline = func(line []rune) bool {
-		text := string(line)
-		tokens, err := lex.Scan(text)
-		return isReady(text) || err == nil && len(tokens) == 0 || plainWords[strings.TrimSpace(text)] != ""
-	}
-	editor.Completer = func(line []rune, cursor int) readline.Completions {
-		prefix, candidates := s.complete(ctx, string(line[:cursor]), string(line))
-		completions := readline.CompleteValues(candidates...)
-		completions.PREFIX = prefix
-		return completions
-	}
-	if path := historyPath(); path != "" {
-		history, _ := readline.NewHistoryFromFile(path) // a missing file is an empty history
-		editor.History.Add("history", discreetHistory{history})
-	}
-	return editor
-}
-
-func historyPath() string {
-	if path, isSet := os.LookupEnv("ARRAYD_HISTORY"); isSet {
-		return path
-	}
-	home, err := os.UserHomeDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(home, ".arrayd_history")
-}
-
-// discreetHistory leaves out passwords, and entries too long for the library to read back.
-type discreetHistory struct{ readline.History }
-
-func (h discreetHistory) Write(input string) (int, error) {
-	const maxEntry = 10 << 10
-	tokens, _ := lex.Scan(input)
-	for i := 1; i < len(tokens); i++ {
-		if tokens[i-1].Is("password") && tokens[i].Kind == lex.String {
-			return h.Len(), nil
-		}
-	}
-	if len(input) > maxEntry {
-		return h.Len(), nil
-	}
-	return h.History.Write(input)
 }

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+
+	"arrayd/internal/testenv"
+)
+
+// outside runs a program that we did not write, and returns its output.
+func (d desk) outside(name string, args ...string) string {
+	d.Helper()
+	output, err := exec.Command(testenv.Program(d.T, name), args...).CombinedOutput()
+	if err != nil {
+		d.Fatalf("%s: %v\n%s", name, err, output)
+	}
+	return string(output)
+}
+
+func tabbed(lines ...string) string {
+	return strings.ReplaceAll(strings.Join(lines, "\n"), " ", "\t") + "\n"
+}
+
+func TestLoadThenExportLosesNothing(t *testing.T) {
+	d := newDesk(t)
+	for ending, sorted := range map[string][]string{
+		"bed":        {"chr1 9 9 . . .", "chr1 10 99 b 0.5 -", "chr1 10 99 a 1000 -", "chr10 5000000000 5000000001 c 1e-07 +", "chr2 0 5 d 0 +"},
+		"bed12":      {"chr1 0 30 g 1 + 5 25 255,0,0 2 10,10, 0,20,", "chrX 0 9 h 2 - 0 9 0 1 9 0"},
+		"narrowPeak": {"chr1 0 30 . 7 . 13.2158 -1 21.5 -1", "chrX 0 9 p 0 . -1 2 -1 4"},
+		"broadPeak":  {"chr1 0 30 . 7 . 13.2158 -1 21.5", "chrX 0 9 p 0 . 0 2 -1"},
+		"gappedPeak": {"chr1 0 30 p 110 . 0 0 0 1 30 0 8.2 -1 11", "chrX 0 9 q 1 . 0 0 0 1 9 0 1 2 3"},
+		"bedGraph":   {"chr1 0 30 4.2e-07", "chrX 0 9 -1"},
+	} {
+		last := len(sorted) - 1
+		d.write("in."+ending, tabbed(sorted[last])+tabbed(sorted[:last]...))
+		d.do("load", ending, "in."+ending)
+		d.do("export", "-o", "out."+ending, ending+"_RD")
+		d.equal(d.read("out."+ending), tabbed(sorted...))
+
+		d.do("export", "--format", "gmql", "-o", ending, ending+"_RD")
+		d.do("load", "--replace", "AGAIN", ending)
+		d.equal(d.do("export", "--format", ending, "AGAIN_RD"), tabbed(sorted...))
+	}
+}
+
+func (d desk) loadPeaks() {
+	d.write("in/a.bed", tabbed("chr2 5 20 x 1 +", "chr10 10 30 y 2 -"))
+	d.write("in/a.bed.meta", "cell\tk562\ncell\thela s3\n")
+	d.write("in/b.bed", tabbed("chr10 25 40 z 3 ."))
+	d.write("in/c.bed", "")
+	d.write("ref.bed", tabbed("chr2 0 9 g1", "chr10 0 99 g2", "chr10 0 99 g3"))
+	d.do("load", "DS", "in")
+	d.do("load", "REF", "ref.bed")
+}
+
+func TestAFilePerSample(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	d.do("export", "--per-sample", "-o", "out/", "DS_RD")
+	d.equal(d.list("out"), "a.bed a.bed.meta b.bed b.bed.meta c.bed c.bed.meta")
+	d.do("load", "AGAIN", "out")
+	d.equal(d.csv("scan(AGAIN_RD); scan(AGAIN_MD)"), d.csv("scan(DS_RD); scan(DS_MD)"))
+
+	d.do("export", "--per-sample", "-o", "some", "filter(DS_RD, score = 3); -- only b")
+	d.equal(d.list("some"), "b.bed b.bed.meta")
+	d.refuses(1, "is not an empty folder", "export", "--per-sample", "-o", "some", "DS_RD")
+}
+
+func TestSampleNamesStayText(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	d.do("shell", "-c", `store(apply(build(<name:string>[sid=1:3], 'sample'), value, iif(sid = 3, '=1+1', '../x\'); remove(DS_RD);\n"')), NAMES)`)
+	d.do("export", "--per-sample", "--meta", "NAMES", "-o", "out", "DS_RD")
+	const safe = "_._x'); remove(DS_RD);__"
+	d.equal(d.list("out"), safe+".bed "+safe+".bed.meta "+safe+"_2.bed "+safe+"_2.bed.meta")
+	d.equal(d.read("out/"+safe+".bed.meta"), "sample\t../x'); remove(DS_RD); \"\n")
+	d.equal(d.do("export", "--guard-formulas", "between(NAMES, 3, 3)"), "sid,name,value\n3,sample,'=1+1\n")
+}
+
+func TestMatrix(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	d.refuses(1, "REF_MD or DS_MD", "export", "--format", "matrix", "region_map(REF_RD, DS_RD)")
+	d.equal(d.do("export", "--format", "matrix", "--meta", "DS_MD", "region_map(REF_RD, DS_RD)"),
+		tabbed("chr left right strand name a b", "chr10 0 99 . g2 1 1", "chr10 0 99 . g3 1 1", "chr2 0 9 . g1 1 0"))
+	d.do("export", "--format", "matrix", "-o", "m.csv", "project(DS_RD, score)")
+	d.equal(d.read("m.csv"), "chr,left,right,strand,a,b\nchr10,10,30,-,2,\nchr10,25,40,.,,3\nchr2,5,20,+,1,\n")
+}
+
+func TestBedtoolsAndTabixTakeTheOutput(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	d.do("export", "-o", "all.bed.gz", "DS_RD")
+	d.equal(d.outside("bedtools", "merge", "-i", "all.bed.gz"), tabbed("chr10 10 40", "chr2 5 20"))
+	d.do("export", "-o", "depth.bedGraph.gz", "region_histogram(DS_RD)")
+	d.outside("tabix", "-p", "bed", "depth.bedGraph.gz")
+	d.equal(d.outside("tabix", "depth.bedGraph.gz", "chr10:27-28"), tabbed("chr10 25 30 2"))
+}
+
+func TestAFailedExportLeavesNoFile(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	before := d.list(".")
+	d.refuses(1, "division by zero", "export", "-o", "a.csv", "build(<v:int64>[i=0:99999], 1 / (i - 99999))")
+	d.refuses(1, "holds a tab", "export", "--per-sample", "-o", "out", `apply(DS_RD, note, iif(sid = 2, 'a\tb', 'c'))`)
+	d.refuses(1, "needs the attribute signalValue", "export", "-o", "a.narrowPeak", "DS_RD")
+	d.refuses(1, "the result has no chr", "export", "-o", "a.bed", "DS_MD")
+	d.refuses(1, "was not run", "export", "-o", "a.csv", "remove(DS_RD)")
+	d.refuses(1, "expected one query", "export", "-o", "a.csv", "scan(DS_RD); remove(DS_RD)")
+	d.refuses(1, "has no NaN", "export", "-o", "a.npy", "filter(build(<v:int64>[i=0:9], i), v > 3)")
+	d.refuses(1, "too few for npy", "export", "-o", "a.npy", "between(build(<v:double>[i=0:9999999999], i), 0, 9)")
+	d.equal(d.list("."), before)
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"bufio"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+)
+
+var (
+	loggedPort    = regexp.MustCompile(`address=127\.0\.0\.1:(\d+)`)
+	loggedMetrics = regexp.MustCompile(`url=(\S+)/metrics`)
+)
+
+// served starts a server in a process of its own, and returns a desk that reaches it.
+// Stop ends it with SIGTERM and returns the rest of its log.
+func (d desk) served(flags ...string) (client desk, monitor string, stop func() string) {
+	d.Helper()
+	server := program(d.T, append([]string{"serve", "--data", "db", "--listen", "127.0.0.1:0"}, flags...)...)
+	pipe, err := server.StderrPipe()
+	if err == nil {
+		err = server.Start()
+	}
+	if err != nil {
+		d.Fatal(err)
+	}
+	log, start := bufio.NewReader(pipe), ""
+	for !loggedPort.MatchString(start) {
+		line, err := log.ReadString('\n')
+		if start += line; err != nil {
+			d.Fatalf("the server did not start:\n%s", start)
+		}
+	}
+	if match := loggedMetrics.FindStringSubmatch(start); match != nil {
+		monitor = match[1]
+	}
+	d.target = []string{"-h", "127.0.0.1", "-p", loggedPort.FindStringSubmatch(start)[1]}
+	return d, monitor, func() string {
+		d.Helper()
+		_ = server.Process.Signal(syscall.SIGTERM)
+		rest, _ := io.ReadAll(log)
+		if err := server.Wait(); err != nil {
+			d.Errorf("the server ended with %v:\n%s", err, rest)
+		}
+		return string(rest)
+	}
+}
+
+func (d desk) get(url string) string {
+	d.Helper()
+	response, err := http.Get(url)
+	if err != nil {
+		d.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, _ := io.ReadAll(response.Body)
+	return string(body)
+}
+
+func TestServeKeepsDataAndStopsCleanly(t *testing.T) {
+	d := newDesk(t)
+	d.write("files/empty", "")
+	client, monitor, stop := d.served("--memory", "256MiB", "--files", "files", "--metrics", "127.0.0.1:0", "--pprof", "--slow-query", "1ns")
+	client.do("shell", "-c", "store(build(<v:int64>[i=1:3], i), A)")
+	client.do("backup", "copy")
+	client.refuses(1, "--files", "backup", "../outside")
+	client.equal(client.do("check"), "No damage found.\n")
+	d.refuses(1, "db", "shell", "-c", "list()")
+	d.contains(d.get(monitor+"/metrics"), "\narrayd_")
+	d.contains(d.get(monitor+"/debug/pprof/"), "goroutine")
+	d.contains(stop(), "store(build(", "msg=stopped")
+
+	for _, d.target[1] = range []string{"db", "files/copy"} {
+		d.equal(d.csv("scan(A)"), "i,v\n1,1\n2,2\n3,3\n")
+	}
+}
+
+func TestAccounts(t *testing.T) {
+	d := newDesk(t)
+	client, _, stop := d.served()
+	client.typing("it's secret\r\n").do("user", "add", "root")
+	t.Setenv("PGUSER", "root")
+	t.Setenv("PGPASSWORD", "wrong")
+	client.refuses(1, "password authentication failed", "user", "list")
+	t.Setenv("PGPASSWORD", "it's secret")
+	client.typing("first").do("user", "add", `o'brien "x"`)
+	client.typing("\n").refuses(1, "the password is empty", "user", "add", "nobody")
+	client.typing("second").do("user", "passwd", `o'brien "x"`)
+	client.contains(client.do("user", "list"), ` o'brien "x" | read`, " root        | admin")
+
+	t.Setenv("PGPASSWORD", "second")
+	client.do("shell", "-U", `o'brien "x"`, "-c", "list()")
+	client.refuses(1, "read", "shell", "-U", `o'brien "x"`, "-c", "create array A <v:int64>[i]")
+	stop()
+
+	d.do("user", "remove", `o'brien "x"`)
+	d.contains(d.do("user", "list"), "(1 row)")
+}
+
+func TestCheckFindsDamageInABackup(t *testing.T) {
+	d := newDesk(t)
+	d.refuses(1, "there is no database in db", "check")
+	d.do("shell", "-c", "store(build(<v:double>[i=1:500000], sin(i)), A)")
+	d.do("backup", "copy")
+	tables, _ := filepath.Glob("copy/*/*.sst")
+	more, _ := filepath.Glob("copy/*.sst")
+	for _, path := range append(tables, more...) {
+		if data := []byte(d.read(path)); len(data) > 100_000 {
+			data[len(data)/2] ^= 1
+			os.Remove(path) // a backup may share the file with its original
+			d.write(path, string(data))
+		}
+	}
+	d.do("check")
+	d.target[1] = "copy"
+	d.refuses(1, "the database is damaged", "check")
+}
