@@ -96,3 +96,9 @@ func (s *splitter) split(in *chunk.Batch, emit exec.Emit) error {
 func splitBy(s exec.Stream, regroup bool, dims ...int) exec.Stream {
 	return s.Through(func() exec.Stage { return (&splitter{dims: dims, regroup: regroup}).split })
 }
+
+// newRegions returns a batch, with x 0, that shares the given columns.
+func newRegions(at group, strand int64, lefts, rights []int64, attrs ...chunk.Vector) *chunk.Batch {
+	dims := []chunk.Vector{constant(at.sid), constant(at.chr), integers(lefts), integers(rights), constant(strand), constant(0)}
+	return &chunk.Batch{Len: len(lefts), Cols: append(dims, attrs...)}
+}

@@ -14,12 +14,32 @@ import (
 // noPartner is the row of B for a region of A that stays unmatched.
 const noPartner = -1
 
+// pairList is regions of A, by their place in a batch, each with a row of B.
+type pairList struct{ picks, rows []int32 }
+
+// paired notes that the rows appended since the last call go with region i of A.
+func (p *pairList) paired(i int) {
+	for len(p.picks) < len(p.rows) {
+		p.picks = append(p.picks, int32(i))
+	}
+}
+
+// pairOverlapping adds about a batch of pairs: A's regions from i on, each with the rows that
+// overlap it once it is widened. It returns the first region that it has not dealt with.
+func (p *pairList) pairOverlapping(a interval.Regions, i int, b *loaded, widening int64) int {
+	for ; i < len(a.Lefts) && len(p.rows) < chunk.BatchSize; i++ {
+		p.rows = b.AppendOverlapping(p.rows, a.Lefts[i]-widening, a.Rights[i]+widening, a.Strands[i])
+		p.paired(i)
+	}
+	return i
+}
+
+func (p *pairList) reset() { p.picks, p.rows = p.picks[:0], p.rows[:0] }
+
 // found is the regions that a [finder] makes, and the means to turn them into batches.
 type found struct {
-	// picks has the region of A that each is made from.
-	picks []int32
-	// rows has each one's row in B, for an operator that pairs.
-	rows []int32
+	// pairList has no rows unless the operator pairs.
+	pairList
 	// lefts and rights are each one's ends, for an operator that moves.
 	lefts, rights []int64
 
@@ -49,13 +69,6 @@ func (f *found) overlapping(a probes, i int, b *loaded) []int32 {
 	return f.hits
 }
 
-// paired notes that the rows appended since the last call go with region i of A.
-func (f *found) paired(i int) {
-	for len(f.picks) < len(f.rows) {
-		f.picks = append(f.picks, int32(i))
-	}
-}
-
 // moved adds region i of A with other ends.
 func (f *found) moved(i int, left, right int64) {
 	f.picks, f.lefts, f.rights = append(f.picks, int32(i)), append(f.lefts, left), append(f.rights, right)
@@ -72,7 +85,8 @@ func (f *found) flush(a probes, b *loaded, emit exec.Emit) (err error) {
 		f.out.Len = to - from
 		err = emit(&f.out)
 	}
-	f.picks, f.rows, f.lefts, f.rights, f.examined = f.picks[:0], f.rows[:0], f.lefts[:0], f.rights[:0], 0
+	f.reset()
+	f.lefts, f.rights, f.examined = f.lefts[:0], f.rights[:0], 0
 	return err
 }
 

@@ -113,12 +113,16 @@ func readAll(r *exec.Run, step *plan.Step, take exec.Emit) error {
 func sidsOf(r *exec.Run, step *plan.Step) ([]int64, error) {
 	sids := map[int64]bool{}
 	err := readAll(r, step, func(b *chunk.Batch) error {
-		for from := 0; from < b.Len; from = runEnd(b, from, region.Sid) {
-			sids[b.Cols[region.Sid].Int(from)] = true
-		}
+		noteSids(sids, b)
 		return nil
 	})
 	return slices.Sorted(maps.Keys(sids)), err
+}
+
+func noteSids(sids map[int64]bool, b *chunk.Batch) {
+	for from := 0; from < b.Len; from = runEnd(b, from, region.Sid) {
+		sids[b.Cols[region.Sid].Int(from)] = true
+	}
 }
 
 // planSids plans what [sidsOf] reads.

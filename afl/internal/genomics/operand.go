@@ -86,7 +86,9 @@ func (o operand) over(node plan.Node) operand {
 	return o
 }
 
-func (o operand) where(c where.Condition) operand { return o.over(plan.Where(o.node, c)) }
+func (o operand) where(conditions ...where.Condition) operand {
+	return o.over(plan.Where(o.node, conditions...))
+}
 
 // resultShape returns the shape of new regions in o's samples and on its chromosomes.
 func (o operand) resultShape(attrs ...[]plan.Column) plan.Shape {

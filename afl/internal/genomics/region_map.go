@@ -144,9 +144,9 @@ type mapper struct {
 	// gauge is nil if nobody reads the measure.
 	gauge gauge
 
-	ref         *loaded
-	picks, rows []int32
-	all, view   chunk.Batch
+	ref       *loaded
+	pairs     pairList
+	all, view chunk.Batch
 }
 
 func (m *mapper) begin(sid int64, ref *loaded) {
@@ -166,15 +166,9 @@ func (m *mapper) add(a probes, _ exec.Emit) error {
 		m.counter.Add(a.Regions)
 	}
 	for i := 0; m.gauge != nil && i < len(a.Lefts); {
-		picks, rows := m.picks[:0], m.rows[:0]
-		for ; i < len(a.Lefts) && len(rows) < chunk.BatchSize; i++ {
-			rows = m.ref.AppendOverlapping(rows, a.Lefts[i], a.Rights[i], a.Strands[i])
-			for len(picks) < len(rows) {
-				picks = append(picks, int32(i))
-			}
-		}
-		m.picks, m.rows = picks, rows
-		if err := cmp.Or(m.gauge.add(a, picks, rows), m.run.Err()); err != nil {
+		m.pairs.reset()
+		i = m.pairs.pairOverlapping(a.Regions, i, m.ref, 0)
+		if err := cmp.Or(m.gauge.add(a, m.pairs.picks, m.pairs.rows), m.run.Err()); err != nil {
 			return err
 		}
 	}

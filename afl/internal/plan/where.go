@@ -75,13 +75,14 @@ func Where(n Node, conditions ...where.Condition) Node {
 		}
 		n = Filter{
 			Input: n, Label: "filter " + n.Shape().DescribeConditions(c), Reads: []int{c.Column},
-			NewSelector: func() Selector { return conditionSelector(c) },
+			NewSelector: func() Selector { return ConditionSelector(c) },
 		}
 	}
 	return n
 }
 
-func conditionSelector(c where.Condition) Selector {
+// ConditionSelector returns a selector of the cells for which c holds.
+func ConditionSelector(c where.Condition) Selector {
 	var kept []int32
 	return func(b *chunk.Batch) ([]int32, error) {
 		v := &b.Cols[c.Column]

@@ -164,10 +164,16 @@ func (x *index) toRows(places []int32) {
 	}
 }
 
-// Overlaps reports whether any region overlaps the given one.
-func (s *Set) Overlaps(left, right, strand int64) bool {
-	x := s.partners[strand]
-	return x.reach[x.starts.below(right)] > left
+// SelectOverlapping returns the indexes of those of some regions that overlap any in the set
+// or, if overlap is false, none. It overwrites dst and reuses its memory.
+func (s *Set) SelectOverlapping(dst []int32, regions Regions, overlap bool) []int32 {
+	dst, n := slices.Grow(dst[:0], len(regions.Lefts))[:len(regions.Lefts)], 0
+	for i, left := range regions.Lefts {
+		x := s.partners[regions.Strands[i]]
+		dst[n] = int32(i)
+		n += count(x.reach[x.starts.below(regions.Rights[i])] > left == overlap)
+	}
+	return dst[:n]
 }
 
 // AppendOverlapping appends the rising rows of the regions that overlap the given one.
@@ -196,3 +202,6 @@ func (x *index) appendOverlapping(dst []int32, left int64, n int) []int32 {
 func Distance(aLeft, aRight, bLeft, bRight int64) int64 {
 	return max(0, bLeft-aRight+1, aLeft-bRight+1)
 }
+
+// End returns the greatest end of a region in a set under [AnyStrand] that is not empty.
+func (s *Set) End() int64 { return s.partners[0].reach[len(s.Rights)] }
