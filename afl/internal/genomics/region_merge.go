@@ -66,7 +66,7 @@ func (n merge) Push(c where.Condition) (plan.Node, bool) {
 func (n merge) Plan(want plan.Request) *plan.Step {
 	after := arrange(want, !n.apart)
 	wanted := want.Columns[region.Rank+1:]
-	aggregates, _ := n.aggregates.Wanted(wanted)
+	aggregates, _ := n.aggregates.Wanted(wanted, 0)
 
 	tracks := []int{region.Sid, region.Chr}
 	if n.apart {
