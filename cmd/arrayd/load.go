@@ -145,11 +145,19 @@ func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string)
 // newProgress returns a bar that counts the bytes written to it, and shows only on a terminal.
 func newProgress(stderr io.Writer, total int64) io.WriteCloser {
 	file, isFile := stderr.(*os.File)
-	return progressbar.NewOptions64(cmp.Or(total, -1),
+	return progressBar{progressbar.NewOptions64(cmp.Or(total, -1),
 		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(file.Fd()))),
 		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("reading"),
 		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}
+}
+
+type progressBar struct{ *progressbar.ProgressBar }
+
+// Write never fails, as the bar's own does when a file has grown since its size was taken.
+func (p progressBar) Write(read []byte) (int, error) {
+	_ = p.Add(len(read))
+	return len(read), nil
 }
 
 func describeLoad(name string, totals load.Totals, took time.Duration) string {

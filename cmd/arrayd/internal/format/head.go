@@ -98,8 +98,12 @@ func (h *Head) chosen() *Format {
 
 // isHeader reports whether a line has names where rows have coordinates.
 func (h *Head) isHeader(line string) bool {
-	fields := splitAlone(line)
-	for _, i := range h.chosen().coordinates {
+	fields, coordinates := splitAlone(line), h.chosen().coordinates
+	// With one coordinate to go by, a row with a slip in it would pass for a header.
+	if first := plain(fields[0]); len(coordinates) == 1 && aliases[first] != chrColumn && first != "name" {
+		return false
+	}
+	for _, i := range coordinates {
 		if i >= len(fields) || !isName(fields[i]) {
 			return false
 		}

@@ -61,6 +61,8 @@ var formatCases = []formatCase{
 	{file: "a.bg", text: "chr1\t1\t2\t4.2e-07\n", features: "value:double", regions: "chr1 1 2 . 4.2e-07"},
 	{file: "track.txt", text: "track type=bedGraph\nchr1\t1\t2\t-3\n", features: "value:double", regions: "chr1 1 2 . -3"},
 	{file: "hg.chrom.sizes", text: "chr2\t20\nchr1\t10\n\n", features: bedFeatures, regions: "chr1 0 10 . null null\nchr2 0 20 . null null"},
+	{file: "ucsc.sizes", text: "chrom\tsize\nchr1\t10\n", features: bedFeatures, regions: "chr1 0 10 . null null"},
+	{file: "slip.sizes", text: "chr1\tl0\nchr2\t20\n", err: ":1: length l0 is not a number"},
 	{
 		file: "listed.bed", columns: "tpm:double, id:int64,-,x:string", text: "chr1\t1\t2\tg\t0.5\t7\tskipped\t\nchr1\t3\t4\tg\tNA\t8\t\tk\n",
 		features: bedFeatures + " tpm:double id:int64 x_2:string", regions: "chr1 1 2 . 'g' null 0.5 7 null\nchr1 3 4 . 'g' null null 8 'k'",
