@@ -1,0 +1,78 @@
+package faults
+
+import (
+	"flag"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"arrayd/internal/testenv"
+)
+
+var kills = flag.Int("kills", 24, "how often TestKill kills the server")
+
+// TestKill kills a busy server again and again. After each restart every writer must find
+// its last acknowledged state or, whole, the next.
+func TestKill(t *testing.T) {
+	// Long enough for the background to start merging.
+	const longestLife = 500 * time.Millisecond
+	dir, random := t.TempDir(), newRandom(0)
+	server := testenv.Serve(t, dir)
+	writers := newWriters(t, server)
+	unacknowledged, unfinished := 0, 0
+	for round := range *kills {
+		if round%8 == 0 { // so that even a slow machine gets somewhere
+			for _, w := range writers {
+				check(t, w.step(server, connect(t, server)))
+			}
+		}
+		killAfter(t, server, writers, time.Duration(random.Int64N(int64(longestLife))))
+		unfinished += len(fileSizes(filepath.Join(dir, "tmp")))
+
+		server = testenv.Serve(t, dir)
+		c := connect(t, server)
+		for _, w := range writers {
+			if w.settle(c) {
+				unacknowledged++
+			}
+		}
+		if round%8 == 7 {
+			c.want("CHECK DATABASE", "")
+		}
+		c.hangUp()
+	}
+	for _, w := range writers {
+		t.Logf("%s: %d acknowledged commits", w.name, w.commits)
+	}
+	t.Logf("%d kills left %d temporary files, and %d commits that were not acknowledged", *kills, unfinished, unacknowledged)
+
+	connect(t, server).want("CHECK DATABASE; remove(STRIPES); remove(TRICKLE); remove(DS_RD); remove(DS_MD)", "")
+	waitToShrink(t, dir, 2<<20)
+}
+
+func killAfter(t *testing.T, server *testenv.Server, writers []*writer, life time.Duration) {
+	var killed atomic.Bool
+	var busy sync.WaitGroup
+	for _, w := range writers {
+		c := connect(t, server)
+		busy.Go(func() {
+			defer c.hangUp()
+			for !killed.Load() {
+				if err := w.step(server, c); err != nil {
+					if !killed.Load() {
+						t.Errorf("%s: %v\n%s", w.name, err, server.Log())
+					}
+					return
+				}
+			}
+		})
+	}
+	time.Sleep(life)
+	killed.Store(true)
+	server.Kill()
+	if busy.Wait(); t.Failed() {
+		t.FailNow()
+	}
+}
