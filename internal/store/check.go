@@ -45,7 +45,7 @@ func (db *DB) Check(ctx context.Context) (Report, error) {
 	for _, path := range others {
 		c.checkFile("the catalogue or small writes", path)
 	}
-	for _, t := range snapshot.Tables() {
+	for _, t := range snapshot.allTables() {
 		if err := c.checkTable(ctx, t); err != nil {
 			return Report{}, err
 		}
@@ -90,7 +90,9 @@ func (c *checker) verifyChecksums(path string) error {
 }
 
 func (c *checker) checkTable(ctx context.Context, t *Table) error {
-	c.Arrays++
+	if !isHidden(t.Name) {
+		c.Arrays++
+	}
 	reader := newBlockReader(t)
 	defer reader.release()
 	for _, in := range t.chunks {

@@ -29,13 +29,8 @@ func (c *commit) note(err error) {
 }
 
 func (txn *Txn) commit() error {
-	for t := range txn.writers {
-		if err := txn.finishWriter(t); err != nil {
-			return err
-		}
-	}
-	if txn.err != nil || len(txn.tables)+len(txn.records) == 0 {
-		return txn.err
+	if err := txn.FinishWrites(); err != nil || len(txn.tables)+len(txn.records) == 0 {
+		return err
 	}
 	c := &commit{batch: txn.db.kv.NewBatch(), weights: map[*segment]int64{}}
 	defer c.batch.Close()

@@ -77,6 +77,10 @@ type DB struct {
 	commitMu sync.Mutex
 	segments map[*segment]usage // the published ones; under commitMu
 
+	hook       atomic.Pointer[func(*Txn) error]
+	exclusive  lockTable
+	background background
+
 	janitor janitor
 	users   atomic.Int64 // calls that are using kv
 	closed  atomic.Bool
@@ -152,6 +156,7 @@ func (db *DB) Close() error {
 	if db.closed.Swap(true) {
 		return nil
 	}
+	db.background.stop()
 	db.janitor.stop()
 	const patience = 10 * time.Second
 	for start := time.Now(); db.users.Load() > 0; time.Sleep(time.Millisecond) {

@@ -59,7 +59,7 @@ func (j *janitor) noteChanged(tables map[string]*Table) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	for _, t := range tables {
-		if t != nil {
+		if t != nil && !isHidden(t.Name) {
 			j.changed[t.ID] = true
 			j.packWork.wake()
 		}

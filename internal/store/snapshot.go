@@ -76,8 +76,12 @@ func (s *Snapshot) Table(name string) (*Table, bool) {
 	return t, ok
 }
 
-// Tables returns all arrays, sorted by name.
+// Tables returns all arrays that are not hidden, sorted by name.
 func (s *Snapshot) Tables() []*Table {
+	return slices.DeleteFunc(s.allTables(), func(t *Table) bool { return isHidden(t.Name) })
+}
+
+func (s *Snapshot) allTables() []*Table {
 	return slices.SortedFunc(maps.Values(s.state.tables), func(a, b *Table) int { return strings.Compare(a.Name, b.Name) })
 }
 

@@ -22,6 +22,9 @@ type Txn struct {
 	stages  []*stage
 	writers map[*Table]*Writer // those not yet finished
 	err     error              // a failure that left a draft half changed
+
+	exclusive        bool
+	committed, atEnd []func()
 }
 
 // Update takes the writer locks of the named arrays, which need not exist, runs change,
@@ -33,7 +36,7 @@ func (db *DB) Update(ctx context.Context, names []string, change func(*Txn) erro
 		return err
 	}
 	defer release()
-	return db.transact(ctx, names, change)
+	return db.transact(ctx, names, db.hooked(change))
 }
 
 // transact is [DB.Update] for a caller that sees to the locks.
@@ -53,7 +56,13 @@ func (db *DB) transact(ctx context.Context, locked []string, change func(*Txn) e
 	if err := change(txn); err != nil {
 		return err
 	}
-	return txn.commit()
+	if err := txn.commit(); err != nil {
+		return err
+	}
+	for _, f := range txn.committed {
+		f()
+	}
+	return nil
 }
 
 func (txn *Txn) end() {
@@ -62,6 +71,9 @@ func (txn *Txn) end() {
 	}
 	txn.memory.GiveAll()
 	txn.snapshot.Release()
+	for _, f := range txn.atEnd {
+		f()
+	}
 }
 
 // interrupted returns an error if the work should stop.
@@ -97,7 +109,7 @@ func (txn *Txn) lookUp(name string) *Table {
 
 // prepare readies a name for a change, which comes after any write to it so far.
 func (txn *Txn) prepare(name string) error {
-	if !slices.Contains(txn.locked, name) {
+	if held := slices.Contains(txn.locked, name) || txn.exclusive && isHidden(name); !held {
 		return sqlerr.New(sqlerr.Internal, "array %s is changed without its lock", name)
 	}
 	return txn.finishWriter(txn.lookUp(name))

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// This file is what data that is derived from arrays needs in order to change in their commits.
+
+// HiddenPrefix starts the name of an array that holds derived data. Such an array is not
+// listed and never repacked, and is changed under [Txn.Exclusive] in place of a lock of its own.
+const HiddenPrefix = "$"
+
+func isHidden(name string) bool { return strings.HasPrefix(name, HiddenPrefix) }
+
+// OnCommit has every [DB.Update] call hook after its own changes, so that the hook can add to
+// the commit or refuse it. It replaces any earlier hook.
+func (db *DB) OnCommit(hook func(*Txn) error) { db.hook.Store(&hook) }
+
+// hooked returns change followed by the hook.
+func (db *DB) hooked(change func(*Txn) error) func(*Txn) error {
+	return func(txn *Txn) error {
+		hook := db.hook.Load()
+		if err := change(txn); err != nil || hook == nil {
+			return err
+		}
+		return (*hook)(txn)
+	}
+}
+
+// Context returns the context that the transaction runs under.
+func (txn *Txn) Context() context.Context { return txn.ctx }
+
+// Changed returns the names of the arrays that were created, changed or given up so far.
+func (txn *Txn) Changed() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(txn.tables)), isHidden)
+}
+
+// Exclusive waits until no other transaction that called it is under way, and then moves
+// [Txn.Snapshot] on to the latest commit. It is the last lock taken, so it cannot deadlock.
+func (txn *Txn) Exclusive() error {
+	if txn.exclusive {
+		return nil
+	}
+	release, err := txn.db.exclusive.acquire(txn.ctx, []string{HiddenPrefix})
+	if err != nil {
+		return err
+	}
+	txn.atEnd = append(txn.atEnd, txn.snapshot.Release, release)
+	txn.exclusive, txn.snapshot = true, txn.db.Snapshot()
+	return nil
+}
+
+// AfterCommit has f called once the commit is durable and visible, with the locks still held.
+func (txn *Txn) AfterCommit(f func()) { txn.committed = append(txn.committed, f) }
+
+// FinishWrites ends all writers, so that [Txn.Table] gives their cells.
+func (txn *Txn) FinishWrites() error {
+	for t := range txn.writers {
+		if err := txn.finishWriter(t); err != nil {
+			return err
+		}
+	}
+	return txn.err
+}
+
+// Record is [Snapshot.Record] with the transaction's own changes.
+func (txn *Txn) Record(key string) ([]byte, bool) {
+	if value, changed := txn.records[key]; changed {
+		return value, value != nil
+	}
+	return txn.snapshot.Record(key)
+}
+
+// Draft returns the arrays with the writes that the transaction has finished so far.
+// It is good until the transaction ends, and needs no Release.
+func (txn *Txn) Draft() *Snapshot {
+	state := *txn.snapshot.state
+	state.tables = patched(state.tables, txn.tables, func(t *Table) bool { return t == nil })
+	draft := &Snapshot{db: txn.db, state: &state}
+	draft.released.Store(true)
+	return draft
+}
+
+// Since returns what turns an earlier version into c: the cells to take away, and those to
+// add. A cell that was only rewritten is in both. Version 0 is the empty array.
+func (c *Cells) Since(version int64) (removed, added *Cells, err error) {
+	if version != 0 {
+		if _, err := c.table.versionIndex(version); err != nil {
+			return nil, nil, err
+		}
+	}
+	return c.table.onlyIn(version, c.version), c.table.onlyIn(c.version, version), nil
+}
+
+// onlyIn returns the cells of the extents that one version has and another lacks.
+func (t *Table) onlyIn(version, other int64) *Cells {
+	part := *t
+	part.chunks = nil
+	for _, c := range t.chunks {
+		var extents []extent
+		for i := range c.extents {
+			if e := &c.extents[i]; e.aliveIn(version) && !e.aliveIn(other) {
+				extents = append(extents, *e)
+			}
+		}
+		if len(extents) > 0 {
+			part.chunks = append(part.chunks, &gridChunk{position: c.position, extents: extents, latest: spansOf(extents, version)})
+		}
+	}
+	return &Cells{table: &part, version: version}
+}
+
+// background is the goroutines that [DB.Go] started.
+type background struct {
+	mu      sync.Mutex
+	ctx     context.Context
+	cancel  context.CancelFunc
+	workers sync.WaitGroup
+}
+
+// Go runs work in the background. [DB.Close] ends its context and waits for it.
+func (db *DB) Go(work func(context.Context)) {
+	b := &db.background
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.ctx == nil {
+		b.ctx, b.cancel = context.WithCancel(context.Background())
+	}
+	if !db.closed.Load() {
+		b.workers.Go(func() { work(b.ctx) })
+	}
+}
+
+func (b *background) stop() {
+	b.mu.Lock()
+	if b.cancel != nil {
+		b.cancel()
+	}
+	b.mu.Unlock()
+	b.workers.Wait()
+}
