@@ -37,7 +37,16 @@ type Request struct {
 	// Columns marks those that will be read. Batches have a place for every column,
 	// but the others may be left out.
 	Columns ColumnSet
-	Order   exec.Order
+	// Order has its keys among Columns by the time a node sees it.
+	Order exec.Order
+}
+
+func (r Request) withKeys() Request {
+	r.Columns = r.Columns.With()
+	for _, key := range r.Order.Keys {
+		r.Columns.Add(key.Column)
+	}
+	return r
 }
 
 // Through returns what to ask of an input with the given number of columns, when column i
@@ -89,10 +98,7 @@ func CanOrder(n Node, order exec.Order) bool {
 // Input plans n, and sorts its cells if n cannot give the order itself. The order's keys
 // come with the requested columns. Cells that tie come in some repeatable order.
 func Input(n Node, want Request) *Step {
-	want.Columns = want.Columns.With()
-	for _, key := range want.Order.Keys {
-		want.Columns.Add(key.Column)
-	}
+	want = want.withKeys()
 	if CanOrder(n, want.Order) {
 		return n.Plan(want)
 	}
@@ -114,11 +120,7 @@ func StableInput(n Node, want Request) *Step {
 		return Input(n, full)
 	}
 	// The sort is stable, so row-major input spares it carrying the coordinates.
-	want.Columns = want.Columns.With()
-	for _, key := range want.Order.Keys {
-		want.Columns.Add(key.Column)
-	}
-	return sorted(n.Plan(Request{Columns: want.Columns, Order: rowMajor}), shape, want)
+	return sorted(Input(n, Request{Columns: want.withKeys().Columns, Order: rowMajor}), shape, want.withKeys())
 }
 
 func sorted(input *Step, shape Shape, want Request) *Step {
