@@ -87,8 +87,10 @@ var (
 		monthFirst: {"1/2/2006", "1/2/06", "1-2-2006"},
 		dayFirst:   {"2/1/2006", "2/1/06", "2-1-2006", "2.1.2006"},
 	}
-	clocks = []string{"", " 15:04:05", "T15:04:05", " 15:04", "T15:04", " 3:04:05 PM", " 3:04 PM"}
-	zones  = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07", " UTC"}
+	// dateStart spares other text from being tried against every layout.
+	dateStart = regexp.MustCompile(`^(\d{1,4}[-/.]\d\d?[-/.]\d\d?|\d\d?[- ]\pL{3,9}[- ]\d\d|\pL{3,9} +\d\d?,? \d\d)`)
+	clocks    = []string{"", " 15:04:05", "T15:04:05", " 15:04", "T15:04", " 3:04:05 PM", " 3:04 PM"}
+	zones     = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07", " UTC"}
 )
 
 // dateReader reads a column's dates. It tries first the layout that worked last.
@@ -101,6 +103,9 @@ type dateReader struct {
 func (d *dateReader) read(text string) (time.Time, bool) {
 	if t, err := time.Parse(d.layout, text); err == nil {
 		return t, true
+	}
+	if !dateStart.MatchString(text) {
+		return time.Time{}, false
 	}
 	for _, dates := range [][]string{unambiguousDates, numberedDates[d.spelling]} {
 		for _, date := range dates {

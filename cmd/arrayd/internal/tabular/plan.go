@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,6 +15,9 @@ import (
 
 // rowNumber stands for the file's column where a dimension only counts the rows.
 const rowNumber = -1
+
+// maxColumns is the most attributes that an array can have. It is checked before a file is read.
+const maxColumns = 10_000
 
 // plan says which of a file's columns fills each of an array's.
 type plan struct {
@@ -31,6 +35,9 @@ type plan struct {
 
 // newPlan matches a file with what is declared of the array, which may be nothing, and infers the rest.
 func newPlan(s source, declared array.Schema, dims []string) (*plan, error) {
+	if n := len(s.names()); n > maxColumns {
+		return nil, fmt.Errorf("the file has %d columns, and the limit is %d: save a wide matrix as .npy", n, maxColumns)
+	}
 	p := &plan{source: s, names: aflNames(s.names()), schema: declared}
 	p.types = make([]array.Type, len(p.names))
 	var err error
@@ -43,7 +50,7 @@ func newPlan(s source, declared array.Schema, dims []string) (*plan, error) {
 		return nil, err
 	}
 	if len(p.schema.Attrs) == 0 {
-		return nil, fmt.Errorf("every column would be a dimension, and an array needs an attribute")
+		return nil, errors.New("every column would be a dimension, and an array needs an attribute")
 	}
 	if err := s.settle(p.types); err != nil {
 		return nil, err

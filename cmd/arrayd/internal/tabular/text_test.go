@@ -99,6 +99,7 @@ func TestTextFiles(t *testing.T) {
 		{text: "a,b\n1,2\n1,2\n1,2\n1,2,3\n1,2\n", want: "f:5: 3 cells where the header has 2"},
 		{text: "x,v\n1.5,1\n", options: Options{Dims: []string{"x"}}, want: `f:2: column x: "1.5" is not a valid int64`},
 		{text: "x,v\n1,1\n", options: Options{Dims: []string{"z"}}, want: "the file has no column z; it has x, v"},
+		{text: strings.Repeat("a,", 10_001) + "\n", want: "10001 columns, and the limit is"},
 		{text: "", want: "no row of column names"},
 		{text: "a,v\nx,5 kg\ny,6 kg\n", want: `column v was loaded as text, since "5 kg" has a unit`},
 		{text: "a,v\nx,5\nTotal,5\n", want: `f:3: the last row, "Total", looks like a total`},
@@ -115,7 +116,7 @@ func TestTextFiles(t *testing.T) {
 func FuzzFiles(f *testing.F) {
 	f.Add("csv", "a;b\n1,5;31.01.2020\n")
 	f.Add("npy", npyOf("<i2", "(2,)", "\x01\x00\x02\x00"))
-	f.Add("parquet", "PAR1\x00\x00\x00\x00PAR1")
+	f.Add("parquet", smallParquet(f))
 	f.Fuzz(func(t *testing.T, format, content string) {
 		if Choose(format, "") == nil {
 			return
