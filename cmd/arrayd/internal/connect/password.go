@@ -2,6 +2,7 @@ package connect
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 
@@ -23,7 +24,7 @@ func AskPassword(prompt string) (string, error) {
 	}
 	defer term.Restore(int(tty.Fd()), state) //nolint:errcheck // nothing more can be done for the terminal
 	password, err := term.NewTerminal(tty, "").ReadPassword(prompt)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = context.Canceled
 	}
 	return password, err

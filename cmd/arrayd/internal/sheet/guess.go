@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"bytes"
+	"errors"
 	"io"
 
 	"arrayd/cmd/arrayd/internal/textfile"
@@ -29,7 +30,7 @@ func NewTableReader(name string, text io.Reader, headerLine int) (*Reader, error
 	}
 	r := &Reader{name: name, HeaderLine: line, Separator: best.separator, source: &source{lines: lines, text: piece}}
 	r.records = newCSV(r.source, r.Separator)
-	if r.Header, _, err = r.next(); err == io.EOF || err == nil && len(r.Header) == 0 {
+	if r.Header, _, err = r.next(); errors.Is(err, io.EOF) || err == nil && len(r.Header) == 0 {
 		return nil, r.errorAt(headerLine, ErrNoHeader)
 	}
 	return r, err

@@ -17,7 +17,7 @@ type converter struct {
 	scratch        chunk.Vector
 }
 
-func (c *converter) settle(types []array.Type) error {
+func (c *converter) settle(types []array.Type) error { //nolint:unparam // as a source must
 	for i, t := range types {
 		types[i] = cmp.Or(t, c.stored[i])
 	}
