@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"slices"
 	"strings"
 
 	"arrayd/afl/internal/plan"
@@ -32,12 +33,12 @@ func (l List) Inputs() []int {
 
 // Ordered reports whether any depends on the order of cells.
 func (l List) Ordered() bool {
-	for _, a := range l {
-		if a.Ordered {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(l, func(a Aggregate) bool { return a.Ordered })
+}
+
+// Simple reports whether all are [Aggregate.Simple].
+func (l List) Simple() bool {
+	return !slices.ContainsFunc(l, func(a Aggregate) bool { return !a.Simple() })
 }
 
 // Width returns the number of vectors in all their states.

@@ -17,7 +17,7 @@ type index struct {
 	textBytes int
 	// slots holds a group plus 1, or 0. Its length is a power of two, at least twice the groups.
 	slots []int32
-	// latest is the group that locateFirst last gave.
+	// latest is the group of the last piece's first cell.
 	latest int
 	box    box
 
@@ -35,54 +35,49 @@ func (x *index) bytes() int {
 	return 8*(1+len(x.keys.Cols))*x.keys.Len + 4*len(x.slots) + x.textBytes
 }
 
-// locateFirst returns the group of the first cell.
-func (x *index) locateFirst(keys *chunk.Batch) int {
+// locatePiece returns the groups of as many leading cells as go to one group, or to consecutive ones.
+func (x *index) locatePiece(keys *chunk.Batch) agg.Groups {
 	if x.latest >= x.keys.Len || !equalKeys(keys, 0, &x.keys, x.latest) {
 		x.latest = int(x.find(keys, 0, hashOf(keys, 0)))
 	}
-	return x.latest
+	if n := leadingRun(keys); n > 1 || !allPlain(keys) || !allPlain(&x.keys) {
+		return agg.One(x.latest, n)
+	}
+	return agg.Each(x.latest, x.repeated(keys, x.latest))
 }
 
-// locate returns the group of each cell, lent until the next call.
-func (x *index) locate(keys *chunk.Batch) agg.Groups {
-	plain := allPlain(keys)
-	if first := x.locateFirst(keys); plain && x.repeats(keys, first) {
-		return agg.Each(first, keys.Len)
+// repeated returns how many leading keys are those of the groups from first on, as each row
+// of a dense array repeats the columns of the row above. All keys are plain, and the first agrees.
+func (x *index) repeated(keys *chunk.Batch, first int) int {
+	n := min(keys.Len, x.keys.Len-first)
+	for k := range keys.Cols {
+		if known := x.keys.Cols[k].Ints[first : first+n]; keys.Cols[k].Const {
+			n = 1 + kernel.Mismatch(known[1:], known)
+		} else {
+			n = kernel.Mismatch(known, keys.Cols[k].Ints)
+		}
 	}
+	return n
+}
+
+// locateAll returns the group of each cell, lent until the next call.
+func (x *index) locateAll(keys *chunk.Batch) []int32 {
 	x.ids = resized(x.ids, keys.Len)
-	if plain && x.box.cover(keys) {
+	ids := x.ids
+	if allPlain(keys) && x.box.cover(keys) {
 		known := x.box.groups
 		for i, place := range x.box.placesOf(keys) {
 			if known[place] == 0 {
 				known[place] = x.find(keys, i, hashOf(keys, i)) + 1
 			}
-			x.ids[i] = known[place] - 1
+			ids[i] = known[place] - 1
 		}
-		return agg.ByID(x.ids)
+		return ids
 	}
 	for i, hash := range x.hashAll(keys) {
-		x.ids[i] = x.find(keys, i, hash)
+		ids[i] = x.find(keys, i, hash)
 	}
-	return agg.ByID(x.ids)
-}
-
-// repeats reports whether plain keys are those of the groups from first on, as each row of
-// a dense array repeats the columns of the row above.
-func (x *index) repeats(keys *chunk.Batch, first int) bool {
-	n := keys.Len
-	if first+n > x.keys.Len || !allPlain(&x.keys) {
-		return false
-	}
-	for k := range keys.Cols {
-		known, given := x.keys.Cols[k].Ints[first:first+n], keys.Cols[k].Ints
-		if keys.Cols[k].Const {
-			known, given = known[1:], known[:n-1]
-		}
-		if kernel.Mismatch(known, given) < len(known) {
-			return false
-		}
-	}
-	return true
+	return ids
 }
 
 // fold makes a hash depend on one more key, and on which one it is.

@@ -13,7 +13,7 @@ import (
 
 // spans is how many pieces of the input are folded apart. It does not follow the number of
 // threads, so that floating-point values are added in the same order on any machine.
-const spans = 64
+const spans = 32
 
 // job is one grouping. It never changes.
 //
@@ -49,64 +49,92 @@ func (j *job) plan(input plan.Node, order exec.Order) *plan.Step {
 	if len(j.keys) > 0 {
 		label += " by " + strings.Join(j.input.Names(j.keys), ", ")
 	}
-	want := plan.Request{Columns: j.input.Set(j.keys...).With(j.all.Inputs()...)}
-	if j.all.Ordered() {
-		want.Order = exec.RowMajor(j.input.Rank)
-	} else if byKeys, _ := order.Renumbered(j.keys); j.suitsOrderedInput() && plan.CanOrder(input, byKeys) {
+	want := j.request(input, j.keys)
+	if byKeys, _ := order.Renumbered(j.keys); j.suitsOrderedInput() && plan.CanOrder(input, byKeys) {
 		want.Order = byKeys
 		return plan.Over(label+", in order", plan.Input(input, want), func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
 			return j.merged(r, in, false), nil
 		})
 	}
-	return plan.Over(label, plan.Input(input, want), func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
-		partials, err := j.together(r, j.partials(r, in), order)
-		return j.merged(r, partials, true), err
-	})
+	return j.folded(label, plan.Input(input, want), order, j.newTables)
+}
+
+// request asks for some columns and for what the aggregates need.
+func (j *job) request(input plan.Node, columns []int) plan.Request {
+	want := plan.Request{Columns: input.Shape().Set(columns...).With(j.all.Inputs()...)}
+	if j.all.Ordered() {
+		want.Order = exec.RowMajor(j.input.Rank)
+	}
+	return want
 }
 
 // suitsOrderedInput guesses whether groups are so many that a table would save little. If they are
 // few, the input is best read as it lies: asking for an order costs a scan speed and parallelism.
 func (j *job) suitsOrderedInput() bool {
 	rank := j.input.Rank
-	return len(j.unbounded) == 0 && len(j.keys) >= max(rank-1, min(rank, 2))
+	return len(j.unbounded) == 0 && !j.all.Ordered() && len(j.keys) >= max(rank-1, min(rank, 2))
 }
 
-// partials folds each span of the input into partial rows.
-func (j *job) partials(r *exec.Run, in exec.Stream) exec.Stream {
-	return in.Coarsen(spans).Wrap(func(read exec.Reader) exec.Reader {
-		tables := j.newTables(r.Allowance / (1 + len(j.unbounded)))
-		return func(span int, emit exec.Emit) error {
-			err := read(span, func(b *chunk.Batch) error {
-				for _, t := range tables {
-					if err := t.add(b, emit); err != nil {
-						return err
-					}
+// folder turns one worker's cells into partial rows.
+type folder interface {
+	add(*chunk.Batch, exec.Emit) error
+	// endSpan gives up all rows, and forgets whatever would make the next span's depend on
+	// which worker took it.
+	endSpan(exec.Emit) error
+}
+
+// folded returns the step that folds each span of its input, and merges the partial rows.
+func (j *job) folded(label string, input *plan.Step, order exec.Order, newFolder func(allowance int) folder) *plan.Step {
+	return plan.Over(label, input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
+		partials := in.Coarsen(spans).Wrap(func(read exec.Reader) exec.Reader {
+			f := newFolder(r.Allowance)
+			return func(span int, emit exec.Emit) error {
+				if err := read(span, func(b *chunk.Batch) error { return f.add(b, emit) }); err != nil {
+					return err
 				}
-				return nil
-			})
-			for _, t := range tables {
-				if err == nil {
-					err = t.endSpan(emit)
-				}
+				return f.endSpan(emit)
 			}
-			return err
-		}
+		})
+		partials, err := j.together(r, partials, order)
+		return j.merged(r, partials, true), err
 	})
 }
 
 // newTables returns a table for the states, and one for each unbounded aggregate's values.
-func (j *job) newTables(allowance int) []*table {
+func (j *job) newTables(allowance int) folder {
+	allowance /= 1 + len(j.unbounded)
 	withCounts := slices.Clip(j.bounded)
 	for _, a := range j.unbounded {
 		withCounts = append(withCounts, agg.Count(a.Input))
 	}
 	blank := j.blankRow()
-	tables := []*table{newTable(j.keys, withCounts, allowance, blank, plan.Span(0, j.valueColumn(0)))}
+	tables := folders{newTable(j.keys, withCounts, allowance, blank, plan.Span(0, j.valueColumn(0)))}
 	for u, a := range j.unbounded {
 		places := append(plan.Span(0, len(j.keys)), j.valueColumn(u), j.countColumn(u))
 		tables = append(tables, newTable(append(slices.Clip(j.keys), a.Input), agg.List{agg.Count(a.Input)}, allowance, blank, places))
 	}
 	return tables
+}
+
+// folders gives the same cells to several.
+type folders []folder
+
+func (all folders) add(b *chunk.Batch, emit exec.Emit) error {
+	for _, f := range all {
+		if err := f.add(b, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (all folders) endSpan(emit exec.Emit) error {
+	for _, f := range all {
+		if err := f.endSpan(emit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // blankRow returns the constants with which a table fills the columns that are another's.

@@ -35,8 +35,6 @@ func equalKeys(a *chunk.Batch, i int, b *chunk.Batch, j int) bool {
 	return true
 }
 
-func sameKey(keys *chunk.Batch, i, j int) bool { return equalKeys(keys, i, keys, j) }
-
 // leadingRun returns how many cells at the start of a batch agree in all columns.
 func leadingRun(keys *chunk.Batch) int {
 	n := keys.Len

@@ -6,15 +6,15 @@ import (
 
 	"arrayd/afl/internal/agg"
 	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
 	"arrayd/chunk"
 )
 
 const (
-	// A table with this many groups has seen enough cells to tell whether keys repeat.
-	trialGroups = 1 << 14
-	// A table that did not pay is tried again after this many times the cells it took.
-	restFactor = 16
-	// A run of equal keys this long is worth a call of its own to the vector kernels.
+	// A table is judged when it has this many groups. If it has not paid, it rests for some times
+	// as long as it worked, and is then given a longer trial.
+	firstTrial, restFactor, trialGrowth = 1 << 14, 8, 4
+	// This many cells are worth a call of their own to the vector kernels.
 	longRun = 64
 )
 
@@ -24,13 +24,17 @@ type table struct {
 	allowance  int
 	index      index
 	states     *agg.Set
-	// cells is how many have been folded into the present groups.
-	cells int
-	// resting is how many more cells are to be passed on as groups of one.
-	resting int
+	// lookups is how many runs of equal keys have been folded into the present groups.
+	// Joining neighbours needs no table, so that is not to its credit.
+	lookups int
+	// trial is the number of groups at which it is judged, and resting how many more rows are to pass it by.
+	trial, resting int
 
 	// keys is the key columns of the batch in hand, and rest its cells that are still to do.
 	keys, restKeys, rest chunk.Batch
+	runs                 *Runs
+	heads                chunk.Batch
+	ids                  []int32
 	// row is a partial row, of which the table fills the columns at places: first keys, then states.
 	row, view chunk.Batch
 	places    []int
@@ -39,9 +43,9 @@ type table struct {
 
 func newTable(keys []int, aggregates agg.List, allowance int, blank []chunk.Vector, places []int) *table {
 	return &table{
-		keyColumns: keys, allowance: allowance, states: aggregates.NewSet(),
-		keys: chunk.Batch{Cols: make([]chunk.Vector, len(keys))},
-		row:  chunk.Batch{Cols: slices.Clone(blank)}, places: places, lent: make([]chunk.Vector, len(places)),
+		keyColumns: keys, allowance: allowance, states: aggregates.NewSet(), trial: firstTrial,
+		keys: chunk.Batch{Cols: make([]chunk.Vector, len(keys))}, runs: NewRuns(plan.Span(0, len(keys))),
+		row: chunk.Batch{Cols: slices.Clone(blank)}, places: places, lent: make([]chunk.Vector, len(places)),
 	}
 }
 
@@ -54,38 +58,55 @@ func (t *table) add(b *chunk.Batch, emit exec.Emit) error {
 		}
 	}
 	if t.resting > 0 {
-		t.resting -= b.Len
-		t.states.Reset(b.Len)
-		t.states.Add(agg.Each(0, b.Len), b.Cols)
-		return t.emit(&t.keys, emit)
+		return t.passBy(b, emit)
 	}
-
 	t.fold(b)
-	t.cells += b.Len
 	groups := t.states.Len()
-	// Early on, a table that will pay in the end has merged only a few cells.
-	hopeless := groups >= trialGroups && t.cells < groups+groups/16
+	// Early on, a table that will pay in the end has met only a few keys twice.
+	hopeless := groups >= t.trial && t.lookups < groups+groups/16
 	if !hopeless && t.index.bytes()+t.states.Bytes() < t.allowance {
 		return nil
 	}
-	if t.cells < groups+groups/2 {
-		t.resting = restFactor * t.cells
+	if t.lookups < groups+groups/2 {
+		t.resting, t.trial = restFactor*t.lookups, max(t.trial, trialGrowth*groups)
 	}
 	return t.flush(emit)
 }
 
-// fold adds cells to their groups: a run at a time for as long as runs are long.
+// passBy emits a row for each run of equal keys.
+func (t *table) passBy(b *chunk.Batch, emit exec.Emit) error {
+	t.runs.Reset()
+	keys, to := &t.keys, agg.Each(0, b.Len)
+	switch starts := t.runs.Starts(keys); {
+	case len(starts) == 1:
+		t.heads.Gather(keys, starts)
+		keys, to = &t.heads, agg.One(0, b.Len)
+	case len(starts) < b.Len-b.Len/16:
+		t.heads.Gather(keys, starts)
+		t.ids = Number(t.ids, starts, b.Len, -1)
+		keys, to = &t.heads, agg.ByID(t.ids)
+	}
+	t.resting -= keys.Len
+	t.states.Reset(keys.Len)
+	t.states.Add(to, b.Cols)
+	return t.emit(keys, emit)
+}
+
+// fold adds cells to their groups. For as long as it can, it takes them in long pieces that
+// go to one group or to consecutive ones.
 func (t *table) fold(b *chunk.Batch) {
 	keys, rest := &t.keys, b
-	for from := 0; ; {
-		n := leadingRun(keys)
-		// The first run may be the end of a long one.
-		if n < keys.Len && n < longRun && (from > 0 || keys.Len < 2*longRun || !sameKey(keys, n, n+longRun-1)) {
-			t.addTo(t.index.locate(keys), rest)
-			return
+	for from, wasShort := 0, false; ; {
+		to := t.index.locatePiece(keys)
+		// One short piece may be just the end of a long one.
+		isShort := to.N < min(longRun, keys.Len)
+		if isShort && (wasShort || keys.Len < longRun) {
+			to = agg.ByID(t.index.locateAll(keys))
 		}
-		t.addTo(agg.One(t.index.locateFirst(keys), n), rest)
-		if from += n; from == b.Len {
+		t.states.Grow(t.index.keys.Len)
+		t.states.Add(to, rest.Cols)
+		t.lookups += runsIn(to)
+		if from, wasShort = from+to.N, isShort; from == b.Len {
 			return
 		}
 		keys, rest = &t.restKeys, &t.rest
@@ -94,22 +115,26 @@ func (t *table) fold(b *chunk.Batch) {
 	}
 }
 
-func (t *table) addTo(groups agg.Groups, b *chunk.Batch) {
-	t.states.Grow(t.index.keys.Len)
-	t.states.Add(groups, b.Cols)
+func runsIn(to agg.Groups) int {
+	if to.Consecutive {
+		return to.N
+	}
+	runs := 1
+	for i := 1; i < len(to.IDs); i++ {
+		runs += int(min(uint32(to.IDs[i]^to.IDs[i-1]), 1))
+	}
+	return runs
 }
 
-// endSpan gives up the groups, and forgets all that would make the next span's rows depend on
-// which worker took it.
 func (t *table) endSpan(emit exec.Emit) error {
-	t.resting = 0
+	t.trial, t.resting = firstTrial, 0
 	return t.flush(emit)
 }
 
 func (t *table) flush(emit exec.Emit) error {
 	err := t.emit(&t.index.keys, emit)
 	t.index.reset()
-	t.cells = 0
+	t.lookups = 0
 	return err
 }
 

@@ -13,7 +13,7 @@ const (
 	// A grid may have this many places for each cell.
 	mostPlacesPerCell = 4
 	// Cells in runs this long, on average, move to and from the grid a run at a time.
-	longRun = 32
+	longRun = 128
 	// Up to this many states are merged directly, and more by doubling.
 	fewStates = 4
 	// A piece of a grid this long stays in the fastest cache while states are merged into it.
@@ -26,9 +26,10 @@ const (
 type grid struct {
 	axes   []axis
 	volume int
-	// places has the place of each cell.
-	places, scratch []int64
-	ids             []int32
+	// coordinates is the task's.
+	coordinates [][]int64
+	ends        []int
+	ids         []int32
 
 	states, doubled, slid *agg.Set
 	whole, shifted        []chunk.Vector
@@ -56,9 +57,9 @@ func (g *grid) solve(t task, results []chunk.Vector) bool {
 	if !g.measure(t) {
 		return false
 	}
-	g.locate(t)
+	g.coordinates = t.coordinates
 	g.states.Reset(g.volume)
-	g.eachStretch(g.places, 0, func(from int, to agg.Groups) {
+	g.eachStretch(0, t.cells.Len, 0, func(from int, to agg.Groups) {
 		g.view.View(t.cells, from, from+to.N)
 		g.states.Add(to, g.view.Cols)
 	})
@@ -72,7 +73,7 @@ func (g *grid) solve(t task, results []chunk.Vector) bool {
 	for i := range g.results {
 		g.results[i].Reset(g.finished[i].Type, 0)
 	}
-	g.eachStretch(g.places[t.from:t.to], corner, func(_ int, at agg.Groups) {
+	g.eachStretch(t.from, t.to, corner, func(_ int, at agg.Groups) {
 		for i := range g.results {
 			if at.IDs != nil {
 				g.results[i].Gather(&g.finished[i], at.IDs)
@@ -91,13 +92,15 @@ func (g *grid) measure(t task) bool {
 	g.axes, g.volume = resized(g.axes, len(t.reach)), 1
 	for d := len(g.axes) - 1; d >= 0; d-- {
 		coordinates := t.coordinates[d]
-		low, high := kernel.MinMaxInts(coordinates)
-		if high-low >= most {
-			return false
-		}
-		first, last := coordinates[t.from], coordinates[t.to-1]
+		low, high, first, last := coordinates[0], coordinates[t.cells.Len-1], coordinates[t.from], coordinates[t.to-1]
 		if d > 0 {
 			first, last = kernel.MinMaxInts(coordinates[t.from:t.to])
+			lowBefore, highBefore := kernel.MinMaxInts(coordinates[:t.from])
+			lowAfter, highAfter := kernel.MinMaxInts(coordinates[t.to:])
+			low, high = min(lowBefore, first, lowAfter), max(highBefore, last, highAfter)
+		}
+		if high-low >= most {
+			return false
 		}
 		before, after := min(t.reach[d].Before, last-low), min(t.reach[d].After, high-first)
 		low, high = min(low, first-before), max(high, last+after)
@@ -110,48 +113,40 @@ func (g *grid) measure(t task) bool {
 	return true
 }
 
-// locate finds the cells' places. Sums may wrap round on the way, and still come right.
-func (g *grid) locate(t task) {
-	g.places, g.scratch = resized(g.places, t.cells.Len), resized(g.scratch, pieceLength)
-	var origin int64
-	for _, a := range g.axes {
-		origin += a.low * int64(a.stride)
+func (g *grid) place(cell int) int {
+	place := 0
+	for d := range g.axes {
+		place += int(g.coordinates[d][cell]-g.axes[d].low) * g.axes[d].stride
 	}
-	last := len(g.axes) - 1
-	for from := 0; from < len(g.places); from += pieceLength {
-		places := g.places[from:min(from+pieceLength, len(g.places))]
-		kernel.AddIntConst(places, t.coordinates[last][from:], -origin)
-		for d, a := range g.axes[:last] {
-			kernel.MulIntConst(g.scratch[:len(places)], t.coordinates[d][from:], int64(a.stride))
-			kernel.AddInts(places, places, g.scratch)
+	return place
+}
+
+// eachStretch calls f for each run of consecutive places among cells from to to-1, or once for
+// all if runs are short. It is given the first of the cells, and their places moved back by shift.
+func (g *grid) eachStretch(from, to, shift int, f func(from int, at agg.Groups)) {
+	g.ends = g.ends[:0]
+	for end := from; end < to; {
+		if len(g.ends) > 1+(end-from)/longRun {
+			f(from, agg.ByID(g.placesOf(from, to, shift)))
+			return
 		}
+		// Places rise, so a run is known by its ends.
+		start, first := end, g.place(end)
+		end += sort.Search(to-start, func(n int) bool { return g.place(start+n)-first > n })
+		g.ends = append(g.ends, end)
+	}
+	for _, end := range g.ends {
+		f(from, agg.Each(g.place(from)-shift, end-from))
+		from = end
 	}
 }
 
-// eachStretch calls f for each run of consecutive places, or once for all if runs are short.
-// It is given the first of the cells, and their places moved back by shift.
-func (g *grid) eachStretch(places []int64, shift int, f func(from int, at agg.Groups)) {
-	// Places rise, so a run is known by its ends.
-	runEnd := func(from int) int {
-		return from + sort.Search(len(places)-from, func(n int) bool { return places[from+n]-places[from] > int64(n) })
+func (g *grid) placesOf(from, to, shift int) []int32 {
+	g.ids = resized(g.ids, to-from)
+	for i := range g.ids {
+		g.ids[i] = int32(g.place(from+i) - shift)
 	}
-	from, runs := 0, 0
-	for ; from < len(places) && runs <= len(places)/longRun; runs++ {
-		from = runEnd(from)
-	}
-	if from < len(places) {
-		g.ids = resized(g.ids, len(places))
-		for i, place := range places {
-			g.ids[i] = int32(int(place) - shift)
-		}
-		f(0, agg.ByID(g.ids))
-		return
-	}
-	for from := 0; from < len(places); {
-		to := runEnd(from)
-		f(from, agg.Each(int(places[from])-shift, to-from))
-		from = to
-	}
+	return g.ids
 }
 
 // slide makes each state the merge of width states, starting with its own and stride apart.

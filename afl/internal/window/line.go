@@ -62,7 +62,7 @@ func (n Line) Plan(want plan.Request) *plan.Step {
 		if len(across) == 0 {
 			in = r.Serial(in)
 		}
-		if cumulative && !slices.ContainsFunc(wanted, func(a agg.Aggregate) bool { return !a.Simple() }) {
+		if cumulative && wanted.Simple() {
 			return cumulated(in, across, wanted), nil
 		}
 		width := len(shape.Columns)
