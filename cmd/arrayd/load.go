@@ -162,7 +162,7 @@ func (p progressBar) Write(read []byte) (int, error) {
 
 func describeLoad(name string, totals load.Totals, took time.Duration) string {
 	if totals.Samples == 0 {
-		return fmt.Sprintf("Applied %s to %s.", counted(totals.Annotations, "sheet row"), region.MetadataOf(name))
+		return fmt.Sprintf("Matched %s against %s.", counted(totals.Annotations, "sheet row"), region.MetadataOf(name))
 	}
 	skipped := ""
 	if totals.Skipped > 0 {

@@ -181,7 +181,8 @@ func TestMetadata(t *testing.T) {
 
 	later := new(stream).annotate("s:2", pair("sample", "a"), pair("lab", "x"), pair("cell", "k")).annotate("s:3", pair("sample", "z"), pair("cell", "h"))
 	outcome := db.mustLoad("DS", Append, later)
-	checkLines(t, append(outcome.Notices, outcome.Written...), `s:3: sample "z" matches no sample`, "DS_MD@3")
+	checkLines(t, append(outcome.Notices, outcome.Written...),
+		`s:3: sample "z" matches no sample`, `s:2: sample "a" matches 2 samples, and each gets the row`, "DS_MD@3")
 	checkLines(t, db.metadata("DS"), "1 'cell' 'k'", "1 'lab' 'x'", "1 'lab' 'y'", "1 'sample' 'a'", "2 'sample' 'b'",
 		"3 'cell' 'k'", "3 'lab' 'x'", "3 'sample' 'a'", "4 'sample' 'b'")
 	_, err := db.load("NONE", Append, later.end())

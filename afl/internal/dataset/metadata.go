@@ -214,7 +214,7 @@ func (l *load) matchAnnotations() (map[int64][]*loadstream.Annotation, error) {
 		return nil, err
 	}
 	annotated := map[int64][]*loadstream.Annotation{}
-	var unmatched []string
+	var unmatched, ambiguous []string
 	for i := range l.annotations {
 		a := &l.annotations[i]
 		key := slices.IndexFunc(a.Keys, func(key loadstream.Pair) bool { return len(sids[key]) > 0 })
@@ -223,6 +223,10 @@ func (l *load) matchAnnotations() (map[int64][]*loadstream.Annotation, error) {
 			continue
 		}
 		matched := sids[a.Keys[key]]
+		if len(matched) > 1 {
+			ambiguous = append(ambiguous, fmt.Sprintf("%s: %s %q matches %d samples, and each gets the row",
+				a.Source, a.Keys[key].Name, a.Keys[key].Value, len(matched)))
+		}
 		if err := l.hold(frameBytes * len(matched)); err != nil {
 			return nil, err
 		}
@@ -231,6 +235,7 @@ func (l *load) matchAnnotations() (map[int64][]*loadstream.Annotation, error) {
 		}
 	}
 	l.noteFirst(unmatched)
+	l.noteFirst(ambiguous)
 	return annotated, l.findCells(pairs, func(sid int64, sought, held loadstream.Pair) error {
 		adds := func(a *loadstream.Annotation) bool { return slices.Contains(a.Metadata, sought) }
 		if held != sought && slices.ContainsFunc(annotated[sid], adds) {
