@@ -72,7 +72,7 @@ func withBEDHint(layout *Layout, err error) (*Layout, error) {
 // looksLikeNarrowPeak knows ENCODE's peaks, which are named .bed. There is no BED10, and in
 // BED9+1 or BED12+8 the seventh and eighth columns lie within the region.
 func looksLikeNarrowPeak(s *shape) bool {
-	if s.width != len(narrowPeakColumns) && !hasIDRColumns(s.width) {
+	if s.first == nil || s.width != len(narrowPeakColumns) && !hasIDRColumns(s.width) {
 		return false
 	}
 	var numbers [10]float64
