@@ -163,6 +163,15 @@ func (s *session) widener(name string, columns []afl.Column, indexes []int) (fun
 
 var loadModes = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace}
 
+func (c *command) loadMode() afl.LoadMode {
+	at := c.token.Pos
+	mode, known := loadModes[c.word()]
+	if !known {
+		c.fail(sqlerr.At(at, sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace'"))
+	}
+	return mode
+}
+
 func (s *session) parseCopyDataset(c *command) *statement {
 	name := c.name()
 	c.expect("from", "stdin")
@@ -174,10 +183,7 @@ func (s *session) parseCopyDataset(c *command) *statement {
 	mode := afl.LoadCreate
 	if c.accept(",") {
 		c.expect("mode")
-		at, known := c.token.Pos, false
-		if mode, known = loadModes[c.word()]; !known {
-			c.fail(sqlerr.At(at, sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace'"))
-		}
+		mode = c.loadMode()
 	}
 	c.expect(")")
 	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {

@@ -91,19 +91,19 @@ func NewBook(db *store.DB) *Book { return &Book{db: db} }
 func (b *Book) Roster() (*Roster, error) {
 	snapshot := b.db.Snapshot()
 	defer snapshot.Release()
-	record, _ := snapshot.Record(recordKey)
-	if known := b.latest.Load(); known != nil && bytes.Equal(known.record, record) {
+	record, exists := snapshot.Record(recordKey)
+	if known := b.latest.Load(); known != nil && exists == (known.record != nil) && bytes.Equal(known.record, record) {
 		return known, nil
 	}
-	roster, err := decode(record)
+	roster, err := decode(record, exists)
 	if err == nil {
 		b.latest.Store(roster)
 	}
 	return roster, err
 }
 
-func decode(record []byte) (*Roster, error) {
-	if record == nil {
+func decode(record []byte, exists bool) (*Roster, error) {
+	if !exists {
 		return &Roster{Secret: rand.Text(), Accounts: map[string]Account{}}, nil
 	}
 	roster := &Roster{record: record}
@@ -118,8 +118,7 @@ type Permit func(*Roster) error
 
 func (b *Book) update(ctx context.Context, permit Permit, change func(accounts map[string]Account) error) error {
 	return b.db.Update(ctx, []string{recordKey}, func(txn *store.Txn) error {
-		record, _ := txn.Snapshot().Record(recordKey)
-		roster, err := decode(record)
+		roster, err := decode(txn.Snapshot().Record(recordKey))
 		if err != nil {
 			return err
 		}
@@ -129,7 +128,8 @@ func (b *Book) update(ctx context.Context, permit Permit, change func(accounts m
 		if err := change(roster.Accounts); err != nil {
 			return err
 		}
-		if record, err = json.Marshal(roster); err == nil {
+		record, err := json.Marshal(roster)
+		if err == nil {
 			txn.SetRecord(recordKey, record)
 		}
 		return err

@@ -20,9 +20,9 @@ func text(value array.Value) string {
 // Each want is the text that the value prints as, or the SQLSTATE that refuses it.
 func TestParseThenAppend(t *testing.T) {
 	for typ, cases := range map[array.Type]map[string]string{
-		array.Bool:   {"TRUE": "t", " off ": "f", "2": sqlerr.BadText, "": sqlerr.BadText},
+		array.Bool:   {"TRUE": "t", "\toff\t": "f", "2": sqlerr.BadText, "": sqlerr.BadText},
 		array.Char:   {"a": "a", "": "", "\xe9": "\ufffd", "ab": sqlerr.BadText},
-		array.Int8:   {"-128": "-128", " +127 ": "127", "128": sqlerr.OutOfRange, "1.0": sqlerr.BadText, "": sqlerr.BadText},
+		array.Int8:   {"-128": "-128", "  +127  ": "127", "128": sqlerr.OutOfRange, "1.0": sqlerr.BadText, "": sqlerr.BadText},
 		array.Uint8:  {"255": "255", "256": sqlerr.OutOfRange, "-1": sqlerr.OutOfRange, "-0": "0"},
 		array.Int64:  {"-9223372036854775808": "-9223372036854775808", "9223372036854775808": sqlerr.OutOfRange},
 		array.Uint64: {"18446744073709551615": "18446744073709551615", "18446744073709551616": sqlerr.OutOfRange},
@@ -32,7 +32,7 @@ func TestParseThenAppend(t *testing.T) {
 			"NaN": "NaN", "Infinity": "Infinity", "-inf": "-Infinity", "1e999": sqlerr.OutOfRange,
 			"1,5": sqlerr.BadText, ".": sqlerr.BadText, "1.2.3": sqlerr.BadText, ".5": "0.5", "5.": "5", "1_0": sqlerr.BadText,
 		},
-		array.String: {" é ": " é ", "a\x00": sqlerr.BadUTF8, "\xff": sqlerr.BadUTF8},
+		array.String: {"  é  ": "  é  ", "a\x00": sqlerr.BadUTF8, "\xff": sqlerr.BadUTF8},
 		array.Binary: {`\x00FF`: `\x00ff`, `a\\\001`: `\x615c01`, `\x0`: sqlerr.BadText, `\01`: sqlerr.BadText},
 		array.Datetime: {
 			"2020-01-02": "2020-01-02 00:00:00", "2020-01-02T03:04:05.678": "2020-01-02 03:04:05",

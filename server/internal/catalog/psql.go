@@ -25,7 +25,7 @@ func oidOf(a afl.ArrayInfo) string { return strconv.FormatInt(firstOID+a.ID, 10)
 // matcher returns the test that the query puts to a column of names. It ignores case, since
 // psql lowers the case of what the user typed.
 func (q sql) matcher(column string) (func(string) bool, error) {
-	pattern, _ := q.stringAfter(column + " operator(~)")
+	pattern := q.stringAfter(column + " operator(~)")
 	compiled, err := regexp.Compile("(?i)" + pattern)
 	if err != nil {
 		return nil, sqlerr.New(sqlerr.BadArgument, "bad pattern: %w", err)
@@ -63,7 +63,7 @@ func (q sql) arrays(w World) ([]afl.ArrayInfo, error) {
 		return nil, err
 	}
 	arrays := slices.DeleteFunc(w.Arrays(), func(a afl.ArrayInfo) bool { return !matches(a.Name) })
-	pattern, _ := q.stringAfter("relname operator(~)")
+	pattern := q.stringAfter("relname operator(~)")
 	if exact := slices.IndexFunc(arrays, func(a afl.ArrayInfo) bool { return pattern == "^("+regexp.QuoteMeta(a.Name)+")$" }); exact >= 0 {
 		return arrays[exact : exact+1], nil
 	}
@@ -84,7 +84,7 @@ func listArrays(q sql, w World) (rows []row, err error) {
 var likeEscapes = strings.NewReplacer(`\\`, `\`, `\_`, "_", `\%`, "%")
 
 func completeArrays(q sql, w World) (rows []row, err error) {
-	like, _ := q.stringAfter("(c.relname) like")
+	like := q.stringAfter("(c.relname) like")
 	prefix := strings.ToLower(likeEscapes.Replace(strings.TrimSuffix(like, "%")))
 	arrays, err := q.arrays(w)
 	for _, a := range arrays {
@@ -97,7 +97,7 @@ func completeArrays(q sql, w World) (rows []row, err error) {
 
 // numbered returns the array whose number follows a phrase.
 func (q sql) numbered(w World, phrase string) (afl.ArrayInfo, bool) {
-	oid, _ := q.stringAfter(phrase)
+	oid := q.stringAfter(phrase)
 	for _, a := range w.Arrays() {
 		if oidOf(a) == oid {
 			return a, true

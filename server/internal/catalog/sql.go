@@ -57,13 +57,13 @@ func (q sql) after(phrase string) int {
 	return -1
 }
 
-// stringAfter returns the string constant that follows a phrase.
-func (q sql) stringAfter(phrase string) (string, bool) {
+// stringAfter returns the string constant that follows a phrase, or "".
+func (q sql) stringAfter(phrase string) string {
 	end := q.after(phrase + " ''")
 	if end < 0 {
-		return "", false
+		return ""
 	}
-	return q.tokens[end-1].Text, true
+	return q.tokens[end-1].Text
 }
 
 // stringsFrom returns the string constants from an index up to the closing of the

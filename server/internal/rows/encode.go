@@ -160,7 +160,8 @@ func (e *Encoder) setLength(dst []byte, at int) {
 
 // makeTemplate returns the bytes after the last hole.
 func (e *Encoder) makeTemplate(b *chunk.Batch) (tail []byte) {
-	template, used := append(e.template[:0], e.header...), 0
+	template, used := e.template[:0], 0
+	template = append(template, e.header...)
 	e.holes = e.holes[:0]
 	for c, column := range e.columns {
 		if e.delimiter == 0 {
