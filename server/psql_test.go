@@ -23,10 +23,10 @@ func (f *fixture) psql(settings, input string) string {
 func TestPsql(t *testing.T) {
 	f := start(t, Options{})
 	f.connect().must(`create array Peaks <v:double, n:int32 not null default 7>[i=0:9; j=1:*];
-		create array peaks <s:string>[k=0:1]; create array Other <s:string>[k=0:1]`)
+		create array peaks <s:string>[k=0:1]; create array Other <s:string>[k=0:1:0:2]`)
 	for input, want := range map[string][]string{
 		`\d`:          {"public|Other|array|arrayd\npublic|Peaks|array|arrayd\npublic|peaks|array|arrayd\n(3 rows)"},
-		`\dt+ o*`:     {"|Size|Description", "<s:string> [k=0:1:0:*]\n(1 row)"},
+		`\dt+ o*`:     {"|Size|Description", "<s:string> [k=0:1:0:2]\n(1 row)"},
 		`\dt other.*`: {"Did not find"},
 		`\dv`:         {"Did not find"},
 		`\d Nope`:     {"Did not find"},
