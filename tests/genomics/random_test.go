@@ -88,7 +88,7 @@ func (w *world) store(rows []region) query {
 	q := query{w.newName(), numbered([]string{"v", "name"}, rows)}
 	schema := array.RegionSchema([]array.Attribute{{Name: "v", Type: array.Int64}, {Name: "name", Type: array.String}})
 	schema.Dims[1].Labels = "" // only a load can name chromosomes
-	if w.IntN(4) == 0 { // chunks that do not give row-major order
+	if w.IntN(4) == 0 {        // chunks that do not give row-major order
 		schema.Dims[0].Chunk, schema.Dims[2].Chunk = 2, 4*w.stride
 	}
 	w.db.Must(fmt.Sprint("create array ", q.afl, " ", schema))

@@ -40,12 +40,12 @@ func bindStrandsApart(c *bind.Call) (bool, error) {
 	return word != "", err
 }
 
-// bindBases binds a number of bases, which is 0 if n is nil. No region is longer than the
-// greatest coordinate, so any larger number acts as that does.
+// bindBases binds a number of bases, which is 0 if n is nil. It is cut to the greatest
+// distance there is, so that adding it to a coordinate cannot overflow.
 func bindBases(c *bind.Call, n syntax.Node, what string) (int64, error) {
 	if n == nil {
 		return 0, nil
 	}
 	bases, err := c.AtLeast(n, 0, what)
-	return min(bases, array.MaxCoordinate), err
+	return min(bases, array.MaxCoordinate+1), err
 }

@@ -2,6 +2,7 @@ package genomics
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"arrayd/internal/chromosome"
@@ -12,8 +13,8 @@ import (
 func watchNames(a, b *operand, notify func(string)) {
 	var mu sync.Mutex
 	var told bool
-	// For each operand, the spelling it used for each chromosome that it has shown.
-	spellings := [2]map[string]string{{}, {}}
+	// For each operand, the spellings it has used for each chromosome that it has shown.
+	spellings := [2]map[string][]string{{}, {}}
 	labels, texts := a.labels, [2]string{a.text, b.text}
 	watcher := func(side int) func(int64) {
 		return func(chr int64) {
@@ -21,11 +22,15 @@ func watchNames(a, b *operand, notify func(string)) {
 			common := chromosome.UCSC(name)
 			mu.Lock()
 			defer mu.Unlock()
-			spellings[side][common] = name
-			if other, shown := spellings[1-side][common]; shown && other != name && !told {
+			if !slices.Contains(spellings[side][common], name) {
+				spellings[side][common] = append(spellings[side][common], name)
+			}
+			if others := spellings[1-side][common]; len(others) > 0 && !slices.Contains(others, name) && !told {
 				told = true
+				names := [2]string{others[0], others[0]}
+				names[side] = name
 				notify(fmt.Sprintf("%s calls a chromosome %s and %s calls it %s; different names never match. Load one of them again with --chr-style.",
-					texts[0], spellings[0][common], texts[1], spellings[1][common]))
+					texts[0], names[0], texts[1], names[1]))
 			}
 		}
 	}

@@ -1,0 +1,82 @@
+package genomics_test
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"arrayd/internal/testenv"
+)
+
+var update = flag.Bool("update", false, "write the tutorial's outputs anew")
+
+// A step is a block of commands or queries, perhaps with a block of what they print.
+var (
+	step        = regexp.MustCompile("(?s)```(sh|afl)\n(.*?)```\n(?:```text\n(.*?)```\n)?")
+	translation = regexp.MustCompile("(?m)^\\|.*\\|.*\\| `(\\w+\\(.*\\))` \\|$")
+)
+
+func TestTutorial(t *testing.T) {
+	path := filepath.Join(testenv.Root(t), "docs", "genomics.md")
+	page, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir, arrayd := t.TempDir(), testenv.Binary(t)
+	for name, source := range map[string]string{"peaks": "narrowpeak", "h3k27ac": "gmql/h3k27ac", "reference": "reference"} {
+		if err := os.Symlink(realFile(t, source), filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run := func(language, text string) string {
+		command := exec.Command(arrayd, "shell", "--data", "db", "-c", text)
+		if language == "sh" {
+			command = exec.Command(testenv.Program(t, "sh"), "-e", "-c", text)
+		}
+		command.Dir, command.Env = dir, append(os.Environ(), "LC_ALL=C", "PATH="+filepath.Dir(arrayd)+":"+os.Getenv("PATH"))
+		return strings.TrimRight(testenv.Output(t, command), "\n") + "\n"
+	}
+
+	ran := step.ReplaceAllStringFunc(string(page), func(block string) string {
+		parts := step.FindStringSubmatch(block)
+		commands, _, showsOutput := strings.Cut(block, "```text\n")
+		got := run(parts[1], parts[2])
+		if !showsOutput {
+			return block
+		}
+		if got != parts[3] && !*update {
+			t.Errorf("%s\nprinted:\n%s\nbut the tutorial shows:\n%s", parts[2], got, parts[3])
+		}
+		return commands + "```text\n" + got + "```\n"
+	})
+	if *update {
+		if err := os.WriteFile(path, []byte(ran), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+
+	// These were found with bedtools, so no update may change them.
+	for _, figure := range []string{
+		`H1-hESC \| 28786`, `HeLa-S3 \| 28889`, `HepG2 +\| 28907`, `K562 +\| 29457`, `41139 \| +6293737`,
+		`\| 13727\n`, `\| 24003\n`, `\| 16743\n`, `\| +5506\n`, `0\.4310(7[5-9]|8[0-4])`,
+	} {
+		if !regexp.MustCompile(figure).MatchString(ran) {
+			t.Errorf("the tutorial's results lack %s", figure)
+		}
+	}
+
+	queries := translation.FindAllStringSubmatch(string(page), -1)
+	if len(queries) < 30 {
+		t.Fatalf("found only %d rows of the table of translations", len(queries))
+	}
+	operands := strings.NewReplacer("(A", "(PROMOTER_RD", " B", " BLACKLIST_RD", " MD", " PROMOTER_MD", " SIZES", " HG19_RD")
+	var script strings.Builder
+	for _, query := range queries {
+		script.WriteString("op_count(" + operands.Replace(query[1]) + ");\n")
+	}
+	run("afl", script.String())
+}
