@@ -70,7 +70,7 @@ func (r *Reader) Next() (Kind, []byte, error) {
 func (r *Reader) read(n int) ([]byte, error) {
 	r.payload.Reset()
 	_, err := io.CopyN(&r.payload, r.source, int64(n))
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		err = Invalid("it is cut short")
 	}
 	return r.payload.Bytes(), err

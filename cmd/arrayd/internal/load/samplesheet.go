@@ -53,7 +53,7 @@ func (l *Load) readSheet() ([]sheetRow, error) {
 	var rows []sheetRow
 	for {
 		cells, line, err := table.Read()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return rows, nil
 		}
 		if err != nil {

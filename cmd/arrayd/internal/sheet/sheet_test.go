@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -18,7 +19,7 @@ func readAll(text string) (rows []string) {
 			rows = append(rows, fmt.Sprintf("%d:%q", line, cells))
 		}
 	}
-	if err != io.EOF {
+	if !errors.Is(err, io.EOF) {
 		rows = append(rows, err.Error())
 	}
 	return rows

@@ -33,13 +33,14 @@ func (l *Lines) Ended() bool { return l.ended }
 // Next returns a piece of about size bytes, in buffer's memory if that is enough, and the
 // number of its first line. The last piece may be empty.
 func (l *Lines) Next(buffer []byte, size int) (piece []byte, firstLine int, err error) {
-	piece = append(buffer[:0], l.rest...)
+	piece = buffer[:0]
+	piece = append(piece, l.rest...)
 	end := 0
 	for ; end == 0 && !l.ended; size *= 2 {
 		if piece, err = l.fill(piece, size); err != nil {
 			return nil, 0, &Error{File: l.name, Line: l.line + bytes.Count(piece, []byte{'\n'}), Cause: err}
 		}
-		if len(piece) > MaxLine && bytes.IndexAny(piece[:MaxLine+1], "\r\n") < 0 {
+		if len(piece) > MaxLine && !bytes.ContainsAny(piece[:MaxLine+1], "\r\n") {
 			return nil, 0, &Error{File: l.name, Line: l.line, Cause: errLongLine}
 		}
 		end = endOfLastLine(piece)
