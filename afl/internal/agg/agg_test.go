@@ -69,7 +69,8 @@ func check(t *testing.T, name string, got array.Value, cells []array.Value) {
 	if name == "approx_percentile" {
 		tolerance = 0.01
 	}
-	if got.Compare(want) != 0 && !(got.Null == want.Null && got.Type.Kind() == array.FloatKind && math.Abs(got.Float-want.Float) <= tolerance*math.Abs(want.Float)) {
+	near := got.Null == want.Null && got.Type.Kind() == array.FloatKind && math.Abs(got.Float-want.Float) <= tolerance*math.Abs(want.Float)
+	if got.Compare(want) != 0 && !near {
 		t.Fatalf("got %v, want %v, of %v", got, want, cells)
 	}
 	if got.Null != 0 && (got.Int != 0 || got.Float != 0 || got.Text != "") {

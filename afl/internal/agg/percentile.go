@@ -66,8 +66,8 @@ func betweenRanks(s sample) array.Value {
 	switch {
 	case s.n == 0:
 		result.Null = 1
-	case math.IsNaN(s.least): // NaN sorts first
-		result.Float = s.least
+	case s.hasNaN:
+		result.Float = math.NaN()
 	case s.low == s.high:
 		result.Float = s.low
 	default:

@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"math"
 	"math/bits"
 
 	"arrayd/afl/internal/exec"
@@ -81,7 +82,11 @@ func (s *Slider) Result() array.Value {
 	found := sample{n: s.total}
 	if s.ranks != nil && s.total > 0 {
 		low, high := s.ranks(s.total)
-		found.least, found.low, found.high = s.codeAt(0), s.codeAt(low), s.codeAt(high)
+		found.low = s.codeAt(low)
+		if found.high = found.low; high != low {
+			found.high = s.codeAt(high)
+		}
+		found.hasNaN = s.inside[0] > 0 && math.IsNaN(s.codes[0])
 	}
 	return s.result(found)
 }

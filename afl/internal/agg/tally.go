@@ -32,16 +32,15 @@ type summary struct {
 // sample is what a summary needs to know of a group's codes.
 type sample struct {
 	n int64
-	// The least code, and those at the two ranks, are set only for a summary with ranks.
-	least, low, high float64
+	// The rest is set only for a summary with ranks: the codes there, and whether any is NaN.
+	low, high float64
+	hasNaN    bool
 }
 
 // take looks at a code that holds the ranks from first to first+count-1.
 func (s *sample) take(sum *summary, code float64, first, count int64) {
 	low, high := sum.ranks(s.n)
-	if first == 0 {
-		s.least = code
-	}
+	s.hasNaN = s.hasNaN || math.IsNaN(code)
 	if first <= low && low < first+count {
 		s.low = code
 	}

@@ -23,12 +23,16 @@ func allPlain(keys *chunk.Batch) bool {
 // equalKeys reports whether cell i of a and cell j of b agree in all columns.
 func equalKeys(a *chunk.Batch, i int, b *chunk.Batch, j int) bool {
 	for k := range a.Cols {
-		v, w := &a.Cols[k], &b.Cols[k]
-		if isPlain(v) && isPlain(w) {
-			if v.Int(i) != w.Int(j) {
-				return false
-			}
-		} else if v.Compare(i, w, j) != 0 {
+		var equal bool
+		switch v, w := &a.Cols[k], &b.Cols[k]; {
+		case len(v.Nulls)+len(w.Nulls) > 0 || len(v.Floats) > 0:
+			equal = v.Compare(i, w, j) == 0
+		case len(v.Ints) > 0:
+			equal = v.Int(i) == w.Int(j)
+		default:
+			equal = v.Text(i) == w.Text(j)
+		}
+		if !equal {
 			return false
 		}
 	}
