@@ -73,7 +73,9 @@ func TestAResultCanBeLeftEarly(t *testing.T) {
 
 func TestCancel(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{Threads: 2})
-	as := func(user string) context.Context { return afl.WithClient(t.Context(), afl.Client{User: user, ReadOnly: true}) }
+	as := func(user string) context.Context {
+		return afl.WithClient(t.Context(), afl.Client{User: user, ReadOnly: true})
+	}
 	stopped := make(chan error)
 	go func() {
 		_, err := db.Run(as("ada"), "op_sum("+endless+", v)")

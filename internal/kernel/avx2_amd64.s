@@ -1471,7 +1471,7 @@ next:
 	RET
 
 // func selectPackedAVX2(dst []int32, src []byte, first int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, low uint64, span uint64) int
-// Requires: AVX, AVX2, POPCNT
+// Requires: AVX, AVX2, MMX+, POPCNT
 TEXT ·selectPackedAVX2(SB), NOSPLIT, $0-112
 	MOVQ         src_base+24(FP), AX
 	MOVQ         width+56(FP), CX
@@ -1501,6 +1501,7 @@ TEXT ·selectPackedAVX2(SB), NOSPLIT, $0-112
 next:
 	VMOVDQU     (AX), X7
 	VINSERTI128 $0x01, (AX)(DX*1), Y7, Y7
+	PREFETCHT1  4096(AX)
 	ADDQ        CX, AX
 	VPSHUFB     Y0, Y7, Y7
 	VPSRLVD     Y1, Y7, Y7
@@ -1523,7 +1524,7 @@ next:
 	RET
 
 // func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-88
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
@@ -1564,6 +1565,7 @@ next:
 	VPAND       Y0, Y7, Y7
 	VPADDQ      Y1, Y7, Y7
 	VMOVDQU     Y7, 32(AX)(R10*8)
+	PREFETCHT1  4096(CX)
 	ADDQ        DX, CX
 	ADDQ        $0x08, R10
 	CMPQ        R10, R9
@@ -1572,7 +1574,7 @@ next:
 	RET
 
 // func unpackDecimalsAVX2(dst []float64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64, rounder float64, reciprocal float64, remainder float64)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·unpackDecimalsAVX2(SB), NOSPLIT, $0-112
 	VBROADCASTSD rounder+88(FP), Y0
 	VBROADCASTSD reciprocal+96(FP), Y1
@@ -1622,6 +1624,7 @@ next:
 	VMULPD      Y2, Y11, Y10
 	VFMADD213PD Y10, Y1, Y11
 	VMOVDQU     Y11, 32(AX)(R10*8)
+	PREFETCHT1  4096(CX)
 	ADDQ        DX, CX
 	ADDQ        $0x08, R10
 	CMPQ        R10, R9

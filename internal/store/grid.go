@@ -110,7 +110,7 @@ func isDatasetShape(dims []array.Dimension) bool {
 // and stay long in each; then the first dimension, until a chunk holds several blocks.
 func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) grid {
 	const mostOpen, blocksInChunk = 32, 4
-	longRun := max(blockCells/256, 1)
+	longRun := blockCells / 16 // a full batch, which spreads what each costs an operator
 	cells := sortedCells(sample, len(dims))
 	g := declaredGrid(dims)
 
@@ -121,7 +121,8 @@ func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) g
 		}
 	}
 	for d := g.lastSplit(dims); d > 0; d = g.lastSplit(dims) {
-		if g.chunksInSlab(dims) <= mostOpen && len(cells)/g.runs(dims, cells) >= longRun {
+		// Cutting a row in two lets a scan skip little, and makes a row-major one merge.
+		if g.across(dims, d) > 2 && g.chunksInSlab(dims) <= mostOpen && len(cells)/g.runs(dims, cells) > longRun {
 			break
 		}
 		g[d] *= 2

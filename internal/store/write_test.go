@@ -83,8 +83,10 @@ func TestChooseGrid(t *testing.T) {
 		width, stride int64 // of the sample's rows, and between their cells
 		want          grid
 	}{
-		{"dense tiles stay", plane(8191, 1000), 8192, 1, grid{1000, 1000}},
-		{"tiny tiles grow", plane(8191, 1), 8192, 1, grid{1024, 256}},
+		{"wide tiles stay", plane(65535, 8192), 65536, 1, grid{8192, 8192}},
+		{"narrow tiles widen past a batch", plane(65535, 1000), 65536, 1, grid{1000, 8000}},
+		{"a row is not cut in two", plane(8191, 1000), 8192, 1, grid{1000, 16000}},
+		{"tiny tiles grow", plane(8191, 1), 8192, 1, grid{32, 8192}},
 		{"sparse tiles make slabs", plane(999_999, 1000), 100, 10_000, grid{4000, 1_024_000}},
 		{"an unbounded dimension is whole", plane(most, 1024), 8192, 1, grid{1024, 1 << 62}},
 		{"the widest dimension", []array.Dimension{{High: 0, Chunk: 1}, {Low: -most, High: most, Chunk: 1 << 62}}, sampleCells, 1, grid{1, 1 << 63}},

@@ -153,7 +153,9 @@ func crossBetween(g *generator, m model) (model, bool) {
 	for range 2 * m.rank {
 		corners = append(corners, column{name: g.name("b"), typ: "int64"})
 	}
-	inAny := func(c cell) bool { return slices.ContainsFunc(boxes, func(box []column) bool { return inside(c, box) }) }
+	inAny := func(c cell) bool {
+		return slices.ContainsFunc(boxes, func(box []column) bool { return inside(c, box) })
+	}
 	schema := g.schema([]column{dimension("n", 0, unbounded)}, corners, false)
 	return m.keep(inAny, "cross_between(%s, build(%s, '[%s]', true))", m.afl, schema, commas(texts)), true
 }

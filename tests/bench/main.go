@@ -16,6 +16,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -36,6 +37,8 @@ type bench struct {
 	seed    uint64
 	runs    int
 	shapes  []string
+	// only chooses the rows to measure, by name.
+	only regexp.Regexp
 	// data, if set, has ready files to use in place of generated ones.
 	data string
 	// dir is emptied after each suite.
@@ -51,6 +54,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 3, "the least number of timed runs")
 	flag.StringVar(&b.data, "data", "", "a `folder` with SHAPE/ref.bed and SHAPE/samples/s00001.bed ... to use instead")
 	shapes := flag.String("shapes", "paper,genome", "shapes of data")
+	flag.TextVar(&b.only, "only", regexp.MustCompile(""), "measure only the rows whose names match this `pattern`")
 	flag.Usage = usage
 	flag.Parse()
 	b.shapes = strings.Split(*shapes, ",")

@@ -73,6 +73,9 @@ func median(times []time.Duration) time.Duration {
 
 // race measures a task and its peer's, checks that they agree, and prints their row.
 func (b *bench) race(name string, ours, theirs task) error {
+	if !b.only.MatchString(name) {
+		return nil
+	}
 	peer, err := b.measure(theirs)
 	if err != nil {
 		return fmt.Errorf("%s, the peer: %w", name, err)
@@ -82,6 +85,9 @@ func (b *bench) race(name string, ours, theirs task) error {
 
 // chase is race against a peer that has been measured.
 func (b *bench) chase(name string, ours task, peer measured) error {
+	if !b.only.MatchString(name) {
+		return nil
+	}
 	m, err := b.measure(ours)
 	if err == nil {
 		err = m.answer.check(peer.answer)

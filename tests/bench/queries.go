@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 )
 
 func init() {
 	suites["queries"] = suite{"the load and the six queries at 200 samples, beside DuckDB", func(b *bench) error {
-		return b.eachShape(func(shape string) error { return b.withBoth(shape, true, raceQueries) })
+		return b.eachShape(func(shape string) error { return b.withBoth(shape, b.only.MatchString("load"), raceQueries) })
 	}}
 	suites["threads"] = suite{"all cores beside one, at 200 samples", func(b *bench) error { return b.eachShape(b.compareThreads) }}
 }
@@ -143,20 +144,27 @@ func (r *rivals) loadSamples(d dataset, timed bool) error {
 }
 
 func raceQueries(r rivals) error {
-	peers := map[query]measured{}
-	for _, q := range sixQueries {
-		peer, err := r.measure(r.duck.query(q.sql))
-		if err == nil {
-			err = r.chase(q.name, r.arrayd.query(q.afl), peer)
+	queries := append(slices.Clone(sixQueries), query{"Q5-plain", plainHistogram, q5.sql})
+	if r.shape == "paper" {
+		queries = append(queries, query{"Q6-plain", plainMap, q6.sql})
+	}
+	peers := map[string]measured{}
+	for _, q := range queries {
+		if !r.only.MatchString(q.name) {
+			continue
 		}
-		if peers[q] = peer; err != nil {
+		var err error
+		if _, known := peers[q.sql]; !known {
+			peers[q.sql], err = r.measure(r.duck.query(q.sql))
+		}
+		if err == nil {
+			err = r.chase(q.name, r.arrayd.query(q.afl), peers[q.sql])
+		}
+		if err != nil {
 			return err
 		}
 	}
-	if err := r.chase("Q5-plain", r.arrayd.query(plainHistogram), peers[q5]); err != nil || r.shape != "paper" {
-		return err
-	}
-	return r.chase("Q6-plain", r.arrayd.query(plainMap), peers[q6])
+	return nil
 }
 
 func (b *bench) compareThreads(shape string) error {

@@ -26,6 +26,9 @@ func raceResults(r rivals) error {
 
 // raceStore times keeping a result, and then compares what was kept.
 func (r rivals) raceStore(name, afl, sql, reduceAFL, reduceSQL string) error {
+	if !r.only.MatchString(name) {
+		return nil
+	}
 	ours, theirs := r.arrayd.query("store("+afl+", KEPT)"), r.duck.query("create table kept as "+sql)
 	ours.before = func() error {
 		_, _ = r.arrayd.ask("remove(KEPT)") // it is not there the first time

@@ -27,6 +27,15 @@ func byteAt(base, offset reg.Register) operand.Mem {
 	return operand.Mem{Base: base, Index: offset, Scale: 1}
 }
 
+// advance moves src past a group of packed values. Stored columns are seldom in the cache, and
+// the processor's own prefetching stops at each page, so it asks for the bytes a page ahead.
+// A prefetch cannot fault.
+func advance(src, width reg.Register) {
+	const page = 4096
+	asm.PREFETCHT1(operand.Mem{Base: src, Disp: page})
+	asm.ADDQ(width, src)
+}
+
 // loadHalves makes a vector of 16 bytes from each address.
 func loadHalves(low, high operand.Mem) reg.VecVirtual {
 	v := asm.YMM()
@@ -65,7 +74,7 @@ func unpack(convert func(v reg.VecVirtual)) {
 			convert(v)
 			asm.VMOVDQU(v, element(dst, i).Offset(half*vectorBytes))
 		}
-		asm.ADDQ(width, src)
+		advance(src, width)
 	})
 	finish()
 }

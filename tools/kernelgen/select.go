@@ -100,7 +100,7 @@ func selectPacked(positions operand.Mem) {
 	}
 	selectGroups(positions, func(reg.Register) reg.GPVirtual {
 		v, clamped, hits := loadHalves(operand.Mem{Base: src}, byteAt(src, half)), asm.YMM(), asm.GP64()
-		asm.ADDQ(width, src)
+		advance(src, width)
 		asm.VPSHUFB(shuffle, v, v)
 		asm.VPSRLVD(shifts, v, v)
 		asm.VPAND(mask, v, v)
