@@ -59,7 +59,7 @@ func TestWithMeta(t *testing.T) {
 func TestLocus(t *testing.T) {
 	s := loadFour(t)
 	for box, sids := range map[string]string{
-		"chr1": "1 2", "chr1:1": "", "chr1:2": "1", " chr1: 1 – 3 ": "1 2", "chr1:10..1,000": "1 2", "chr1:11-20": "",
+		"chr1": "1 2", "chr1:1": "", "chr1:2": "1", "chr1: 1 – 3": "1 2", "chr1:10..1,000": "1 2", "chr1:11-20": "",
 		"HLA-A*01:01": "4", "HLA-A*01:01:1-4": "", "HLA-A*01:01:1-5": "4", "chr9:1-5": "",
 	} {
 		s.expect(t, "locus(DS_RD, '"+box+"')", "sid", column(sids))

@@ -1,8 +1,6 @@
 package genomics
 
 import (
-	"slices"
-
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/genomics/interval"
 	"arrayd/afl/internal/plan"
@@ -11,41 +9,18 @@ import (
 	"arrayd/internal/region"
 )
 
-// noPartner is the row of B for a region of A that stays unmatched.
-const noPartner = -1
-
-// pairList is regions of A, by their place in a batch, each with a row of B.
-type pairList struct{ picks, rows []int32 }
-
-// paired notes that the rows appended since the last call go with region i of A.
-func (p *pairList) paired(i int) {
-	for len(p.picks) < len(p.rows) {
-		p.picks = append(p.picks, int32(i))
-	}
-}
-
-// pairOverlapping adds about a batch of pairs: A's regions from i on, each with the rows that
-// overlap it once it is widened. It returns the first region that it has not dealt with.
-func (p *pairList) pairOverlapping(a interval.Regions, i int, b *loaded, widening int64) int {
-	for ; i < len(a.Lefts) && len(p.rows) < chunk.BatchSize; i++ {
-		p.rows = b.AppendOverlapping(p.rows, a.Lefts[i]-widening, a.Rights[i]+widening, a.Strands[i])
-		p.paired(i)
-	}
-	return i
-}
-
-func (p *pairList) reset() { p.picks, p.rows = p.picks[:0], p.rows[:0] }
-
 // found is the regions that a [finder] makes, and the means to turn them into batches.
 type found struct {
-	// pairList has no rows unless the operator pairs.
-	pairList
+	// Pairs has the region of A that each is made from and, if the operator pairs, a row of B.
+	interval.Pairs
 	// lefts and rights are each one's ends, for an operator that moves.
 	lefts, rights []int64
 
 	// hits is scratch, and examined counts what has passed through it.
-	hits     []int32
+	hits     interval.Pairs
 	examined int
+	// unmatched is the cells of the batch being emitted that have no partner.
+	unmatched []int
 
 	node perRegion
 	// wanted is the columns to give.
@@ -55,37 +30,40 @@ type found struct {
 	out chunk.Batch
 }
 
-func (n perRegion) newFound(columns plan.ColumnSet) *found {
-	return &found{node: n, wanted: columns.List(), own: make([]chunk.Vector, len(columns)), out: chunk.Batch{Cols: make([]chunk.Vector, len(columns))}}
+func (n perRegion) newFound(columns plan.ColumnSet, numbered bool) *found {
+	f := &found{node: n, wanted: columns.List(), own: make([]chunk.Vector, len(columns))}
+	f.Rising, f.out.Cols = numbered, make([]chunk.Vector, len(columns))
+	return f
 }
 
 // full reports whether it is time to emit, or at least to see if the query goes on.
-func (f *found) full() bool { return len(f.picks) >= chunk.BatchSize || f.examined >= 1<<20 }
+func (f *found) full() bool { return len(f.Picks) >= chunk.BatchSize || f.examined >= 1<<20 }
 
 // overlapping returns the rows of B that overlap region i of A, lent until the next call.
 func (f *found) overlapping(a probes, i int, b *loaded) []int32 {
-	f.hits = b.AppendOverlapping(f.hits[:0], a.Lefts[i], a.Rights[i], a.Strands[i])
-	f.examined += len(f.hits)
-	return f.hits
+	rows := b.Overlapping(&f.hits, a.Regions, i)
+	f.examined += len(rows)
+	return rows
 }
 
 // moved adds region i of A with other ends.
 func (f *found) moved(i int, left, right int64) {
-	f.picks, f.lefts, f.rights = append(f.picks, int32(i)), append(f.lefts, left), append(f.rights, right)
+	f.Picks, f.lefts, f.rights = append(f.Picks, int32(i)), append(f.lefts, left), append(f.rights, right)
 }
 
 // flush emits the regions and forgets them.
 func (f *found) flush(a probes, b *loaded, emit exec.Emit) (err error) {
 	const most = 2 * chunk.BatchSize // a finder overshoots a little, unless one region has many partners
-	for from := 0; from < len(f.picks) && err == nil; from += most {
-		to := min(from+most, len(f.picks))
+	for from := 0; from < len(f.Picks) && err == nil; from += most {
+		to := min(from+most, len(f.Picks))
+		f.noteUnmatched(from, to)
 		for _, c := range f.wanted {
 			f.out.Cols[c] = f.column(c, a, b, from, to)
 		}
 		f.out.Len = to - from
 		err = emit(&f.out)
 	}
-	f.reset()
+	f.Reset()
 	f.lefts, f.rights, f.examined = f.lefts[:0], f.rights[:0], 0
 	return err
 }
@@ -98,7 +76,7 @@ func (f *found) column(c int, a probes, b *loaded, from, to int) chunk.Vector {
 	case c == region.Right && f.node.effect == moves:
 		return integers(f.rights[from:to])
 	case c < len(a.cells.Cols):
-		v.Gather(&a.cells.Cols[c], f.picks[from:to])
+		v.Gather(&a.cells.Cols[c], f.Picks[from:to])
 	case b.cells.Len == 0:
 		v.SetConst(array.Value{Type: f.node.shape.Columns[c].Type, Null: 1})
 	default:
@@ -107,28 +85,26 @@ func (f *found) column(c int, a probes, b *loaded, from, to int) chunk.Vector {
 	return *v
 }
 
+// noteUnmatched lists the pairs that have no row, and lends them the first, so that columns
+// can be gathered without a test for each.
+func (f *found) noteUnmatched(from, to int) {
+	f.unmatched = f.unmatched[:0]
+	for i := from; f.node.optional && i < to; i++ {
+		if f.Rows[i] == interval.NoRow {
+			f.Rows[i], f.unmatched = 0, append(f.unmatched, i-from)
+		}
+	}
+}
+
 // partnerColumn fills v with a column of B, or with the distance.
 func (f *found) partnerColumn(v *chunk.Vector, source int, a probes, b *loaded, from, to int) {
-	rows := f.rows[from:to]
-	unmatched := f.node.shape.Columns[len(f.own)-1].Nullable && slices.Contains(rows, noPartner)
-	if unmatched {
-		f.hits = resized(f.hits, len(rows))
-		for i, row := range rows {
-			f.hits[i] = max(row, 0)
-		}
-		rows = f.hits
-	}
 	if source == distanceSource {
-		v.Reset(array.Int64, len(rows))
-		for i, pick := range f.picks[from:to] {
-			v.Ints[i] = interval.Distance(a.Lefts[pick], a.Rights[pick], b.Lefts[rows[i]], b.Rights[rows[i]])
-		}
+		v.Reset(array.Int64, to-from)
+		b.Distances(v.Ints, a.Regions, f.Picks[from:to], f.Rows[from:to])
 	} else {
-		v.Gather(&b.cells.Cols[source], rows)
+		v.Gather(&b.cells.Cols[source], f.Rows[from:to])
 	}
-	for i := 0; unmatched && i < len(rows); i++ {
-		if f.rows[from+i] == noPartner {
-			v.SetNull(i, 0)
-		}
+	for _, i := range f.unmatched {
+		v.SetNull(i, 0)
 	}
 }

@@ -34,6 +34,8 @@ type perRegion struct {
 	b       operand
 	options interval.Options
 	effect  effect
+	// optional means that a pair may lack its partner.
+	optional bool
 	// reads is the columns of A that find needs, beyond the ends and what options implies.
 	reads []int
 	find  finder
@@ -104,11 +106,11 @@ func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbere
 	input := n.a.input(reads, inputOrder)
 	if n.b.node == nil {
 		return plan.Over(n.label, input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
-			return splitBy(in, regroup, region.Chr).Through(func() exec.Stage { return n.newStage(r, columns, nil) }), nil
+			return splitBy(in, regroup, region.Chr).Through(func() exec.Stage { return n.newStage(r, n.newFound(columns, numbered), nil) }), nil
 		})
 	}
 
-	const foundBytes = 16
+	const foundBytes = 32
 	b := pooling{operand: n.b, Options: n.options, columns: n.partnerColumns(columns), scratch: foundBytes}
 	step := &plan.Step{Label: n.label, Inputs: []*plan.Step{input, b.plan()}}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {
@@ -120,7 +122,7 @@ func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbere
 			step.Replan(0, n.a.input(reads, chromosomeMajor))
 		}
 		in, err := step.Inputs[0].Open(r)
-		out := all.serving(splitBy(in, regroup, region.Chr).Through(func() exec.Stage { return n.newStage(r, columns, all) }))
+		out := all.serving(splitBy(in, regroup, region.Chr).Through(func() exec.Stage { return n.newStage(r, n.newFound(columns, numbered), all) }))
 		if err == nil && all.onDisk && len(order.Keys) > 0 {
 			return r.Sort(out, order)
 		}
@@ -129,13 +131,13 @@ func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbere
 	return step
 }
 
-func (n perRegion) newStage(r *exec.Run, columns plan.ColumnSet, all *pooled) exec.Stage {
+func (n perRegion) newStage(r *exec.Run, out *found, all *pooled) exec.Stage {
 	load := func(int64) (*loaded, error) { return nil, nil }
 	if all != nil {
 		load = all.newLoader()
 	}
 	var flat flattener
-	out, stranded := n.newFound(columns), n.stranded()
+	stranded := n.stranded()
 	return func(in *chunk.Batch, emit exec.Emit) error {
 		b, err := load(in.Cols[region.Chr].Int(0))
 		a := probes{flat.regions(in, stranded), in}

@@ -1,6 +1,8 @@
 package genomics
 
 import (
+	"math"
+
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/genomics/interval"
 	"arrayd/afl/internal/plan"
@@ -24,9 +26,9 @@ func bindClosest(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	forward := interval.Nearest{K: 1}
-	if k := c.Keyword("k"); k != nil {
-		if forward.K, err = c.AtLeast(k, 1, "k"); err != nil {
+	k := int64(1)
+	if arg := c.Keyword("k"); arg != nil {
+		if k, err = c.AtLeast(arg, 1, "k"); err != nil {
 			return nil, err
 		}
 	}
@@ -38,23 +40,11 @@ func bindClosest(c *bind.Call) (plan.Node, error) {
 	if side != "" {
 		n.reads = []int{region.Strand}
 	}
-	forward.First, forward.NoHigher, forward.NoLower = ties == "first", side == "upstream", side == "downstream"
-	n.shape, n.options.Ends, n.find = pairedShape(n.a, n.b, true), true, findNearest(forward)
-	return n, err
-}
-
-func findNearest(forward interval.Nearest) finder {
-	reverse := forward
-	reverse.NoHigher, reverse.NoLower = forward.NoLower, forward.NoHigher
-	byStrand := [...]interval.Nearest{region.Unstranded: forward, region.Forward: forward, region.Reverse: reverse}
-	return func(a probes, i int, b *loaded, out *found) (int, error) {
-		for ; i < len(a.Lefts) && !out.full(); i++ {
-			strand := a.Strands[i]
-			if out.rows = b.AppendNearest(out.rows, a.Lefts[i], a.Rights[i], strand, byStrand[strand]); len(out.rows) == len(out.picks) {
-				out.rows = append(out.rows, noPartner)
-			}
-			out.paired(i)
-		}
-		return i, nil
+	want := interval.Nearest{K: int(min(k, math.MaxInt32)), First: ties == "first", NoUpstream: side == "downstream", NoDownstream: side == "upstream"}
+	n.optional, n.options.Ends = true, true
+	n.shape = pairedShape(n.a, n.b, n.optional)
+	n.find = func(a probes, from int, b *loaded, out *found) (int, error) {
+		return b.PairNearest(&out.Pairs, a.Regions, from, want), nil
 	}
+	return n, err
 }

@@ -60,7 +60,7 @@ func bindFilter(c *bind.Call) (plan.Node, error) {
 
 func findTouched(invert bool) finder {
 	return func(a probes, _ int, b *loaded, out *found) (int, error) {
-		out.picks = b.SelectOverlapping(out.picks, a.Regions, !invert)
+		out.Picks = b.SelectOverlapping(out.Picks, a.Regions, !invert)
 		return len(a.Lefts), nil
 	}
 }
@@ -74,7 +74,7 @@ func findCovered(fraction float64, invert bool) finder {
 				return left == right || float64(shared)/float64(right-left) >= fraction
 			})
 			if covered != invert {
-				out.picks = append(out.picks, int32(i))
+				out.Picks = append(out.Picks, int32(i))
 			}
 		}
 		return i, nil

@@ -144,7 +144,7 @@ type comparer struct {
 	others *sampleSizes
 	load   func(chr int64) (*loaded, error)
 	flat   flattener
-	pairs  pairList
+	pairs  interval.Pairs
 
 	sid, bases int64
 	// shared and pieces have a total for each sample of B.
@@ -168,10 +168,10 @@ func (c *comparer) add(in *chunk.Batch, emit exec.Emit) error {
 	c.bases += kernel.SumInts(a.Rights) - kernel.SumInts(a.Lefts)
 	b, err := c.load(at.chr)
 	for i := 0; err == nil && i < in.Len; err = c.run.Err() {
-		c.pairs.reset()
-		i = c.pairs.pairOverlapping(a, i, b, 0)
-		for p, row := range c.pairs.rows {
-			pick, other := c.pairs.picks[p], b.cells.Cols[region.Sid].Ints[row]
+		c.pairs.Reset()
+		i = b.PairOverlapping(&c.pairs, a, i, 0)
+		for p, row := range c.pairs.Rows {
+			pick, other := c.pairs.Picks[p], b.cells.Cols[region.Sid].Ints[row]
 			shared := min(a.Rights[pick], b.Rights[row]) - max(a.Lefts[pick], b.Lefts[row])
 			c.shared[other] += shared
 			c.pieces[other] += min(shared, 1)

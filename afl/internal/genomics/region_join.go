@@ -25,7 +25,7 @@ func bindJoin(c *bind.Call) (plan.Node, error) {
 	within, err := bindBases(c, c.Keyword("within"), "within")
 	n.shape = pairedShape(n.a, n.b, false)
 	n.find = func(a probes, from int, b *loaded, out *found) (int, error) {
-		return out.pairOverlapping(a.Regions, from, b, within), nil
+		return b.PairOverlapping(&out.Pairs, a.Regions, from, within), nil
 	}
 	return n, err
 }

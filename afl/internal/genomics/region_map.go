@@ -145,7 +145,7 @@ type mapper struct {
 	gauge gauge
 
 	ref       *loaded
-	pairs     pairList
+	pairs     interval.Pairs
 	all, view chunk.Batch
 }
 
@@ -166,9 +166,9 @@ func (m *mapper) add(a probes, _ exec.Emit) error {
 		m.counter.Add(a.Regions)
 	}
 	for i := 0; m.gauge != nil && i < len(a.Lefts); {
-		m.pairs.reset()
-		i = m.pairs.pairOverlapping(a.Regions, i, m.ref, 0)
-		if err := cmp.Or(m.gauge.add(a, m.pairs.picks, m.pairs.rows), m.run.Err()); err != nil {
+		m.pairs.Reset()
+		i = m.ref.PairOverlapping(&m.pairs, a.Regions, i, 0)
+		if err := cmp.Or(m.gauge.add(a, m.pairs.Picks, m.pairs.Rows), m.run.Err()); err != nil {
 			return err
 		}
 	}

@@ -142,20 +142,24 @@ func (m *merger) add(in *chunk.Batch, emit exec.Emit) error {
 
 // fuse takes regions until one would overfill the batch, and sets groups to where each went.
 func (m *merger) fuse(lefts, rights []int64) {
-	groups, last := m.groups[:0], len(m.lefts)-1
+	const room = chunk.BatchSize
+	groups, last, gap := resized(m.groups, len(lefts)), len(m.lefts)-1, m.gap
+	starts, ends, counts := resized(m.lefts, room), resized(m.rights, room), resized(m.counts, room)
+	end := ends[max(last, 0)]
 	for i, left := range lefts {
-		if last >= 0 && left-m.rights[last] <= m.gap {
-			m.rights[last] = max(m.rights[last], rights[i])
-			m.counts[last]++
-		} else {
-			if last++; last == chunk.BatchSize {
+		if last < 0 || left-end > gap {
+			if last == room-1 {
+				groups = groups[:i]
 				break
 			}
-			m.lefts, m.rights, m.counts = append(m.lefts, left), append(m.rights, rights[i]), append(m.counts, 1)
+			last++
+			starts[last], counts[last], end = left, 0, left
 		}
-		groups = append(groups, int32(last))
+		end = max(end, rights[i])
+		ends[last], groups[i] = end, int32(last)
+		counts[last]++
 	}
-	m.groups = groups
+	m.groups, m.lefts, m.rights, m.counts = groups, starts[:last+1], ends[:last+1], counts[:last+1]
 }
 
 func (m *merger) flush(emit exec.Emit) error {

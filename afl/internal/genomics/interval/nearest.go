@@ -3,68 +3,89 @@ package interval
 import (
 	"math"
 	"slices"
+
+	"arrayd/internal/region"
 )
 
-// Nearest says which regions [Set.AppendNearest] looks for.
+// NoRow is the partner of a region for which nothing is near.
+const NoRow = -1
+
+// Nearest says which rows [Set.PairNearest] looks for.
 type Nearest struct {
 	// K is how many to find. All that tie with the last are found too.
-	K int64
+	K int
 	// First finds only the lowest row at each distance.
 	First bool
-	// NoLower and NoHigher pass over the regions wholly on that side.
-	NoLower, NoHigher bool
+	// NoUpstream and NoDownstream pass over the rows wholly on that side.
+	NoUpstream, NoDownstream bool
 }
 
-// AppendNearest appends the rows of the regions nearest to the given one, by rising
-// [Distance] and then by row.
-func (s *Set) AppendNearest(dst []int32, left, right, strand int64, want Nearest) []int32 {
-	x, from := s.partners[strand], len(dst)
-	higher := x.starts.below(right)
-	dst = x.appendOverlapping(dst, left, higher)
-	if want.First {
-		dst = dst[:min(len(dst), from+1)]
+// PairNearest is [Set.PairOverlapping] for the rows nearest to each region, by rising
+// distance, or else for [NoRow].
+func (s *Set) PairNearest(p *Pairs, a Regions, i int, want Nearest) int {
+	var located [lookahead]int
+	p.Rising = p.Rising || want.First
+	for i < len(a.Lefts) {
+		for _, before := range s.locate(&located, a, i, 0) {
+			x, from := s.partners[a.Strands[i]], len(p.Rows)
+			if x.addOverlapping(p, i, a.Lefts[i], before); want.First {
+				p.truncate(min(len(p.Rows), from+1))
+			}
+			if missing := want.K - (len(p.Rows) - from); missing > 0 {
+				x.addApart(p, &a, i, before, missing, want)
+			}
+			if x.toRows(p.Rows[from:]); len(p.Rows) == from {
+				p.add(i, NoRow)
+			}
+			if i++; p.full() {
+				return i
+			}
+		}
 	}
-	if int64(len(dst)-from) < want.K {
-		dst = x.appendApart(dst, left, right, higher, want.K-int64(len(dst)-from), want)
-	}
-	x.toRows(dst[from:])
-	return dst
+	return i
 }
 
-// appendApart appends k regions that do not overlap the given one, walking outwards: down
-// through the ends, and up through the starts from the place higher.
-func (x *index) appendApart(dst []int32, left, right int64, higher int, k int64, want Nearest) []int32 {
-	const none = math.MaxInt64
+// addApart adds k regions that do not overlap region i, walking outwards: down through the
+// ends, and up through the starts from the place higher.
+func (x *index) addApart(p *Pairs, a *Regions, i, higher, k int, want Nearest) {
+	left, right, noLower, noHigher := a.Lefts[i], a.Rights[i], want.NoUpstream, want.NoDownstream
+	if a.Strands[i] == region.Reverse {
+		noLower, noHigher = noHigher, noLower
+	}
 	lower, n := 0, len(x.rights)
-	if !want.NoLower {
+	switch {
+	case noLower:
+	case x.reach[higher] <= left && left < right: // all that start before the region end before it
+		lower = higher
+	default:
 		lower = x.ends.below(left + 1)
 		higher = x.pastPoints(higher, left, right) // or they would be found on both sides
 	}
-	if want.NoHigher {
+	if noHigher {
 		higher = n
 	}
 	for k > 0 && (lower > 0 || higher < n) {
-		gapBelow, gapAbove := int64(none), int64(none)
+		gap, from := int64(math.MaxInt64), len(p.Rows)
 		if lower > 0 {
-			gapBelow = left - x.ends.values[lower-1]
+			gap = left - x.ends.values[lower-1]
 		}
 		if higher < n {
-			gapAbove = x.starts.values[higher] - right
+			gap = min(gap, x.starts.values[higher]-right)
 		}
-		gap, from := min(gapBelow, gapAbove), len(dst)
 		for ; lower > 0 && left-x.ends.values[lower-1] == gap; lower-- {
-			dst = append(dst, x.byEnd[lower-1])
+			p.add(i, x.byEnd[lower-1])
 		}
-		slices.Reverse(dst[from:])
+		if p.Rising {
+			slices.Reverse(p.Rows[from:])
+		}
 		for ; higher < n && x.starts.values[higher]-right == gap; higher++ {
-			dst = append(dst, int32(higher))
+			p.add(i, int32(higher))
 		}
 		if want.First {
-			dst = dst[:from+1]
+			p.truncate(from + 1)
 		}
-		k -= int64(len(dst) - from)
+		k -= len(p.Rows) - from
 	}
-	return dst
 }
 
 // pastPoints returns place, the first that starts at or after right, moved past the regions

@@ -7,8 +7,6 @@
 package interval
 
 import (
-	"slices"
-
 	"arrayd/afl/internal/exec"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -51,7 +49,7 @@ type Regions struct{ Lefts, Rights, Strands []int64 }
 // Options says what a [Set] is for.
 type Options struct {
 	Strands Strands
-	// Ends also sorts the regions by their ends, for a [Counter] or [Set.AppendNearest].
+	// Ends also sorts the regions by their ends, for a [Counter] or [Set.PairNearest].
 	Ends bool
 }
 
@@ -164,43 +162,13 @@ func (x *index) toRows(places []int32) {
 	}
 }
 
-// SelectOverlapping returns the indexes of those of some regions that overlap any in the set
-// or, if overlap is false, none. It overwrites dst and reuses its memory.
-func (s *Set) SelectOverlapping(dst []int32, regions Regions, overlap bool) []int32 {
-	dst, n := slices.Grow(dst[:0], len(regions.Lefts))[:len(regions.Lefts)], 0
-	for i, left := range regions.Lefts {
-		x := s.partners[regions.Strands[i]]
-		dst[n] = int32(i)
-		n += count(x.reach[x.starts.below(regions.Rights[i])] > left == overlap)
+// Distances sets dst to each pair's distance: 0 if the two overlap, else one more than the gap.
+func (s *Set) Distances(dst []int64, a Regions, picks, rows []int32) {
+	lefts, rights := s.Lefts, s.Rights[:len(s.Lefts)]
+	for i, pick := range picks {
+		row := rows[i]
+		dst[i] = max(-1, lefts[row]-a.Rights[pick], a.Lefts[pick]-rights[row]) + 1
 	}
-	return dst[:n]
-}
-
-// AppendOverlapping appends the rising rows of the regions that overlap the given one.
-func (s *Set) AppendOverlapping(dst []int32, left, right, strand int64) []int32 {
-	x, from := s.partners[strand], len(dst)
-	dst = x.appendOverlapping(dst, left, x.starts.below(right))
-	x.toRows(dst[from:])
-	return dst
-}
-
-// appendOverlapping appends those of the first n regions that end after left. It walks
-// backwards, and from a region that ends too soon it leaps over all that end no later.
-func (x *index) appendOverlapping(dst []int32, left int64, n int) []int32 {
-	from := len(dst)
-	for i := int32(n - 1); x.reach[i+1] > left; i-- {
-		for x.rights[i] <= left {
-			i = x.outer[i]
-		}
-		dst = append(dst, i)
-	}
-	slices.Reverse(dst[from:])
-	return dst
-}
-
-// Distance returns 0 for two regions that overlap, and else one more than the gap between them.
-func Distance(aLeft, aRight, bLeft, bRight int64) int64 {
-	return max(0, bLeft-aRight+1, aLeft-bRight+1)
 }
 
 // End returns the greatest end of a region in a set under [AnyStrand] that is not empty.
