@@ -110,7 +110,7 @@ func TestCheckFindsDamageInABackup(t *testing.T) {
 	more, _ := filepath.Glob("copy/*.sst")
 	for _, path := range append(tables, more...) {
 		if data := []byte(d.read(path)); len(data) > 100_000 {
-			data[len(data)/2] ^= 1
+			data[1000] ^= 1 // early in its block, since Pebble searches for the bit from the start
 			os.Remove(path) // a backup may share the file with its original
 			d.write(path, string(data))
 		}
