@@ -20,6 +20,9 @@ import (
 // operand is an argument that is an array of regions.
 type operand struct {
 	node plan.Node
+	// nodeShape is kept because operators make their shapes of it. Asking the node each
+	// time would take time exponential in their nesting.
+	nodeShape plan.Shape
 	// operator and text name it in messages.
 	operator, text string
 	labels         *array.Labels
@@ -41,7 +44,7 @@ func bindOperand(c *bind.Call, n syntax.Node) (operand, error) {
 			WithHint("A dataset's regions are in NAME_RD. redimension gives other cells that shape.")
 	}
 	labels, err := c.LabelsOf(shape.Columns[region.Chr])
-	return operand{node: node, operator: c.Syntax.Name, text: bind.Excerpt(n), labels: labels}, err
+	return operand{node: node, nodeShape: shape, operator: c.Syntax.Name, text: bind.Excerpt(n), labels: labels}, err
 }
 
 // bindFirst checks the number of arguments, and binds the first.
@@ -74,7 +77,7 @@ func bindBeside(c *bind.Call, a *operand, n syntax.Node) (operand, error) {
 	return b, nil
 }
 
-func (o operand) shape() plan.Shape { return o.node.Shape() }
+func (o operand) shape() plan.Shape { return o.nodeShape }
 
 func (o operand) column(c int) plan.Column { return o.shape().Columns[c] }
 
@@ -82,7 +85,7 @@ func (o operand) width() int { return len(o.shape().Columns) }
 
 // over returns o with other cells, made from its own.
 func (o operand) over(node plan.Node) operand {
-	o.node = node
+	o.node, o.nodeShape = node, node.Shape()
 	return o
 }
 

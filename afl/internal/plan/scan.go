@@ -37,9 +37,13 @@ func (s *Scan) Shape() Shape { return s.shape }
 // IsWhole reports whether the scan has no conditions.
 func (s *Scan) IsWhole() bool { return len(s.conditions) == 0 }
 
-// Push takes on any condition. One on the name or value of metadata becomes a lookup of
+// Push takes on any condition, up to a number. One on the name or value of metadata becomes a lookup of
 // its hashes as well.
 func (s *Scan) Push(c where.Condition) (Node, bool) {
+	const mostConditions = 256 // each costs a copy of those before it
+	if len(s.conditions) >= mostConditions {
+		return nil, false
+	}
 	narrowed := *s
 	narrowed.conditions = slices.Clone(s.conditions)
 	if c.Type == array.String && region.IsMetadata(s.Table.Schema) {

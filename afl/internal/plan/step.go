@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -21,7 +22,9 @@ type Step struct {
 	// Note, if set, tells explain what else the step found as it ran.
 	Note func() string
 
-	cost *cost
+	// rereads says that the step reads some of its input more than once.
+	rereads bool
+	cost    *cost
 }
 
 // cost is what a step was seen to take.
@@ -97,6 +100,24 @@ func Over(label string, input *Step, start func(*exec.Run, exec.Stream) (exec.St
 		}
 		return start(r, in)
 	}}
+}
+
+// Rereading is [Over] for a step that reads some of its input more than once. Nested, such
+// steps would multiply each other's work, so an input that has one is read once and kept.
+func Rereading(label string, input *Step, start func(*exec.Run, exec.Stream) (exec.Stream, error)) *Step {
+	if input.everRereads() {
+		input = Over("keep", input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
+			kept, err := r.Buffer(in)
+			return kept.Stream(), err
+		})
+	}
+	step := Over(label, input, start)
+	step.rereads = true
+	return step
+}
+
+func (s *Step) everRereads() bool {
+	return s.rereads || slices.ContainsFunc(s.Inputs, (*Step).everRereads)
 }
 
 // OverAll is [Over] for any number of inputs.

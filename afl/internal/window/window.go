@@ -103,7 +103,7 @@ func (n Box) Plan(want plan.Request) *plan.Step {
 	reads := n.Input.Shape().Set(s.keys...).With(s.aggregates.Inputs()...)
 	input := plan.Input(n.Input, plan.Request{Columns: reads, Order: exec.By(s.keys...)})
 	label := fmt.Sprint("window ", n.Reach, " ", s.aggregates)
-	return plan.Picked(plan.Over(label, input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
+	return plan.Picked(plan.Rereading(label, input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
 		return s.withHalos(r, plan.Only(in, reads)), nil
 	}), sources)
 }
