@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"time"
 
 	"arrayd/afl/internal/activity"
 	"arrayd/afl/internal/bind"
@@ -42,12 +43,27 @@ type Engine struct {
 	options  Options
 	activity activity.Registry
 	labels   bind.LabelCache
+	gate     *exec.Gate
+	// places is how many statements can have buffers of a useful size at once.
+	places int
 }
+
+// Workers' buffers come on top of the budget, so they shrink as statements grow in number.
+// Once they would be too small to sort with, statements take turns instead.
+const (
+	buffersPerWorker = 8 // a pipeline may fill a few at once
+	usefulBuffer     = 512 << 10
+	leastPlaces      = 4
+	longestWait      = time.Second // of the first in line
+)
 
 // Open returns an engine on db. Close all its results before closing db.
 func Open(db *storage.DB, options Options) *Engine {
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	return &Engine{db: (*store.DB)(db), options: options}
+	e := &Engine{db: (*store.DB)(db), options: options}
+	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
+	e.gate = exec.NewGate(e.places, longestWait)
+	return e
 }
 
 // Client says on whose behalf statements run.
@@ -92,12 +108,10 @@ func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, noti
 
 // newRun starts the run of a statement, and lists it.
 func (e *Engine) newRun(ctx context.Context, text string) *exec.Run {
-	// Workers' buffers come on top of the budget, so they shrink as statements grow in
-	// number. A pipeline may fill a few at once.
-	const buffersPerWorker, least, most = 8, 4 << 10, 64 << 20
-	buffers := int64(buffersPerWorker * e.options.Threads * (1 + e.activity.Count()))
+	const least, most = 4 << 10, 64 << 20
+	buffers := int64(buffersPerWorker * e.options.Threads * min(1+e.activity.Count(), e.places))
 	run := exec.NewRun(ctx, exec.Resources{
-		Threads: e.options.Threads, Memory: e.db.Budget(), TempDir: e.db.TempDir(),
+		Threads: e.options.Threads, Memory: e.db.Budget(), TempDir: e.db.TempDir(), Ticket: e.gate.NewTicket(),
 		Allowance: int(min(max(e.db.Budget().Limit()/buffers, least), most)),
 	})
 	e.activity.Add(run, clientOf(ctx).User, text)

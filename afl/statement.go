@@ -120,6 +120,7 @@ func (s *Statement) binder(result *Result, snapshot *store.Snapshot, params []ar
 // start gives a statement its run and its result, and lets begin fill that in.
 func (e *Engine) start(ctx context.Context, text string, begin func(*Result) error) (*Result, error) {
 	result := &Result{run: e.newRun(ctx, text)}
+	defer result.run.Ticket.Return() // sorts are done by then, and the client may pause the rest
 	if err := exec.Guard(func() error { return begin(result) }); err != nil {
 		err = result.explain(err)
 		result.Close()

@@ -26,7 +26,9 @@ type Resources struct {
 	// Allowance is the bytes that one worker of one operator may hold in buffers
 	// without asking Memory.
 	Allowance int
-	TempDir   string
+	// Ticket, if set, is used before a large sort.
+	Ticket  *Ticket
+	TempDir string
 }
 
 // Run is one execution of a statement. Its methods may be called concurrently.

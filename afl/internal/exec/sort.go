@@ -15,6 +15,8 @@ const (
 	pagesPerRun = 128
 	// Spans of parts for each thread: enough to balance, few enough for long runs.
 	spansPerThread = 8
+	// A worker sorts this much without waiting its turn.
+	smallSortBytes = 64 << 10
 )
 
 // Sort reads and closes s, and returns its cells in the given order. It is stable.
@@ -114,7 +116,7 @@ func (r *Run) makeRuns(s Stream, keys []Key) (*runSet, error) {
 	s = s.Coarsen(r.Threads * spansPerThread)
 	bySpan := make([][]*sortedRun, s.Parts)
 	err := r.Drain(s, func(read Reader) func(int) error {
-		maker := runMaker{set: set, allowance: r.Allowance}
+		maker := runMaker{run: r, set: set, allowance: r.Allowance}
 		return func(span int) (err error) {
 			if err = read(span, maker.add); err == nil {
 				err = maker.flush()
@@ -129,12 +131,14 @@ func (r *Run) makeRuns(s Stream, keys []Key) (*runSet, error) {
 
 // runMaker is one worker's share of makeRuns.
 type runMaker struct {
+	run       *Run
 	set       *runSet
 	allowance int
 	runs      []*sortedRun
 
 	pending      chunk.Batch
 	pendingBytes int
+	seenBytes    int
 	permuter     Permuter
 	page         chunk.Batch
 	buffer       PageBuffer
@@ -143,6 +147,9 @@ type runMaker struct {
 func (m *runMaker) add(b *chunk.Batch) error {
 	const permuterBytes = 20
 	cellBytes := flatBytes(b)/b.Len + permuterBytes
+	if m.seenBytes += b.Len * cellBytes; m.seenBytes > smallSortBytes {
+		m.run.Ticket.use(m.run.ctx)
+	}
 	for from := 0; from < b.Len; {
 		room := min(mostRunCells-m.pending.Len, (m.allowance-m.pendingBytes)/cellBytes+1)
 		to := min(b.Len, from+room)
