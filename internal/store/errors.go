@@ -25,8 +25,14 @@ func errNoArray(name string) error {
 
 // damaged reports that the stored bytes of a thing make no sense.
 func damaged(thing string, cause error) error {
-	return sqlerr.New(sqlerr.Corrupt, "%w in %s: %s", ErrCorrupt, thing, cause.Error()).
+	return sqlerr.New(sqlerr.Corrupt, "%w in %s: %s", ErrCorrupt, thing, firstLine(cause)).
 		WithHint("Run arrayd check to see all that is damaged, and restore it from a backup.")
+}
+
+// firstLine leaves out what Pebble attaches to its errors for its own use.
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
 }
 
 // diskError explains a failure of Pebble or the file system to read or write a thing.

@@ -98,7 +98,7 @@ func (l *pebbleLog) backgroundError(err error) {
 	defer l.mu.Unlock()
 	if time.Since(l.lastLogged) > time.Minute {
 		l.lastLogged = time.Now()
-		l.log.Error("background work on the database's files failed", "error", err)
+		l.log.Error("background work on the database's files failed", "error", firstLine(err))
 	}
 	time.Sleep(20 * time.Millisecond)
 }
