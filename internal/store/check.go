@@ -94,7 +94,6 @@ func (c *checker) checkTable(ctx context.Context, t *Table) error {
 		c.Arrays++
 	}
 	reader := newBlockReader(t)
-	defer reader.release()
 	for _, in := range t.chunks {
 		if err := checkVersions(t, in); err != nil {
 			c.note(damaged(t.label(), err))

@@ -66,6 +66,7 @@ type DB struct {
 	kv        *pebble.DB
 	dirLock   io.Closer
 	budget    *budget.Budget
+	cache     columnCache
 	log       *slog.Logger
 	instances int
 

@@ -99,7 +99,6 @@ type deleter struct {
 }
 
 func (d *deleter) delete(c candidate) error {
-	defer d.reader.release()
 	if err := d.findDoomed(spansOf(c.extents, never-1)[0]); err != nil || len(d.doomed) == 0 {
 		return err
 	}

@@ -117,8 +117,6 @@ type overlayMerger struct {
 // merge rewrites the extents that new cells fall in, and leaves the others as they are:
 // two new cells far apart do not rewrite all that lies between them.
 func (m *overlayMerger) merge(o overlay) error {
-	defer m.old.reader.release()
-	defer m.fresh.reader.release()
 	m.out = m.stage.newPacker(o.change.chunk.position, &m.encoder)
 	if err := m.fresh.start(o.fresh, o.within); err != nil {
 		return err

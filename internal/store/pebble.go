@@ -19,13 +19,14 @@ const (
 	// It is pinned, so that a newer Pebble does not change the files unasked.
 	pebbleFormat  = pebble.FormatTableFormatV6
 	memTableBytes = 4 << 20
-	// leastCacheBytes gives each of the cache's shards room for several columns.
-	leastCacheBytes = 16 << 20
+	// Pebble gets this share of the cache, for its indexes and for derived data.
+	pebbleCacheShare, leastPebbleCache = 16, 8 << 20
 )
 
 func (db *DB) pebblePath() string { return db.disk.PathJoin(db.dir, pebbleDir) }
 
 func (db *DB) openPebble(cacheBytes int64) error {
+	db.cache.limit = int(cacheBytes - cacheBytes/pebbleCacheShare)
 	err := guardfs.Verify(db.disk, db.pebblePath())
 	if err == nil {
 		db.guard, err = guardfs.New(db.disk, db.pebblePath())
@@ -50,7 +51,7 @@ func (db *DB) pebbleOptions(cacheBytes int64) *pebble.Options {
 		FS:                 db.guard,
 		FormatMajorVersion: pebbleFormat,
 		// Pebble takes its memtables, one in use and one spare, out of the cache.
-		CacheSize:    max(cacheBytes, leastCacheBytes) + 2*memTableBytes,
+		CacheSize:    max(cacheBytes/pebbleCacheShare, leastPebbleCache) + 2*memTableBytes,
 		MemTableSize: memTableBytes,
 		// A damaged table can stop compactions for good. Writes should outlive that.
 		L0StopWritesThreshold: 1 << 20,
@@ -61,7 +62,7 @@ func (db *DB) pebbleOptions(cacheBytes int64) *pebble.Options {
 			DataCorruption: func(pebble.DataCorruptionInfo) {},
 		},
 	}
-	// Columns are compressed already, and are read in place from the cache.
+	// Columns are compressed already.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	// Reads never overlap in the segments' range, so there is nothing for them to set off.
 	options.Experimental.ReadSamplingMultiplier = -1

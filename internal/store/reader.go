@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"sort"
 
@@ -12,13 +11,11 @@ import (
 	"arrayd/internal/where"
 )
 
-// blockReader reads a table's blocks, one at a time, in place in Pebble's cache. Use it
-// between [DB.enter] and [DB.leave], and release it before leaving.
+// blockReader reads a table's blocks, one at a time. Use it between [DB.enter] and [DB.leave].
 type blockReader struct {
 	table  *Table
 	reader block.Reader
 	block  *storedBlock
-	pins   []io.Closer
 	fetch  func(column int) ([]byte, error)
 }
 
@@ -30,28 +27,19 @@ func newBlockReader(t *Table) *blockReader {
 
 func (r *blockReader) open(b *storedBlock) {
 	if r.block != b {
-		r.release()
 		r.block = b
 		r.reader.Open(&b.info, r.fetch)
 	}
-}
-
-func (r *blockReader) release() {
-	for _, pin := range r.pins {
-		_ = pin.Close() // it only lets go of memory
-	}
-	r.block, r.pins = nil, r.pins[:0]
 }
 
 func (r *blockReader) fetchColumn(column int) ([]byte, error) {
 	if r.block.staged != nil {
 		return r.block.staged[column], nil
 	}
-	data, pin, err := r.table.db.fetchColumn(r.block, column)
+	data, err := r.table.db.fetchColumn(r.block, column)
 	if err != nil {
 		return nil, diskError("read", r.label(), err)
 	}
-	r.pins = append(r.pins, pin)
 	return data, nil
 }
 

@@ -170,7 +170,6 @@ func (txn *Txn) regroup(t *Table, plan []regrouping) error {
 	txn.memory.Take(int64(txn.db.blockBytes))
 	defer txn.memory.Give(int64(txn.db.blockBytes))
 	reader, columns := newBlockReader(t), allColumns(t)
-	defer reader.release()
 	out := txn.newStage(t).newPacker(nil, new(block.Encoder))
 	for i, r := range plan {
 		if err := txn.interrupted(); err != nil {

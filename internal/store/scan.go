@@ -163,9 +163,8 @@ func (s *Scan) readByChunk(r *blockReader, part int, emit func(*chunk.Batch) err
 	return nil
 }
 
-// finish releases a reader at the end of a part, and takes its counts.
+// finish takes a reader's counts at the end of a part.
 func (s *Scan) finish(r *blockReader) {
-	r.release()
 	s.options.Stats.PiecesRead.Add(r.reader.Stats.PiecesRead)
 	s.options.Stats.PiecesSkipped.Add(r.reader.Stats.PiecesSkipped)
 	r.reader.Stats = block.Stats{}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -100,10 +99,15 @@ func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
 	return err
 }
 
-// fetchColumn returns the stored bytes of a column, which are good until the closer is closed.
-func (db *DB) fetchColumn(b *storedBlock, column int) ([]byte, io.Closer, error) {
-	var key [24]byte
-	return db.kv.Get(appendColumnKey(key[:0], b, column))
+// fetchColumn returns the stored bytes of a column, which nobody may change.
+func (db *DB) fetchColumn(b *storedBlock, column int) ([]byte, error) {
+	return db.cache.get(b.slot(column), func() ([]byte, error) {
+		data, pin, err := db.kv.Get(appendColumnKey(nil, b, column))
+		if err != nil {
+			return nil, err
+		}
+		return slices.Clone(data), pin.Close()
+	})
 }
 
 // ingestedFiles returns the path of each ingested segment that Pebble has, by its id.

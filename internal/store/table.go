@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"arrayd/array"
@@ -204,6 +205,8 @@ type storedBlock struct {
 	staged  [][]byte
 	segment *segment
 	ordinal int
+	// slots has an entry for each column, once any has been read.
+	slots atomic.Pointer[[]cacheSlot]
 }
 
 func (b *storedBlock) storedBytes() int64 { return int64(b.info.Size()) }

@@ -229,7 +229,7 @@ func TestLongTextsMakeShortBlocks(t *testing.T) {
 	}
 }
 
-// Pebble's cache is cut into shards, each of which must have room for columns of 512 KiB.
+// A warm scan must not go to Pebble at all.
 func TestCacheHoldsLargeColumns(t *testing.T) {
 	const blocks = 48
 	db := open(t, Options{CacheBytes: 48 << 20, ManualTidy: true})
@@ -255,7 +255,7 @@ func TestCacheHoldsLargeColumns(t *testing.T) {
 		}
 		return db.kv.Metrics().BlockCache.Misses - before
 	}
-	if cold, warm := misses(), misses(); cold < blocks || warm > blocks/4 {
+	if cold, warm := misses(), misses(); cold < blocks || warm > 0 {
 		t.Errorf("%d columns missed the cache %d times, then %d", blocks, cold, warm)
 	}
 }

@@ -37,7 +37,7 @@ type bucket struct {
 
 	place
 	full [][]event
-	// dense takes over the events once it is smaller than they are.
+	// dense takes over the listed events whenever they outgrow it.
 	dense *deltas
 	// spilled is the last of a chain of records on disk, if its size is not 0.
 	spilled exec.Extent
@@ -58,8 +58,9 @@ type Collector struct {
 	buckets []*bucket
 
 	slabs []*slab
-	// free is what is left of the last slab.
-	free []event
+	// free is what is left of the last slab, and spare the longest segments that have been emptied.
+	free  []event
+	spare [][]event
 
 	memory *budget.Budget
 	// eventsSize is the bytes that spilling would free, and directorySize the others.
@@ -136,24 +137,30 @@ func (c *Collector) bucket(d *directory, at place) *bucket {
 // makeRoom gives a bucket an empty tail.
 func (c *Collector) makeRoom(b *bucket) {
 	b.retired += int64(len(b.tail))
-	if b.dense == nil && b.listed >= windowBases {
-		b.dense = new(deltas)
-		c.eventsSize += windowBases * eventBytes
-		for _, segment := range b.full {
-			b.dense.add(segment)
-		}
-		b.full, b.listed = nil, 0
-	}
-	if b.dense != nil {
-		b.dense.add(b.tail)
-		b.tail = b.tail[:0]
-		return
-	}
 	if len(b.tail) > 0 {
 		b.full = append(b.full, b.tail)
 		b.listed += int64(len(b.tail))
 	}
+	if b.listed >= windowBases {
+		c.fold(b)
+	}
 	b.tail = c.segment(min(max(2*len(b.tail), leastSegment), mostSegment))
+}
+
+// fold moves a bucket's listed events into its deltas. It takes many at once, since the
+// deltas must first come into the processor's cache.
+func (c *Collector) fold(b *bucket) {
+	if b.dense == nil {
+		b.dense = new(deltas)
+		c.eventsSize += windowBases * eventBytes
+	}
+	for _, segment := range b.full {
+		b.dense.add(segment)
+		if cap(segment) == mostSegment {
+			c.spare = append(c.spare, segment[:0])
+		}
+	}
+	b.full, b.listed = b.full[:0], 0
 }
 
 func (d *deltas) add(events []event) {
@@ -164,6 +171,11 @@ func (d *deltas) add(events []event) {
 
 func (c *Collector) segment(n int) []event {
 	const sliceHeader = 24
+	if last := len(c.spare) - 1; last >= 0 && n == mostSegment {
+		segment := c.spare[last]
+		c.spare = c.spare[:last]
+		return segment
+	}
 	if len(c.free) < n {
 		s := slabs.Get().(*slab)
 		c.slabs, c.free = append(c.slabs, s), s[:]
@@ -199,7 +211,7 @@ func (c *Collector) freeEvents() {
 	for _, s := range c.slabs {
 		slabs.Put(s)
 	}
-	c.slabs, c.free, c.eventsSize = nil, nil, 0
+	c.slabs, c.free, c.spare, c.eventsSize = nil, nil, nil, 0
 }
 
 func (c *Collector) release() {
