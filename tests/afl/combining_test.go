@@ -161,7 +161,7 @@ func sums(terms []cell) (cells []cell) {
 func gemm(g *generator, _ model) (model, bool) {
 	rows, inner, columns := g.between(1, 14), g.between(1, 14), g.between(1, 14)
 	a, b, c := g.matrix(rows, inner), g.matrix(inner, columns), g.matrix(rows, columns)
-	dims, attr := []column{a.columns[0], b.columns[1]}, column{name: g.name("v"), typ: "double", notNull: true}
+	dims, attr := c.dims(), column{name: g.name("v"), typ: "double", notNull: true}
 	zeros := mapCells(everyPlace(dims), func(c cell) cell { return append(c, 0.0) })
 	return result(dims, []column{attr}, sums(slices.Concat(zeros, products(a, b), c.cells, c.cells)),
 		"cast(gemm(transpose(%s), %s, %s, transa:true, beta:2), (gemm, %s))", a.afl, b.afl, c.afl, attr.name), true
@@ -171,5 +171,7 @@ func spgemm(g *generator, _ model) (model, bool) {
 	inner := g.between(1, 14)
 	a, b := g.matrix(g.between(1, 14), inner), g.matrix(inner, g.between(1, 14))
 	attr := column{name: g.name("v"), typ: "double", notNull: true}
+	isZero := func(c cell) bool { return c[2] == 0.0 }
+	a.cells, b.cells = slices.DeleteFunc(a.cells, isZero), slices.DeleteFunc(b.cells, isZero)
 	return result([]column{a.columns[0], b.columns[1]}, []column{attr}, sums(products(a, b)), "cast(spgemm(%s, %s), (multiply, %s))", a.afl, b.afl, attr.name), true
 }

@@ -159,6 +159,18 @@ func (c *Call) AtLeast(n syntax.Node, least int64, what string) (int64, error) {
 	return value, err
 }
 
+// CheckSizes checks that keyword arguments which tune SciDB, and change nothing here, are positive integers.
+func (c *Call) CheckSizes(keywords ...string) error {
+	for _, keyword := range keywords {
+		if n := c.Keyword(keyword); n != nil {
+			if _, err := c.AtLeast(n, 1, keyword); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // Text evaluates a string argument.
 func (c *Call) Text(n syntax.Node) (string, error) {
 	value, err := c.Required(n, array.String)

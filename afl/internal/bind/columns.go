@@ -13,15 +13,24 @@ import (
 )
 
 // Matches returns the columns that a name may mean: attributes from left to right, then
-// dimensions.
+// dimensions. Failing those, it returns the dimensions that were joined with one of that name.
 func Matches(shape plan.Shape, name *syntax.Name) []int {
+	isNamed := func(column plan.Column) bool {
+		return column.Name == name.Name && (name.Qualifier == "" || slices.Contains(column.Qualifiers, name.Qualifier))
+	}
 	var found []int
 	for i := range shape.Columns {
 		c := (i + shape.Rank) % len(shape.Columns)
-		column := &shape.Columns[c]
-		if column.Name == name.Name && (name.Qualifier == "" || slices.Contains(column.Qualifiers, name.Qualifier)) &&
-			(c >= shape.Rank || !shape.Dataframe) {
+		if isNamed(shape.Columns[c]) && (c >= shape.Rank || !shape.Dataframe) {
 			found = append(found, c)
+		}
+	}
+	if len(found) > 0 {
+		return found
+	}
+	for d, dim := range shape.Dims() {
+		if slices.ContainsFunc(dim.Joined, isNamed) {
+			found = append(found, d)
 		}
 	}
 	return found

@@ -81,7 +81,11 @@ func bindFormula(c *bind.Call, shape plan.Shape) (plan.Node, error) {
 		axes[d] = where.Between(d, dim.Low, dim.High).Ints
 	}
 	t := shape.Attrs()[0].Type
-	formula, err := c.Expr(plan.NewShape(shape.Dims()), c.Args[1], t)
+	coordinates := plan.NewShape(shape.Dims())
+	if lender, ok := c.Args[0].(*syntax.Name); ok {
+		coordinates = coordinates.Qualified(lender.Name)
+	}
+	formula, err := c.Expr(coordinates, c.Args[1], t)
 	if err != nil {
 		return nil, err
 	}

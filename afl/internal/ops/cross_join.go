@@ -68,13 +68,13 @@ func bindCrossJoin(c *bind.Call) (plan.Node, error) {
 	return crossJoin{join: join, shape: shape, sources: sources}, nil
 }
 
-// addPairedDimension adds a key to a side. Its name must not match in the other input too.
+// addPairedDimension adds a key to a side. A name that the other input has too must be qualified.
 func addPairedDimension(c *bind.Call, side *pair.Side, other plan.Shape, n syntax.Node) error {
 	d, err := c.Dimension(side.Node.Shape(), n)
-	switch {
+	switch name, _ := n.(*syntax.Name); {
 	case err != nil:
 		return err
-	case len(bind.Matches(other, n.(*syntax.Name))) > 0:
+	case name.Qualifier == "" && len(bind.Matches(other, name)) > 0:
 		return c.Errorf(n, sqlerr.Ambiguous, "%s is in both inputs", n).WithHint("Give the inputs aliases, as in X as a, and qualify the name.")
 	case slices.Contains(side.Keys, d):
 		return c.Errorf(n, sqlerr.DuplicateName, "%s is paired twice", n)

@@ -16,7 +16,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "gemm(a, b, c [, transa:true] [, transb:true] [, alpha:x] [, beta:y])",
-		Help:      "The dense matrix alpha·a·b + beta·c. Each input starts at 0 and has one double attribute. Empty cells and nulls count as 0.",
+		Help:      "The dense matrix alpha·a·b + beta·c, on c's dimensions. Each input starts at 0 and has one double attribute. Empty cells and nulls count as 0.",
 		Example:   "gemm(build(<a:double>[i=0:1; k=0:1], i + k), build(<b:double>[k=0:1; j=0:0], 2), build(<c:double>[i=0:1; j=0:0], 100))",
 		Keywords:  []string{"transa", "transb", "alpha", "beta"},
 		Bind:      bindGemm,
@@ -48,7 +48,7 @@ func bindGemm(c *bind.Call) (_ plan.Node, err error) {
 	if slices.Max([]int64{a[0].High, a[1].High, b[1].High}) >= math.MaxInt32 {
 		return nil, c.Errorf(c.Syntax, sqlerr.OverLimit, "a dense matrix has fewer than 2^31 rows and columns").WithHint("spgemm multiplies sparse ones.")
 	}
-	n.shape = productShape(a[0], b[1], plan.Column{Name: "gemm", Type: array.Double})
+	n.shape = productShape(sum[0], sum[1], plan.Column{Name: "gemm", Type: array.Double})
 	if n.alpha, err = bindFactor(c, "alpha"); err != nil {
 		return nil, err
 	}

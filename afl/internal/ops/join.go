@@ -14,9 +14,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "join(left, right)",
-		Help:      "The cells that are present in both arrays, with the attributes of both. Dimensions pair by position.",
-		Example:   "join(build(<a:int64>[i=0:3], i), filter(build(<b:int64>[i=0:3], -i), i > 1))",
-		Bind:      bindJoin,
+		Help: "The cells that are present in both arrays, with the attributes of both. Dimensions pair by position, " +
+			"and show under the left's names, but the right's still refer to them.",
+		Example: "join(build(<a:int64>[i=0:3], i), filter(build(<b:int64>[i=0:3], -i), i > 1))",
+		Bind:    bindJoin,
 	})
 }
 
@@ -38,6 +39,7 @@ func bindJoin(c *bind.Call) (plan.Node, error) {
 	for d, theirs := range r.Dims() {
 		ours := &shape.Columns[d]
 		ours.High = min(ours.High, theirs.High)
+		ours.Joined = slices.Concat(ours.Joined, []plan.Column{theirs}, theirs.Joined)
 		if ours.Name == theirs.Name {
 			ours.Qualifiers = slices.Concat(ours.Qualifiers, theirs.Qualifiers)
 		}

@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"arrayd/afl/internal/bind"
@@ -45,11 +46,14 @@ func bindShow(c *bind.Call) (plan.Node, error) {
 }
 
 func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, err error) {
-	switch n.(type) {
+	switch n := n.(type) {
 	case *syntax.Schema:
 		schema, err = c.Schema(n)
 		return "", schema, err
-	case *syntax.Name, *syntax.Version:
+	case *syntax.Name:
+		schema, err = c.Schema(n)
+		return n.Name, schema, err
+	case *syntax.Version:
 		schema, err = c.Schema(n)
 		return n.String(), schema, err
 	}
@@ -62,7 +66,37 @@ func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, e
 	if source == nil {
 		return "", schema, err
 	}
-	return call.Name, source.Shape().Schema(), nil
+	return resultName(c, call), source.Shape().Schema(), nil
+}
+
+// resultName returns what SciDB calls an array that has been bound: most operators hand on the
+// name of their first input, and a stored array's includes the version that is read.
+func resultName(c *bind.Call, n syntax.Node) string {
+	switch n := n.(type) {
+	case *syntax.Alias:
+		return resultName(c, n.X)
+	case *syntax.Version:
+		return n.String()
+	case *syntax.Name:
+		if table, ok := c.Snapshot.Table(n.Name); ok && len(table.Versions()) > 0 {
+			return fmt.Sprint(n.Name, "@", table.Versions()[len(table.Versions())-1].Number)
+		}
+		return n.Name
+	case *syntax.Call:
+		switch {
+		case len(n.Args) == 0:
+			return n.Name
+		case n.Name == "join" || n.Name == "cross_join":
+			return resultName(c, n.Args[0]) + resultName(c, n.Args[1])
+		case n.Name == "store" || n.Name == "insert":
+			return n.Args[1].String()
+		}
+		if lender, ok := n.Args[0].(*syntax.Name); ok && (n.Name == "build" || n.Name == "input") {
+			return lender.Name
+		}
+		return cmp.Or(resultName(c, n.Args[0]), n.Name)
+	}
+	return ""
 }
 
 // bindQuoted binds a statement that is an argument, as itself or in a string, and returns

@@ -14,15 +14,18 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "spgemm(a, b [, 'min.+' | 'max.+'])",
 		Help: "The product of two sparse matrices, each with one attribute that is not null, both float or both double. " +
-			"Cells with no contributing term stay empty. The strings choose a tropical semiring.",
+			"A zero counts as an empty cell, and cells with no contributing term stay empty. The strings choose a tropical semiring.",
 		Example:  "spgemm(build(<a:double not null>[i=0:1; k=0:1], i + k), build(<b:double not null>[k=0:1; j=0:0], 2))",
 		Keywords: []string{"right_replicate"},
 		Bind:     bindSpgemm,
 	})
 }
 
-// semirings gives the aggregate that adds and the operator that multiplies.
-var semirings = map[string][2]string{"+.*": {"sum", "*"}, "min.+": {"min", "+"}, "max.+": {"max", "+"}}
+// semirings gives the aggregate that adds, the operator that multiplies, and the value that
+// an empty cell stands for, which contributes no term even where it is stored.
+var semirings = map[string]struct{ add, multiply, zero string }{
+	"+.*": {"sum", "*", "0"}, "min.+": {"min", "+", "inf"}, "max.+": {"max", "+", "-inf"},
+}
 
 func bindSpgemm(c *bind.Call) (plan.Node, error) {
 	if err := c.Arity(2, 3); err != nil {
@@ -53,8 +56,9 @@ func bindSpgemm(c *bind.Call) (plan.Node, error) {
 	if !ok {
 		return nil, c.Errorf(c.Args[2], sqlerr.BadArgument, "the semiring must be '+.*', 'min.+' or 'max.+'; got %q", name)
 	}
+	terms := fmt.Sprintf("apply(cross_join(filter(A, a <> %s), filter(B, b <> %[1]s), k, l), term, a %s b)", semiring.zero, semiring.multiply)
 	product, err := c.Expand(
-		fmt.Sprintf("project(apply(aggregate(apply(cross_join(A, B, k, l), term, a %s b), %s(term) as total, i, j), v, %s(total)), v)", semiring[1], semiring[0], left[2].Type),
+		fmt.Sprintf("project(apply(aggregate(%s, %s(term) as total, i, j), v, %s(total)), v)", terms, semiring.add, left[2].Type),
 		map[string]plan.Node{"A": named(a, "i", "k", "a"), "B": named(b, "l", "j", "b")})
 	if err != nil {
 		return nil, err
@@ -75,6 +79,9 @@ func bindMatrix(c *bind.Call, n syntax.Node) (plan.Node, error) {
 }
 
 func productShape(rows, columns, attr plan.Column) plan.Shape {
+	if rows.Name == columns.Name {
+		columns = columns.Renamed(columns.Name + "2")
+	}
 	return plan.NewShape([]plan.Column{rows, columns}, []plan.Column{attr}).Unique()
 }
 

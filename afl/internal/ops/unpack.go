@@ -1,12 +1,9 @@
 package ops
 
 import (
-	"slices"
-
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
-	"arrayd/internal/sqlerr"
 )
 
 func init() {
@@ -31,6 +28,9 @@ func bindUnpack(c *bind.Call, leastArgs int) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.CheckSizes("cells_per_chunk"); err != nil {
+		return nil, err
+	}
 	shape := input.Shape()
 	sources := shape.Shown()
 	attrs := shape.Pick(sources)
@@ -42,9 +42,6 @@ func bindUnpack(c *bind.Call, leastArgs int) (plan.Node, error) {
 		name, err := c.Name(c.Args[1])
 		if err != nil {
 			return nil, err
-		}
-		if slices.Contains(shape.Names(sources), name) {
-			return nil, c.Errorf(c.Args[1], sqlerr.DuplicateName, "there is already a column %s", name)
 		}
 		dim, err := bindListDimension(c, name, 2)
 		if err != nil {

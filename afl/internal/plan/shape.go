@@ -19,6 +19,8 @@ type Column struct {
 	Labels string
 	// Qualifiers are the names that may stand before the column's: a in a.v.
 	Qualifiers []string
+	// Joined is the dimensions that join paired with this one. Their names still find it.
+	Joined []Column
 	// Count marks an unchanged count, which clients get as a signed integer.
 	Count bool
 
@@ -36,14 +38,14 @@ func Dimension(name string, low, high int64) Column {
 
 // AsAttribute returns a dimension as an attribute.
 func (c Column) AsAttribute() Column {
-	c.Low, c.High, c.Overlap, c.Chunk = 0, 0, 0, 0
+	c.Low, c.High, c.Overlap, c.Chunk, c.Joined = 0, 0, 0, 0, nil
 	return c
 }
 
 // Renamed returns c under another name, which ends its labels.
 func (c Column) Renamed(name string) Column {
 	if name != c.Name {
-		c.Name, c.Labels = name, ""
+		c.Name, c.Labels, c.Joined = name, "", nil
 	}
 	return c
 }
