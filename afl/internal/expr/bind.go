@@ -38,6 +38,8 @@ func evaluate(node syntax.Node, env Environment, to array.Type, explicit bool) (
 	switch {
 	case err != nil:
 		return array.Value{}, false, err
+	case e.has(random):
+		return array.Value{}, false, sqlerr.At(node.Pos(), sqlerr.BadArgument, "expected a constant, but %.60s is random", node)
 	case e.has(pending):
 		return array.Value{Type: e.typ}, false, nil
 	}

@@ -1,6 +1,7 @@
 package literal
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -106,6 +107,8 @@ func (c *Cells) Parse(a int, text string) (value array.Value, err error) {
 		value.Int, err = expr.ParseTime(value.Type, text)
 	case value.Type == array.Char && len(text) == 1:
 		value.Int = int64(text[0])
+	case value.Type.Kind() == array.FloatKind && strings.EqualFold(text, "-nan"): // as C prints 0/0
+		value.Float = math.NaN()
 	default:
 		value, err = pgtext.Parse(value.Type, text)
 	}

@@ -37,6 +37,9 @@ func bindApply(c *bind.Call) (plan.Node, error) {
 	}
 	var pairs []syntax.Node
 	for _, arg := range c.Args[1:] {
+		if list, ok := arg.(*syntax.List); ok && (len(list.Items) != 2 || len(pairs)%2 != 0) {
+			return nil, c.Misuse(list, "parentheses must hold one name and its expression")
+		}
 		pairs = append(pairs, bind.Items(arg)...)
 	}
 	if len(pairs)%2 != 0 {

@@ -1,6 +1,9 @@
 package ops
 
 import (
+	"regexp"
+	"slices"
+
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/pair"
@@ -43,13 +46,9 @@ func bindIndexLookup(c *bind.Call) (plan.Node, error) {
 	if columns := index.Shape().Columns; len(columns) != 2 || columns[1].Type != key.Type {
 		return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the index must have one dimension and one attribute, a %s as %s is", key.Type, key.Name)
 	}
-	name := key.Name + "_index"
-	for _, arg := range c.Args[3:] {
-		if _, isSetting := arg.(*syntax.Literal); !isSetting { // such as 'memory_limit=1024'
-			if name, err = c.Name(arg); err != nil {
-				return nil, err
-			}
-		}
+	name, err := bindIndexName(c, key.Name+"_index")
+	if err != nil {
+		return nil, err
 	}
 	if shape.Index(name) >= 0 {
 		return nil, c.Errorf(c.Syntax, sqlerr.DuplicateName, "there is already a column %s", name)
@@ -58,6 +57,31 @@ func bindIndexLookup(c *bind.Call) (plan.Node, error) {
 		join:  pair.Join{Left: pair.Side{Node: input, Keys: []int{attr}, Outer: true}, Right: pair.Side{Node: index, Keys: []int{1}}, FirstOnly: true},
 		shape: plan.NewShape(shape.Dims(), shape.Attrs(), []plan.Column{{Name: name, Type: array.Int64, Nullable: true}}),
 	}, nil
+}
+
+// bindIndexName returns the new attribute's name, and checks the settings that may follow it.
+func bindIndexName(c *bind.Call, otherwise string) (string, error) {
+	if err := c.CheckSizes("memory_limit"); err != nil {
+		return "", err
+	}
+	if _, err := c.Flag(c.Keyword("index_sorted")); err != nil {
+		return "", err
+	}
+	switch names := slices.DeleteFunc(slices.Clone(c.Args[3:]), isOldIndexSetting); len(names) {
+	case 0:
+		return otherwise, nil
+	case 1:
+		return c.Name(names[0])
+	default:
+		return "", c.Misuse(names[1], "expected nothing after %s", bind.Excerpt(names[0]))
+	}
+}
+
+var oldIndexSetting = regexp.MustCompile(`^(memory_limit=[1-9]\d*|index_sorted=(true|false))$`)
+
+func isOldIndexSetting(n syntax.Node) bool {
+	setting, ok := n.(*syntax.Literal)
+	return ok && oldIndexSetting.MatchString(setting.Value.Text)
 }
 
 func (n indexLookup) Shape() plan.Shape { return n.shape }

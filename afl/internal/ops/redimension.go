@@ -62,6 +62,9 @@ func bindRedimension(c *bind.Call) (plan.Node, error) {
 }
 
 func (r *redimension) bindOptions() (err error) {
+	if err := r.CheckSizes("cells_per_chunk", "phys_chunk_size"); err != nil {
+		return err
+	}
 	calls, strict := r.Args[2:], r.Keyword("strict")
 	if len(calls) > 0 && !agg.IsCall(calls[0]) {
 		if strict, err = r.Option(2, "strict"); err != nil {
