@@ -59,6 +59,7 @@ func TestStatementsPastALimitAreRefused(t *testing.T) {
 		{"filter(A, " + nest("(@)", "v", 200_000) + ")", "nested more than 1000 deep"},
 		{"filter(A, " + nest("not @", "v", 200_000) + ")", "nested more than 1000 deep"},
 		{"show('" + nest("sort(@)", ten, 200_000) + "', 'afl')", "nested more than 1000 deep"},
+		{nest("region_cover(@ as a, 1, count(*))", "DS_RD", 100), "100 deep in itself; the limit is 8"},
 		{"create array A <v:int64>[" + series("d#", ";", 101) + "]", "101 dimensions; the limit is 100"},
 		{nest("cross_join(@, "+ten+")", ten, 100), "101 dimensions; the limit is 100"},
 		{"create array A <" + series("a#:int64", ",", 10_001) + ">[i]", "10001 attributes; the limit is 10000"},
@@ -120,6 +121,7 @@ func TestDeepNestingIsCheap(t *testing.T) {
 	for _, operator := range []string{
 		"samples(@, DS_MD, sample = 'a')", "project(with_meta(@, DS_MD, file), name)", "region_histogram(@)", "region_merge(@)",
 		"project(region_map(@, DS_RD), name)", "project(region_map(DS_RD, @), name)", "region_pool(@)",
+		"region_filter(@, DS_RD)", "region_filter(DS_RD, @)", "region_slop(@, 0, 0)", "project(region_coverage(@, DS_RD), name)",
 	} {
 		c.want("op_count("+nest(operator, "DS_RD", 300)+")", "0|10")
 	}

@@ -36,6 +36,12 @@ type cover struct {
 }
 
 func bindCover(c *bind.Call) (_ plan.Node, err error) {
+	// With aggregates the operand runs twice, so each level doubles the work.
+	const mostNested = 8
+	if depth := coverDepth(c.Syntax); depth > mostNested {
+		return nil, c.Errorf(c.Syntax, sqlerr.NestedTooDeeply, "it is nested %d deep in itself; the limit is %d", depth, mostNested).
+			WithHint("Store an inner result first.")
+	}
 	n := cover{most: math.MaxInt64}
 	if n.a, err = bindFirst(c, 2, bind.Many); err != nil {
 		return nil, err
@@ -68,6 +74,22 @@ func bindCover(c *bind.Call) (_ plan.Node, err error) {
 		return n.flattened(c, aggregates)
 	}
 	return n.withAggregates(aggregates), nil
+}
+
+// coverDepth returns how deeply calls of region_cover are nested in an array's expression.
+func coverDepth(n syntax.Node) (depth int) {
+	switch n := n.(type) {
+	case *syntax.Alias:
+		return coverDepth(n.X)
+	case *syntax.Call:
+		for _, arg := range n.Args {
+			depth = max(depth, coverDepth(arg))
+		}
+		if n.Name == "region_cover" {
+			depth++
+		}
+	}
+	return depth
 }
 
 // withAggregates maps the pooled regions onto the stretches, and drops the map's count.
