@@ -46,7 +46,7 @@ func bindBox(c *bind.Call) (plan.Node, []where.Range[int64], error) {
 		if high.Null == 0 {
 			side.High = min(side.High, high.Int)
 		}
-		if !lowFound || !highFound {
+		if !lowFound || !highFound || side.Low > side.High {
 			side = where.Range[int64]{Low: 1, High: 0}
 		}
 		if box[d] = side; side.Low != dim.Low || side.High != dim.High {

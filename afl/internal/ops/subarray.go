@@ -5,6 +5,7 @@ import (
 
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/grid"
 	"arrayd/afl/internal/plan"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -50,6 +51,19 @@ func bindSubarray(c *bind.Call) (plan.Node, error) {
 func (s subarray) Shape() plan.Shape { return s.shape }
 
 func (s subarray) CanOrder(order exec.Order) bool { return plan.CanOrder(s.input, order) }
+
+// Push hands a condition to the input, moving one on a dimension back to where the box is.
+func (s subarray) Push(c where.Condition) (_ plan.Node, ok bool) {
+	if c.Column < s.shape.Rank {
+		side := s.box[c.Column]
+		c.Ints = grid.Axis(c.Ints).Intersect(where.Between(c.Column, 0, side.High-side.Low).Ints)
+		for i, r := range c.Ints {
+			c.Ints[i] = where.Range[int64]{Low: r.Low + side.Low, High: r.High + side.Low}
+		}
+	}
+	s.input, ok = plan.Push(s.input, c)
+	return s, ok
+}
 
 func (s subarray) Plan(want plan.Request) *plan.Step {
 	moved := want.Columns[:s.shape.Rank].List()
