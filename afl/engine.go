@@ -18,6 +18,7 @@ import (
 	_ "arrayd/afl/internal/genomics" // registers the operators on regions
 	_ "arrayd/afl/internal/ops"      // registers the operators
 	"arrayd/afl/internal/syntax"
+	"arrayd/afl/internal/views"
 	"arrayd/array"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store"
@@ -35,6 +36,8 @@ type Options struct {
 	// Files is the directory in which input, load and save find their files.
 	// Without one they are refused.
 	Files string
+	// KafkaBrokers is the only addresses, as host:port, that streams may read from.
+	KafkaBrokers []string
 }
 
 // Engine runs statements. Its methods may be called concurrently.
@@ -43,6 +46,7 @@ type Engine struct {
 	options  Options
 	activity activity.Registry
 	labels   bind.LabelCache
+	views    *views.Manager
 	gate     *exec.Gate
 	// places is how many statements can have buffers of a useful size at once.
 	places int
@@ -57,12 +61,14 @@ const (
 	longestWait      = time.Second // of the first in line
 )
 
-// Open returns an engine on db. Close all its results before closing db.
+// Open returns an engine on db, which keeps db's continuous views from then on. Open only one.
+// Close all its results before closing db.
 func Open(db *storage.DB, options Options) *Engine {
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	e := &Engine{db: (*store.DB)(db), options: options}
 	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
 	e.gate = exec.NewGate(e.places, longestWait)
+	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: &e.labels, KafkaBrokers: options.KafkaBrokers})
 	return e
 }
 
@@ -102,20 +108,27 @@ func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, noti
 	client := clientOf(ctx)
 	return bind.Environment{
 		Snapshot: snapshot, Files: e.options.Files, User: client.User, Admin: client.Admin,
-		Activity: &e.activity, Labels: &e.labels, Notify: notify,
+		Activity: &e.activity, Labels: &e.labels, Derived: e.views.At(snapshot), Notify: notify,
 	}
 }
 
 // newRun starts the run of a statement, and lists it.
 func (e *Engine) newRun(ctx context.Context, text string) *exec.Run {
-	const least, most = 4 << 10, 64 << 20
-	buffers := int64(buffersPerWorker * e.options.Threads * min(1+e.activity.Count(), e.places))
-	run := exec.NewRun(ctx, exec.Resources{
-		Threads: e.options.Threads, Memory: e.db.Budget(), TempDir: e.db.TempDir(), Ticket: e.gate.NewTicket(),
-		Allowance: int(min(max(e.db.Budget().Limit()/buffers, least), most)),
-	})
+	resources := e.resources(min(1+e.activity.Count(), e.places))
+	resources.Ticket = e.gate.NewTicket()
+	run := exec.NewRun(ctx, resources)
 	e.activity.Add(run, clientOf(ctx).User, text)
 	return run
+}
+
+// resources returns what each of so many statements may use.
+func (e *Engine) resources(statements int) exec.Resources {
+	const least, most = 4 << 10, 64 << 20
+	buffers := int64(buffersPerWorker * e.options.Threads * statements)
+	return exec.Resources{
+		Threads: e.options.Threads, Memory: e.db.Budget(), TempDir: e.db.TempDir(),
+		Allowance: int(min(max(e.db.Budget().Limit()/buffers, least), most)),
+	}
 }
 
 // ArrayInfo describes a stored array.

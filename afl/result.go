@@ -21,6 +21,7 @@ type Result struct {
 	columns []Column
 	stream  exec.Stream
 	outcome bind.Outcome
+	endless bool
 
 	// next and stop are set once Next has been called.
 	next func() (*chunk.Batch, bool)

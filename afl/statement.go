@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
+	"arrayd/afl/internal/views"
 	"arrayd/array"
 	"arrayd/internal/store"
 )
@@ -91,6 +92,9 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 		case err != nil:
 			return err
 		case command == nil:
+			if _, result.endless = node.(views.Subscription); result.endless {
+				defer release() // or no space would be given back for as long as it lasts
+			}
 			return result.open(binder, node)
 		case !command.Harmless:
 			if err := mayWrite(ctx); err != nil {

@@ -143,3 +143,9 @@ func (b *background) stop() {
 	b.mu.Unlock()
 	b.workers.Wait()
 }
+
+// Share returns another hold on the commit of s, which must not have been released.
+func (s *Snapshot) Share() *Snapshot {
+	s.state.epoch.refs.Add(1)
+	return &Snapshot{db: s.db, state: s.state}
+}

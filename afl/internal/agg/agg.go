@@ -35,6 +35,10 @@ type Aggregate struct {
 
 	// summary is set for an aggregate whose state is a tally of values.
 	summary *summary
+	// function is the name of the function that it applies, if any.
+	function string
+	// merges means that its input is states, in the columns from Input on.
+	merges bool
 }
 
 // Groups says to which group each of N cells goes.

@@ -79,6 +79,9 @@ func Bind(c *bind.Call, shape plan.Shape, n syntax.Node) (Aggregate, error) {
 	if !ok {
 		return Aggregate{}, c.Misuse(n, "expected an aggregate, such as sum(v) or count(*); got %s", bind.Excerpt(n))
 	}
+	if call.Name == "combine" {
+		return bindCombine(c, shape, call, name)
+	}
 	f, ok := functions[call.Name]
 	if !ok {
 		return Aggregate{}, c.Errorf(call, sqlerr.NoSuchFunction, "there is no aggregate %s", call.Name).
@@ -138,6 +141,7 @@ func bindFraction(c *bind.Call, n syntax.Node) (float64, error) {
 // apply returns the function of a column, under its default name.
 func (f Function) apply(shape plan.Shape, input int, args arguments) Aggregate {
 	a := f.make(args)
+	a.function = f.Name()
 	a.Input, a.Result.Name, a.Result.Nullable = input, f.Name(), true
 	if input >= 0 {
 		a.Result.Name = shape.Columns[input].Name + "_" + f.Name()

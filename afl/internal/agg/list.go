@@ -24,7 +24,9 @@ func (l List) Results() []plan.Column {
 func (l List) Inputs() []int {
 	var columns []int
 	for _, a := range l {
-		if a.Input >= 0 {
+		if a.merges {
+			columns = append(columns, plan.Span(a.Input, a.Input+len(a.States))...)
+		} else if a.Input >= 0 {
 			columns = append(columns, a.Input)
 		}
 	}
@@ -117,9 +119,12 @@ func (s *Set) Add(to Groups, columns []chunk.Vector) {
 		return
 	}
 	for i, member := range s.members {
-		if input := s.list[i].Input; input >= 0 {
-			member.Add(to, &columns[input])
-		} else {
+		switch a := &s.list[i]; {
+		case a.merges:
+			member.Merge(to, columns[a.Input:a.Input+len(a.States)])
+		case a.Input >= 0:
+			member.Add(to, &columns[a.Input])
+		default:
 			member.Add(to, nil)
 		}
 	}

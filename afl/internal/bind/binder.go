@@ -27,6 +27,8 @@ type Environment struct {
 	Activity *activity.Registry
 	// Labels is shared by all statements.
 	Labels *LabelCache
+	// Derived is the snapshot's streams and views.
+	Derived Derived
 	// Notify sends the client a notice. It may be called concurrently.
 	Notify func(text string)
 }
@@ -38,6 +40,12 @@ type Binder struct {
 	now    time.Time
 	// standIns are the arrays of the text that Expand is binding.
 	standIns map[string]plan.Node
+	// operands is what [Binder.StandIn] was given.
+	operands map[syntax.Node]plan.Node
+	// Watcher, if set, hears of each operand before it is bound, and may refuse it.
+	Watcher func(syntax.Node, Use) error
+	// Combining asks views to give the states behind their cells too.
+	Combining bool
 }
 
 // New returns a binder for a statement that is to run with the given parameters.
@@ -53,6 +61,9 @@ func Describer(env Environment, types []array.Type) *Binder {
 
 // Statement binds a whole statement, to either an array or a command.
 func (b *Binder) Statement(n syntax.Node) (plan.Node, *Command, error) {
+	if node, command, err := b.Derived.Statement(b, n); node != nil || command != nil || err != nil {
+		return node, command, err
+	}
 	call, ok := n.(*syntax.Call)
 	if !ok || operators[call.Name].Command == nil {
 		node, err := b.Array(n)
@@ -68,9 +79,12 @@ func (b *Binder) Statement(n syntax.Node) (plan.Node, *Command, error) {
 
 // Array binds an argument that must be an array.
 func (b *Binder) Array(n syntax.Node) (plan.Node, error) {
+	if node, err := b.standInFor(n); node != nil || err != nil {
+		return node, err
+	}
 	switch n := n.(type) {
 	case *syntax.Name, *syntax.Version:
-		return b.Scan(n)
+		return b.named(n)
 	case *syntax.Alias:
 		input, err := b.Array(n.X)
 		if err != nil {
@@ -84,6 +98,10 @@ func (b *Binder) Array(n syntax.Node) (plan.Node, error) {
 		}
 		if c.operator.Bind == nil {
 			return nil, c.Errorf(n, sqlerr.Syntax, "it gives no cells, so it cannot be nested in another operator")
+		}
+		if combines(n) && !b.Combining {
+			b.Combining = true
+			defer func() { b.Combining = false }()
 		}
 		node, err := c.operator.Bind(c)
 		if err == nil {
@@ -102,7 +120,7 @@ func (c *Call) Expand(text string, inputs map[string]plan.Node) (plan.Node, erro
 		return nil, err
 	}
 	expander := *c.Binder
-	expander.standIns = inputs
+	expander.standIns, expander.Watcher = inputs, nil
 	return expander.Array(tree)
 }
 

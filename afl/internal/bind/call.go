@@ -259,11 +259,8 @@ func (c *Call) Schema(n syntax.Node) (array.Schema, error) {
 		}
 		return schema, c.checkSize(shape)
 	case *syntax.Name, *syntax.Version:
-		stored, err := c.Scan(n)
-		if err != nil {
-			return array.Schema{}, err
-		}
-		return stored.Shape().Schema(), nil
+		shape, err := c.shapeOf(n)
+		return shape.Schema(), err
 	}
 	return array.Schema{}, c.Misuse(n, "expected a schema or the name of an array; got %s", Excerpt(n))
 }

@@ -20,8 +20,11 @@ func (b *Binder) Table(n syntax.Node) (*store.Table, error) {
 	if !ok || name.Qualifier != "" {
 		return nil, sqlerr.At(n.Pos(), sqlerr.Syntax, "expected the name of an array; got %s", Excerpt(n))
 	}
-	if table, ok := b.Snapshot.Table(name.Name); ok {
+	if table, ok := b.Snapshot.Table(name.Name); ok && !strings.HasPrefix(name.Name, store.HiddenPrefix) {
 		return table, nil
+	}
+	if _, ok := b.derivedName(name); ok {
+		return nil, b.errNotStored(name)
 	}
 	var names []string
 	for _, table := range b.Snapshot.Tables() {
@@ -76,6 +79,13 @@ func CheckTarget(name string) *sqlerr.Error {
 
 // Scan binds A or A@version.
 func (b *Binder) Scan(n syntax.Node) (plan.Node, error) {
+	if node, err := b.standInFor(n); node != nil || err != nil {
+		return node, err
+	}
+	return b.named(n)
+}
+
+func (b *Binder) named(n syntax.Node) (plan.Node, error) {
 	var when syntax.Node
 	if versioned, ok := n.(*syntax.Version); ok {
 		n, when = &syntax.Name{Name: versioned.Array, At: versioned.At}, versioned.Version
@@ -86,6 +96,9 @@ func (b *Binder) Scan(n syntax.Node) (plan.Node, error) {
 		}
 		if node, ok := b.builtIn(name.Name); ok {
 			return node, nil
+		}
+		if _, ok := b.derivedName(name); ok {
+			return b.Derived.Read(b, name)
 		}
 	}
 	table, err := b.Table(n)

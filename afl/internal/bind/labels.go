@@ -54,8 +54,12 @@ func (c *Call) checkLabels(at syntax.Node, column plan.Column) error {
 	if column.Labels == "" {
 		return nil
 	}
-	source, err := c.Scan(&syntax.Name{Name: column.Labels, At: at.Pos()})
-	if err == nil && (!canLabel(source.Shape().Schema()) || column.Type != array.Int64) {
+	name := &syntax.Name{Name: column.Labels, At: at.Pos()}
+	if _, ok := c.derivedName(name); ok {
+		return c.errNotStored(name)
+	}
+	source, err := c.shapeOf(name)
+	if err == nil && (!canLabel(source.Schema()) || column.Type != array.Int64) {
 		return c.Errorf(at, sqlerr.TypeMismatch,
 			"%s cannot label %s: labels are for int64 columns, and come from an array with one dimension and a string as its first attribute",
 			column.Labels, column.Name)

@@ -67,6 +67,7 @@ func bindGroupedAggregate(c *bind.Call) (plan.Node, error) {
 	groups := group.Node{Input: withoutNulls(input, keys), Keys: keys, Aggregates: aggregates, Result: result}
 	return plan.Numbered{
 		Result: plan.NewShape(plan.GroupDimensions(), result.Columns),
+		Of:     groups,
 		List:   func(wanted plan.ColumnSet, _ bool) *plan.Step { return groups.Plan(plan.Request{Columns: wanted}) },
 	}, err
 }

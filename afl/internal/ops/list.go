@@ -18,7 +18,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "list([what [, versions]])",
-		Help: "Lists 'arrays' (the default), 'operators', 'macros', 'functions', 'aggregates', 'types', 'instances', 'libraries' " +
+		Help: "Lists 'arrays' (the default), 'streams', 'views', 'operators', 'macros', 'functions', 'aggregates', 'types', 'instances', 'libraries' " +
 			"or the running 'queries'. With true, arrays have a row for each version too.",
 		Example: "create array A <v:int64>[i=0:9:0:10]; project(list('arrays'), name, schema)",
 		Bind:    bindList,
@@ -36,6 +36,8 @@ var lists = map[string]func(*bind.Call) (plan.Node, error){
 	"aggregates": func(c *bind.Call) (plan.Node, error) { return listAggregates(c), nil },
 	"types":      func(c *bind.Call) (plan.Node, error) { return listTypes(c), nil },
 	"queries":    func(c *bind.Call) (plan.Node, error) { return listQueries(c), nil },
+	"streams":    func(c *bind.Call) (plan.Node, error) { return c.Derived.List("streams") },
+	"views":      func(c *bind.Call) (plan.Node, error) { return c.Derived.List("views") },
 	"instances": func(c *bind.Call) (plan.Node, error) {
 		return table(c, "name:string instance_id:uint64", []row{{text("arrayd"), number(0)}}), nil
 	},

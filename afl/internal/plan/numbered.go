@@ -20,6 +20,8 @@ type Numbered struct {
 	// for the dimensions. Unless ordered is set nobody will see the cells' numbers, so they
 	// may come in any order.
 	List func(attrs ColumnSet, ordered bool) *Step
+	// Of, if set, is the node whose cells are listed as they are.
+	Of Node
 }
 
 // Shape returns Result.

@@ -23,6 +23,8 @@ type Column struct {
 	Joined []Column
 	// Count marks an unchanged count, which clients get as a signed integer.
 	Count bool
+	// Origin, if set, ties an aggregate of a view to the states behind it, for combine.
+	Origin any
 
 	// For a dimension, as in [array.Dimension].
 	Low, High, Overlap, Chunk int64

@@ -23,7 +23,8 @@ const (
 	MaxParams = 65535
 )
 
-// Parse parses one statement, with or without its semicolon. The result is a [Call].
+// Parse parses one statement, with or without its semicolon. The result is a [Call],
+// a [Definition] or [Values].
 func Parse(text string) (Node, error) { return parse(text, (*parser).statement) }
 
 // ParseExpression parses text that a statement carries in a string, such as a predicate or a
@@ -151,9 +152,13 @@ func (p *parser) unexpected(wanted string) *sqlerr.Error {
 	return err
 }
 
-// statement = call | create
+// statement = call | create | definition | values
 func (p *parser) statement() Node {
 	switch first := p.token; {
+	case p.atDefinition():
+		return p.definition()
+	case first.Is("insert") && p.ahead.Is("into"):
+		return p.values()
 	case first.Is("create") && !p.ahead.Is("("):
 		return p.create()
 	case !isName(first):

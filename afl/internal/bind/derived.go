@@ -1,0 +1,97 @@
+package bind
+
+import (
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/internal/sqlerr"
+)
+
+// Derived is the streams, transforms and views of one snapshot. They share the arrays' names.
+type Derived interface {
+	// Kind returns "stream", "transform" or "view", or "" if none has the name.
+	Kind(name string) string
+	// Shape and Read are for a name that has a kind.
+	Shape(name *syntax.Name) (plan.Shape, error)
+	Read(b *Binder, name *syntax.Name) (plan.Node, error)
+	// Statement binds a statement that is about them. For any other it returns nothing.
+	Statement(b *Binder, n syntax.Node) (plan.Node, *Command, error)
+	// List returns the 'streams' or the 'views'.
+	List(what string) (plan.Node, error)
+}
+
+// Use is how an expression uses a name.
+type Use uint8
+
+const (
+	// Cells means that it is an operand.
+	Cells Use = iota
+	// SchemaOnly means that it lends its schema.
+	SchemaOnly
+)
+
+// StandIn has the binder take node for the operand n, which it then does not look into.
+func (b *Binder) StandIn(n syntax.Node, node plan.Node) {
+	if b.operands == nil {
+		b.operands = map[syntax.Node]plan.Node{}
+	}
+	b.operands[n] = node
+}
+
+// Loose returns a call of no operator, for a statement with a syntax of its own. Title starts its errors.
+func (b *Binder) Loose(title string, at int) *Call {
+	return &Call{Binder: b, Syntax: &syntax.Call{Name: title, At: at}, operator: Operator{Signature: title + " ..."}}
+}
+
+// derivedName returns n if it names a stream, a transform or a view.
+func (b *Binder) derivedName(n syntax.Node) (*syntax.Name, bool) {
+	name, ok := n.(*syntax.Name)
+	return name, ok && name.Qualifier == "" && b.Derived.Kind(name.Name) != ""
+}
+
+func (b *Binder) errNotStored(name *syntax.Name) error {
+	return sqlerr.At(name.At, sqlerr.WrongObjectKind, "%s is a %s, not a stored array", name, b.Derived.Kind(name.Name)).
+		WithHint("It has no versions and cannot be written so. store(" + name.String() + ", A) keeps a copy of a view.")
+}
+
+// standInFor tells the watcher of an operand, and returns its stand-in if it has one.
+func (b *Binder) standInFor(n syntax.Node) (plan.Node, error) {
+	if b.Watcher != nil {
+		if err := b.Watcher(n, Cells); err != nil {
+			return nil, err
+		}
+	}
+	return b.operands[n], nil
+}
+
+// shapeOf returns the shape of what A or A@version names, even if that cannot be read.
+func (b *Binder) shapeOf(n syntax.Node) (plan.Shape, error) {
+	if b.Watcher != nil {
+		if err := b.Watcher(n, SchemaOnly); err != nil {
+			return plan.Shape{}, err
+		}
+	}
+	if name, ok := b.derivedName(n); ok {
+		return b.Derived.Shape(name)
+	}
+	stored, err := b.named(n)
+	if err != nil {
+		return plan.Shape{}, err
+	}
+	return stored.Shape(), nil
+}
+
+// combines reports whether a call has combine(...) among its aggregates.
+func combines(call *syntax.Call) bool {
+	for _, arg := range call.Args {
+		if alias, ok := arg.(*syntax.Alias); ok {
+			arg = alias.X
+		}
+		if inner, ok := arg.(*syntax.Call); ok && inner.Name == "combine" {
+			return true
+		}
+	}
+	return false
+}
+
+// In returns a new binder for another environment, with b's parameters.
+func (b *Binder) In(env Environment) *Binder { return New(env, b.params.values) }

@@ -1,0 +1,202 @@
+package views
+
+import (
+	"slices"
+	"time"
+
+	"arrayd/afl/internal/core"
+	"arrayd/afl/internal/costs"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/runs"
+	"arrayd/internal/store"
+	"arrayd/internal/where"
+)
+
+// slabCells is about the most cells of an array that go into one run of states which cannot be
+// subtracted. A run covers a range of the first dimension, and is made again when a cell there goes.
+const slabCells = 1 << 22
+
+// follow brings a view over arrays up to date. Stale says that more than its source has changed.
+func (s *step) follow(o *object, stale bool) error {
+	p, err := s.edit(o)
+	if p.Stale = p.Stale || stale; err != nil || p.Inactive {
+		return err
+	}
+	u, err := s.updater(o)
+	if err != nil {
+		return err
+	}
+	began, rowsBefore := time.Now(), p.RowsIn
+	if o.Follows {
+		err = u.catchUp()
+	} else if p.Stale {
+		err = u.recompute()
+	}
+	s.changed[o.Name], p.Stale = true, false
+	u.observe(began, p.RowsIn-rowsBefore, now())
+	return err
+}
+
+// bulk runs a first fill, a catch-up or a recomputation, and stores its states. Those are
+// ordinary queries on stored cells, so this is the place for an engine other than the local one.
+func (u *updater) bulk(states plan.Node) ([]runs.Run, error) { return u.write(u.core, states) }
+
+// recompute makes the state of a view that cannot follow its source's changes.
+func (u *updater) recompute() error {
+	head, err := u.w.binder().Array(u.o.chain[u.o.Head])
+	if err != nil {
+		return err
+	}
+	states, err := u.core.Partial(head)
+	if err != nil {
+		return err
+	}
+	read := u.s.run.CellsRead.Load()
+	u.p.Runs, err = u.bulk(states)
+	u.p.RowsIn += u.s.run.CellsRead.Load() - read
+	return err
+}
+
+// catchUp reads what the source has lost and gained since the version that the state describes.
+func (u *updater) catchUp() error {
+	table, _ := u.w.snapshot.Table(u.o.Source.Name)
+	node, err := plan.NewScan(table, 0)
+	if err != nil {
+		return err
+	}
+	all, p := node.(*plan.Scan), u.p
+	removed, added, gone := all.Cells.Since(p.Version)
+	if p.Version = table.Latest(); gone != nil || p.Stale || p.Plan == costs.Recompute || removed.Count() > 0 && removed.Count() >= all.Cells.Count() {
+		p.Runs = nil
+		return u.add(all, all.Cells)
+	}
+	switch {
+	case u.traits.Linear && removed.Count() > 0:
+		if err := u.addSigned(only(all, removed), removed.Count(), true); err != nil {
+			return err
+		}
+	case removed.Count() > 0 || u.o.BySample && u.overlaps(added):
+		return u.redo(all, removed, added)
+	}
+	return u.add(only(all, added), added)
+}
+
+// only returns a scan of some of an array's cells.
+func only(all *plan.Scan, cells *store.Cells) plan.Node {
+	some := *all
+	some.Cells = cells
+	return &some
+}
+
+func (u *updater) statesOf(cells plan.Node) (plan.Node, error) {
+	head, err := u.head(cells)
+	if err != nil {
+		return nil, err
+	}
+	return u.core.Partial(head)
+}
+
+// add takes in the cells that a node scans.
+func (u *updater) add(scan plan.Node, cells *store.Cells) error {
+	low, high, ok := cells.Bounds()
+	switch {
+	case !ok:
+		return nil
+	case u.traits.Linear:
+		return u.addSigned(scan, cells.Count(), false)
+	}
+	u.p.RowsIn += cells.Count()
+	return u.addSlabs(scan, low[0], high[0], cells.Count())
+}
+
+func (u *updater) addSigned(scan plan.Node, cells int64, negative bool) error {
+	u.p.RowsIn += cells
+	states, err := u.statesOf(scan)
+	if err != nil {
+		return err
+	}
+	if negative {
+		states = core.Negated(u.core, states)
+	}
+	run, err := u.bulk(states)
+	switch {
+	case err != nil || len(run) == 0:
+	case u.traits.Bulky:
+		run[0].Removal = negative
+		u.p.Runs = append(u.p.Runs, run...)
+	default:
+		u.p.Runs, err = u.extended(u.p.Runs, run)
+	}
+	return err
+}
+
+// addSlabs takes in the cells, about so many, whose first coordinate is from low to high.
+func (u *updater) addSlabs(scan plan.Node, low, high, cells int64) error {
+	slabs := cells/slabCells + 1
+	width := (high-low)/slabs + 1
+	for from := low; ; from += width {
+		to := from + min(width-1, high-from)
+		states, err := u.statesOf(plan.Where(scan, where.Between(0, from, to)))
+		if err != nil {
+			return err
+		}
+		run, err := u.bulk(states)
+		if err == nil && len(run) > 0 {
+			run[0].Low, run[0].High, run[0].Cells = from, to, cells/slabs
+			err = u.joinSlabs(append(u.p.Runs, run...))
+		}
+		if err != nil || to == high {
+			return err
+		}
+	}
+}
+
+// joinSlabs makes list the view's runs, with the last merged if that is due.
+func (u *updater) joinSlabs(list []runs.Run) error {
+	kept := len(list) - runs.Due(list, fanIn, func(run runs.Run) bool { return isFull(run) || run.Cells > slabCells/fanIn })
+	if u.p.Runs = list; kept == len(list) {
+		return nil
+	}
+	merged, err := u.merge(list[kept:])
+	if err != nil {
+		return err
+	}
+	joint := &merged[0]
+	joint.Low, joint.High = list[kept].Low, list[kept].High
+	for _, run := range list[kept:] {
+		joint.Low, joint.High, joint.Cells = min(joint.Low, run.Low), max(joint.High, run.High), joint.Cells+run.Cells
+	}
+	u.p.Runs = append(list[:kept], *joint)
+	return nil
+}
+
+func reaching(low, high int64) func(runs.Run) bool {
+	return func(run runs.Run) bool { return run.Low <= high && low <= run.High }
+}
+
+func (u *updater) overlaps(cells *store.Cells) bool {
+	low, high, ok := cells.Bounds()
+	return ok && slices.ContainsFunc(u.p.Runs, reaching(low[0], high[0]))
+}
+
+// redo makes again the runs that reach the changed cells, and those that reach them in turn.
+func (u *updater) redo(all *plan.Scan, changed ...*store.Cells) error {
+	low, high, cells := int64(1<<63-1), int64(-1<<63), int64(0)
+	for _, some := range changed {
+		if least, greatest, ok := some.Bounds(); ok {
+			low, high, cells = min(low, least[0]), max(high, greatest[0]), cells+some.Count()
+		}
+	}
+	for {
+		i := slices.IndexFunc(u.p.Runs, reaching(low, high))
+		if i < 0 {
+			break
+		}
+		run := u.p.Runs[i]
+		low, high, cells = min(low, run.Low), max(high, run.High), cells+run.Cells
+		u.p.Runs = slices.Delete(u.p.Runs, i, i+1)
+	}
+	cells = min(cells, all.Cells.Count())
+	u.p.RowsIn += cells
+	return u.addSlabs(all, low, high, cells)
+}

@@ -1,0 +1,99 @@
+package views
+
+import (
+	"slices"
+
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/panes"
+	"arrayd/afl/internal/plan"
+	"arrayd/chunk"
+)
+
+// emitChanges sends down changes(V) how a view differs from what it was when the step began.
+func (s *step) emitChanges(o *object) error {
+	p := s.loaded[o.ID]
+	if !o.Streamed && !p.Inactive {
+		p.WallClock = max(p.WallClock, now())
+	}
+	clock, err := s.clockOf(source{changesOf, o.Name})
+	rows := new(chunk.Batch)
+	if err == nil && s.changed[o.Name] {
+		rows, err = s.difference(o)
+	}
+	if err != nil {
+		return err
+	}
+	time := clock
+	if clock == panes.NoClock {
+		time = -panes.Limit
+	}
+	s.emit(o, changesOf, rows, slices.Repeat([]int64{time}, rows.Len), clock).clock = clock
+	return nil
+}
+
+// sortedCells returns a step that gives a view's columns, sorted by them all.
+func (w *world) sortedCells(o *object) (*plan.Step, error) {
+	node, err := w.read(w.byName[o.Name], o.Range, false)
+	if err != nil {
+		return nil, err
+	}
+	columns := carried(node.Shape())
+	return plan.Picked(plan.Input(node, plan.Request{Columns: node.Shape().Set(columns...), Order: exec.By(columns...)}), columns), nil
+}
+
+// difference returns diff and the view's columns: the old cells that are gone, then the new ones.
+func (s *step) difference(o *object) (*chunk.Batch, error) {
+	var cursors [2]*exec.Cursor
+	for i, w := range []*world{s.before, s.world} {
+		step, err := w.sortedCells(o)
+		if err != nil {
+			return nil, err
+		}
+		cells, err := step.Open(s.run)
+		if err != nil {
+			return nil, err
+		}
+		defer cells.Close()
+		cursors[i] = exec.NewCursor(s.run.Serial(cells).NewReader(), 0)
+		defer cursors[i].Close()
+	}
+	gone, come, err := unmatched(cursors[0], cursors[1], exec.RowMajor(len(o.Attrs)).Keys)
+	diffs := slices.Concat(slices.Repeat([]int64{-1}, gone.Len), slices.Repeat([]int64{1}, come.Len))
+	if come.Len > 0 {
+		gone.Append(come, 0, come.Len)
+	}
+	gone.Cols = append([]chunk.Vector{integers(diffs)}, gone.Cols...)
+	return gone, err
+}
+
+// unmatched returns the rows that only the first of two sorted cursors has, and only the second.
+func unmatched(a, b *exec.Cursor, keys []exec.Key) (onlyA, onlyB *chunk.Batch, err error) {
+	onlyA, onlyB = new(chunk.Batch), new(chunk.Batch)
+	for {
+		moreA, err := a.More()
+		if err != nil {
+			return onlyA, onlyB, err
+		}
+		moreB, err := b.More()
+		order := -1
+		switch {
+		case err != nil || !moreA && !moreB:
+			return onlyA, onlyB, err
+		case !moreA:
+			order = 1
+		case moreB:
+			order = exec.Compare(a.Batch, a.At, keys, b.Batch, b.At, keys)
+		}
+		if order < 0 {
+			onlyA.Append(a.Batch, a.At, a.At+1)
+		} else if order > 0 {
+			onlyB.Append(b.Batch, b.At, b.At+1)
+		}
+		if order <= 0 {
+			a.At++
+		}
+		if order >= 0 {
+			b.At++
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package views
+
+import (
+	"fmt"
+	"slices"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/expr"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/pgtext"
+	"arrayd/internal/sqlerr"
+)
+
+// A slice is the most rows that pass through the views at once.
+const sliceRows, sliceBytes = 1 << 16, 16 << 20
+
+// writableStream finds a stream that takes rows from clients.
+func (w *world) writableStream(n syntax.Node) (*object, error) {
+	o, err := w.lookUp(n, streamKind)
+	if err == nil && o.Kafka != "" {
+		return nil, sqlerr.At(n.Pos(), sqlerr.WrongObjectKind, "%s reads the topic %s, and takes no other rows", o.Name, o.Topic)
+	}
+	return o, err
+}
+
+// sending returns the command that sends a stream the slices that rows gives, in one step.
+func (w *world) sending(b *bind.Binder, o *object, rows func(r *exec.Run, send exec.Emit) error) *bind.Command {
+	outcome := &bind.Outcome{Written: []string{o.Name}}
+	return w.command(b, outcome, nil, func(s *step) error {
+		o, err := s.current(o)
+		if err != nil {
+			return err
+		}
+		var total int64
+		err = rows(s.run, func(slice *chunk.Batch) error {
+			accepted, err := s.admit(o, slice)
+			if total += accepted; err != nil {
+				return err
+			}
+			return s.pass(false)
+		})
+		outcome.Tag = fmt.Sprint("INSERT 0 ", total)
+		return err
+	})
+}
+
+// values binds INSERT INTO.
+func (w *world) values(b *bind.Binder, n *syntax.Values) (*bind.Command, error) {
+	o, err := w.writableStream(n.Stream)
+	if err != nil {
+		return nil, err
+	}
+	c, attrs := b.Loose("INSERT INTO "+o.Name, n.At), o.writable()
+	places, err := listed(c, attrs, n.Columns)
+	if err != nil {
+		return nil, err
+	}
+	rows, columns := &chunk.Batch{Len: len(n.Rows), Cols: make([]chunk.Vector, len(attrs))}, columnsOf(attrs)
+	for i, a := range attrs {
+		if rows.Cols[i].Reset(a.Type, 0); !slices.Contains(places, i) {
+			null := nullOf(a.Type)
+			rows.Cols[i].Append(&null, 0, rows.Len)
+		}
+	}
+	for _, row := range n.Rows {
+		if len(row.Items) != len(places) {
+			return nil, c.Errorf(row, sqlerr.Syntax, "expected %d values, for %v; got %d", len(places), plan.Shape{Columns: columns}.Names(places), len(row.Items))
+		}
+		for i, item := range row.Items {
+			value, err := valueFor(c, item, columns[places[i]])
+			if err != nil {
+				return nil, err
+			}
+			rows.Cols[places[i]].AppendValue(value)
+		}
+	}
+	return w.sending(b, o, func(_ *exec.Run, send exec.Emit) error { return send(rows) }), nil
+}
+
+// listed returns which attributes a list names, or all if there is no list.
+func listed(c *bind.Call, attrs []attribute, names []syntax.Node) (places []int, err error) {
+	if names == nil {
+		return plan.Span(0, len(attrs)), nil
+	}
+	for _, n := range names {
+		if name := n.(*syntax.Name).Name; name == rowNo || name == arrival {
+			return nil, c.Errorf(n, sqlerr.DuplicateName, "%s is set by the server", name)
+		}
+		place, err := c.Column(plan.Shape{Columns: columnsOf(attrs)}, n)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(places, place) {
+			return nil, c.Errorf(n, sqlerr.DuplicateName, "%s is listed twice", n)
+		}
+		places = append(places, place)
+	}
+	return places, nil
+}
+
+// valueFor evaluates a constant for a column. A string is read as COPY would read it.
+func valueFor(c *bind.Call, n syntax.Node, to plan.Column) (array.Value, error) {
+	e, err := c.Expr(plan.Shape{}, n, to.Type)
+	if err != nil || c.Describing() {
+		return array.Value{}, err
+	}
+	value, err := c.Constant(n, e.Type())
+	switch {
+	case err != nil || value.Type == to.Type || value.Null != 0:
+		return value, err
+	case value.Type == array.String && to.Labels != "":
+		label, found, err := c.Coordinate(n, to)
+		if err == nil && !found {
+			err = c.Errorf(n, sqlerr.BadText, "%s has no label %s", to.Name, value)
+		}
+		return label, err
+	case value.Type == array.String:
+		value, err = pgtext.Parse(to.Type, value.Text)
+	case value.Type.IsNumeric() && to.Type.IsNumeric(): // by way of text, so that nothing is cut off or wraps round
+		value, err = pgtext.Parse(to.Type, value.String())
+	default:
+		if value, err = expr.ConvertValue(value, to.Type, false); err != nil {
+			return value, c.Errorf(n, sqlerr.BadText, "%s needs a %s; %s is a %s", to.Name, to.Type, bind.Excerpt(n), e.Type())
+		}
+	}
+	if err != nil {
+		return value, c.Errorf(n, sqlerr.Code(err), "%s: %w", to.Name, err)
+	}
+	return value, nil
+}
+
+// insert binds insert(array, stream).
+func (w *world) insert(b *bind.Binder, call *syntax.Call) (*bind.Command, error) {
+	o, err := w.writableStream(call.Args[1])
+	if err != nil {
+		return nil, err
+	}
+	input, err := b.Array(call.Args[0])
+	if err != nil {
+		return nil, err
+	}
+	c, shape, attrs := b.Loose(call.Name, call.At), input.Shape(), o.writable()
+	matches, reads := make([]*expr.Expr, len(attrs)), shape.Set()
+	for i, a := range attrs {
+		if len(bind.Matches(shape, nameOf(a.Name))) == 0 {
+			continue
+		}
+		column, err := c.Expr(shape, nameOf(a.Name), a.Type)
+		if err != nil {
+			return nil, err
+		}
+		if matches[i], err = expr.Convert(column, a.Type, false); err != nil {
+			return nil, c.Errorf(call, sqlerr.BadText, "%s needs a %s; got a %s", a.Name, a.Type, column.Type()).WithHint("cast converts it.")
+		}
+		column.Columns(reads.Add)
+	}
+	if len(reads.List()) == 0 {
+		return nil, c.Errorf(call, sqlerr.NoSuchColumn, "the array has none of the attributes of %s, which are matched by name", o.Name)
+	}
+	command := w.sending(b, o, func(r *exec.Run, send exec.Emit) error {
+		ordered := plan.Input(input, plan.Request{Columns: reads, Order: exec.RowMajor(shape.Rank)})
+		return inSlices(r, plan.Streaming("match by name", ordered, func() exec.Stage { return matcher(attrs, matches) }), send)
+	})
+	command.Source = input
+	return command, nil
+}
+
+// matcher returns a stage that gives each attribute the value of its expression, or null if it has none.
+func matcher(attrs []attribute, matches []*expr.Expr) exec.Stage {
+	out, evaluators := chunk.Batch{Cols: make([]chunk.Vector, len(attrs))}, map[int]*expr.Evaluator{}
+	for i, match := range matches {
+		if out.Cols[i] = nullOf(attrs[i].Type); match != nil {
+			evaluators[i] = match.NewEvaluator()
+		}
+	}
+	return func(in *chunk.Batch, emit exec.Emit) error {
+		for i, evaluator := range evaluators {
+			v, err := evaluator.Eval(in)
+			if err != nil {
+				return err
+			}
+			out.Cols[i] = *v
+		}
+		out.Len = in.Len
+		return emit(&out)
+	}
+}
+
+// inSlices gives send a step's cells in order, in slices that it may keep.
+func inSlices(r *exec.Run, step *plan.Step, send exec.Emit) error {
+	slice, bytes := new(chunk.Batch), 0
+	err := each(r, step, func(b *chunk.Batch) error {
+		slice.Append(b, 0, b.Len)
+		if bytes += b.Bytes(); slice.Len < sliceRows && bytes < sliceBytes {
+			return nil
+		}
+		full := slice
+		slice, bytes = new(chunk.Batch), 0
+		return send(full)
+	})
+	if err != nil || slice.Len == 0 {
+		return err
+	}
+	return send(slice)
+}

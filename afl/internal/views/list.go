@@ -1,0 +1,88 @@
+package views
+
+import (
+	"slices"
+	"strings"
+
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/panes"
+	"arrayd/afl/internal/plan"
+	"arrayd/array"
+)
+
+var listColumns = map[string]string{
+	"streams": "name:string kind:string state:string rows_in:int64 rows_skipped:int64 clock:int64 lag:int64 error:string",
+	"views": "name:string state:string plan:string engine:string slide:int64 rows_in:int64 rows_late:int64 clock:int64 " +
+		"rate:double cost_ms:double state_bytes:int64 definition:string",
+}
+
+// List implements [bind.Derived].
+func (w *world) List(what string) (plan.Node, error) {
+	var columns []plan.Column
+	for declaration := range strings.FieldsSeq(listColumns[what]) {
+		name, typeName, _ := strings.Cut(declaration, ":")
+		t, _ := array.ParseType(typeName)
+		columns = append(columns, plan.Column{Name: name, Type: t, Nullable: true})
+	}
+	var rows [][]array.Value
+	for _, o := range slices.SortedFunc(slices.Values(w.objects), func(a, b *object) int { return strings.Compare(a.Name, b.Name) }) {
+		if (o.Kind == viewKind) != (what == "views") {
+			continue
+		}
+		p, err := w.progress(o)
+		if err != nil {
+			return nil, err
+		}
+		describe := w.describeStream
+		if o.Kind == viewKind {
+			describe = w.describeView
+		}
+		rows = append(rows, append([]array.Value{{Int: int64(len(rows))}, {Text: o.Name}}, describe(o, p)...))
+	}
+	return plan.Rows{
+		Label: "list", Result: plan.NewShape([]plan.Column{plan.Dimension("No", 0, int64(max(0, len(rows)-1)))}, columns),
+		Make: func(*exec.Run) ([][]array.Value, error) { return rows, nil },
+	}, w.damage
+}
+
+func stateOf(p *progress) array.Value {
+	if p.Inactive {
+		return array.Value{Text: "inactive"}
+	}
+	return array.Value{Text: "active"}
+}
+
+func nullUnless(known bool, value array.Value) array.Value {
+	if !known {
+		return array.Value{Null: 1}
+	}
+	return value
+}
+
+func (w *world) describeStream(o *object, p *progress) []array.Value {
+	kind, clock, watch := o.Kind, p.Clock, w.m.watch(o)
+	if o.Kafka != "" {
+		kind = "kafka"
+	}
+	if w.followsWall(source{Name: o.Name}) {
+		clock = max(clock, now()) // ticks are stored only when a window or an expiry needs them
+	}
+	fault := *watch.fault.Load()
+	return []array.Value{
+		{Text: kind}, stateOf(p), {Int: p.RowsIn}, {Int: p.RowsSkipped}, nullUnless(clock != panes.NoClock, array.Value{Int: clock}),
+		nullUnless(o.Kafka != "", array.Value{Int: watch.lag.Load()}), nullUnless(fault != "", array.Value{Text: fault}),
+	}
+}
+
+func (w *world) describeView(o *object, p *progress) []array.Value {
+	var bytes int64
+	for _, run := range p.allRuns() {
+		bytes += run.Bytes
+	}
+	rate, cost := w.planner(o).Seen()
+	return []array.Value{
+		stateOf(p), {Text: string(p.Plan)}, {Text: localEngine}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
+		{Int: p.RowsIn}, {Int: p.RowsLate}, nullUnless(p.Clock != panes.NoClock, array.Value{Int: p.Clock}),
+		{Float: rate}, {Float: cost.Seconds() * 1000}, {Int: bytes}, {Text: o.Text},
+	}
+}

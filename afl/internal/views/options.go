@@ -1,0 +1,269 @@
+package views
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/costs"
+	"arrayd/afl/internal/expr"
+	"arrayd/afl/internal/panes"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+	"arrayd/internal/sqlerr"
+)
+
+// forever is the retention of all rows.
+const forever = -1
+
+const (
+	auto          = "auto"
+	localEngine   = "local"
+	clusterEngine = "cluster"
+)
+
+// Durations are milliseconds, and 0 is off.
+type streamOptions struct {
+	Time     string `json:"time,omitempty"`
+	MaxAhead int64  `json:"max_ahead,omitempty"`
+	Idle     int64  `json:"idle,omitempty"`
+	Retain   int64  `json:"retain,omitempty"`
+	Producer string `json:"producer,omitempty"`
+	Sequence string `json:"sequence,omitempty"`
+	Kafka    string `json:"kafka,omitempty"`
+	Topic    string `json:"topic,omitempty"`
+	Format   string `json:"format,omitempty"`
+	Start    string `json:"start,omitempty"`
+}
+
+type viewOptions struct {
+	panes.Geometry
+	TTL       int64  `json:"ttl,omitempty"`
+	TTLColumn string `json:"ttl_column,omitempty"`
+	Plan      string `json:"plan,omitempty"`
+	Engine    string `json:"engine,omitempty"`
+	MaxSlide  int64  `json:"max_slide,omitempty"`
+}
+
+// setter reads the value of an option.
+type setter func(*bind.Call, syntax.Keyword) error
+
+// setOptions reads options, and returns the names of those given.
+func setOptions(c *bind.Call, options []syntax.Keyword, setters map[string]setter) (map[string]bool, error) {
+	given := map[string]bool{}
+	for _, option := range options {
+		set, names := setters[option.Name], slices.Sorted(maps.Keys(setters))
+		switch {
+		case set == nil:
+			return nil, errOption(c, option, "is not an option here").WithHint("The options are " + strings.Join(names, ", ") + ".")
+		case given[option.Name]:
+			return nil, errOption(c, option, "is given twice")
+		}
+		if err := set(c, option); err != nil {
+			return nil, err
+		}
+		given[option.Name] = true
+	}
+	return given, nil
+}
+
+func errOption(c *bind.Call, option syntax.Keyword, format string, args ...any) *sqlerr.Error {
+	return sqlerr.At(option.At, sqlerr.BadArgument, "%s: %s "+format, append([]any{c.Syntax.Name, option.Name}, args...)...)
+}
+
+func errOptions(c *bind.Call, format string, args ...any) *sqlerr.Error {
+	return c.Errorf(c.Syntax, sqlerr.BadArgument, format, args...)
+}
+
+// bindDuration evaluates an integer of milliseconds, or a string such as '5 min'.
+func bindDuration(c *bind.Call, n syntax.Node) (int64, error) {
+	e, err := c.Expr(plan.Shape{}, n, array.Int64)
+	switch {
+	case err != nil || c.Describing():
+		return 1, err
+	case e.Type().IsInteger():
+		return c.Int(n)
+	case e.Type() != array.String:
+		return 0, c.Errorf(n, sqlerr.BadArgument, "expected a duration, such as '5 min' or 300000; got %s", bind.Excerpt(n))
+	}
+	text, err := c.Text(n)
+	if err != nil {
+		return 0, err
+	}
+	return expr.ParseDuration(text)
+}
+
+// duration sets a duration of at least least, or the value of one of some words.
+func duration(to *int64, least int64, words map[string]int64) setter {
+	return func(c *bind.Call, option syntax.Keyword) (err error) {
+		if value, ok := words[wordOf(option.Value)]; ok {
+			*to = value
+			return nil
+		}
+		if *to, err = bindDuration(c, option.Value); err == nil && (*to < least || *to > panes.Limit) {
+			return errOption(c, option, "must be from %d to %d ms; got %d", least, int64(panes.Limit), *to)
+		}
+		return err
+	}
+}
+
+var off = map[string]int64{"off": 0}
+
+// wordOf returns a string or a name in lower case, or "".
+func wordOf(n syntax.Node) string {
+	switch n := n.(type) {
+	case *syntax.Literal:
+		return strings.ToLower(n.Value.Text)
+	case *syntax.Name:
+		return strings.ToLower(n.Name)
+	}
+	return ""
+}
+
+func oneOf(to *string, words ...string) setter {
+	return func(c *bind.Call, option syntax.Keyword) error {
+		if *to = wordOf(option.Value); !slices.Contains(words, *to) {
+			return errOption(c, option, "must be one of '%s'; got %s", strings.Join(words, "', '"), bind.Excerpt(option.Value))
+		}
+		return nil
+	}
+}
+
+func text(to *string) setter {
+	return func(c *bind.Call, option syntax.Keyword) error {
+		literal, ok := option.Value.(*syntax.Literal)
+		if !ok || literal.Value.Text == "" {
+			return errOption(c, option, "must be a string; got %s", bind.Excerpt(option.Value))
+		}
+		*to = literal.Value.Text
+		return nil
+	}
+}
+
+func columnName(to *string) setter {
+	return func(c *bind.Call, option syntax.Keyword) error {
+		name, ok := option.Value.(*syntax.Name)
+		if !ok {
+			return errOption(c, option, "must be the name of an attribute, without quotes; got %s", bind.Excerpt(option.Value))
+		}
+		*to = name.Name
+		return nil
+	}
+}
+
+// keyAttribute sets the name of an attribute of one of some types, which may then not be null.
+func keyAttribute(o *object, to *string, types ...array.Type) setter {
+	return func(c *bind.Call, option syntax.Keyword) error {
+		if err := columnName(to)(c, option); err != nil {
+			return err
+		}
+		i := o.attribute(*to)
+		if i < 0 {
+			return c.Errorf(option.Value, sqlerr.NoSuchColumn, "%s has no attribute %s", o.Name, *to)
+		}
+		if !slices.Contains(types, o.Attrs[i].Type) {
+			return errOption(c, option, "must have one of the types %v; %s is a %s", types, *to, o.Attrs[i].Type)
+		}
+		o.Attrs[i].NotNull = true
+		return nil
+	}
+}
+
+func (m *Manager) setStreamOptions(c *bind.Call, o *object, options []syntax.Keyword) error {
+	const hour = 3_600_000
+	o.MaxAhead = hour
+	given, err := setOptions(c, options, map[string]setter{
+		"time":      keyAttribute(o, &o.Time, array.Int64, array.Datetime),
+		"max_ahead": duration(&o.MaxAhead, 0, nil),
+		"idle":      duration(&o.Idle, 1, off),
+		"retain":    duration(&o.Retain, 1, map[string]int64{"off": 0, "forever": forever}),
+		"producer":  keyAttribute(o, &o.Producer, array.Int64, array.String),
+		"sequence":  keyAttribute(o, &o.Sequence, array.Int64),
+		"kafka":     text(&o.Kafka),
+		"topic":     text(&o.Topic),
+		"format":    oneOf(&o.Format, "json", "csv", "tsv"),
+		"start":     oneOf(&o.Start, "earliest", "latest"),
+	})
+	return cmp.Or(err, checkNeeds(c, given,
+		"producer", "sequence", "sequence", "producer", "max_ahead", "time", "idle", "time",
+		"kafka", "topic", "topic", "kafka", "format", "kafka", "start", "kafka"), m.checkBrokers(c, o))
+}
+
+// checkNeeds takes pairs of options, of which the first needs the second.
+func checkNeeds(c *bind.Call, given map[string]bool, pairs ...string) error {
+	for pair := range slices.Chunk(pairs, 2) {
+		if given[pair[0]] && !given[pair[1]] {
+			return errOptions(c, "%s needs %s too", pair[0], pair[1])
+		}
+	}
+	return nil
+}
+
+// alterable returns the options of a view that alter may change.
+func alterable(o *object) map[string]setter {
+	setters := map[string]setter{
+		"plan":      oneOf(&o.Plan, auto, string(costs.Incremental), string(costs.Panes), string(costs.Recompute)),
+		"engine":    oneOf(&o.Engine, auto, localEngine, clusterEngine),
+		"max_slide": duration(&o.MaxSlide, 1, off),
+	}
+	if o.TTL > 0 {
+		setters["ttl"] = duration(&o.TTL, 1, nil)
+	}
+	return setters
+}
+
+func setViewOptions(c *bind.Call, o *object, options []syntax.Keyword) error {
+	const defaultSlides, mostPanes = 20, 100_000
+	o.Plan, o.Engine = auto, auto
+	setters := alterable(o)
+	setters["range"], setters["slide"], setters["slack"] = duration(&o.Range, 1, nil), duration(&o.Slide, 1, nil), duration(&o.Slack, 0, nil)
+	setters["ttl"], setters["ttl_column"] = duration(&o.TTL, 1, nil), columnName(&o.TTLColumn)
+	given, err := setOptions(c, options, setters)
+	if err = cmp.Or(err, checkNeeds(c, given, "slide", "range", "slack", "range", "ttl", "ttl_column", "ttl_column", "ttl")); err != nil {
+		return err
+	}
+	o.Slide = cmp.Or(o.Slide, o.Range/defaultSlides)
+	switch {
+	case (o.Range > 0 || o.TTL > 0) && !o.Streamed:
+		return errOptions(c, "range and ttl need a stream, and the expression names none")
+	case o.Range == 0:
+	case o.TTL > 0:
+		return errOptions(c, "range and ttl exclude each other")
+	case !given["slide"] && o.Range%defaultSlides != 0:
+		return errOptions(c, "a range that is not a multiple of %d ms needs a slide", defaultSlides)
+	case o.Slide > o.Range:
+		return errOptions(c, "slide must be at most range, %d ms; got %d", o.Range, o.Slide)
+	case (o.Range+o.Slack)/o.Pane() > mostPanes:
+		return c.Errorf(c.Syntax, sqlerr.OverLimit, "range and slack make %d panes of %d ms; the limit is %d", (o.Range+o.Slack)/o.Pane(), o.Pane(), mostPanes).
+			WithHint("Use a longer slide, and one that divides the range.")
+	}
+	return nil
+}
+
+// checkOptions checks the options of a view that depend on its core, or that alter can change.
+func (v *pieces) checkOptions(c *bind.Call) error {
+	o := v.o
+	switch {
+	case o.MaxSlide > 0 && (o.MaxSlide < o.Slide || o.MaxSlide > o.Range):
+		return errOptions(c, "max_slide needs range, and must be from slide to range; got %d ms", o.MaxSlide)
+	case o.Engine == clusterEngine:
+		return errOptions(c, "the engine 'cluster' is impossible: this server has no cluster to keep views on").WithHint("Leave the engine at 'auto'.")
+	case o.Plan != auto && v.whyNot(costs.Plan(o.Plan)) != "":
+		return errOptions(c, "the plan '%s' is impossible: %s", o.Plan, v.whyNot(costs.Plan(o.Plan))).WithHint("Leave the plan at 'auto'.")
+	case o.TTL == 0:
+		return nil
+	}
+	column := v.traits.Shape.Index(o.TTLColumn)
+	switch isKey := column >= 0 && (!o.Core || column < v.traits.Keys); {
+	case !isKey && o.attribute(o.TTLColumn) < 0 && v.rows.Shape.Index(o.TTLColumn) < 0:
+		return c.Errorf(c.Syntax, sqlerr.NoSuchColumn, "%s has no attribute %s", o.Name, o.TTLColumn)
+	case !isKey:
+		return errOptions(c, "ttl_column must be a key of the groups, and %s is not", o.TTLColumn)
+	case !slices.Contains([]array.Type{array.Int64, array.Datetime}, v.traits.Shape.Columns[column].Type):
+		return errOptions(c, "ttl_column must be an int64 or a datetime; %s is a %s", o.TTLColumn, v.traits.Shape.Columns[column].Type)
+	}
+	return nil
+}

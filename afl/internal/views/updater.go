@@ -1,0 +1,264 @@
+package views
+
+import (
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"arrayd/afl/internal/core"
+	"arrayd/afl/internal/costs"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/runs"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/kernel"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/where"
+)
+
+// updater changes one view's state in a step.
+type updater struct {
+	*pieces
+	s *step
+	// expiring says what rows are left out of the runs that it writes.
+	expiring expiry
+	seen     costs.Step
+	// listed is the next value_no of a join in the head.
+	listed atomic.Int64
+}
+
+func (s *step) updater(o *object) (*updater, error) {
+	s.edited[o.ID] = o
+	v, err := s.pieces(o)
+	if err != nil {
+		return nil, err
+	}
+	u := &updater{pieces: v, s: s, expiring: v.expiry()}
+	u.listed.Store(v.p.Listed)
+	return u, nil
+}
+
+// head binds the head over some of the source's cells. In a stream's head, the other side of a
+// join is as it was when the step began.
+func (u *updater) head(cells plan.Node) (plan.Node, error) {
+	w := u.w
+	if u.o.Streamed {
+		w = u.s.before
+	}
+	return bindHead(w.binder(), u.o, cells, func(level int, _, out plan.Node) (plan.Node, error) {
+		if u.o.operator(level) != "equi_join" {
+			return out, nil
+		}
+		return renumbered{out, u.listed.Load(), &u.listed}, nil
+	})
+}
+
+// renumbered is a list whose value_no starts at first, so that the rows of steps do not collide.
+type renumbered struct {
+	plan.Node
+	first int64
+	next  *atomic.Int64
+}
+
+func (n renumbered) CanOrder(order exec.Order) bool { return plan.CanOrder(n.Node, order) }
+
+func (n renumbered) Plan(want plan.Request) *plan.Step {
+	const valueNo = 1
+	if !want.Columns[valueNo] {
+		return n.Node.Plan(want)
+	}
+	return plan.Streaming("number on", n.Node.Plan(want), func() exec.Stage {
+		var out chunk.Batch
+		var numbers chunk.Vector
+		return func(in *chunk.Batch, emit exec.Emit) error {
+			numbers.Reset(array.Int64, in.Len)
+			kernel.AddIntConst(numbers.Ints, in.Cols[valueNo].Ints, n.first)
+			for next, seen := numbers.Ints[in.Len-1]+1, n.next.Load(); seen < next && !n.next.CompareAndSwap(seen, next); {
+				seen = n.next.Load()
+			}
+			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
+			out.Cols[valueNo] = numbers
+			return emit(&out)
+		}
+	})
+}
+
+// write stores a core's states as a run, and returns it unless it is empty.
+func (u *updater) write(c core.Core, states plan.Node) ([]runs.Run, error) {
+	// Small runs live in memory, so a view may have only so many.
+	const mostSmall = 256
+	traits := c.Traits()
+	cells, err := plan.Input(u.expiring.apply(states), plan.Request{Columns: traits.Shape.All(), Order: exec.RowMajor(traits.Keys)}).Open(u.s.run)
+	if err != nil {
+		return nil, err
+	}
+	options := runs.Options{ID: u.s.m.lastID.Add(1), Bounded: u.expiring.column, Large: len(u.p.Panes)+len(u.p.Runs) > mostSmall}
+	run, err := runs.Write(u.s.run, u.s.txn, traits.Shape, cells, options)
+	if err != nil || run.Rows == 0 {
+		return nil, err
+	}
+	_, run.Raw = c.(core.Rows)
+	u.p.Listed, u.s.created = u.listed.Load(), append(u.s.created, run.ID)
+	u.seen.Work[costs.Written] += float64(run.Rows)
+	u.seen.Work[costs.Opened]++
+	return []runs.Run{run}, nil
+}
+
+// fold runs some of the source's cells through the head and a core, and stores the states.
+// Passed reports whether any got through the head.
+func (u *updater) fold(c core.Core, cells plan.Node) (run []runs.Run, passed bool, err error) {
+	head, err := u.head(cells)
+	if err != nil {
+		return nil, false, err
+	}
+	watched := noticed{head, new(atomic.Bool)}
+	states, err := c.Partial(watched)
+	if err == nil {
+		run, err = u.write(c, states)
+	}
+	if _, raw := c.(core.Rows); err == nil && raw && u.o.operator(u.o.Head+1) == "redimension" {
+		err = u.try(head)
+	}
+	return run, watched.any.Load(), err
+}
+
+// try runs the operator after the head on some rows, for a fault in them to fail this step and not every read.
+func (u *updater) try(head plan.Node) error {
+	placed, err := u.bindCore(head)
+	if err != nil {
+		return err
+	}
+	return each(u.s.run, placed.Plan(plan.Request{Columns: placed.Shape().All()}), func(*chunk.Batch) error { return nil })
+}
+
+// noticed is a node that notes whether it gave any cell.
+type noticed struct {
+	plan.Node
+	any *atomic.Bool
+}
+
+func (n noticed) CanOrder(order exec.Order) bool { return plan.CanOrder(n.Node, order) }
+
+func (n noticed) Plan(want plan.Request) *plan.Step {
+	return plan.Streaming("head", n.Node.Plan(want), func() exec.Stage {
+		return func(in *chunk.Batch, emit exec.Emit) error {
+			n.any.Store(true)
+			return emit(in)
+		}
+	})
+}
+
+// note counts the reading of some runs.
+func (u *updater) note(lists ...[]runs.Run) {
+	for _, run := range slices.Concat(lists...) {
+		kind := costs.Merged
+		if run.Raw {
+			kind = costs.Reread
+		}
+		u.seen.Work[kind] += float64(run.Rows)
+		u.seen.Work[costs.Opened]++
+	}
+}
+
+// merge returns runs of one core as one.
+func (u *updater) merge(list []runs.Run) ([]runs.Run, error) {
+	c := u.coreOf(list[0])
+	u.note(list)
+	return u.write(c, c.Merge(u.concat(c, list)))
+}
+
+// fanIn is how many runs of about one size a step merges.
+const fanIn = 4
+
+// isFull reports whether a run holds so many rows of a head that joining it to others would gain nothing.
+func isFull(run runs.Run) bool { return run.Raw && run.Rows >= 4*chunk.BatchSize }
+
+// extended returns a list of runs with more added, and the last merged if that is due.
+func (u *updater) extended(list, more []runs.Run) ([]runs.Run, error) {
+	list = append(list, more...)
+	kept := len(list) - runs.Due(list, fanIn, isFull)
+	if kept == len(list) {
+		return list, nil
+	}
+	merged, err := u.merge(list[kept:])
+	return append(list[:kept:kept], merged...), err
+}
+
+// take adds rows of the view's stream.
+func (u *updater) take(in *flow) (err error) {
+	began := time.Now()
+	u.p.RowsIn += int64(in.rows.Len)
+	if u.o.Range > 0 {
+		err = u.slide(in)
+	} else {
+		err = u.accumulate(in)
+	}
+	if err == nil {
+		u.observe(began, int64(in.rows.Len), u.p.Clock)
+	}
+	return err
+}
+
+// accumulate is take for a view without a window.
+func (u *updater) accumulate(in *flow) error {
+	if in.rows.Len > 0 || u.o.TTL > 0 && in.clock > u.p.Clock {
+		u.s.changed[u.o.Name] = true
+	}
+	u.p.Clock = max(u.p.Clock, in.clock)
+	if u.expiring = u.expiry(); in.rows.Len > 0 {
+		run, passed, err := u.fold(u.core, runs.Held(u.w.sourceShape(u.o), &in.rows))
+		if err == nil && u.traits.Exclusive && len(run) > 0 {
+			err = u.checkCollisions(run)
+		}
+		if err == nil && passed {
+			u.p.Runs, err = u.extended(u.p.Runs, run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return u.expire(false)
+}
+
+// checkCollisions fails if a new run has a cell where the view has one.
+func (u *updater) checkCollisions(run []runs.Run) error {
+	firsts, err := hold(u.s.run, u.concat(u.core, run), []int{0}, exec.Order{})
+	if err != nil {
+		return err
+	}
+	near := plan.Where(u.concat(u.core, slices.Concat(u.p.Runs, run)), where.OneOf(0, firsts.Cols[0].Ints))
+	collided, err := hold(u.s.run, u.core.(*core.Grouping).Collisions(u.unexpired(near)), plan.Span(0, u.traits.Keys), exec.Order{})
+	if err != nil || collided.Len == 0 {
+		return err
+	}
+	var place []int64
+	for _, v := range collided.Cols {
+		place = append(place, v.Int(0))
+	}
+	return sqlerr.New(sqlerr.Collision, "redimension: there is already a cell at %v", place).WithHint("With false as its third argument, the last row wins.")
+}
+
+// expire drops the runs that have expired, and rewrites those that half have, or with all any that has begun to.
+func (u *updater) expire(all bool) error {
+	e := u.expiring
+	if e.column < 0 {
+		return nil
+	}
+	var kept []runs.Run
+	for _, run := range u.p.Runs {
+		switch {
+		case run.High <= e.horizon:
+		case run.Low <= e.horizon && (all || run.Low/2+run.High/2 <= e.horizon):
+			rest, err := u.merge([]runs.Run{run})
+			if err != nil {
+				return err
+			}
+			kept = append(kept, rest...)
+		default:
+			kept = append(kept, run)
+		}
+	}
+	u.p.Runs = kept
+	return nil
+}

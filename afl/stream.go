@@ -1,0 +1,61 @@
+package afl
+
+import (
+	"context"
+	"fmt"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/views"
+	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
+)
+
+// StreamColumns returns the attributes that the writer of a stream gives, or nil if the name is
+// not a stream's. For a view, a transform or a stream that reads from Kafka it returns an error.
+func (e *Engine) StreamColumns(name string) ([]Column, error) {
+	_, columns, err := e.inlet(name)
+	return columns, err
+}
+
+func (e *Engine) inlet(name string) (*views.Inlet, []Column, error) {
+	snapshot := e.db.Snapshot()
+	defer snapshot.Release()
+	inlet, err := e.views.Inlet(snapshot, name)
+	if inlet == nil || err != nil {
+		return nil, nil, err
+	}
+	columns, err := columnsOf(bind.New(e.environment(context.Background(), snapshot, nil), nil), inlet.Shape())
+	return inlet, columns, err
+}
+
+// Append sends rows to a stream. It calls next until that returns [io.EOF], and each batch has the
+// stream's [Engine.StreamColumns]. Rows are committed as they come, 65,536 or 100 ms' worth at a
+// time, so an error leaves the earlier ones. The result has the tag "COPY n", for n accepted rows.
+//
+// Next runs on another goroutine, and after an error a last call may still be under way.
+func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Batch, error)) (*Result, error) {
+	if err := mayWrite(ctx); err != nil {
+		return nil, err
+	}
+	inlet, columns, err := e.inlet(name)
+	if err != nil {
+		return nil, err
+	}
+	if inlet == nil {
+		return nil, sqlerr.New(sqlerr.NoSuchArray, "there is no stream %s", name)
+	}
+	return e.start(ctx, "COPY "+name+" FROM STDIN", func(result *Result) error {
+		accepted, err := inlet.Pour(result.run.Context(), func() (*chunk.Batch, error) {
+			b, err := next()
+			if err == nil && b.Len > 0 {
+				err = checkBatch(b, columns)
+			}
+			return b, err
+		}, result.notify)
+		result.outcome = bind.Outcome{Tag: fmt.Sprint("COPY ", accepted), Written: []string{name}}
+		return err
+	})
+}
+
+// Endless reports whether the result is a subscription, whose rows should be passed on as they come.
+func (r *Result) Endless() bool { return r.endless }
