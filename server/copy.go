@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -41,6 +42,12 @@ func (s *session) parseCopy(c *command) *statement {
 		dialect.Header = rows.OrderedHeader
 	}
 	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		switch attrs, err := s.server.engine.StreamColumns(name); {
+		case err != nil:
+			return nil, err
+		case attrs != nil:
+			return s.copyToStream(ctx, name, attrs, columns, dialect)
+		}
 		cells, err := s.copyIn(ctx, name, columns, dialect)
 		return &answer{tag: counted("COPY", cells), written: []string{name}}, err
 	}}
@@ -78,6 +85,9 @@ func (s *session) sendCopy(r result, dialect rows.Dialect) (sent int64, err erro
 	columns := r.Columns()
 	overall, each := copyFormats(dialect, len(columns))
 	s.conn.Send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	if err := s.passOn(r); err != nil {
+		return 0, err
+	}
 	write := func(messages []byte) error {
 		if sent == 0 {
 			messages = dialect.Open(columns, messages)
@@ -87,7 +97,7 @@ func (s *session) sendCopy(r result, dialect rows.Dialect) (sent int64, err erro
 	newEncoder := func() batchEncoder { return rows.NewCopyEncoder(columns, dialect).Append }
 	err = r.Each(newEncoder, func(encoded []byte, cells int) (err error) {
 		if cells > 0 {
-			err = write(encoded)
+			err = cmp.Or(write(encoded), s.passOn(r))
 		}
 		sent += int64(cells)
 		s.server.metrics.rowsSent.Add(float64(cells))

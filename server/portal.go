@@ -240,7 +240,10 @@ func (s *session) sendRows(p *portal, limit int64) (sent int64, err error) {
 	deliver := func(encoded []byte, cells int) error {
 		sent += int64(cells)
 		s.server.metrics.rowsSent.Add(float64(cells))
-		return s.conn.Write(encoded)
+		return cmp.Or(s.conn.Write(encoded), s.passOn(p.result))
+	}
+	if err := s.passOn(p.result); err != nil {
+		return 0, err
 	}
 	if limit == allRows && !p.stepping && !p.exhausted {
 		p.exhausted = true

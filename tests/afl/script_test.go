@@ -14,95 +14,9 @@
 package afl_test
 
 import (
-	"os"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strings"
 	"testing"
 
-	"arrayd/internal/sqlerr"
 	"arrayd/internal/testdb"
 )
 
-func TestScripts(t *testing.T) {
-	paths, err := filepath.Glob("testdata/*.slt")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("found no scripts (%v)", err)
-	}
-	for _, path := range paths {
-		records := parseScript(t, path)
-		for _, config := range testdb.Configs {
-			t.Run(filepath.Base(path)+"/"+config.String(), func(t *testing.T) {
-				db := testdb.Open(t, config)
-				for _, r := range records {
-					if fault := r.check(db); fault != "" {
-						t.Errorf("%s:%d: %s\n%s", path, r.line, r.afl, fault)
-					}
-				}
-			})
-		}
-	}
-}
-
-type record struct {
-	line      int
-	kind, afl string
-	want      [][]string
-}
-
-func parseScript(t *testing.T, path string) (records []record) {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var open, inResult bool
-	for i, line := range strings.Split(string(text), "\n") {
-		switch last := len(records) - 1; {
-		case line == "":
-			open = false
-		case !open && strings.HasPrefix(line, "#"):
-		case !open:
-			records, open, inResult = append(records, record{line: i + 1, kind: line}), true, false
-		case inResult:
-			records[last].want = append(records[last].want, strings.Split(line, "|"))
-		case line == "----":
-			inResult = true
-		default:
-			records[last].afl += line + "\n"
-		}
-	}
-	return records
-}
-
-var expectedError = regexp.MustCompile(`^statement error\s*([0-9X][0-9A-Z]{4}\b)?\s*(.*)$`)
-
-// check runs a record, and says what was wrong.
-func (r record) check(db *testdb.DB) (fault string) {
-	got, err := db.Try(r.afl)
-	if want := expectedError.FindStringSubmatch(r.kind); want != nil {
-		code := sqlerr.Code(err)
-		if code == sqlerr.Internal || want[1] != "" && code != want[1] || !strings.Contains(testdb.Describe(err), want[2]) {
-			return "want " + r.kind + "; got " + testdb.Describe(err)
-		}
-		return ""
-	}
-	switch {
-	case err != nil:
-		return testdb.Describe(err)
-	case r.kind == "statement ok":
-		return ""
-	case r.kind != "query" && r.kind != "query ordered" || len(r.want) == 0:
-		return "the record is malformed"
-	case !slices.Equal(got.Names, r.want[0]):
-		return "got the columns " + strings.Join(got.Names, "|")
-	}
-	if fault = testdb.Diff(got.Rows, r.want[1:]); fault == "" && r.kind == "query ordered" {
-		for i := range got.Rows {
-			if testdb.Diff(got.Rows[i:i+1], r.want[i+1:i+2]) != "" {
-				return "the rows are in the wrong order"
-			}
-		}
-	}
-	return fault
-}
+func TestScripts(t *testing.T) { testdb.RunScripts(t, false) }

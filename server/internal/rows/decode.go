@@ -19,6 +19,8 @@ const (
 	blockSize = 256 << 10
 	// maxRow limits a row of a COPY, and so what an unclosed quote can make the server hold.
 	maxRow = 64 << 20
+	// eagerRow is past the longest row that a stream takes, so such a row need not be looked at as it trickles in.
+	eagerRow = 2 << 20
 	// maxBatchText ends a batch of long strings early.
 	maxBatchText = 4 << 20
 )
@@ -35,6 +37,9 @@ type value struct {
 // Decoder reads the data of a COPY into batches.
 type Decoder struct {
 	Dialect
+	// Eager has Next return the rows that have arrived, and not wait for a batch of them.
+	Eager bool
+
 	columns []afl.Column
 	oids    []pgvalue.OID
 	special [256]bool
@@ -79,6 +84,9 @@ func (d *Decoder) Next() (*chunk.Batch, error) {
 	for d.textBytes = 0; b.Len < chunk.BatchSize && d.textBytes < maxBatchText && !d.ended; {
 		err := d.step()
 		if errors.Is(err, errShort) {
+			if d.Eager && b.Len > 0 {
+				break
+			}
 			err = d.refill()
 		}
 		if err != nil {
@@ -116,7 +124,11 @@ func (d *Decoder) refill() error {
 	}
 	size := max(blockSize, len(d.data))
 	d.block = slices.Grow(d.block[:0], size)[:size]
-	n, err := io.ReadFull(d.source, d.block)
+	least := size
+	if d.Eager && len(d.data) < eagerRow {
+		least = 1
+	}
+	n, err := io.ReadAtLeast(d.source, d.block, least)
 	d.complete = errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 	if err != nil && !d.complete {
 		return err
