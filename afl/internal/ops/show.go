@@ -66,7 +66,10 @@ func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, e
 	if source == nil {
 		return "", schema, err
 	}
-	return resultName(c, call), source.Shape().Schema(), nil
+	if name = resultName(c, call); strings.ContainsAny(name, "<'") {
+		name = call.Name // clients read the text, and would take these for part of the schema
+	}
+	return name, source.Shape().Schema(), nil
 }
 
 // resultName returns what SciDB calls an array that has been bound: most operators hand on the
