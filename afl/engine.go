@@ -114,9 +114,7 @@ func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, noti
 
 // newRun starts the run of a statement, and lists it.
 func (e *Engine) newRun(ctx context.Context, text string) *exec.Run {
-	resources := e.resources(min(1+e.activity.Count(), e.places))
-	resources.Ticket = e.gate.NewTicket()
-	run := exec.NewRun(ctx, resources)
+	run := exec.NewRun(ctx, e.resources(min(1+e.activity.Count(), e.places)))
 	e.activity.Add(run, clientOf(ctx).User, text)
 	return run
 }

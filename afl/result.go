@@ -71,7 +71,7 @@ func (r *Result) batches(yield func(*chunk.Batch) bool) {
 	if r.stream.Parts <= 1 {
 		keep = func(b *chunk.Batch) *chunk.Batch { return b } // the worker waits while it is lent
 	}
-	r.finish(exec.InOrder(r.run, r.stream, func() func(*chunk.Batch) *chunk.Batch { return keep }, func(b *chunk.Batch) error {
+	_ = r.finish(exec.InOrder(r.run, r.stream, func() func(*chunk.Batch) *chunk.Batch { return keep }, func(b *chunk.Batch) error {
 		if !yield(b) {
 			return errClosed
 		}

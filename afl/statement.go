@@ -95,6 +95,9 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 			if _, result.endless = node.(views.Subscription); result.endless {
 				defer release() // or no space would be given back for as long as it lasts
 			}
+			// Only queries take turns: a write that waited would hold up all others to its array.
+			result.run.Ticket = s.engine.gate.NewTicket()
+			defer result.run.Ticket.Return() // sorts are done by then, and the client may pause the rest
 			return result.open(binder, node)
 		case !command.Harmless:
 			if err := mayWrite(ctx); err != nil {
@@ -124,7 +127,6 @@ func (s *Statement) binder(result *Result, snapshot *store.Snapshot, params []ar
 // start gives a statement its run and its result, and lets begin fill that in.
 func (e *Engine) start(ctx context.Context, text string, begin func(*Result) error) (*Result, error) {
 	result := &Result{run: e.newRun(ctx, text)}
-	defer result.run.Ticket.Return() // sorts are done by then, and the client may pause the rest
 	if err := exec.Guard(func() error { return begin(result) }); err != nil {
 		err = result.explain(err)
 		result.Close()
