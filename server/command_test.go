@@ -28,6 +28,10 @@ func TestSettings(t *testing.T) {
 		set client_encoding = latin1 => 22023
 		set server_version = 3 => 55P02
 		set nonsense = 1 => 42704
+		set lang afl => SET
+		set no fetch => SET
+		set timer => SET
+		set lang aql => 42601
 		show nonsense => 42704
 		set search_path = "$user", public => SET
 		set statement_timeout = 120000 => SET

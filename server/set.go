@@ -28,10 +28,30 @@ func (c *command) setting() *setting {
 	return setting
 }
 
+// acceptIquerySetting takes one of the settings of SciDB's client, with which its users'
+// scripts begin: lang afl, [no] fetch, [no] timer, [no] verbose.
+func (c *command) acceptIquerySetting() bool {
+	switch {
+	case c.accept("lang"):
+		c.expect("afl")
+	case c.accept("fetch", "timer", "verbose"):
+	case c.accept("no"):
+		if !c.accept("timer", "verbose") {
+			c.expect("fetch")
+		}
+	default:
+		return false
+	}
+	return true
+}
+
 // SET [SESSION | LOCAL] name {= | TO} {value, ... | DEFAULT}
 // SET TRANSACTION modes
 // SET SESSION CHARACTERISTICS AS TRANSACTION modes
 func (s *session) parseSet(c *command) *statement {
+	if c.acceptIquerySetting() {
+		return action("SET", func(context.Context) error { return nil })
+	}
 	local := c.accept("local")
 	c.accept("session")
 	target := blockReadOnly

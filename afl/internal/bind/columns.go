@@ -43,11 +43,20 @@ func noSuchColumn(shape plan.Shape, name *syntax.Name) error {
 
 // Column binds an argument that must name exactly one column.
 func (c *Call) Column(shape plan.Shape, n syntax.Node) (int, error) {
+	return c.column(shape, n, func(int) bool { return true })
+}
+
+// column passes over the matches that are of the wrong kind, if one is of the right kind.
+func (c *Call) column(shape plan.Shape, n syntax.Node, suits func(column int) bool) (int, error) {
 	name, ok := n.(*syntax.Name)
 	if !ok {
 		return 0, c.Misuse(n, "expected the name of an attribute or a dimension; got %s", Excerpt(n))
 	}
-	switch found := Matches(shape, name); len(found) {
+	found := Matches(shape, name)
+	if slices.ContainsFunc(found, suits) {
+		found = slices.DeleteFunc(found, func(column int) bool { return !suits(column) })
+	}
+	switch len(found) {
 	case 0:
 		return 0, noSuchColumn(shape, name)
 	case 1:
@@ -59,7 +68,7 @@ func (c *Call) Column(shape plan.Shape, n syntax.Node) (int, error) {
 
 // Dimension is [Call.Column] for a dimension.
 func (c *Call) Dimension(shape plan.Shape, n syntax.Node) (int, error) {
-	column, err := c.Column(shape, n)
+	column, err := c.column(shape, n, func(column int) bool { return column < shape.Rank })
 	if err == nil && column >= shape.Rank {
 		return 0, c.Errorf(n, sqlerr.TypeMismatch, "expected a dimension; %s is an attribute", n)
 	}
@@ -68,7 +77,7 @@ func (c *Call) Dimension(shape plan.Shape, n syntax.Node) (int, error) {
 
 // Attribute is [Call.Column] for an attribute.
 func (c *Call) Attribute(shape plan.Shape, n syntax.Node) (int, error) {
-	column, err := c.Column(shape, n)
+	column, err := c.column(shape, n, func(column int) bool { return column >= shape.Rank })
 	if err == nil && column < shape.Rank {
 		return 0, c.Errorf(n, sqlerr.TypeMismatch, "expected an attribute; %s is a dimension", n).
 			WithHint("apply makes an attribute of it.")
