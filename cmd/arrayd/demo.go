@@ -71,6 +71,7 @@ the six benchmark queries, and removes the folder.`,
 	}
 	cmd.Flags().IntVar(&c.samples, "samples", 20, "make up `N` samples")
 	cmd.Flags().StringVar(&c.keep, "keep", "", "load into the data directory `DIR`, and leave it there")
+	cmd.AddCommand(newDemoStreamsCommand())
 	return cmd
 }
 

@@ -48,6 +48,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.StringVar(&c.memory, "memory", "", "keep to `SIZE`, such as 8GiB (default half the machine's or cgroup's memory)")
 	flags.IntVar(&c.config.Threads, "threads", 0, "run a statement on at most `N` threads (default one for each core)")
 	flags.StringVar(&options.Files, "files", "", "let backups and AFL's input, load and save use the files under `DIR`")
+	flags.StringSliceVar(&c.config.KafkaBrokers, "kafka-brokers", nil, "let streams read from the Kafka brokers at `HOST:PORT,...`, and from no others")
 	flags.StringVar(&c.certificate, "tls-cert", "", "offer TLS with the certificate in `FILE` (PEM)")
 	flags.StringVar(&c.key, "tls-key", "", "the certificate's private key, in `FILE` (PEM)")
 	flags.BoolVar(&options.AllowPlaintext, "allow-plaintext", false, "accept connections without TLS from other machines")

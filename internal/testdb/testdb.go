@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -28,6 +29,8 @@ type Config struct {
 	Memory  int64
 	// BlockCells makes blocks, chunks and parts small.
 	BlockCells int
+	// KafkaBroker is the one that streams may read from.
+	KafkaBroker string
 }
 
 // Configs covers one thread and several, with and without spilling, in few blocks and many.
@@ -77,7 +80,7 @@ func Open(t testing.TB, config Config) *DB {
 		}
 	})
 	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), t: t}
-	db.Engine = afl.Open(db.Storage, afl.Options{Threads: config.Threads, Files: db.Files})
+	db.Engine = afl.Open(db.Storage, afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker)})
 	return db
 }
 

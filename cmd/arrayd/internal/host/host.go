@@ -27,7 +27,9 @@ type Config struct {
 	// Memory is for the whole process. The default is half of what the machine or its cgroup has.
 	Memory  int64
 	Threads int
-	Server  server.Options
+	// KafkaBrokers is as in [afl.Options].
+	KafkaBrokers []string
+	Server       server.Options
 }
 
 // Host is a server with its open database. It listens nowhere until it is told to.
@@ -51,7 +53,7 @@ func Open(config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files})
+	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers})
 	config.Server.Version = Version()
 	return &Host{Server: server.New(db, engine, config.Server), db: db}, nil
 }

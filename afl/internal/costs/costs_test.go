@@ -1,0 +1,56 @@
+package costs
+
+import (
+	"testing"
+	"time"
+)
+
+var model = Model{Folded: 10, Written: 10, Merged: 20, Reread: 15, Emitted: 50, Opened: 20_000}
+
+// feed shows a planner some slides at a rate, and returns its last choice.
+func feed(p *Planner, choice Choice, free Freedom, rate float64, slides int) Choice {
+	for range slides {
+		p.Observe(Step{Rows: int64(rate * float64(free.Slide)), Clock: p.since + free.Slide, PaneGroups: 1000, Groups: 1000}, free.Slide)
+		choice = p.Review(time.Unix(0, 0), choice, free)
+	}
+	return choice
+}
+
+func TestSwitchesAfterThreeWins(t *testing.T) {
+	p, free := NewPlanner(model), Freedom{Window: Window{Range: 60_000, Slide: 1000, Pane: 1000}, Plans: Plans}
+	choice := feed(p, Choice{Recompute, 1000}, free, 100, 3) // the first slide only starts the measurement
+	if choice.Plan != Recompute {
+		t.Fatalf("switched to %s after two reviews", choice.Plan)
+	}
+	if choice = feed(p, choice, free, 100, 1); choice.Plan != Incremental {
+		t.Fatalf("stayed with %s after three", choice.Plan)
+	}
+}
+
+func TestShedsAndRecovers(t *testing.T) {
+	dear := model
+	dear[Emitted] = 1e6 // a second for each window
+	p, free := NewPlanner(dear), Freedom{Window: Window{Range: 8000, Slide: 500, Pane: 500}, Plans: []Plan{Panes}, MaxSlide: 8000}
+	choice := feed(p, Choice{Panes, 500}, free, 100, 3)
+	if choice.Slide != 2000 {
+		t.Fatalf("under load the slide is %d", choice.Slide)
+	}
+	p.model = model
+	if choice = feed(p, choice, free, 100, 21); choice.Slide != 500 {
+		t.Fatalf("without load the slide is %d", choice.Slide)
+	}
+}
+
+func TestRefitFindsTheCoefficients(t *testing.T) {
+	truth, fitted := model, model
+	truth[Folded], truth[Merged] = 40, 5
+	works := []Work{{Folded: 1e5, Merged: 1e3}, {Folded: 1e3, Merged: 1e5}}
+	for step := range 400 {
+		fitted.Refit(works[step%2], truth.Predict(works[step%2]))
+	}
+	for kind := range truth {
+		if ratio := fitted[kind] / truth[kind]; ratio < 0.95 || ratio > 1.05 {
+			t.Errorf("coefficient %d is %g; want %g", kind, fitted[kind], truth[kind])
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package streams_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/testdb"
+	"arrayd/internal/testenv"
+)
+
+// broker is brokers in this process, on loopback, with a topic t of two partitions.
+type broker struct {
+	*kgo.Client
+	t         *testing.T
+	addresses []string
+}
+
+func startBrokers(t *testing.T, n int) broker {
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(n), kfake.SeedTopics(2, "t"))
+	check(t, err)
+	t.Cleanup(cluster.Close)
+	for partition := range int32(2) {
+		check(t, cluster.MoveTopicPartition("t", partition, int32(n-1)))
+	}
+	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
+	check(t, err)
+	t.Cleanup(client.Close)
+	return broker{client, t, cluster.ListenAddrs()}
+}
+
+func (b broker) send(partition int32, values ...string) {
+	b.t.Helper()
+	var records []*kgo.Record
+	for _, value := range values {
+		records = append(records, &kgo.Record{Topic: "t", Partition: partition, Value: []byte(value)})
+	}
+	check(b.t, b.ProduceSync(b.t.Context(), records...).FirstErr())
+}
+
+func (b broker) stream(options string) string {
+	return fmt.Sprintf("create stream S <s:string, v:int64, ts:int64> with (time = ts, kafka = '%s', topic = 't'%s)", b.addresses[0], options)
+}
+
+func TestKafkaMergesAndRejects(t *testing.T) {
+	b := startBrokers(t, 1)
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	db.Must(b.stream("") + `; deactivate(S); create continuous view V as apply(S, r, 100 / v); create continuous view R as rejected(S)`)
+	b.send(0, `{"s": "a", "v": 1, "ts": 1, "more": []}`, `{"v": 0, "ts": 3}`, `{"s": "d", "v": 4, "ts": 5}`, `nonsense`)
+	b.send(1, `{"s": "b", "v": "2", "ts": 2}`, `{"s": "c", "ts": 4}`, `{"v": 1}`, `{"v": 1.5, "ts": 6}`)
+	db.Must("activate(S)")
+	await(t, db, "list('streams')", "[kafka|4|4|0|NULL]", "kind", "rows_in", "rows_skipped", "lag", "error")
+	await(t, db, "sort(V, ts)", "[a|100 b|50 c|NULL d|25]", "s", "r")
+	await(t, db, "filter(V, row_no = 2)", "[c]", "s")
+	await(t, db, "sort(R, partition, offset)", "[0|1 0|3 1|2 1|3]", "partition", "offset")
+	if _, err := db.Try("insert into S values ('x', 1, 1)"); sqlerr.Code(err) != sqlerr.WrongObjectKind {
+		t.Errorf("another writer got %v", err)
+	}
+}
+
+func TestKafkaStopsAtAGap(t *testing.T) {
+	b := startBrokers(t, 1)
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	b.send(0, `before,0,0`)
+	db.Must(b.stream(", format = 'csv', start = 'latest', retain = 'forever'"))
+	for len(db.Must("scan(S)").Rows) == 0 { // until it has found the end
+		b.send(0, `"",,1`)
+	}
+	db.Must("deactivate(S)")
+	await(t, db, "limit(S, 1)", "[|NULL|1]", "s", "v", "ts")
+	b.send(1, "lost,1,2", "kept,1,3")
+	trim := kmsg.NewPtrDeleteRecordsRequest()
+	trim.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: "t", Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Partition: 1, Offset: 1}}}}
+	_, err := trim.RequestWith(t.Context(), b)
+	check(t, err)
+	db.Must("activate(S)")
+	await(t, db, "list('streams')", "accepts the gap", "error")
+	db.Must("activate(S)")
+	await(t, db, "filter(S, ts > 1)", "[kept]", "s")
+}
+
+func TestKafkaDialsOnlyListedBrokers(t *testing.T) {
+	b := startBrokers(t, 2)
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	unlisted, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	defer unlisted.Close()
+	if _, err := db.Try(strings.Replace(b.stream(""), b.addresses[0], unlisted.Addr().String(), 1)); sqlerr.Code(err) != sqlerr.NotAllowed {
+		t.Errorf("an unlisted broker gave %v", err)
+	}
+	b.send(0, `{"ts": 1}`)
+	db.Must(b.stream("")) // the first broker advertises the second, which has the records
+	await(t, db, "list('streams')", "is not in --kafka-brokers", "error")
+	await(t, db, "list('streams')", "[0]", "rows_in")
+}
+
+func TestKafkaIsReadOnceAcrossKills(t *testing.T) {
+	const perLife = 4000
+	b, dir := startBrokers(t, 1), t.TempDir()
+	for life := range 4 {
+		server := testenv.Serve(t, dir, "--kafka-brokers", b.addresses[0])
+		c := connect(t, server, "root")
+		if life == 0 {
+			c.must(b.stream(", format = 'tsv'") + "; create continuous view V as aggregate(S, count(*) as n, count_distinct(v) as d)")
+		}
+		for from := life * perLife; from < (life+1)*perLife; from += perLife / 10 {
+			var values []string
+			for v := from; v < from+perLife/10; v++ {
+				values = append(values, fmt.Sprintf("x\t%d\t%[1]d", v))
+			}
+			b.send(int32(from/(perLife/10)%2), values...)
+		}
+		// Every life but the last ends while records may still be coming in.
+		wanted := life*perLife + 1
+		if life == 3 {
+			wanted = 4 * perLife
+		}
+		for c.must(fmt.Sprintf("filter(V, d >= %d)", wanted)) == "" {
+		}
+		if life == 3 {
+			expect(t, func() string { return c.must("scan(V)") }, "0|16000|16000")
+		}
+		server.Kill()
+	}
+}

@@ -1,0 +1,225 @@
+package streams_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/testdb"
+)
+
+// randomView returns an expression over X, which has k, v and ts, and the columns to compare.
+func randomView(rng *rand.Rand) (expression string, columns []string) {
+	head := pick(rng, "X", "filter(X, v <> 3)", "filter(apply(X, w, v * 2), w > -8)", "project(X, k, v, ts)",
+		"equi_join(X, J, left_names:k, right_names:j)", "equi_join(J, X, left_names:j, right_names:k, out_names:(k, u, v, ts))")
+	aggregates := pick(rng, "count(*) as a, sum(v) as b", "avg(v) as a, count(v) as b", "min(v) as a, max(v) as b",
+		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b")
+	switch rng.IntN(6) {
+	case 0:
+		return head, []string{"k", "v", "ts"}
+	case 1:
+		return "aggregate(" + head + ", " + aggregates + ")", []string{"a", "b"}
+	case 2:
+		return "redimension(" + head + ", <v:int64>[k=0:9], false, max(v) as v)", []string{"k", "v"}
+	case 3:
+		return "aggregate(filter(grouped_aggregate(" + head + ", " + aggregates + ", k), k > 0), count(*) as n, max(a) as m)", []string{"n", "m"}
+	}
+	return "grouped_aggregate(" + head + ", " + aggregates + ", k)", []string{"k", "a", "b"}
+}
+
+const joined = "store(build(<j:int64, u:int64>[n=0:4], '[(0,1),(1,2),(1,3),(2,4),(4,5)]', true), J)"
+
+func randomValue(rng *rand.Rand, low, high int) string {
+	if rng.IntN(8) == 0 {
+		return "null"
+	}
+	return strconv.Itoa(low + rng.IntN(high-low+1))
+}
+
+type row struct {
+	text string
+	// clock is the stream's once the row has come.
+	time, clock int
+}
+
+// once runs an expression as an ordinary query on the rows that keep chooses.
+func once(db *testdb.DB, expression string, columns []string, rows []row, keep func(row) bool) [][]string {
+	cells := []string{"(0,0,0)"} // a literal needs a cell
+	for _, r := range rows {
+		if keep(r) {
+			cells = append(cells, r.text)
+		}
+	}
+	input := fmt.Sprintf("filter(build(<k:int64, v:int64, ts:int64>[r=0:*], '[%s]', true), r > 0)", strings.Join(cells, ","))
+	return db.Must(strings.Replace(expression, "X", input, 1)).Only(columns...).Rows
+}
+
+func mustAgree(t *testing.T, what string, got, want [][]string) {
+	t.Helper()
+	if fault := testdb.Diff(got, want); fault != "" {
+		t.Fatalf("%s: %s", what, fault)
+	}
+}
+
+// summedChanges returns the cells that a log of changes adds up to.
+func summedChanges(log testdb.Table, columns []string) (cells [][]string) {
+	times := map[string]int{}
+	for _, r := range log.Only(append([]string{"diff"}, columns...)...).Rows {
+		diff, _ := strconv.Atoi(r[0])
+		times[strings.Join(r[1:], "|")] += diff
+	}
+	for cell, n := range times {
+		if n < 0 {
+			cell = "taken away, never added: " + cell
+		}
+		cells = append(cells, slices.Repeat([][]string{strings.Split(cell, "|")}, max(n, -n))...)
+	}
+	return cells
+}
+
+func firstEnd(time, slide int) (end int) {
+	for end = -100 * slide; end < time; {
+		end += slide
+	}
+	return end
+}
+
+// TestViewsOfStreams checks a view, its changes and its closed windows against the expression run
+// once, for random expressions, windows, rows, batchings and plans.
+func TestViewsOfStreams(t *testing.T) {
+	for trial := range *trials {
+		t.Run(strconv.Itoa(trial), func(t *testing.T) { tryStream(t, newRandom(trial)) })
+	}
+}
+
+func tryStream(t *testing.T, rng *rand.Rand) {
+	db := testdb.Open(t, testdb.RandomConfig(rng))
+	expression, columns := randomView(rng)
+	width, slide, slack, options := 0, 0, 0, ""
+	if rng.IntN(4) > 0 {
+		width = 1 + rng.IntN(12)
+		slide, slack = 1+rng.IntN(min(width, 4)), pick(rng, 0, 0, 3)
+		options = fmt.Sprintf("with (range = %d, slide = %d, slack = %d)", width, slide, slack)
+	}
+	t.Log(options, expression)
+	db.Must(joined + "; create stream S <k:int64, v:int64, ts:int64> with (time = ts); create continuous transform T as filter(S, ts <> 7)")
+	from := pick(rng, "S", "T")
+	db.Must("create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1))
+	db.Must("create continuous view Log as changes(V)")
+	initial, keepsClosed := db.Must("scan(V)").Only(columns...).Rows, width > 0 && rng.IntN(4) > 0
+	if keepsClosed {
+		db.Must("create continuous view H as closed(V)")
+	}
+
+	var rows []row
+	clock := -20
+	for step := range 10 {
+		var values []string
+		for range pick(rng, 1, 3, 12) {
+			time := clock + pick(rng, 0, 0, 1, 1, 2, -1, -4, -9, 20*rng.IntN(2))
+			if step == 0 && len(values) == 0 {
+				time = clock
+			}
+			clock = max(clock, time)
+			values = append(values, fmt.Sprintf("(%s,%s,%d)", randomValue(rng, 0, 4), randomValue(rng, -5, 5), time))
+			if from == "S" || time != 7 {
+				rows = append(rows, row{values[len(values)-1], time, clock})
+			}
+		}
+		db.Must("insert into S values " + strings.Join(values, ","))
+		if _, err := db.Try("alter continuous view V with (plan = '" + pick(rng, "incremental", "incremental", "panes", "recompute", "auto") + "')"); err != nil &&
+			sqlerr.Code(err) != sqlerr.BadArgument {
+			t.Fatal(err)
+		}
+		want := once(db, expression, columns, rows, func(r row) bool { return width == 0 || r.time > firstEnd(clock, slide)-width })
+		mustAgree(t, fmt.Sprint("the view after step ", step), db.Must("scan(V)").Only(columns...).Rows, want)
+	}
+	log := db.Must("scan(Log)").Only(append([]string{"diff"}, columns...)...)
+	for _, cell := range initial {
+		log.Rows = append(log.Rows, append([]string{"1"}, cell...))
+	}
+	if !strings.Contains(expression, "var(") { // whose last digits may move when runs are merged
+		mustAgree(t, "the sum of its changes", summedChanges(log, columns), db.Must("scan(V)").Only(columns...).Rows)
+	}
+	if !keepsClosed {
+		return
+	}
+	var want [][]string
+	for end := firstEnd(-40, slide); end+slack < clock; end += slide {
+		inWindow := func(r row) bool { return end-width < r.time && r.time <= end && r.clock <= end+slack }
+		if !slices.ContainsFunc(rows, func(r row) bool { return inWindow(r) && passes(expression, r) }) {
+			continue
+		}
+		for _, cell := range once(db, expression, columns, rows, inWindow) {
+			want = append(want, append([]string{strconv.Itoa(end)}, cell...))
+		}
+	}
+	mustAgree(t, "its closed windows", db.Must("scan(H)").Only(append([]string{"window_end"}, columns...)...).Rows, want)
+}
+
+// passes reports whether a row gets through the head of an expression that randomView made.
+func passes(expression string, r row) bool {
+	values := strings.Split(strings.Trim(r.text, "()"), ",")
+	switch k, v := values[0], values[1]; {
+	case strings.Contains(expression, "v <> 3"):
+		return v != "null" && v != "3"
+	case strings.Contains(expression, "w > -8"):
+		return v != "null" && v != "-5" && v != "-4"
+	case strings.Contains(expression, "equi_join"):
+		return k != "null" && k != "3"
+	}
+	return true
+}
+
+const regions = "<k:int64, v:int64, ts:int64>[sid=1:*:0:2; chr=0:*:0:1; left=0:*:0:1000; right=0:*:0:1000; strand=0:2:0:3; x=0:*:0:1000]"
+
+func randomRegions(rng *rand.Rand, sid int) string {
+	cells := make([]string, 1+rng.IntN(12))
+	for i := range cells {
+		left := rng.IntN(12)
+		cells[i] = fmt.Sprintf("(%d,%d,%d,%d,%d,0,%s,%s,0)", sid, rng.IntN(2), left, left+rng.IntN(6), rng.IntN(3), randomValue(rng, 0, 4), randomValue(rng, -5, 5))
+	}
+	return fmt.Sprintf("redimension(build(<sid:int64, chr:int64, left:int64, right:int64, strand:int64, x:int64, k:int64, v:int64, ts:int64>[i=0:*], "+
+		"'[%s]', true), %s, false)", strings.Join(cells, ","), regions)
+}
+
+// TestViewsOfArrays checks a view against its expression after random changes to all its operands.
+func TestViewsOfArrays(t *testing.T) {
+	for trial := range *trials {
+		t.Run(strconv.Itoa(trial), func(t *testing.T) { tryArrays(t, newRandom(trial)) })
+	}
+}
+
+func tryArrays(t *testing.T, rng *rand.Rand) {
+	db := testdb.Open(t, testdb.RandomConfig(rng))
+	expression, columns := randomView(rng)
+	if rng.IntN(2) == 0 {
+		expression = pick(rng, "region_histogram(X)", "region_histogram(filter(X, v > -3), strand:'same')", "region_map(REF, X, max(v) as a)",
+			"filter(region_map(REF, filter(X, k > 0)), count > 0)", "aggregate(X, sum(v) as a, chr, sid)", "regrid(X, 2, 1, 5, 99, 3, 1, min(v) as a)", "sort(X, v)")
+		columns = []string{"sid", "chr", "left", "right", "strand", "x", "accumulation", "count", "a", "v"}
+	}
+	t.Log(expression)
+	db.Must(joined + "; store(" + randomRegions(rng, 1) + ", X); store(" + randomRegions(rng, 1) + ", REF)")
+	db.Must("create continuous view V with (plan = '" + pick(rng, "auto", "auto", "auto", "recompute") + "') as " + expression)
+	want, active := db.Must(expression).Only(columns...).Rows, true
+	for step := range 14 {
+		sid := 1 + rng.IntN(step+1)
+		change := pick(rng, "insert("+randomRegions(rng, step+2)+", X)", "insert("+randomRegions(rng, step+2)+", X)",
+			"insert("+randomRegions(rng, sid)+", X)", fmt.Sprintf("delete(X, sid = %d)", sid), "delete(X, v = 2)",
+			pick(rng, "store(filter(X, left > 1), X)", "remove_versions(X)", "insert("+randomRegions(rng, 1)+", REF)", "delete(J, u = 2)"),
+			pick(rng, "activate(V)", "activate(V)", "deactivate(V)"))
+		db.Must(change)
+		if active = change == "activate(V)" || active && change != "deactivate(V)"; active {
+			want = db.Must(expression).Only(columns...).Rows
+		}
+		mustAgree(t, fmt.Sprintf("after step %d, %.40s", step, change), db.Must("scan(V)").Only(columns...).Rows, want)
+	}
+	report, err := db.Storage.Check(t.Context())
+	if check(t, err); len(report.Damage) > 0 {
+		t.Fatal(report.Damage)
+	}
+}
