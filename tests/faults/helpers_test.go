@@ -23,7 +23,8 @@ import (
 var seed = flag.Uint64("seed", 1, "the seed of all random choices")
 
 // patience bounds every wait. It tells a hang from progress, and says nothing of speed.
-const patience = 2 * time.Minute
+// On a starved machine the last of 200 sorts waits a second for each before it.
+const patience = 5 * time.Minute
 
 func newRandom(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
 
