@@ -2,13 +2,20 @@ package main
 
 import (
 	"bufio"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"syscall"
 	"testing"
+	"time"
 )
 
 var (
@@ -77,6 +84,39 @@ func TestServeKeepsDataAndStopsCleanly(t *testing.T) {
 	for _, d.target[1] = range []string{"db", "files/copy"} {
 		d.equal(d.csv("scan(A)"), "i,v\n1,1\n2,2\n3,3\n")
 	}
+}
+
+// certify writes NAME.pem, a certificate for loopback that signs itself, and NAME.key.
+func (d desk) certify(name string) {
+	d.Helper()
+	public, private, _ := ed25519.GenerateKey(nil)
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, NotAfter: time.Now().Add(time.Hour)}
+	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	key, keyErr := x509.MarshalPKCS8PrivateKey(private)
+	if err := errors.Join(certificateErr, keyErr); err != nil {
+		d.Fatal(err)
+	}
+	d.write(name+".pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	d.write(name+".key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
+}
+
+func TestServeWithTLS(t *testing.T) {
+	d := newDesk(t)
+	d.certify("ours")
+	d.certify("other")
+	d.refuses(2, "tls-key", "serve", "--listen", "127.0.0.1:0", "--tls-cert", "ours.pem")
+	d.refuses(1, "does not match", "serve", "--listen", "127.0.0.1:0", "--tls-cert", "ours.pem", "--tls-key", "other.key")
+	client, _, stop := d.served("--tls-cert", "ours.pem", "--tls-key", "ours.key")
+	defer stop()
+	t.Setenv("PGSSLMODE", "verify-full")
+	t.Setenv("PGSSLROOTCERT", "other.pem")
+	client.refuses(1, "certificate", "shell", "-c", "list()")
+	t.Setenv("PGSSLROOTCERT", "ours.pem")
+	client.typing("secret").do("user", "add", "root")
+	t.Setenv("PGUSER", "root")
+	t.Setenv("PGPASSWORD", "secret")
+	client.typing("chr1\t1\t2\n").do("load", "D", "-")
+	client.equal(client.do("export", "--format", "bed3", "D_RD"), "chr1\t1\t2\n")
 }
 
 func TestAccounts(t *testing.T) {

@@ -126,6 +126,24 @@ func TestCtrlCCancelsTheQueryAndKeepsTheShell(t *testing.T) {
 	term.awaitSuccess()
 }
 
+func TestTheShellOutlivesItsServer(t *testing.T) {
+	d := newDesk(t)
+	client, _, stop := d.served()
+	term := startTerminal(t, "", append([]string{"shell"}, client.target...)...)
+	term.enter("store(build(<v:int64>[i=0:2], i), A);\r")
+	term.await("INSERT 0 3")
+	stop()
+	_, _, stop = d.served("--listen", "127.0.0.1:"+client.target[3])
+	term.enter("scan(A);\r")
+	term.await("Connecting again")
+	term.await("(3 rows)")
+	stop()
+	term.enter("scan(A);\r")
+	term.await("no server is listening")
+	term.enter("\\q\r")
+	term.awaitSuccess()
+}
+
 func TestQuittingThePagerEndsAnEndlessResult(t *testing.T) {
 	newDesk(t)
 	term := startTerminal(t, "head -n 3", "shell", "--data", "db")

@@ -55,6 +55,9 @@ func (s *Shell) respond(ctx context.Context, input string) (quit bool) {
 	if command, ok := plainWords[strings.Trim(input, "; \t\n")]; ok {
 		input = command
 	}
+	if strings.TrimSpace(input) == `\q` {
+		return true // with or without a server
+	}
 	err := s.reconnectIfLost(ctx)
 	if err == nil {
 		err = s.runScript(ctx, strings.NewReader(input), "")
@@ -73,6 +76,7 @@ func (s *Shell) respond(ctx context.Context, input string) (quit bool) {
 }
 
 func (s *Shell) reconnectIfLost(ctx context.Context) error {
+	_ = s.conn.Ping(ctx) // closes a connection that was lost while the prompt waited
 	if !s.conn.IsClosed() {
 		return nil
 	}
