@@ -8,11 +8,10 @@ import (
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/dataset"
 	"arrayd/internal/region"
-	"arrayd/internal/sqlerr"
 )
 
 // LoadMode says what [Engine.LoadDataset] does with a dataset that exists. Every mode
-// creates one that does not.
+// creates one that does not. For an array, see [ArrayLoad].
 type LoadMode uint8
 
 const (
@@ -28,14 +27,8 @@ const (
 // to the arrays name_RD and name_MD at once. After an error nothing is stored. The result
 // has the tag "COPY n", for n regions, and any warnings as its notices.
 func (e *Engine) LoadDataset(ctx context.Context, name string, mode LoadMode, stream io.Reader) (*Result, error) {
-	if err := mayWrite(ctx); err != nil {
+	if err := checkLoad(ctx, region.RegionsOf(name), mode); err != nil {
 		return nil, err
-	}
-	if err := bind.CheckTarget(region.RegionsOf(name)); err != nil {
-		return nil, err
-	}
-	if mode > LoadReplace {
-		return nil, sqlerr.New(sqlerr.BadArgument, "there is no load mode %d", mode)
 	}
 	return e.start(ctx, "COPY DATASET "+name+" FROM STDIN", func(result *Result) error {
 		outcome, err := dataset.Load(result.run, e.db, name, dataset.Mode(mode), stream)

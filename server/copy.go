@@ -13,6 +13,7 @@ import (
 	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/rows"
+	"arrayd/server/internal/wire"
 )
 
 // COPY (query) TO STDOUT [options]
@@ -22,7 +23,7 @@ func (s *session) parseCopy(c *command) *statement {
 	if c.accept("(") {
 		src := c.enclosed()
 		c.expect("to")
-		dialect := c.copyClient("stdout")
+		dialect := c.copyClient("stdout", nil)
 		return s.copyOut(c, s.prepareQuery(c, src, nil), dialect)
 	}
 	isDataset := c.token.Is("dataset")
@@ -33,11 +34,15 @@ func (s *session) parseCopy(c *command) *statement {
 	var columns []string
 	c.optionalList(func() { columns = append(columns, c.name()) })
 	if c.accept("to") {
-		dialect := c.copyClient("stdout")
+		dialect := c.copyClient("stdout", nil)
 		return s.copyOut(c, s.prepareScan(c, "scan("+lex.QuoteName(name)+")", name, columns), dialect)
 	}
 	c.expect("from")
-	dialect := c.copyClient("stdin")
+	var load afl.ArrayLoad
+	dialect := c.copyClient("stdin", &load)
+	if load.Schema != "" && columns != nil {
+		c.fail(sqlerr.New(sqlerr.Syntax, "COPY takes a list of columns or a SCHEMA, not both"))
+	}
 	if dialect.Header == rows.AnyHeader && columns == nil {
 		dialect.Header = rows.OrderedHeader
 	}
@@ -45,10 +50,12 @@ func (s *session) parseCopy(c *command) *statement {
 		switch attrs, err := s.server.engine.StreamColumns(name); {
 		case err != nil:
 			return nil, err
+		case attrs != nil && load != (afl.ArrayLoad{Mode: afl.LoadAppend}):
+			return nil, sqlerr.New(sqlerr.WrongObjectKind, "%s is a stream, which COPY can only add to: leave out MODE, SCHEMA and RENUMBER", name)
 		case attrs != nil:
 			return s.copyToStream(ctx, name, attrs, columns, dialect)
 		}
-		cells, err := s.copyIn(ctx, name, columns, dialect)
+		cells, err := s.copyIn(ctx, name, columns, dialect, load)
 		return &answer{tag: counted("COPY", cells), written: []string{name}}, err
 	}}
 }
@@ -110,32 +117,35 @@ func (s *session) sendCopy(r result, dialect rows.Dialect) (sent int64, err erro
 	return sent, err
 }
 
-func (s *session) copyIn(ctx context.Context, name string, listed []string, dialect rows.Dialect) (cells int64, err error) {
-	columns, err := s.server.engine.Columns(name)
-	if err != nil {
-		return 0, err
-	}
-	widen := func(b *chunk.Batch) *chunk.Batch { return b }
-	if listed != nil {
-		indexes, err := columnIndexes(name, columns, listed)
-		if err != nil {
-			return 0, err
+func (s *session) copyIn(ctx context.Context, name string, listed []string, dialect rows.Dialect, load afl.ArrayLoad) (cells int64, err error) {
+	var data *wire.CopyIn
+	defer func() {
+		if data != nil {
+			data.Close()
 		}
-		if widen, err = s.widener(name, columns, indexes); err != nil {
-			return 0, err
+	}()
+	return s.server.engine.LoadArray(ctx, name, load, func(columns []afl.Column) (func() (*chunk.Batch, error), error) {
+		widen := func(b *chunk.Batch) *chunk.Batch { return b }
+		if listed != nil {
+			indexes, err := columnIndexes(name, columns, listed)
+			if err != nil {
+				return nil, err
+			}
+			if widen, err = s.widener(name, columns, indexes); err != nil {
+				return nil, err
+			}
+			columns = pick(nil, columns, indexes)
 		}
-		columns = pick(nil, columns, indexes)
-	}
-	overall, each := copyFormats(dialect, len(columns))
-	data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
-	defer data.Close()
-	decoder := rows.NewDecoder(data, columns, dialect)
-	return s.server.engine.Insert(ctx, name, func() (*chunk.Batch, error) {
-		b, err := decoder.Next()
-		if err != nil {
-			return nil, err
-		}
-		return widen(b), nil
+		overall, each := copyFormats(dialect, len(columns))
+		data = s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
+		decoder := rows.NewDecoder(data, columns, dialect)
+		return func() (*chunk.Batch, error) {
+			b, err := decoder.Next()
+			if err != nil {
+				return nil, err
+			}
+			return widen(b), nil
+		}, nil
 	})
 }
 
@@ -171,17 +181,6 @@ func (s *session) widener(name string, columns []afl.Column, indexes []int) (fun
 	}, nil
 }
 
-var loadModes = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace}
-
-func (c *command) loadMode() afl.LoadMode {
-	at := c.token.Pos
-	mode, known := loadModes[c.word()]
-	if !known {
-		c.fail(sqlerr.At(at, sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace'"))
-	}
-	return mode
-}
-
 func (s *session) parseCopyDataset(c *command) *statement {
 	name := c.name()
 	c.expect("from", "stdin")
@@ -193,7 +192,9 @@ func (s *session) parseCopyDataset(c *command) *statement {
 	mode := afl.LoadCreate
 	if c.accept(",") {
 		c.expect("mode")
-		mode = c.loadMode()
+		var err error
+		mode, err = parseLoadMode(c.word())
+		c.fail(err)
 	}
 	c.expect(")")
 	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {

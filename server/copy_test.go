@@ -68,7 +68,7 @@ func TestCopyInRefusesAndKeepsNothing(t *testing.T) {
 	const signature = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 	for _, test := range []struct{ options, data, code, message string }{
 		{"csv", "1,\"a\nb\",1\n2,b,x\n", "22P02", `line 3, column v: "x" is not a valid int8`},
-		{"csv", "1,a,300\n", "22003", "line 1, column v"},
+		{"csv", "1,a,300\n", "2202E", "line 1, column v"},
 		{"csv", "1,a,1\n2,b\n", "22P04", "line 2: expected 3 fields (i, s, v), got 2"},
 		{"csv", "1,a,1,1\n", "22P04", "got 4"},
 		{"csv", "1,\"a,1\n2,b,2\n", "22P04", "line 1: the data ends in the middle"},
@@ -139,4 +139,30 @@ func TestCopyRoundTrip(t *testing.T) {
 		}
 		c.must("remove(B)")
 	}
+}
+
+func TestCopyMakesReplacesAndRenumbers(t *testing.T) {
+	c := start(t, Options{}).connect()
+	for _, step := range []struct{ options, data, code, cells string }{
+		{"mode 'create', schema '<v:int64>[i=1:4]'", "1,10\n2,20\n", "", "1|10; 2|20"},
+		{"mode 'create', schema '<v:int64>[i=1:4]'", "1,0\n", "42P07", "1|10; 2|20"},
+		{"renumber", "1,30\n", "", "1|10; 2|20; 3|30"},
+		{"renumber", "1,0\n2,0\n", "2202E", "1|10; 2|20; 3|30"},
+		{"renumber", "0,0\n", "2202E", "1|10; 2|20; 3|30"},
+		{"schema '<w:int64>[i=1:4]'", "1,0\n", "42804", "1|10; 2|20; 3|30"},
+		{"mode 'replace'", "4,40\n", "", "4|40"},
+		{"mode 'replace', schema '<s:string>[k=0:1]'", "2,a\n", "2202E", "4|40"},
+		{"mode 'replace', schema '<s:string>[k labels NONE]'", "", "42P01", "4|40"},
+		{"mode 'replace', schema '1 + 1'", "", "42601", "4|40"},
+		{"mode 'replace', schema '<s:string>[k labels STRANDS]'", "+,a\n", "", "+|a"},
+	} {
+		got := ""
+		if err := c.copyIn("COPY A FROM STDIN (format csv, "+step.options+")", step.data); err != nil {
+			got = code(err)
+		}
+		equal(t, step.options, got, step.code)
+		equal(t, step.options, c.simple("scan(A)"), step.cells)
+	}
+	equal(t, "out", c.simple("COPY A TO STDOUT (renumber)"), "0A000")
+	equal(t, "both", c.simple("COPY A (k) FROM STDIN (schema '<s:string>[k]')"), "42601")
 }

@@ -1,17 +1,20 @@
 package server
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"arrayd/afl"
 	"arrayd/internal/lex"
 	"arrayd/internal/pgtext"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/rows"
 )
 
-// copyClient reads STDIN or STDOUT, and the options that follow.
-func (c *command) copyClient(stream string) rows.Dialect {
+// copyClient reads STDIN or STDOUT, and the options that follow. Those that say how to store
+// the rows go in load, which is nil where they have no meaning.
+func (c *command) copyClient(stream string, load *afl.ArrayLoad) rows.Dialect {
 	if c.token.Kind == lex.String || c.token.Is("program") {
 		c.fail(sqlerr.At(c.token.Pos, sqlerr.NotAllowed, "COPY cannot use the server's files or programs").
 			WithHint(`Use STDIN or STDOUT, as psql's \copy does.`))
@@ -25,6 +28,9 @@ func (c *command) copyClient(stream string) rows.Dialect {
 		for c.token.Kind == lex.Name {
 			c.copyOption(options)
 		}
+	}
+	if load != nil {
+		c.fail(takeLoadOptions(load, options))
 	}
 	dialect, err := dialectOf(options)
 	c.fail(err)
@@ -43,17 +49,44 @@ func (c *command) copyOption(options map[string]string) {
 			c.token.Is("true") || c.token.Is("false") || c.token.Is("on") || c.token.Is("off") || c.token.Is("match") {
 			value = c.word()
 		}
-	case "format", "delimiter", "null", "quote", "escape", "encoding":
+	case "renumber":
+	case "format", "delimiter", "null", "quote", "escape", "encoding", "mode", "schema":
 		c.accept("as")
 		value = c.word()
 	default:
 		c.fail(sqlerr.At(at, sqlerr.Unsupported, "COPY has no option %s", pgtext.Excerpt(name)).
-			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE and ENCODING."))
+			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, ENCODING, MODE, SCHEMA and RENUMBER."))
 	}
 	if _, twice := options[name]; twice {
 		c.fail(sqlerr.At(at, sqlerr.Syntax, "COPY is given its %s twice", name))
 	}
 	options[name] = value
+}
+
+// takeLoadOptions moves MODE, SCHEMA and RENUMBER from options to load.
+func takeLoadOptions(load *afl.ArrayLoad, options map[string]string) (err error) {
+	load.Mode, load.Schema = afl.LoadAppend, options["schema"]
+	_, load.Renumber = options["renumber"]
+	if mode, given := options["mode"]; given {
+		load.Mode, err = parseLoadMode(mode)
+	}
+	for _, name := range loadOptions {
+		delete(options, name)
+	}
+	return err
+}
+
+var (
+	loadOptions = []string{"mode", "schema", "renumber"}
+	loadModes   = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace}
+)
+
+func parseLoadMode(word string) (afl.LoadMode, error) {
+	mode, known := loadModes[word]
+	if !known {
+		return 0, sqlerr.New(sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace', not %s", pgtext.Excerpt(word))
+	}
+	return mode, nil
 }
 
 var copyFormatNames = map[string]rows.Format{"": rows.Text, "text": rows.Text, "csv": rows.CSV, "binary": rows.Binary}
@@ -78,6 +111,8 @@ func dialectOf(options map[string]string) (rows.Dialect, error) {
 func setCopyOption(d *rows.Dialect, name, value string) (err error) {
 	switch {
 	case name == "format":
+	case slices.Contains(loadOptions, name):
+		err = sqlerr.New(sqlerr.Unsupported, "only COPY FROM has the option %s", name)
 	case name == "encoding":
 		_, err = checkEncoding(value)
 	case name == "header":

@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"strings"
+	"sync"
 	"testing"
 
 	"arrayd/internal/testenv"
@@ -46,6 +48,32 @@ func TestAppendReplaceAndFailure(t *testing.T) {
 	d.equal(d.csv("op_count(A@2); op_count(A@3)"), "i,count\n0,2\ni,count\n0,1\n")
 	d.do("load", "--replace", "A", "b.csv")
 	d.equal(d.csv("project(list(), name); scan(A)"), "No,name\n0,A\nrow,V,Name\n0,2,b\n")
+}
+
+func TestAppendsAtOnceKeepEveryRow(t *testing.T) {
+	client, _, stop := newDesk(t).served()
+	defer stop()
+	var loads sync.WaitGroup
+	for n := range 8 {
+		loads.Go(func() {
+			for range 2 { // the first finds no array
+				rows := "n\n" + strings.Repeat(fmt.Sprintln(n), 100)
+				if status, _, stderr := client.typing(rows).try("load", "--append", "--format", "csv", "A", "-"); status != 0 {
+					t.Error(stderr)
+				}
+			}
+		})
+	}
+	loads.Wait()
+	client.equal(client.csv("aggregate(apply(A, r, row), count(*), sum(n), max(r))"), "i,count,n_sum,r_max\n0,1600,5600,1599\n")
+}
+
+func TestATableIsNotAppendedBesideADataset(t *testing.T) {
+	d := newDesk(t)
+	d.write("a.bed", "chr1\t1\t2\n")
+	d.write("more.csv", "file,cell\na.bed,K562\n")
+	d.do("load", "D", "a.bed")
+	d.refuses(1, "--meta", "load", "--append", "D", "more.csv")
 }
 
 func TestNumPyAndPandas(t *testing.T) {

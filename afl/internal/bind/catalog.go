@@ -64,6 +64,18 @@ func (c *Call) StoredTarget(least, most int) (*store.Table, error) {
 	return c.Table(c.Args[0])
 }
 
+// LoadSchema returns the schema that a COPY declares in text or, if that is empty, the named array's.
+func (b *Binder) LoadSchema(name, text string) (schema array.Schema, err error) {
+	var tree syntax.Node = &syntax.Name{Name: name}
+	if text != "" {
+		if tree, err = syntax.ParseExpression(text); err != nil {
+			return schema, err
+		}
+	}
+	call := Call{Binder: b, Syntax: &syntax.Call{Name: "COPY"}, operator: Operator{Signature: "COPY A FROM STDIN (SCHEMA '<v:double>[i]')"}}
+	return call.Schema(tree)
+}
+
 // CheckTarget says why no statement may write an array of this name, or returns nil.
 func CheckTarget(name string) *sqlerr.Error {
 	switch {

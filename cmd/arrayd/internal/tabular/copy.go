@@ -21,8 +21,8 @@ const (
 	postgresEpoch = 946_684_800
 )
 
-// copyInto sends the file's rows to an array in one COPY, and returns their number.
-func (l *loader) copyInto(ctx context.Context, target string, p *plan) (cells int64, err error) {
+// columnList returns the array's columns in the order in which the rows have them.
+func (p *plan) columnList() string {
 	schema := quoted(p.schema)
 	var names []string
 	for _, d := range schema.Dims {
@@ -31,7 +31,15 @@ func (l *loader) copyInto(ctx context.Context, target string, p *plan) (cells in
 	for _, a := range schema.Attrs {
 		names = append(names, a.Name)
 	}
-	statement := fmt.Sprintf("COPY %s (%s) FROM STDIN (format binary)", target, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
+}
+
+// copyRows sends the file's rows in one COPY with the given further options, and returns their number.
+func (l *loader) copyRows(ctx context.Context, p *plan, target, options string) (cells int64, err error) {
+	if l.Append && (p.columns[0] == rowNumber || p.source.shape() != nil) {
+		options += ", renumber"
+	}
+	statement := fmt.Sprintf("COPY %s FROM STDIN (format binary%s)", target, options)
 	err = l.conn.Send(ctx, statement, func(_ context.Context, stream io.Writer) (err error) {
 		cells, err = p.writeRows(stream)
 		return err

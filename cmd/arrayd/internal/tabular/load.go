@@ -2,17 +2,16 @@ package tabular
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"slices"
-	"strconv"
 
 	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/internal/lex"
+	"arrayd/internal/region"
 	"arrayd/internal/sqlerr"
 )
 
@@ -40,6 +39,10 @@ func Load(ctx context.Context, conn *connect.Conn, name string, options Options)
 	if exists && !l.Append && !l.Replace {
 		return Result{}, sqlerr.New(sqlerr.ArrayExists, "the array %s exists", name).WithHint("Give --append or --replace.")
 	}
+	if !exists && l.Append && slices.Contains(arrays, region.RegionsOf(name)) {
+		return Result{}, sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataset, and this file would make a general array", name).
+			WithHint("Give --meta before a sample sheet, or --format bed for regions.")
+	}
 	file, err := l.openFile()
 	if err != nil {
 		return Result{}, err
@@ -53,7 +56,7 @@ func Load(ctx context.Context, conn *connect.Conn, name string, options Options)
 	if exists && l.Append {
 		return l.appendTo(ctx, s)
 	}
-	return l.create(ctx, s, exists)
+	return l.create(ctx, s)
 }
 
 // openFile returns a file that can be read more than once, copying a pipe to get one.
@@ -86,7 +89,7 @@ func (l *loader) openFile() (*os.File, error) {
 	return copied, nil
 }
 
-func (l *loader) create(ctx context.Context, s source, exists bool) (result Result, err error) {
+func (l *loader) create(ctx context.Context, s source) (result Result, err error) {
 	var declared array.Schema
 	if l.Schema != "" {
 		if declared, err = l.conn.ParseSchema(ctx, l.Schema); err != nil {
@@ -100,39 +103,15 @@ func (l *loader) create(ctx context.Context, s source, exists bool) (result Resu
 	if err != nil {
 		return result, err
 	}
-	staging := "loading_" + rand.Text()
-	// Once there is an array to tidy away, an interrupt stops only the COPY.
-	steady := context.WithoutCancel(ctx)
-	if err := l.conn.Run(steady, "create array "+staging+" "+quoted(p.schema).String()); err != nil {
-		return result, err
+	mode := "create"
+	if l.Append {
+		mode = "append" // to an array that another load may make meanwhile
+	} else if l.Replace {
+		mode = "replace"
 	}
 	result.Schema = p.schema
-	if result.Cells, err = l.copyInto(ctx, staging, p); err != nil {
-		return result, errors.Join(err, l.conn.Run(steady, "remove("+staging+")"))
-	}
-	return result, l.publish(steady, staging, p.schema, exists)
-}
-
-// publish makes the staging array the one that was asked for. An array of the same
-// schema gets a new version, and one of another is removed.
-func (l *loader) publish(ctx context.Context, staging string, schema array.Schema, exists bool) error {
-	discard := "remove(" + staging + ")"
-	if exists {
-		old, err := l.conn.Schema(ctx, "scan("+l.name+")")
-		if err == nil && withoutChunks(old).String() == withoutChunks(schema).String() {
-			return errors.Join(l.conn.Run(ctx, "store("+staging+", "+l.name+")"), l.conn.Run(ctx, discard))
-		}
-		if err == nil {
-			err = l.conn.Run(ctx, "remove("+l.name+")")
-		}
-		if err != nil {
-			return errors.Join(err, l.conn.Run(ctx, discard))
-		}
-	}
-	if err := l.conn.Run(ctx, "rename("+staging+", "+l.name+")"); err != nil {
-		return fmt.Errorf("the cells are in the array %s, which could not be renamed: %w", staging, err)
-	}
-	return nil
+	result.Cells, err = l.copyRows(ctx, p, l.name, fmt.Sprintf(", mode '%s', schema %s", mode, lex.QuoteString(quoted(p.schema).String())))
+	return result, err
 }
 
 func (l *loader) appendTo(ctx context.Context, s source) (Result, error) {
@@ -147,23 +126,8 @@ func (l *loader) appendTo(ctx context.Context, s source) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("cannot add to %s %s: %w", l.name, withoutChunks(schema), err)
 	}
-	if p.columns[0] == rowNumber || s.shape() != nil {
-		if p.offsets[0], err = l.nextCoordinate(ctx, schema.Dims[0]); err != nil {
-			return Result{}, err
-		}
-	}
-	cells, err := l.copyInto(ctx, l.name, p)
+	cells, err := l.copyRows(ctx, p, l.name+" ("+p.columnList()+")", "")
 	return Result{Cells: cells, Schema: schema}, err
-}
-
-// nextCoordinate returns the coordinate after the last that is in use along the array's first dimension.
-func (l *loader) nextCoordinate(ctx context.Context, first array.Dimension) (int64, error) {
-	dims, err := l.conn.Records(ctx, "dimensions("+l.name+")")
-	if err != nil {
-		return 0, err
-	}
-	high, err := strconv.ParseInt(dims[0]["high"], 10, 64)
-	return max(high+1, first.Low), err
 }
 
 func withoutChunks(schema array.Schema) array.Schema {

@@ -1,8 +1,8 @@
 // Package tabular loads a table or a NumPy array from a file into a general array.
 //
 // A format is one file that registers itself and opens a [source]. The source's columns are
-// matched with the array's, and its rows go to the server as one binary COPY. A new array is
-// filled under another name and then renamed, so a failed load leaves nothing behind.
+// matched with the array's, and its rows go to the server as one binary COPY, which also
+// makes or replaces the array, so a failed load changes nothing.
 package tabular
 
 import (

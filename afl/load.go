@@ -1,0 +1,164 @@
+package afl
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/write"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+)
+
+// ArrayLoad says how [Engine.LoadArray] stores cells.
+type ArrayLoad struct {
+	// Mode says what becomes of an array that exists. LoadCreate refuses it, and LoadAppend
+	// lays the cells over its own. LoadReplace gives it a version that holds only the new
+	// cells or, if Schema has other columns, removes it with all its versions.
+	Mode LoadMode
+	// Schema, in AFL, is that of the cells. Without one the array must exist.
+	Schema string
+	// Renumber moves the cells along the first dimension, so that its lower bound falls just
+	// past the last coordinate in use at the commit.
+	Renumber bool
+}
+
+// LoadArray is [Engine.Insert] that can also create or replace the array, in the same commit.
+// It calls open once, with the columns that the batches must have.
+func (e *Engine) LoadArray(ctx context.Context, name string, load ArrayLoad,
+	open func([]Column) (next func() (*chunk.Batch, error), err error),
+) (cells int64, err error) {
+	if err := checkLoad(ctx, name, load.Mode); err != nil {
+		return 0, err
+	}
+	schema, columns, err := e.describeLoad(ctx, name, load)
+	if err != nil {
+		return 0, err
+	}
+	next, err := open(columns)
+	if err != nil {
+		return 0, err
+	}
+	rank := len(schema.Dims)
+	_, err = e.start(ctx, "COPY "+name+" FROM STDIN", func(result *Result) error {
+		// All cells arrive before the array is locked, so a slow sender holds up nobody.
+		sorted, err := result.run.Sort(received(columns, next), exec.RowMajor(rank).Grouped(rank))
+		if err != nil {
+			return err
+		}
+		return e.db.Update(result.run.Context(), []string{name}, func(txn *store.Txn) error {
+			cells, err = load.store(result.run, txn, name, schema, sorted)
+			return err
+		})
+	})
+	return cells, err
+}
+
+func checkLoad(ctx context.Context, target string, mode LoadMode) error {
+	if err := mayWrite(ctx); err != nil {
+		return err
+	}
+	if err := bind.CheckTarget(target); err != nil {
+		return err
+	}
+	if mode > LoadReplace {
+		return sqlerr.New(sqlerr.BadArgument, "there is no load mode %d", mode)
+	}
+	return nil
+}
+
+// describeLoad returns the schema and columns of the cells that a load expects.
+func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) (schema array.Schema, columns []Column, err error) {
+	snapshot := e.db.Snapshot()
+	defer snapshot.Release()
+	if _, exists := snapshot.Table(name); exists && load.Mode == LoadCreate {
+		return schema, nil, sqlerr.New(sqlerr.ArrayExists, "there is already an array %s", name)
+	}
+	binder := bind.New(e.environment(ctx, snapshot, func(string) {}), nil)
+	err = exec.Guard(func() error {
+		if schema, err = binder.LoadSchema(name, load.Schema); err == nil {
+			columns, err = columnsOf(binder, plan.ShapeOf(schema))
+		}
+		return err
+	})
+	if located, ok := errors.AsType[*Error](err); ok {
+		located.Position = 0 // the schema's text is not the statement's
+	}
+	if err == nil && schema.Dataframe {
+		err = sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataframe, which has no coordinates to insert at", name)
+	}
+	return schema, columns, err
+}
+
+// store writes sorted cells of the given schema, with the array locked.
+func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema array.Schema, cells exec.Stream) (int64, error) {
+	old, exists := txn.Snapshot().Table(name)
+	mode := store.Replace
+	var err error
+	switch fits := exists && sameColumns(old.Schema, schema); {
+	case fits && load.Mode == LoadAppend:
+		if mode = store.Overwrite; load.Renumber {
+			cells, err = afterLast(old, cells)
+		}
+	case fits && load.Mode == LoadReplace:
+	case load.Schema == "":
+		err = sqlerr.New(sqlerr.NoSuchArray, "%s was removed while its cells arrived", name)
+	case exists && load.Mode == LoadAppend:
+		err = sqlerr.New(sqlerr.TypeMismatch, "cannot add cells of %s to %s %s", schema, name, old.Schema)
+	case exists && load.Mode == LoadReplace:
+		if err = txn.Remove(name); err == nil {
+			err = txn.Create(name, schema, false)
+		}
+	default:
+		err = txn.Create(name, schema, false)
+	}
+	if err != nil {
+		return 0, err
+	}
+	written, err := write.Stream(r, txn, name, schema, mode, cells)
+	return written.Cells, err
+}
+
+// sameColumns reports whether two schemas differ at most in their defaults and in how they are stored.
+func sameColumns(a, b array.Schema) bool {
+	return len(a.Dims) == len(b.Dims) && slices.EqualFunc(plan.ShapeOf(a).Columns, plan.ShapeOf(b).Columns, func(a, b plan.Column) bool {
+		return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Labels == b.Labels && a.Low == b.Low && a.High == b.High
+	})
+}
+
+// afterLast moves cells along the first dimension to follow those that an array has.
+func afterLast(table *store.Table, cells exec.Stream) (exec.Stream, error) {
+	stored, err := table.At(0)
+	if err != nil {
+		return cells, err
+	}
+	_, high, ok := stored.Bounds()
+	if !ok {
+		return cells, nil
+	}
+	first := table.Schema.Dims[0]
+	shift := high[0] + 1 - first.Low
+	return cells.Through(func() exec.Stage {
+		var moved chunk.Batch
+		var coordinates []int64
+		return func(b *chunk.Batch, emit exec.Emit) error {
+			coordinates = coordinates[:0]
+			for i := range b.Len {
+				at := b.Cols[0].Int(i)
+				if at < first.Low || at > first.High-shift {
+					return sqlerr.New(sqlerr.OutOfBounds, "%s is in use up to %s = %d, and the new cells do not fit between there and its end at %d",
+						table.Name, first.Name, high[0], first.High)
+				}
+				coordinates = append(coordinates, at+shift)
+			}
+			moved.Len, moved.Cols = b.Len, append(moved.Cols[:0], b.Cols...)
+			moved.Cols[0] = chunk.Vector{Type: array.Int64, Ints: coordinates}
+			return emit(&moved)
+		}
+	}), nil
+}
