@@ -30,7 +30,7 @@ Regions come sorted, as bedtools and tabix need them. A failed export leaves no 
 Formats: ` + strings.Join(export.Names(), ", ") + ".",
 		Example: `  arrayd export -o depth.bedGraph "region_histogram(PEAKS_RD)"
   arrayd export --format narrowPeak --per-sample -o peaks/ PEAKS_RD
-  arrayd export --format matrix --meta PEAKS_MD "region_map(GENES_RD, PEAKS_RD)"`,
+  arrayd export --format matrix "region_map(GENES_RD, PEAKS_RD)"`,
 		Args: cobra.ExactArgs(1),
 		RunE: c.run,
 	}
@@ -39,6 +39,7 @@ Formats: ` + strings.Join(export.Names(), ", ") + ".",
 	flags.StringVar(&c.format, "format", "", "write the format `F`")
 	flags.StringVarP(&c.options.Path, "output", "o", "", "write the file or folder `PATH` (default standard output)")
 	flags.BoolVar(&c.options.PerSample, "per-sample", false, "write a folder with a region file and a .meta file for each sample")
+	flags.BoolVar(&c.options.Header, "header", false, "start a file of regions with a # line that names its columns")
 	flags.StringVar(&c.options.Metadata, "meta", "", "take the samples' names and metadata from `ARRAY` (default: the query's dataset)")
 	flags.StringVar(&c.options.Value, "value", "", "the `ATTRIBUTE` to write as bedGraph, matrix or npy")
 	flags.BoolVar(&c.options.GuardFormulas, "guard-formulas", false, "in csv, tsv and matrix, put ' before text that a spreadsheet would run")

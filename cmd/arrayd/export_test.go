@@ -67,6 +67,47 @@ func TestAFilePerSample(t *testing.T) {
 	d.refuses(1, "is not an empty folder", "export", "--per-sample", "-o", "some", "DS_RD")
 }
 
+func TestAHeaderKeepsFurtherColumns(t *testing.T) {
+	d := newDesk(t)
+	d.write("a.gff3", tabbed("chr1 havana gene 11 20 0.5 - 2 ID=g1;Name=ABC"))
+	d.write("a.vcf", tabbed("chr1 11 rs1 AC T 30 PASS AF=0.5"))
+	for file, features := range map[string]string{"a.gff3": "source, feature, score, phase, attributes, ID, Name", "a.vcf": "id, ref, alt, qual, filter, info"} {
+		d.do("load", "--replace", "A", file)
+		for _, output := range [][]string{{"-o", file + ".bed"}, {"-o", file + ".d", "--per-sample"}} {
+			d.do(append([]string{"export", "--header", "A_RD"}, output...)...)
+			d.do("load", "--replace", "B", output[1])
+			d.equal(d.csv("project(B_RD, "+features+")"), d.csv("project(A_RD, "+features+")"))
+		}
+	}
+	d.refuses(2, "--header", "export", "--header", "A_RD")
+}
+
+func TestASheetNamesTheSamples(t *testing.T) {
+	d := newDesk(t)
+	d.loadPeaks()
+	d.write("names.csv", "file,sample\na.bed,treated\nb.bed,Control\n")
+	d.do("load", "--append", "--meta", "names.csv", "DS")
+	d.contains(d.do("export", "--format", "matrix", "region_map(REF_RD, DS_RD)"), "\ttreated\tControl\n")
+	for query, want := range map[string]string{
+		"region_filter(filter(DS_RD, iif(score = 2, false, true)), REF_RD)": "Control.bed Control.bed.meta treated.bed treated.bed.meta",
+		"region_histogram(DS_RD)": "sample_1.bed sample_1.bed.meta",
+	} {
+		folder := t.TempDir()
+		d.do("export", "--per-sample", "-o", folder, query)
+		d.equal(d.list(folder), want)
+	}
+	d.refuses(1, "--meta", "export", "--format", "matrix", "region_union(REF_RD, DS_RD)")
+}
+
+func TestAChromosomeThatOnlyAnotherDatasetSpellsSo(t *testing.T) {
+	d := newDesk(t)
+	d.typing("chr1 1 2\n").do("load", "UCSC", "-")
+	d.typing("1 1 2\n").do("load", "ENSEMBL", "-")
+	d.refuses(0, "earlier loads call chr1", "export", "filter(UCSC_RD, chr = '1')")
+	_, _, notices := d.try("export", "filter(UCSC_RD, chr = 'chr1')")
+	d.equal(notices, "")
+}
+
 func TestSampleNamesStayText(t *testing.T) {
 	d := newDesk(t)
 	d.loadPeaks()
@@ -81,7 +122,7 @@ func TestSampleNamesStayText(t *testing.T) {
 func TestMatrix(t *testing.T) {
 	d := newDesk(t)
 	d.loadPeaks()
-	d.refuses(1, "REF_MD or DS_MD", "export", "--format", "matrix", "region_map(REF_RD, DS_RD)")
+	d.equal(d.do("export", "--format", "matrix", "region_map(REF_RD, DS_RD)"), d.do("export", "--format", "matrix", "--meta", "DS_MD", "region_map(REF_RD, DS_RD)"))
 	d.equal(d.do("export", "--format", "matrix", "--meta", "DS_MD", "region_map(REF_RD, DS_RD)"),
 		tabbed("chr left right strand name a b", "chr10 0 99 . g2 1 1", "chr10 0 99 . g3 1 1", "chr2 0 9 . g1 1 0"))
 	d.do("export", "--format", "matrix", "-o", "m.csv", "project(DS_RD, score)")

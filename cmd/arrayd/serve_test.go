@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -139,6 +140,23 @@ func TestAccounts(t *testing.T) {
 
 	d.do("user", "remove", `o'brien "x"`)
 	d.contains(d.do("user", "list"), "(1 row)")
+}
+
+func TestCheckOfADatabaseThatCannotBeOpened(t *testing.T) {
+	d := newDesk(t)
+	d.do("shell", "-c", "create array A <v:int64>[i]")
+	d.do("shell", "-c", "list()") // opening moves the catalogue from the log to a table
+	tables, _ := filepath.Glob("db/*/*.sst")
+	for _, path := range tables {
+		data := []byte(d.read(path))
+		data[10] ^= 1
+		d.write(path, string(data))
+	}
+	status, _, stderr := d.try("check")
+	d.contains(stderr, "damaged data", "Restore it from a backup")
+	if status != 1 || strings.Contains(stderr, "arrayd check") || strings.Contains(stderr, "carrier") {
+		t.Errorf("got exit status %d and\n%s", status, stderr)
+	}
 }
 
 func TestCheckFindsDamageInABackup(t *testing.T) {

@@ -111,6 +111,9 @@ func Open(dir string, options Options) (*DB, error) {
 	}
 	if err != nil {
 		_ = db.closeFiles() // the first failure is the one to tell
+		if damage, ok := errors.AsType[*sqlerr.Error](err); ok && damage.Code == sqlerr.Corrupt {
+			damage.Hint = "The database cannot be opened, even to check it. Restore it from a backup."
+		}
 		return nil, err
 	}
 	if !options.ManualTidy {

@@ -1,11 +1,13 @@
 package expr
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
 	"arrayd/afl/internal/syntax"
 	"arrayd/array"
+	"arrayd/internal/chromosome"
 	"arrayd/internal/kernel"
 	"arrayd/internal/sqlerr"
 )
@@ -34,15 +36,22 @@ func (b binder) compareLabel(source syntax.Node, op kernel.Op, column, text *Exp
 	return comparison(source, op, convert(column, array.Int64), constant(number, text.source)), nil
 }
 
-// LookupLabel returns the coordinate that carries a label. If none does it sends a notice.
+// LookupLabel returns the coordinate that carries a label. It sends a notice if none does, or
+// if the label is a later spelling of a chromosome, which the arrays loaded before it lack.
 func LookupLabel(labels *array.Labels, text string, env Environment) (int64, bool) {
 	number, found := labels.Number(text)
 	if !found {
 		const mostShown = 60
 		shown := array.Value{Type: array.String, Text: text[:min(len(text), mostShown)]}
 		env.Notice(strings.TrimSpace("the label " + shown.String() + " is unknown, so it matches nothing. " + nearLabels(labels, text)))
+		return number, false
 	}
-	return number, found
+	for _, other := range []string{chromosome.UCSC(text), chromosome.Ensembl(text)} {
+		if earlier, ok := labels.Number(other); ok && earlier < number {
+			env.Notice(fmt.Sprintf("the label '%s' does not match the chromosome that earlier loads call %s.", text, other))
+		}
+	}
+	return number, true
 }
 
 // nearLabels names the labels that text may have meant.

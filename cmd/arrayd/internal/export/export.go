@@ -76,6 +76,8 @@ type Options struct {
 	Stdout, Warnings io.Writer
 	// PerSample makes Path a folder with a region file and a .meta file for each sample.
 	PerSample bool
+	// Header starts each file of regions with a comment that names its columns.
+	Header bool
 	// Metadata is the array that names the samples. By default it is the one beside the query's regions.
 	Metadata string
 	// Value is the attribute to write in a format that has room for only one.
@@ -89,6 +91,8 @@ func (o Options) Check() error {
 	switch {
 	case o.PerSample && o.Format.layout == nil:
 		return fmt.Errorf("--per-sample needs a format of regions, such as bed; got %s", o.Format.Name)
+	case o.Header && (o.Format.layout == nil || o.Format.describeFolder != nil):
+		return fmt.Errorf("--header is for BED and its kin; got %s", o.Format.Name)
 	case o.isFolder() && o.Path == "":
 		return errors.New("a file per sample needs a folder: give -o FOLDER")
 	case o.Format.isBinary && o.Path == "" && printable.IsTerminal(o.Stdout):

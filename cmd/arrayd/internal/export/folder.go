@@ -16,9 +16,10 @@ import (
 // sampleFolder writes a region file and a .meta file for each sample, one sample at a time.
 type sampleFolder struct {
 	*job
-	path    string
-	samples metadata // of those not yet written
-	names   distinctNames
+	firstLine string
+	path      string
+	samples   metadata // of those not yet written
+	names     distinctNames
 
 	sid  string
 	file *os.File
@@ -34,7 +35,7 @@ func (j *job) writeSamples(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	f := &sampleFolder{job: j, path: folder, samples: samples, names: distinctNames{}, out: bufio.NewWriterSize(nil, 64<<10)}
+	f := &sampleFolder{firstLine: j.header(l), job: j, path: folder, samples: samples, names: distinctNames{}, out: bufio.NewWriterSize(nil, 64<<10)}
 	err = f.writeRegions(ctx, l)
 	if err == nil && isWhole {
 		err = f.writeEmptySamples()
@@ -85,7 +86,8 @@ func (f *sampleFolder) openSample(sid string) error {
 	}
 	f.sid, f.file = sid, file
 	f.out.Reset(file)
-	return nil
+	_, err = f.out.WriteString(f.firstLine)
+	return err
 }
 
 func (f *sampleFolder) closeSample() error {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/format"
 	"arrayd/internal/lex"
 )
 
@@ -25,11 +26,10 @@ func (j *job) findMetadata(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tokens, _ := lex.Scan(j.query) // the server has accepted it
 	var found []string
-	for _, token := range tokens {
-		dataset, isRegions := strings.CutSuffix(token.Text, "_RD")
-		if name := dataset + "_MD"; isRegions && token.Kind != lex.String && slices.Contains(arrays, name) && !slices.Contains(found, name) {
+	for _, operand := range sampleSources(j.query) {
+		dataset, isRegions := strings.CutSuffix(operand, "_RD")
+		if name := dataset + "_MD"; isRegions && slices.Contains(arrays, name) && !slices.Contains(found, name) {
 			found = append(found, name)
 		}
 	}
@@ -37,6 +37,44 @@ func (j *job) findMetadata(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("the samples could be those of %s: say which with --meta", strings.Join(found, " or "))
 	}
 	return cmp.Or(found...), nil
+}
+
+// argument is a place in the call of an operator.
+type argument struct {
+	operator string
+	index    int
+}
+
+// isPooled reports whether the sids of the regions given there do not reach the result.
+func (a argument) isPooled() bool {
+	switch a.operator {
+	case "region_histogram", "region_cover", "region_pool":
+		return true
+	case "region_map", "region_coverage":
+		return a.index != 1
+	case "region_union":
+		return false
+	}
+	return strings.HasPrefix(a.operator, "region_") && a.index > 0
+}
+
+// sampleSources returns the names in a query, less those within operands that are pooled.
+func sampleSources(query string) (names []string) {
+	tokens, _ := lex.Scan(query) // the server has accepted it
+	var within []argument
+	for i, token := range tokens {
+		switch last := len(within) - 1; {
+		case token.Is("("):
+			within = append(within, argument{operator: strings.ToLower(tokens[max(i-1, 0)].Text)})
+		case token.Is(")") && last >= 0:
+			within = within[:last]
+		case token.Is(",") && last >= 0:
+			within[last].index++
+		case token.Kind != lex.String && !slices.ContainsFunc(within, argument.isPooled):
+			names = append(names, token.Text)
+		}
+	}
+	return names
 }
 
 // readMetadata also reports whether the query is the whole of the dataset that the metadata is of.
@@ -66,14 +104,23 @@ func (j *job) readMetadata(ctx context.Context) (samples metadata, isWhole bool,
 	return samples, j.query == "scan("+strings.TrimSuffix(source, "_MD")+"_RD)", err
 }
 
-// name returns what a sample is called.
+// name returns what a sample is called. A name that the user gave it comes before its file's.
 func (m metadata) name(sid string) string {
+	var ofFile string
 	for _, p := range m[sid] {
-		if p.name == "sample" && p.value != "" {
+		if p.name != "sample" || p.value == "" {
+			continue
+		}
+		isItsFile := func(file pair) bool {
+			stem, _ := format.SplitName(file.value)
+			return file.name == "file" && stem == p.value
+		}
+		if !slices.ContainsFunc(m[sid], isItsFile) {
 			return p.value
 		}
+		ofFile = cmp.Or(ofFile, p.value)
 	}
-	return "sample_" + sid
+	return cmp.Or(ofFile, "sample_"+sid)
 }
 
 // distinctNames keeps samples' names apart, also where letter case does not count.

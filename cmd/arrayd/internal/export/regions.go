@@ -120,10 +120,25 @@ func (l layout) appendLine(line []byte, r region) ([]byte, error) {
 
 func breaksLine(text []byte) bool { return bytes.ContainsAny(text, "\t\r\n") }
 
+// header returns the line that names a layout's columns, if one is wanted.
+func (j *job) header(l layout) string {
+	if !j.Header {
+		return ""
+	}
+	line := "#chrom\tstart\tend"
+	for _, f := range l {
+		line += "\t" + toOneField.Replace(f.name)
+	}
+	return line + "\n"
+}
+
 // writeRegions writes the regions of all samples as one file.
 func (j *job) writeRegions(ctx context.Context, out io.Writer) error {
 	l, err := j.Format.layout(j)
 	if err != nil {
+		return err
+	}
+	if _, err := io.WriteString(out, j.header(l)); err != nil {
 		return err
 	}
 	var line []byte

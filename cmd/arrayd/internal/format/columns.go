@@ -154,12 +154,18 @@ func (s *shape) byHeader(standard, known []column) []column {
 			reordered = reordered || i >= len(known) || known[i] != c
 		}
 	}
+	// If a coordinate has moved, the name of whatever stands first need not mean the chromosome.
+	moved := false
+	for i, place := range []column{chrColumn, startColumn, endColumn} {
+		at := slices.Index(columns, place)
+		moved = moved || at >= 0 && at != i
+	}
 	for i, c := range columns {
 		switch {
 		case c.role != 0:
 		case i == 0 && s.header[i] == "" && reordered: // a data frame's row names
 			columns[i] = skipColumn
-		case i < len(standard) && !slices.Contains(columns, standard[i]) && (!reordered || !standard[i].isFeature() && i < 3):
+		case i < len(standard) && !slices.Contains(columns, standard[i]) && (!reordered || !moved && i < 3):
 			columns[i] = standard[i]
 		default:
 			columns[i].name = s.nameOf(i)

@@ -78,11 +78,13 @@ func WithoutCompression(path string) string {
 // that they name, or nil.
 func SplitName(file string) (sample string, f *Format) {
 	sample = WithoutCompression(file)
-	if stem, ending := cutEnding(sample); slices.Contains(vagueEndings, ending) {
+	stem, outer := cutEnding(sample)
+	if slices.Contains(vagueEndings, outer) {
 		sample = stem
 	}
 	stem, ending := cutEnding(sample)
-	if f = withEnding(ending); f == nil {
+	// A name such as genes.gtf.bed tells only what the BED file was made from.
+	if f = withEnding(ending); f == nil || outer == "bed" && !slices.Equal(f.coordinates, bedCoordinates) {
 		return sample, nil
 	}
 	if shorter, before := cutEnding(stem); slices.Contains(f.endings, before+"."+ending) {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -52,7 +54,7 @@ func (h *Head) Read(piece []byte, line int) (layout *Layout, rows []byte, firstL
 	for ; len(piece) > 0; line++ {
 		end := bytes.IndexByte(piece, '\n')
 		switch text := string(piece[:end]); {
-		case isBlank(text):
+		case isBlank(text), line == 1 && isPreamble(text, piece[end+1:]):
 		case isRemark(text):
 			h.noteRemark(text)
 		case h.header == "" && h.isHeader(text):
@@ -64,6 +66,22 @@ func (h *Head) Read(piece []byte, line int) (layout *Layout, rows []byte, firstL
 		piece = piece[end+1:]
 	}
 	return nil, nil, line, nil
+}
+
+// isPreamble reports whether a first line is Excel's naming of the separator, or the 0, 1, 2
+// that pandas writes over columns without names.
+func isPreamble(line string, below []byte) bool {
+	if rest, ok := strings.CutPrefix(line, "sep="); ok && len(rest) == 1 {
+		return true
+	}
+	fields := splitAlone(line)
+	for i, field := range fields {
+		if field != strconv.Itoa(i) {
+			return false
+		}
+	}
+	next, _, _ := bytes.Cut(below, []byte{'\n'})
+	return len(fields) >= 3 && splitAlone(string(next))[0] != "0" // or else a chromosome is so named
 }
 
 // Empty returns the layout of a file that has ended with no row of data.
@@ -124,8 +142,10 @@ func (h *Head) settle(rows []byte, line int) (*Layout, error) {
 	}
 	if h.header != "" {
 		s.takeHeader(splitAlone(h.header))
-	} else if names := splitAlone(strings.TrimLeft(h.comment, "# ")); textfile.Check(h.comment) == nil && len(names) >= 3 &&
-		aliases[plain(names[0])] == chrColumn && aliases[plain(names[1])] == startColumn && aliases[plain(names[2])] == endColumn {
+		if err := h.checkUnplaced(s); err != nil {
+			return nil, &textfile.Error{File: h.file, Line: line, Cause: err}
+		}
+	} else if names := h.commentNames(); names != nil {
 		s.takeHeader(names)
 	}
 	layout, err := h.chosen().layout(s)
@@ -134,6 +154,37 @@ func (h *Head) settle(rows []byte, line int) (*Layout, error) {
 	}
 	layout.separator = s.separator
 	return layout, nil
+}
+
+// commentNames returns the columns' names if the last comment has them. Words in prose count
+// only in BED's order, and between tabs in any, as UCSC's tables start with #bin.
+func (h *Head) commentNames() []string {
+	text := strings.TrimLeft(h.comment, "# ")
+	names := splitAlone(text)
+	var places [3]int
+	for i, place := range []column{chrColumn, startColumn, endColumn} {
+		places[i] = slices.IndexFunc(names, func(name string) bool { return aliases[plain(name)] == place })
+	}
+	if textfile.Check(text) != nil || slices.Contains(places[:], -1) || places != [3]int{0, 1, 2} && !strings.Contains(text, "\t") {
+		return nil
+	}
+	return names
+}
+
+var startWords = regexp.MustCompile(`start|begin|^from$`)
+
+// checkUnplaced refuses a file whose header does not name the coordinates, if they are not
+// where BED has them. With chromosomes that are numbers, its rows would pass for regions.
+func (h *Head) checkUnplaced(s *shape) error {
+	const remedy = "name the columns chr, start and end, or list all of them, as in --columns -,chr,start,end"
+	switch names := splitAlone(h.header); {
+	case s.namesCoordinates() || h.columns.isWhole() || !slices.Equal(h.chosen().coordinates, bedCoordinates):
+	case s.startsWithRowNumbers(names):
+		return errors.New("the first column numbers the rows; " + remedy)
+	case startWords.MatchString(plain(names[2])):
+		return fmt.Errorf("the third column is %q, where BED has the end; %s", names[2], remedy)
+	}
+	return nil
 }
 
 // shape is what a format may go by to make a file's layout.
@@ -202,9 +253,35 @@ func (s *shape) takeHeader(names []string) {
 	case len(names) > maxColumns:
 	case s.first == nil || s.width <= len(names) && len(names) <= len(s.first):
 		s.header, s.width, s.padded = names, len(names), false
-	case len(names) == s.width-1 && aliases[plain(names[0])] == chrColumn && len(s.first) > 3 && !startsLikeNumber(s.first[1]):
+	case len(names) == s.width-1 && aliases[plain(names[0])] == chrColumn && len(s.first) > 3 &&
+		(!startsLikeNumber(s.first[1]) || s.startsWithRowNumbers(names)):
 		s.header = slices.Concat([]string{""}, names) // R writes no name over its row names
 	}
+}
+
+// startsWithRowNumbers reports whether the rows have a column more than the header names, and
+// each is a number of its own and then a region. Where chromosomes are numbers too, nothing else
+// would show that every column is one place off.
+func (s *shape) startsWithRowNumbers(names []string) bool {
+	if names = withoutPadding(names); len(names) > 0 && names[0] == "" {
+		names = names[1:]
+	}
+	if len(names) != s.width-1 || len(names) < 3 {
+		return false
+	}
+	seen := map[string]bool{}
+	for _, fields := range s.firstRows() {
+		if len(fields) < 4 {
+			continue // a bad row, which is reported in its turn
+		}
+		start, startErr := parseReal(fields[2])
+		end, endErr := parseReal(fields[3])
+		if seen[fields[0]] || !startsLikeNumber(fields[0]) || startErr == nil && endErr == nil && start > end || endErr != nil && len(seen) == 0 {
+			return false
+		}
+		seen[fields[0]] = true
+	}
+	return true
 }
 
 // namesCoordinates reports whether the header has real names, not V1, V2, V3.

@@ -93,6 +93,8 @@ func TestOtherSpellingsOfBED(t *testing.T) {
 		"joined with marks": "\ufeff" + strings.Replace(clean, "chr2", "\ufeffchr2", 1),
 		"Ctrl-Z":            clean + "\x1a",
 		"quoted comment":    "\"# made by hand, twice\"\t\t\n" + clean,
+		"pandas' 0 1 2":     "0\t1\t2\t3\t4\t5\n" + clean,
+		"Excel's sep":       "sep=;\n" + strings.ReplaceAll(clean, "\t", ";"),
 		"R's V1":            "V1\tV2\tV3\tV4\tV5\tV6\n" + clean,
 		"R's row names":     "chr\tstart\tend\tname\tscore\tstrand\n" + numbered,
 		"pandas' index":     "\tchr\tstart\tend\tname\tscore\tstrand\n" + numbered,
@@ -108,26 +110,43 @@ func TestOtherSpellingsOfBED(t *testing.T) {
 	}
 }
 
+func TestChromosomesThatAreNumbers(t *testing.T) {
+	for text, want := range map[string][]string{
+		"chr\tstart\tend\n1\t2\t10\t20\n7\t2\t30\t40\n": {"2 10 20 . null null", "2 30 40 . null null"},
+		"chr\tstart\tend\n1\t2\t10\t20\n1\t3\t30\t40\n": {"1 2 10 . '20' null", "1 3 30 . '40' null"},
+		"chr\tstart\tend\n1\t2\t10\tgene\n":             {"1 2 10 . 'gene' null"},
+		"#name\tChr\tStart\tEnd\nTP53\t17\t100\t200\n":  {"17 100 200 . 'TP53' null"},
+		"# columns: chr start end\n17\t100\t200\t300\n": {"17 100 200 . '300' null"},
+		"0\t1\t2\n0\t5\t6\n":                            {"0 1 2 . null null", "0 5 6 . null null"},
+	} {
+		checkLines(t, mustSend(t, Options{Paths: []string{Stdin}, Stdin: strings.NewReader(text)}, 0).lines(0), want...)
+	}
+}
+
 func TestCausesOfRefusal(t *testing.T) {
 	for text, want := range map[string]string{
-		"chr1\t1,000\t2,000\n":                     "stdin:1: start 1,000 is not a number; write it with a decimal point",
-		"chr1\t100k\t200k\nchr1\t1\t2\n":           "stdin:1: start 100k is not a number",
-		"chr1\tNA\tNA\nchr1\t1\t2\n":               "stdin:1: start NA is not a number",
-		"chr1\t1\t2\nchr\tstart\tend\n":            "stdin:2: start start is not a number",
-		"chr1\t1\t9007199254740992.5\n":            "stdin:1: end 9007199254740992.5 is not a whole number",
-		"chr1\t1\t4611686018427387904\n":           "stdin:1: end 4611686018427387904 is too large",
-		"chr1\t0x10\t20\n":                         "stdin:1: start 0x10 is not a number",
-		"chr1\t1\t2\ta\t1,5\n":                     "stdin:1: score 1,5 is not a number",
-		"chr1\t1\t2\tcaf\xe9\n":                    "stdin:1: the text is not UTF-8",
-		"c\x00h\x00r\x001\x00\t\x001\x00\n":        "stdin:1: zero bytes",
-		"chr1\t1\t2\nTotal\t1\t2\n":                "stdin:2: Total is a spreadsheet's row of sums",
-		"My peaks\nchr1\t1\t2\n":                   "stdin:1: 2 columns where earlier rows have 3 (a title",
-		"chr1\t\t2\n":                              "stdin:1: start is empty",
-		"chr1\t1000\n":                             "stdin:1: 2 columns where BED needs at least 3",
-		"these are my notes\n":                     "stdin:1: neither a region nor",
-		"chr1\t1\t2\ta\t0\t+\tgene\n":              "stdin:1: thickStart gene is not a number (if the file is not plain BED",
-		"chr\x1b[2J\t1\t2\n":                       `stdin:1: chromosome "chr\x1b[2J" has`,
-		"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff": "damaged or cut short",
+		"V1\tV2\tV3\n1\t1\t10\t20\n":                                           "stdin:2: the first column numbers the rows",
+		"\tV1\tV2\tV3\n0\t1\t10\t20\n":                                         "stdin:2: the first column numbers the rows",
+		"Gene\tScaffold\tGene start (bp)\tGene end (bp)\nTP53\t17\t100\t200\n": `stdin:2: the third column is "Gene start (bp)"`,
+		"Gene\tScaffold\tstart\tend\nTP53\t17\t100\t200\n":                     "stdin:2: ",
+		"chr1\t1,000\t2,000\n":                                                 "stdin:1: start 1,000 is not a number; write it with a decimal point",
+		"chr1\t100k\t200k\nchr1\t1\t2\n":                                       "stdin:1: start 100k is not a number",
+		"chr1\tNA\tNA\nchr1\t1\t2\n":                                           "stdin:1: start NA is not a number",
+		"chr1\t1\t2\nchr\tstart\tend\n":                                        "stdin:2: start start is not a number",
+		"chr1\t1\t9007199254740992.5\n":                                        "stdin:1: end 9007199254740992.5 is not a whole number",
+		"chr1\t1\t4611686018427387904\n":                                       "stdin:1: end 4611686018427387904 is too large",
+		"chr1\t0x10\t20\n":                                                     "stdin:1: start 0x10 is not a number",
+		"chr1\t1\t2\ta\t1,5\n":                                                 "stdin:1: score 1,5 is not a number",
+		"chr1\t1\t2\tcaf\xe9\n":                                                "stdin:1: the text is not UTF-8",
+		"c\x00h\x00r\x001\x00\t\x001\x00\n":                                    "stdin:1: zero bytes",
+		"chr1\t1\t2\nTotal\t1\t2\n":                                            "stdin:2: Total is a spreadsheet's row of sums",
+		"My peaks\nchr1\t1\t2\n":                                               "stdin:1: 2 columns where earlier rows have 3 (a title",
+		"chr1\t\t2\n":                                                          "stdin:1: start is empty",
+		"chr1\t1000\n":                                                         "stdin:1: 2 columns where BED needs at least 3",
+		"these are my notes\n":                                                 "stdin:1: neither a region nor",
+		"chr1\t1\t2\ta\t0\t+\tgene\n":                                          "stdin:1: thickStart gene is not a number (if the file is not plain BED",
+		"chr\x1b[2J\t1\t2\n":                                                   `stdin:1: chromosome "chr\x1b[2J" has`,
+		"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff":                             "damaged or cut short",
 	} {
 		_, err := send(t, Options{Paths: []string{Stdin}, Stdin: strings.NewReader(text)}, 0)
 		checkError(t, err, want)

@@ -26,6 +26,10 @@ func NewTableReader(name string, text io.Reader, headerLine int) (*Reader, error
 		}
 	}
 	if headerLine == 0 {
+		if above := skipLines(piece, best.titleLines-1); best.titleLines > 0 && above[0] != '\n' &&
+			startsWithHeader(above, best.separator) && hasRowNames(above, best.separator) {
+			best.titleLines--
+		}
 		piece, line = skipLines(piece, best.titleLines), line+best.titleLines
 	}
 	r := &Reader{name: name, HeaderLine: line, Separator: best.separator, source: &source{lines: lines, text: piece}}
@@ -33,6 +37,7 @@ func NewTableReader(name string, text io.Reader, headerLine int) (*Reader, error
 	if r.Header, _, err = r.next(); errors.Is(err, io.EOF) || err == nil && len(r.Header) == 0 {
 		return nil, r.errorAt(headerLine, ErrNoHeader)
 	}
+	r.allowForRowNames(piece)
 	return r, err
 }
 

@@ -34,6 +34,8 @@ type Reader struct {
 	HeaderLine int
 	// Separator is what stands between cells.
 	Separator rune
+	// RowNames is set if the first column has no cell in the file's header, as R writes it.
+	RowNames bool
 
 	name    string
 	source  *source
@@ -57,6 +59,7 @@ func NewReader(name string, text io.Reader, isHeader func(cells []string) bool) 
 			if _, _, err := r.next(); err != nil {
 				return nil, err
 			}
+			r.allowForRowNames(rest)
 			return r, nil
 		}
 		if bytes.IndexByte(first, 0) >= 0 {

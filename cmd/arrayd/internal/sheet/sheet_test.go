@@ -33,7 +33,8 @@ func TestRows(t *testing.T) {
 		"id,a\n1,\"open\n2,x\n":               "s:2: a cell opens with a double quote but does not close with one",
 		"id\ta\n1\t\"big\" lab\n2\t\"x\"\n":   "s:2: a cell opens with a double quote but does not close with one",
 		"id,a\n1,2,3\n":                       `s:2: 3 cells where the header has 2; put a cell that holds ',' in double quotes`,
-		"id,a\n1,caf\xe9\n":                   "s:2: the text is not UTF-8; save the file in that encoding",
+		"id,a\n1,caf\xe9\n":                   "s:2: the text is not UTF-8; save the file in that encoding (in Excel, as CSV UTF-8 or Unicode Text)",
+		"id\ta\n1\tx\ty\n":                    `2:["1" "x" "y"]`,
 		"name,a\n1,2\n":                       "s: no row of column names",
 	} {
 		if got := strings.Join(readAll(text), " "); got != want {

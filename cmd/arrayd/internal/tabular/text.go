@@ -46,7 +46,7 @@ type textFile struct {
 
 func openText(file *os.File, options *Options) (source, error) {
 	f := &textFile{Options: options, file: file, headerLine: options.Text.HeaderLine}
-	if err := f.read(func(*sheet.Reader) error { return nil }); err != nil {
+	if err := f.read(f.checkRowNames); err != nil {
 		return nil, err
 	}
 	if f.Text.HeaderLine == 0 && !f.Text.NoHeader {
@@ -59,6 +59,16 @@ func openText(file *os.File, options *Options) (source, error) {
 		f.Warn(fmt.Sprintf("%s: the table starts on line %d, and what is above was left out", f.Path, f.headerLine))
 	}
 	return f, nil
+}
+
+func (f *textFile) checkRowNames(rows *sheet.Reader) error {
+	switch {
+	case rows.RowNames && f.Text.NoHeader:
+		return f.errorAt(f.headerLine, errors.New("one cell fewer than the rows below, as in a header that R wrote; leave out --no-header"))
+	case rows.RowNames:
+		f.Warn(fmt.Sprintf("%s:%d: the header is one cell short, so the first column was read as R's row names", f.Path, f.headerLine))
+	}
+	return nil
 }
 
 func looksLikeData(text string) bool {

@@ -90,6 +90,10 @@ func TestTextFiles(t *testing.T) {
 		{text: "a,b\nland,1990\nx,4\n", options: Options{Text: TextOptions{HeaderLine: 2}}, want: "<land:string,_1990:int64> [row=0:*] ['x' 4]"},
 		{text: "a;b\n1,234;x\n", options: Options{Text: TextOptions{Decimal: ","}}, want: "[1.234 'x']"},
 		{text: "d\n01/02/2020\n", options: Options{Text: TextOptions{DateOrder: "dmy"}}, want: "['2020-02-01 00:00:00']"},
+		{text: "a\tb\ng1\t5\t6\ng2\t7\t8\n", want: "<column1:string,a:int64,b:int64> [row=0:*] ['g1' 5 6] ['g2' 7 8]"},
+		{text: "\"a\",\"b\"\n\"1\",\"x\",\"y\"\n", want: "<column1:int64,a:string,b:string> [row=0:*] [1 'x' 'y']"},
+		{text: "my\ttitle\ng\ta\tb\ng1\t5\t6\n", want: "<g:string,a:int64,b:int64> [row=0:*] ['g1' 5 6]"},
+		{text: "a\tb\n1\t2\t\n3\t4\t\n", want: "<a:int64,b:int64> [row=0:*] [1 2] [3 4]"},
 
 		{text: "a;b\n1,234;x\n", want: `f:2: column a: "1,234" may have a decimal mark or a thousands separator`},
 		{text: "d\n01/01/2020\n01/02/2020\n", want: `f:3: column d: "01/02/2020" may start with the day or the month`},

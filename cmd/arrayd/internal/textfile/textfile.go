@@ -127,9 +127,9 @@ func (e *expander) Read(p []byte) (int, error) {
 func Check(text string) error {
 	switch {
 	case strings.IndexByte(text, 0) >= 0:
-		return errors.New("zero bytes, as in a binary file or UTF-16 without a byte-order mark; save the file as UTF-8 text")
+		return errors.New("zero bytes, as in a workbook, bigBed, BAM, zip, bzip2, xz or UTF-16 without a byte-order mark; unpack the file, or save it as UTF-8 text")
 	case !utf8.ValidString(text):
-		return errors.New("the text is not UTF-8; save the file in that encoding")
+		return errors.New("the text is not UTF-8; save the file in that encoding (in Excel, as CSV UTF-8 or Unicode Text)")
 	}
 	return nil
 }

@@ -1,0 +1,51 @@
+package sheet
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// hasRowNames reports whether text starts with a table as R's write.table saves it: each row
+// starts with a name of its own, over which the header has no cell. Commas and semicolons may
+// be strays within a cell, so with them the name must be quoted.
+func hasRowNames(text []byte, separator rune) bool {
+	records := newCSV(bytes.NewReader(text), separator)
+	header, err := records.Read()
+	if err != nil || header[0] == "" || separator != '\t' && !bytes.HasPrefix(text[records.InputOffset():], []byte{'"'}) {
+		return false
+	}
+	names, lastIsUsed := map[string]bool{}, false
+	for len(names) < maxTitleLines {
+		cells, err := records.Read()
+		if err != nil {
+			break
+		}
+		if len(cells) != len(header)+1 || names[cells[0]] {
+			return false
+		}
+		names[cells[0]], lastIsUsed = true, lastIsUsed || len(trim(cells)) > len(header)
+	}
+	return lastIsUsed
+}
+
+// startsWithHeader tells a header that is one cell short from a title: it has only names, and
+// the row below it has a number.
+func startsWithHeader(text []byte, separator rune) bool {
+	isNumber := func(cell string) bool {
+		_, err := strconv.ParseFloat(cell, 64)
+		return err == nil
+	}
+	records := newCSV(bytes.NewReader(text), separator)
+	first, _ := records.Read()
+	second, _ := records.Read()
+	return len(first) > 1 && !strings.HasSuffix(first[0], ":") && !slices.ContainsFunc(first, isNumber) && slices.ContainsFunc(second, isNumber)
+}
+
+// allowForRowNames gives the header, with which text starts, an empty name for any row names.
+func (r *Reader) allowForRowNames(text []byte) {
+	if r.RowNames = hasRowNames(text, r.Separator); r.RowNames {
+		r.Header = slices.Insert(r.Header, 0, "")
+	}
+}
