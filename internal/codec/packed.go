@@ -17,7 +17,14 @@ type packed struct {
 }
 
 // widthOf returns the bits that it takes to tell apart the values from least to greatest.
-func widthOf(least, greatest int64) int { return bits.Len64(uint64(greatest - least)) }
+func widthOf(least, greatest int64) int {
+	// Wider values can straddle nine bytes, which makes them slow to read for little saved.
+	const widestInAWord = 57
+	if width := bits.Len64(uint64(greatest - least)); width <= widestInAWord {
+		return width
+	}
+	return 64
+}
 
 func estimatePacked(_ *Encoder, values []int64) int {
 	return kernel.PackedSize(len(values), widthOf(kernel.MinMaxInts(values)))
