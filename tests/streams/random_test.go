@@ -14,7 +14,7 @@ import (
 
 // randomView returns an expression over X, which has k, v and ts, and the columns to compare.
 func randomView(rng *rand.Rand) (expression string, columns []string) {
-	head := pick(rng, "scan(X)", "filter(X, v <> 3)", "filter(apply(X, w, v * 2), w > -8)", "project(X, k, v, ts)",
+	head := pick(rng, "X", "filter(X, v <> 3)", "filter(apply(X, w, v * 2), w > -8)", "project(X, k, v, ts)",
 		"equi_join(X, J, left_names:k, right_names:j)", "equi_join(J, X, left_names:j, right_names:k, out_names:(k, u, v, ts))")
 	aggregates := pick(rng, "count(*) as a, sum(v) as b", "avg(v) as a, count(v) as b", "min(v) as a, max(v) as b",
 		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b")
@@ -201,6 +201,9 @@ func tryArrays(t *testing.T, rng *rand.Rand) {
 		expression = pick(rng, "region_histogram(X)", "region_histogram(filter(X, v > -3), strand:'same')", "region_map(REF, X, max(v) as a)",
 			"filter(region_map(REF, filter(X, k > 0)), count > 0)", "aggregate(X, sum(v) as a, chr, sid)", "regrid(X, 2, 1, 5, 99, 3, 1, min(v) as a)", "sort(X, v)")
 		columns = []string{"sid", "chr", "left", "right", "strand", "x", "accumulation", "count", "a", "v"}
+	}
+	if expression == "X" {
+		expression = "scan(X)"
 	}
 	t.Log(expression)
 	db.Must(joined + "; store(" + randomRegions(rng, 1) + ", X); store(" + randomRegions(rng, 1) + ", REF)")

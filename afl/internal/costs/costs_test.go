@@ -7,10 +7,11 @@ import (
 
 var model = Model{Folded: 10, Written: 10, Merged: 20, Reread: 15, Emitted: 50, Opened: 20_000}
 
-// feed shows a planner some slides at a rate, and returns its last choice.
-func feed(p *Planner, choice Choice, free Freedom, rate float64, slides int) Choice {
+// feed shows a planner some slides of a steady stream, and returns its last choice.
+func feed(p *Planner, choice Choice, free Freedom, slides int) Choice {
+	const rate = 100
 	for range slides {
-		p.Observe(Step{Rows: int64(rate * float64(free.Slide)), Clock: p.since + free.Slide, PaneGroups: 1000, Groups: 1000}, free.Slide)
+		p.Observe(Step{Rows: rate * free.Slide, Clock: p.since + free.Slide, PaneGroups: 1000, Groups: 1000}, free.Slide)
 		choice = p.Review(time.Unix(0, 0), choice, free)
 	}
 	return choice
@@ -18,25 +19,25 @@ func feed(p *Planner, choice Choice, free Freedom, rate float64, slides int) Cho
 
 func TestSwitchesAfterThreeWins(t *testing.T) {
 	p, free := NewPlanner(model), Freedom{Window: Window{Range: 60_000, Slide: 1000, Pane: 1000}, Plans: Plans}
-	choice := feed(p, Choice{Recompute, 1000}, free, 100, 3) // the first slide only starts the measurement
+	choice := feed(p, Choice{Recompute, 1000}, free, 3) // the first slide only starts the measurement
 	if choice.Plan != Recompute {
 		t.Fatalf("switched to %s after two reviews", choice.Plan)
 	}
-	if choice = feed(p, choice, free, 100, 1); choice.Plan != Incremental {
+	if choice = feed(p, choice, free, 1); choice.Plan != Incremental {
 		t.Fatalf("stayed with %s after three", choice.Plan)
 	}
 }
 
 func TestShedsAndRecovers(t *testing.T) {
 	dear := model
-	dear[Emitted] = 1e6 // a second for each window
+	dear[Emitted] = 3e5 // 0.3 s for each pane, and as much for each window
 	p, free := NewPlanner(dear), Freedom{Window: Window{Range: 8000, Slide: 500, Pane: 500}, Plans: []Plan{Panes}, MaxSlide: 8000}
-	choice := feed(p, Choice{Panes, 500}, free, 100, 3)
+	choice := feed(p, Choice{Panes, 500}, free, 3)
 	if choice.Slide != 2000 {
 		t.Fatalf("under load the slide is %d", choice.Slide)
 	}
 	p.model = model
-	if choice = feed(p, choice, free, 100, 21); choice.Slide != 500 {
+	if choice = feed(p, choice, free, 21); choice.Slide != 500 {
 		t.Fatalf("without load the slide is %d", choice.Slide)
 	}
 }

@@ -2,7 +2,11 @@
 // coefficients are measured. It knows of no clock but the times that it is given.
 package costs
 
-import "time"
+import (
+	"cmp"
+	"math"
+	"time"
+)
 
 // Plan is a way to keep a view.
 type Plan string
@@ -27,7 +31,7 @@ const (
 	Merged
 	// Reread is stored rows that are read and aggregated.
 	Reread
-	// Emitted is cells of closed windows.
+	// Emitted is groups that are sorted and given out, as states or as the cells of closed windows.
 	Emitted
 	// Opened is runs that are read or written, whatever their size.
 	Opened
@@ -70,32 +74,50 @@ type Load struct {
 	Rate float64
 	// PaneGroups and Groups are the groups in a pane and in a window, or 0 if not known.
 	PaneGroups, Groups float64
+	// StepRows is the rows in a step, or 0 if not known.
+	StepRows float64
 }
 
 // Window is the lengths of a view's window, slide and pane in milliseconds.
 type Window struct{ Range, Slide, Pane int64 }
 
+// groupsIn estimates the groups that so many rows fall in, taking rows to choose among the window's at random.
+func (load Load) groupsIn(rows float64) float64 {
+	all := max(load.Groups, load.PaneGroups)
+	if all == 0 {
+		return rows
+	}
+	return all * (1 - math.Exp(-rows/all))
+}
+
 // PerSlide returns the work that a plan does in one slide.
 func PerSlide(plan Plan, w Window, load Load) Work {
 	rows := load.Rate * float64(w.Slide)
 	inWindow, inSlide := float64(w.Range/w.Pane), float64(w.Slide/w.Pane)
-	paneGroups := min(rows/inSlide, max(load.PaneGroups, 1))
-	if load.PaneGroups == 0 && load.Groups > 0 {
-		paneGroups = min(rows/inSlide, load.Groups)
-	}
+	paneRows := rows / inSlide
+	paneGroups := min(paneRows, cmp.Or(load.PaneGroups, load.groupsIn(paneRows)))
 	groups := max(load.Groups, paneGroups)
-	// A pane with no row is not there to be opened.
-	present := min(1, rows/inSlide)
-	work := Work{Emitted: groups, Opened: 1 + present*(inWindow+inSlide)}
-	switch plan {
-	case Incremental:
-		// The running state is merged, stored and read again.
-		work[Folded], work[Written], work[Merged] = rows, paneGroups*inSlide+groups, 2*paneGroups*inSlide+2*groups
-		work[Opened] = 4 + 3*present*inSlide
-	case Panes:
-		work[Folded], work[Written], work[Merged] = rows, paneGroups*inSlide, paneGroups*inWindow
-	case Recompute:
+	// Each step leaves a run in each pane that it touches, and a pane with no row is not there to be opened.
+	runRows := max(1, min(paneRows, cmp.Or(load.StepRows, paneRows)))
+	present := min(1, paneRows)
+	work := Work{Emitted: groups, Opened: 1 + rows/runRows}
+	if plan == Recompute {
 		work[Written], work[Reread] = rows, rows*inWindow/inSlide
+		work[Opened] += present * inWindow
+		return work
 	}
+	made := rows / runRows * min(paneGroups, load.groupsIn(runRows))
+	if runRows < paneRows { // the pane's runs are merged into one
+		work[Merged], made = made, made+paneGroups*inSlide
+	}
+	if plan == Panes {
+		work[Merged] += paneGroups * inWindow
+		work[Opened] += present * inWindow
+	} else { // the running state is merged, stored and read again
+		work[Merged] += 2*paneGroups*inSlide + 2*groups
+		work[Opened] += 3 + 2*present*inSlide
+		made += groups
+	}
+	work[Folded], work[Written], work[Emitted] = rows, made, groups+made
 	return work
 }

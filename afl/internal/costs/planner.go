@@ -55,6 +55,7 @@ func (p *Planner) Observe(step Step, span int64) {
 	average(&p.stepCost, float64(step.Took))
 	average(&p.load.PaneGroups, step.PaneGroups)
 	average(&p.load.Groups, step.Groups)
+	average(&p.load.StepRows, float64(step.Rows))
 	switch p.rows += step.Rows; {
 	case !p.started:
 		p.started, p.rows, p.since = true, 0, step.Clock

@@ -166,7 +166,7 @@ func (u *updater) joinSlabs(list []runs.Run) error {
 	for _, run := range list[kept:] {
 		joint.Low, joint.High, joint.Cells = min(joint.Low, run.Low), max(joint.High, run.High), joint.Cells+run.Cells
 	}
-	u.p.Runs = append(list[:kept], *joint)
+	u.p.Runs = slices.Concat(list[:kept], merged)
 	return nil
 }
 

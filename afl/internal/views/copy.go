@@ -112,10 +112,11 @@ type pouring struct {
 	// ready tells the taker that the slice has begun, is full, or is the last.
 	ready chan struct{}
 
-	mu    sync.Mutex
-	room  *sync.Cond
-	slice slice
-	ended error
+	mu       sync.Mutex
+	room     *sync.Cond
+	slice    slice
+	ended    error
+	lastRows int
 }
 
 func signal(ready chan<- struct{}) {
@@ -158,12 +159,22 @@ func (p *pouring) add(ctx context.Context, b *chunk.Batch, from int) (int, error
 	first := p.slice.rows.Len == 0
 	if first {
 		p.slice.began = time.Now()
+		p.reserve(b)
 	}
 	p.slice.rows.Append(b, from, to)
 	if p.slice.charged += charge; first || p.slice.isFull() {
 		signal(p.ready)
 	}
 	return to, nil
+}
+
+// reserve gives a new slice room for as many rows as the last had, since growing costs as much as filling.
+func (p *pouring) reserve(like *chunk.Batch) {
+	p.slice.rows.Reset(len(like.Cols))
+	for c := range like.Cols {
+		p.slice.rows.Cols[c].Reset(like.Cols[c].Type, p.lastRows)
+		p.slice.rows.Cols[c].Reset(like.Cols[c].Type, 0)
+	}
 }
 
 func (p *pouring) end(err error) {
@@ -191,7 +202,7 @@ func (p *pouring) take(ctx context.Context) (slice, error) {
 		wait := sliceTime - time.Since(taken.began)
 		if ended != nil || taken.isFull() || taken.rows.Len > 0 && wait <= 0 {
 			defer p.mu.Unlock()
-			p.slice = slice{}
+			p.slice, p.lastRows = slice{}, taken.rows.Len
 			p.room.Broadcast()
 			if taken.isFull() && !errors.Is(ended, context.Canceled) {
 				ended = nil // it was complete before whatever came next

@@ -43,7 +43,7 @@ func (v *pieces) candidates() []costs.Plan {
 	}
 	possible := slices.DeleteFunc(slices.Clone(costs.Plans), func(p costs.Plan) bool { return v.whyNot(p) != "" })
 	// Until the load is known: a running state pays only if a window has many slides.
-	const manySlides = 8
+	const manySlides = 16
 	if possible[0] == costs.Incremental && v.o.Range < manySlides*v.o.Slide {
 		possible[0], possible[1] = possible[1], possible[0]
 	}
@@ -163,9 +163,14 @@ func (t *timing) measure(cells *chunk.Batch) (model costs.Model) {
 	stateShape := t.core.Traits().Shape
 	model[costs.Written] = nanoseconds(cells.Len, func() { encoded = block.AppendBatch(encoded[:0], cells) })
 	decoding := nanoseconds(cells.Len, func() { t.err = cmp.Or(t.err, block.DecodeBatch(new(chunk.Batch), encoded)) })
-	model[costs.Reread] = decoding + model[costs.Folded]
-	model[costs.Merged] = decoding + nanoseconds(many.Len, func() { t.cells(t.core.Merge(runs.Held(stateShape, &many))) })
+	merging := nanoseconds(many.Len, func() { t.cells(t.core.Merge(runs.Held(stateShape, &many))) })
 	model[costs.Emitted] = nanoseconds(states.Len, func() { t.cells(t.core.Finish(runs.Held(stateShape, &states))) })
+	// Folding and merging were timed with the giving out of their groups.
+	bare := func(cost float64) float64 {
+		return max(cost-model[costs.Emitted]*float64(states.Len)/float64(cells.Len), cost/4)
+	}
+	model[costs.Folded] = bare(model[costs.Folded])
+	model[costs.Reread], model[costs.Merged] = decoding+model[costs.Folded], decoding+bare(merging)
 	model[costs.Opened] = nanoseconds(1, func() { t.fold(&one) })
 	return model
 }

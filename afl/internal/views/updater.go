@@ -98,7 +98,9 @@ func (u *updater) write(c core.Core, states plan.Node) ([]runs.Run, error) {
 	if err != nil || run.Rows == 0 {
 		return nil, err
 	}
-	_, run.Raw = c.(core.Rows)
+	if _, run.Raw = c.(core.Rows); !run.Raw {
+		u.seen.Work[costs.Emitted] += float64(run.Rows)
+	}
 	u.p.Listed, u.s.created = u.listed.Load(), append(u.s.created, run.ID)
 	u.seen.Work[costs.Written] += float64(run.Rows)
 	u.seen.Work[costs.Opened]++

@@ -135,8 +135,12 @@ func byPane(times []int64, from, to int, length, horizon int64) (groups []paneRo
 		if !ok {
 			place, places[end], groups = len(groups), len(groups), append(groups, paneRows{end: end})
 		}
-		rows := append(groups[place].rows, int32(i))
-		for i++; i < to && end-length < times[i] && times[i] <= end; i++ {
+		next := i + 1
+		for next < to && end-length < times[next] && times[next] <= end {
+			next++
+		}
+		rows := slices.Grow(groups[place].rows, next-i)
+		for ; i < next; i++ {
 			rows = append(rows, int32(i))
 		}
 		groups[place].rows = rows
