@@ -22,6 +22,7 @@ import (
 	"arrayd/array"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store"
+	"arrayd/internal/tasks"
 	"arrayd/storage"
 )
 
@@ -38,6 +39,8 @@ type Options struct {
 	Files string
 	// KafkaBrokers is the only addresses, as host:port, that streams may read from.
 	KafkaBrokers []string
+	// Cluster runs large queries on other machines. Only the arrayd command can make one.
+	Cluster *tasks.Cluster
 }
 
 // Engine runs statements. Its methods may be called concurrently.

@@ -11,6 +11,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"arrayd/afl"
+	"arrayd/internal/tasks"
 	"arrayd/server"
 	"arrayd/storage"
 )
@@ -29,7 +30,9 @@ type Config struct {
 	Threads int
 	// KafkaBrokers is as in [afl.Options].
 	KafkaBrokers []string
-	Server       server.Options
+	// Cluster, if set, runs large queries. It needs a bucket.
+	Cluster *tasks.Cluster
+	Server  server.Options
 }
 
 // Host is a server with its open database. It listens nowhere until it is told to.
@@ -53,7 +56,7 @@ func Open(config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers})
+	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers, Cluster: config.Cluster})
 	config.Server.Version = Version()
 	return &Host{Server: server.New(db, engine, config.Server), db: db}, nil
 }

@@ -1,0 +1,28 @@
+// Package tasks is where the engine, which cuts a query into stages, meets whatever runs
+// the tasks of a stage on other machines.
+//
+// `arrayd task URL` reads task numbers, a line each, from standard input, and for each prints
+// the number, [Separator], a receipt and a newline. A receipt is short and has no control
+// character. A task may be attempted any number of times, at once too.
+package tasks
+
+import "context"
+
+// Separator stands between a task's number and its receipt.
+const Separator = "\x01"
+
+// Runner runs stages. Its methods may be called concurrently.
+type Runner interface {
+	// Run has `arrayd task stageURL` do tasks 0 to n-1, and returns one attempt's receipt for each, in task order.
+	Run(ctx context.Context, stageURL string, n int) (receipts []string, err error)
+}
+
+// Cluster is what an engine knows of the machines that work for it.
+type Cluster struct {
+	Runner Runner
+	// Slots returns how many tasks can run at once, or 0 if that is not known. It is asked
+	// whenever a query is planned, so it must not wait. It may be nil.
+	Slots func() int
+	// TaskMemory is what the process of one task may use. The default is 1 GiB.
+	TaskMemory int64
+}
