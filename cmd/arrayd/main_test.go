@@ -167,3 +167,13 @@ func TestDemo(t *testing.T) {
 	d.contains(output, "-- Q1.", "-- Q6.", "   2 | 50600 |", "arrayd load --data db")
 	d.equal(d.csv("aggregate(samples(DS_RD, DS_MD, cell = 'hela-s3'), count(*))"), "i,count\n0,50600\n")
 }
+
+func TestCompletion(t *testing.T) {
+	d := desk{T: t}
+	for _, shell := range []string{"bash", "zsh", "fish", "powershell"} {
+		d.contains(d.do("completion", shell), "# "+shell+" completion", "__complete")
+	}
+	d.refuses(2, `invalid argument "csh"`, "completion", "csh")
+	d.contains(d.do("__complete", "lo"), "load\t")
+	d.contains(d.do("__complete", "export", "--format", ""), "bedGraph\n")
+}
