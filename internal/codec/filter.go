@@ -16,6 +16,8 @@ type Filter struct {
 	// If ints is set, cond holds where they lie in the ranges, but for nulls and a decimal's exceptions.
 	ints   decoder[int64]
 	ranges []where.Range[int64]
+	// If texts is set, cond is tested on their bytes.
+	texts inStretches
 }
 
 // Filter prepares a condition, which must be of the column's kind.
@@ -28,6 +30,7 @@ func (c *Column) Filter(cond *where.Condition) (f Filter, err error) {
 		f.ints = d.codes
 		f.ranges, err = d.codesOf(cond.Texts)
 	}
+	f.texts, _ = c.texts.(inStretches)
 	return f, err
 }
 
@@ -35,7 +38,7 @@ func (c *Column) Filter(cond *where.Condition) (f Filter, err error) {
 // To filter in place, cells.Only may lie just past the end of dst.
 func (f *Filter) Append(dst []int32, cells Cells) ([]int32, error) {
 	c := f.column
-	if d, ok := c.floats.(*decimal); f.ints == nil || ok && d.hasException(cells.hull()) {
+	if d, ok := c.floats.(*decimal); f.ints == nil && f.texts == nil || ok && d.hasException(cells.hull()) {
 		return f.appendDecoded(dst, cells)
 	}
 	start := len(dst)
@@ -58,8 +61,11 @@ func (f *Filter) Append(dst []int32, cells Cells) ([]int32, error) {
 	return kept, nil
 }
 
-// appendEncoded tests the integers, and takes no notice of nulls.
+// appendEncoded tests the integers or the bytes, and takes no notice of nulls.
 func (f *Filter) appendEncoded(dst []int32, cells Cells) ([]int32, error) {
+	if f.texts != nil {
+		return appendOneOf(dst, f.texts, cells, f.cond.Texts)
+	}
 	if len(f.ranges) == 0 {
 		return dst, nil
 	}

@@ -4,6 +4,7 @@ import "slices"
 
 // plain is texts one after another, and where each starts.
 type plain struct {
+	cells   int
 	starts  textStarts
 	data    []byte
 	scratch [PieceCells]string
@@ -58,7 +59,7 @@ func writePlain(e *Encoder, dst []byte, values []string) ([]byte, bool) {
 }
 
 func openPlain(in *Input, n int) decoder[string] {
-	return &plain{starts: textStarts{offsets: open(in, intEncodings, n+1)}, data: in.Sized()}
+	return &plain{cells: n, starts: textStarts{offsets: open(in, intEncodings, n+1)}, data: in.Sized()}
 }
 
 func (p *plain) read(dst []string, from int) error {
@@ -72,4 +73,13 @@ func (p *plain) read(dst []string, from int) error {
 
 func (p *plain) gather(dst []string, cells []int32) error {
 	return gatherByPiece(p, dst, cells, &p.scratch)
+}
+
+func (p *plain) around(cell int) (stretch, error) {
+	first := cell - cell%PieceCells
+	starts, err := p.starts.of(first, min(PieceCells, p.cells-first), len(p.data))
+	if err != nil {
+		return stretch{}, err
+	}
+	return stretch{first: first, starts: starts, data: p.data[starts[0]:]}, nil
 }

@@ -14,6 +14,8 @@ const (
 	mostExpansion = 256
 	// leastZstdBytes is the length of texts below which compression is not worth its start.
 	leastZstdBytes = 512
+	// zstdSlack is the room past the end with which the decompressor copies whole words.
+	zstdSlack = 32
 )
 
 // These serve any number of goroutines. Making them fails only on a bad option.
@@ -34,10 +36,9 @@ type compressed struct {
 	offsets      packed
 	frames       []byte
 
-	// held is page number heldPage.
-	held     []string
-	heldPage int
-	buffer   []byte
+	// page is the one last decompressed. held is empty, or its texts.
+	page stretch
+	held []string
 }
 
 func writeZstd(e *Encoder, dst []byte, values []string) ([]byte, bool) {
@@ -65,47 +66,57 @@ func writeZstd(e *Encoder, dst []byte, values []string) ([]byte, bool) {
 }
 
 func openZstd(in *Input, n int) decoder[string] {
-	c := &compressed{cells: n, heldPage: -1, starts: textStarts{offsets: open(in, intEncodings, n+1)}}
+	c := &compressed{cells: n, starts: textStarts{offsets: open(in, intEncodings, n+1)}}
 	c.offsets, c.frames = readTable(in, (n+pageCells-1)/pageCells+1), in.Sized()
 	padding := in.Sized()
 	c.total = in.Count(mostExpansion * (len(c.frames) + len(padding)))
 	return c
 }
 
-func (c *compressed) hold(page int) error {
-	if page == c.heldPage {
-		return nil
+func (c *compressed) around(cell int) (stretch, error) {
+	if c.page.has(cell) {
+		return c.page, nil
 	}
+	page, buffer := cell/pageCells, c.page.data[:0]
+	c.page, c.held = stretch{}, c.held[:0]
 	n := min(pageCells, c.cells-page*pageCells)
 	starts, err := c.starts.of(page*pageCells, n, c.total)
 	if err != nil {
-		return err
+		return stretch{}, err
 	}
 	from, to := c.offsets.at(page), c.offsets.at(page+1)
 	if from < 0 || from > to || to > int64(len(c.frames)) {
-		return Corrupt("page %d does not fit its bytes", page)
+		return stretch{}, Corrupt("page %d does not fit its bytes", page)
 	}
 	z, err := decompressor()
 	if err != nil {
 		panic(err)
 	}
 	size := int(starts[n] - starts[0])
-	c.buffer = slices.Grow(c.buffer[:0], size)
-	joined, err := z.DecodeAll(c.frames[from:to], c.buffer)
+	data, err := z.DecodeAll(c.frames[from:to], slices.Grow(buffer, size+zstdSlack))
 	if err != nil {
-		return Corrupt("page %d: %v", page, err)
+		return stretch{}, Corrupt("page %d: %v", page, err)
 	}
-	if len(joined) != size {
-		return Corrupt("page %d has %d bytes of text, not %d", page, len(joined), size)
+	if len(data) != size {
+		return stretch{}, Corrupt("page %d has %d bytes of text, not %d", page, len(data), size)
 	}
-	c.held, c.heldPage = resize(c.held, n), page
-	cut(c.held, string(joined), starts)
-	return nil
+	c.page = stretch{first: page * pageCells, starts: starts, data: data}
+	return c.page, nil
+}
+
+// hold makes c.held the texts of a cell's page.
+func (c *compressed) hold(cell int) error {
+	page, err := c.around(cell)
+	if err == nil && len(c.held) == 0 {
+		c.held = resize(c.held, len(page.starts)-1)
+		cut(c.held, string(page.data), page.starts)
+	}
+	return err
 }
 
 func (c *compressed) read(dst []string, from int) error {
 	for len(dst) > 0 {
-		if err := c.hold(from / pageCells); err != nil {
+		if err := c.hold(from); err != nil {
 			return err
 		}
 		n := copy(dst, c.held[from%pageCells:])
@@ -116,8 +127,10 @@ func (c *compressed) read(dst []string, from int) error {
 
 func (c *compressed) gather(dst []string, cells []int32) error {
 	for i, cell := range cells {
-		if err := c.hold(int(cell) / pageCells); err != nil {
-			return err
+		if len(c.held) == 0 || !c.page.has(int(cell)) {
+			if err := c.hold(int(cell)); err != nil {
+				return err
+			}
 		}
 		dst[i] = c.held[cell%pageCells]
 	}
