@@ -255,22 +255,27 @@ func (r *Reader) hasLongRuns(cells []int32) bool {
 func (r *Reader) emitCells(cells codec.Cells, first int) error {
 	r.batch.Len = cells.Len()
 	for _, c := range r.wanted {
-		column, v := &r.columns[c], &r.batch.Cols[c]
-		if slices.Contains(r.inRuns, c) {
-			coordinate, err := column.Int(first)
-			if err != nil {
-				return err
-			}
-			v.SetConst(array.Value{Type: array.Int64, Int: coordinate})
-			continue
-		}
-		var previous *chunk.Vector
-		if c > 0 {
-			previous = &r.batch.Cols[c-1]
-		}
-		if err := column.Read(v, cells, previous); err != nil {
+		if err := r.readColumn(c, cells, first); err != nil {
 			return err
 		}
 	}
 	return r.emit(&r.batch)
+}
+
+func (r *Reader) readColumn(c int, cells codec.Cells, first int) (err error) {
+	column, v := &r.columns[c], &r.decoded[c]
+	switch {
+	case slices.Contains(r.inRuns, c):
+		var coordinate int64
+		coordinate, err = column.Int(first)
+		v.SetConst(array.Value{Type: array.Int64, Int: coordinate})
+	case cells.Only == nil && column.Repeats():
+		v = &chunk.Vector{Type: array.Int64, Ints: column.Lend(cells.Span)}
+	case c > 0:
+		err = column.Read(v, cells, &r.batch.Cols[c-1])
+	default:
+		err = column.Read(v, cells, nil)
+	}
+	r.batch.Cols[c] = *v
+	return err
 }

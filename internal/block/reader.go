@@ -19,6 +19,8 @@ type Reader struct {
 	fetch   func(column int) ([]byte, error)
 	columns []codec.Column
 	opened  []bool
+	// decoded owns the memory that columns are decoded into. A batch only borrows.
+	decoded []chunk.Vector
 
 	// The state of one Read.
 	wanted       []int
@@ -43,7 +45,7 @@ type Stats struct {
 func (r *Reader) Open(info *Info, fetch func(column int) ([]byte, error)) {
 	r.info, r.fetch = info, fetch
 	if n := len(info.Columns); n > len(r.columns) {
-		r.columns, r.opened = make([]codec.Column, n), make([]bool, n)
+		r.columns, r.opened, r.decoded = make([]codec.Column, n), make([]bool, n), make([]chunk.Vector, n)
 	}
 	clear(r.opened)
 }

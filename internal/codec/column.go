@@ -15,6 +15,7 @@ type Column struct {
 	tested                  chunk.Vector
 	testedNulls             []uint8
 	matches                 []int32
+	pattern                 pattern
 }
 
 // layout is what Open finds. Of the decoders of values only one is set, and none for a constant.
