@@ -139,17 +139,14 @@ func (m *exactMean) Finish() chunk.Vector {
 
 func (m *exactMean) Bytes() int { return len(m.sums) * m.sums[0].Bytes() }
 
-// behind ties the result of an aggregate to the columns that hold its states.
-type behind struct {
-	aggregate *Aggregate
-	isState   bool
-}
-
 // Exposed returns a's result and the columns of its states, marked so that combine finds the
 // states of the one wherever they have both got to.
 func (a Aggregate) Exposed(result plan.Column) (plan.Column, []plan.Column) {
 	states := a.Partials().Results()
-	result.Origin, states[0].Origin = behind{aggregate: &a}, behind{aggregate: &a, isState: true}
+	result.Origin = &a
+	for i := range states {
+		states[i].Origin, states[i].State = &a, true
+	}
 	return result, states
 }
 
@@ -162,14 +159,13 @@ func bindCombine(c *bind.Call, shape plan.Shape, call *syntax.Call, name string)
 	if err != nil {
 		return Aggregate{}, err
 	}
-	origin, _ := shape.Columns[column].Origin.(behind)
-	origin.isState = true
-	first := slices.IndexFunc(shape.Columns, func(c plan.Column) bool { return c.Origin == origin })
+	origin, _ := shape.Columns[column].Origin.(*Aggregate)
+	first := slices.IndexFunc(shape.Columns, func(c plan.Column) bool { return c.State && c.Origin == origin })
 	if first < 0 {
 		return Aggregate{}, c.Errorf(call.Args[0], sqlerr.WrongObjectKind, "combine needs an unchanged aggregate of a continuous view; %s is not one", call.Args[0]).
 			WithHint("Use an ordinary aggregate, such as sum or max.")
 	}
-	a := origin.aggregate.Merging(first)
+	a := origin.Merging(first)
 	if a.Label, a.Result.Name = call.String(), name; name == "" {
 		a.Result.Name = shape.Columns[column].Name + "_combine"
 	}

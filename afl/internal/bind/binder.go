@@ -99,7 +99,7 @@ func (b *Binder) Array(n syntax.Node) (plan.Node, error) {
 		if c.operator.Bind == nil {
 			return nil, c.Errorf(n, sqlerr.Syntax, "it gives no cells, so it cannot be nested in another operator")
 		}
-		if combines(n) && !b.Combining {
+		if Combines(n) && !b.Combining {
 			b.Combining = true
 			defer func() { b.Combining = false }()
 		}

@@ -80,8 +80,12 @@ func (b *Binder) shapeOf(n syntax.Node) (plan.Shape, error) {
 	return stored.Shape(), nil
 }
 
-// combines reports whether a call has combine(...) among its aggregates.
-func combines(call *syntax.Call) bool {
+// Combines reports whether n is a call that has combine(...) among its aggregates.
+func Combines(n syntax.Node) bool {
+	call, ok := n.(*syntax.Call)
+	if !ok {
+		return false
+	}
 	for _, arg := range call.Args {
 		if alias, ok := arg.(*syntax.Alias); ok {
 			arg = alias.X

@@ -23,8 +23,9 @@ type Column struct {
 	Joined []Column
 	// Count marks an unchanged count, which clients get as a signed integer.
 	Count bool
-	// Origin, if set, ties an aggregate of a view to the states behind it, for combine.
+	// Origin, if set, ties an aggregate of a view to the states behind it, for combine. State marks those.
 	Origin any
+	State  bool
 
 	// For a dimension, as in [array.Dimension].
 	Low, High, Overlap, Chunk int64

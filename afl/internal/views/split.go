@@ -93,6 +93,13 @@ func (o *object) side(level int) int { return o.Path[len(o.Path)-level] }
 
 func (o *object) root() syntax.Node { return o.chain[len(o.chain)-1] }
 
+func (o *object) hasTail() bool {
+	if o.Core {
+		return o.chain[o.Head+1] != o.root()
+	}
+	return o.chain[o.Head] != o.root()
+}
+
 // refused is the operators and functions that read files or the catalogue, or vary from run to run.
 var refused = strings.Fields(`input aio_input list show help explain attributes dimensions versions summarize subscribe
 	random now tznow low high first_index last_index length`)
@@ -277,7 +284,7 @@ func (a *analysis) divide() error {
 	staged, err := core.Of(o.operator(o.Head+1), head, func(plan.Node) (plan.Node, error) { return a.b.Array(o.chain[o.Head+1]) })
 	switch o.Core = staged != nil; {
 	case err != nil || o.Streamed:
-	case o.Core && !staged.Traits().Ordered:
+	case o.Core && !staged.Traits().Ordered && !bind.Combines(o.chain[o.Head+1]):
 	case o.Follows && o.operator(o.Head+1) == "region_map" && o.side(o.Head+1) == 1 && a.keepsSamples():
 		o.Head, o.BySample = o.Head+1, true
 	default: // it has no incremental form, so all of it is computed in the commit
