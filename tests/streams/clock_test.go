@@ -1,12 +1,10 @@
 package streams_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"strings"
 	"testing"
 
-	"arrayd/internal/store"
 	"arrayd/internal/testdb"
 )
 
@@ -23,12 +21,7 @@ func TestWindowsCloseByTheWallClock(t *testing.T) {
 // TestLoadIsShed gives the planner costs at which no slide under 4 s keeps up.
 func TestLoadIsShed(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{})
-	costs, err := json.Marshal([]float64{1, 1, 1, 1, 1e12, 1})
-	check(t, err)
-	check(t, (*store.DB)(db.Storage).Update(t.Context(), nil, func(txn *store.Txn) error {
-		txn.SetRecord("views/costs", costs)
-		return nil
-	}))
+	setRecord(t, db, "views/costs", "[1, 1, 1, 1, 1e12, 1]")
 	db.Must(`create stream S <v:int64, ts:int64> with (time = ts);
 		create continuous view W with (range = '8 s', slide = '1 s', max_slide = '4 s') as op_sum(S, v);
 		create continuous view H as filter(closed(W), window_end > 4000)`)
@@ -49,7 +42,11 @@ func TestHistogramsMergeInTheBackground(t *testing.T) {
 	for sid := 1; sid <= 20; sid++ {
 		db.Must("insert(" + randomRegions(rng, sid) + ", X)")
 	}
-	db.Must("delete(X, sid < 15)")
-	await(t, db, "op_count(filter(explain(V), regex(plan, '.*run of.*')))", "[1]", "count")
+	const runs = "op_count(filter(explain(V), regex(plan, '.*run of.*')))"
+	await(t, db, "apply("+runs+", few, count < 16)", "[t]", "few")
 	mustAgree(t, "the merged view", db.Must("scan(V)").Rows, db.Must("region_histogram(X)").Rows)
+	// What a removal takes away is merged with all the rest. The cells that remain outnumber it, or the view would start afresh.
+	db.Must("delete(X, sid <= 8)")
+	await(t, db, runs, "[1]", "count")
+	mustAgree(t, "the view after removals", db.Must("scan(V)").Rows, db.Must("region_histogram(X)").Rows)
 }

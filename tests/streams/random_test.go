@@ -65,9 +65,12 @@ func mustAgree(t *testing.T, what string, got, want [][]string) {
 	}
 }
 
-// summedChanges returns the cells that a log of changes adds up to.
-func summedChanges(log testdb.Table, columns []string) (cells [][]string) {
+// summedChanges returns what a log of changes makes of some cells.
+func summedChanges(initial [][]string, log testdb.Table, columns []string) (cells [][]string) {
 	times := map[string]int{}
+	for _, cell := range initial {
+		times[strings.Join(cell, "|")]++
+	}
 	for _, r := range log.Only(append([]string{"diff"}, columns...)...).Rows {
 		diff, _ := strconv.Atoi(r[0])
 		times[strings.Join(r[1:], "|")] += diff
@@ -138,13 +141,8 @@ func tryStream(t *testing.T, rng *rand.Rand) {
 		want := once(db, expression, columns, rows, func(r row) bool { return width == 0 || r.time > firstEnd(clock, slide)-width })
 		mustAgree(t, fmt.Sprint("the view after step ", step), db.Must("scan(V)").Only(columns...).Rows, want)
 	}
-	log := db.Must("scan(Log)").Only(append([]string{"diff"}, columns...)...)
-	for _, cell := range initial {
-		log.Rows = append(log.Rows, append([]string{"1"}, cell...))
-	}
-	if !strings.Contains(expression, "var(") { // whose last digits may move when runs are merged
-		mustAgree(t, "the sum of its changes", summedChanges(log, columns), db.Must("scan(V)").Only(columns...).Rows)
-	}
+	mustAgree(t, "the sum of its changes", summedChanges(initial, db.Must("scan(Log)"), columns), db.Must("scan(V)").Only(columns...).Rows)
+	defer mustLeaveNothing(t, db)
 	if !keepsClosed {
 		return
 	}
@@ -209,6 +207,8 @@ func tryArrays(t *testing.T, rng *rand.Rand) {
 	db.Must(joined + "; store(" + randomRegions(rng, 1) + ", X); store(" + randomRegions(rng, 1) + ", REF)")
 	db.Must("create continuous view V with (plan = '" + pick(rng, "auto", "auto", "auto", "recompute") + "') as " + expression)
 	want, active := db.Must(expression).Only(columns...).Rows, true
+	db.Must("create continuous view Log as changes(V)")
+	initial := want
 	for step := range 14 {
 		sid := 1 + rng.IntN(step+1)
 		change := pick(rng, "insert("+randomRegions(rng, step+2)+", X)", "insert("+randomRegions(rng, step+2)+", X)",
@@ -221,6 +221,7 @@ func tryArrays(t *testing.T, rng *rand.Rand) {
 		}
 		mustAgree(t, fmt.Sprintf("after step %d, %.40s", step, change), db.Must("scan(V)").Only(columns...).Rows, want)
 	}
+	mustAgree(t, "the sum of its changes", summedChanges(initial, db.Must("scan(Log)"), columns), want)
 	report, err := db.Storage.Check(t.Context())
 	if check(t, err); len(report.Damage) > 0 {
 		t.Fatal(report.Damage)

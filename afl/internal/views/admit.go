@@ -124,7 +124,7 @@ func (o *object) checkRows(rows *chunk.Batch) error {
 	for c, a := range o.Attrs {
 		v := &rows.Cols[c]
 		if i := slices.IndexFunc(v.Nulls, func(null uint8) bool { return null != 0 }); i >= 0 && a.NotNull {
-			return rowError{i, sqlerr.New(sqlerr.NullNotAllowed, "stream %s: %s cannot be null", o.Name, a.Name)}
+			return rowError{i, o.errNull(a)}
 		}
 		if len(v.Texts) > 0 {
 			texts = append(texts, v.Texts)
@@ -149,6 +149,10 @@ func (o *object) checkRows(rows *chunk.Batch) error {
 		}
 	}
 	return nil
+}
+
+func (o *object) errNull(a attribute) error {
+	return sqlerr.New(sqlerr.NullNotAllowed, "stream %s: %s cannot be null", o.Name, a.Name)
 }
 
 func (o *object) latestTime() int64 { return min(now()+o.MaxAhead, panes.Limit) }

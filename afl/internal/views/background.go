@@ -57,7 +57,7 @@ func (m *Manager) tick(ctx context.Context, c *catalogue) {
 	}
 	for from, isDue := range due {
 		if o := c.byName[from.Name]; isDue {
-			_, err := m.update(ctx, nil, func(s *step) error { return s.tick(o, from.Of) })
+			_, err := m.enqueue(ctx, func(s *step) error { return s.tick(o, from.Of) })
 			if err != nil || o.Kafka == "" {
 				m.watch(o).report(err)
 			}
@@ -140,7 +140,7 @@ func (m *Manager) mergeRuns(ctx context.Context, o *object) error {
 		}
 		merged, err := runs.Write(r, txn, v.traits.Shape, states, runs.Options{ID: id, Bounded: -1})
 		if err == nil {
-			_, err = m.within(txn, func(s *step) error { return s.replaceRuns(o, old, merged) })
+			_, err = m.within(ctx, txn, func(s *step) error { return s.replaceRuns(o, old, merged) })
 		}
 		return err
 	})

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strconv"
 
-	"arrayd/afl/internal/costs"
-	"arrayd/afl/internal/panes"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/runs"
 	"arrayd/afl/internal/syntax"
@@ -23,6 +21,10 @@ const (
 )
 
 func progressKey(o *object) string { return "views/progress/" + strconv.FormatInt(o.ID, 10) }
+
+func pageKey(o *object, page int64) string {
+	return "views/panes/" + strconv.FormatInt(o.ID, 10) + "/" + strconv.FormatInt(page, 10)
+}
 
 func producersKey(o *object) string { return "views/producer/" + strconv.FormatInt(o.ID, 10) + "/" }
 
@@ -113,8 +115,8 @@ func (m *Manager) catalogueOf(snapshot *store.Snapshot) (*catalogue, error) {
 	if known := m.parsed.Load(); known != nil && &known.encoded[0] == &encoded[0] {
 		return known, nil
 	}
-	var objects []*object
-	if err := decode(snapshot, catalogueKey, &objects); err != nil {
+	objects, err := decodeCatalogue(snapshot)
+	if err != nil {
 		return noObjects, err
 	}
 	for _, o := range objects {
@@ -130,6 +132,29 @@ func (m *Manager) catalogueOf(snapshot *store.Snapshot) (*catalogue, error) {
 	c.encoded = encoded
 	m.parsed.Store(c)
 	return c, nil
+}
+
+// format is the version of all the records and runs of streams and views.
+const format = 1
+
+type storedCatalogue struct {
+	Format  int       `json:"format"`
+	Objects []*object `json:"objects,omitempty"`
+}
+
+func decodeCatalogue(from runs.Catalogue) ([]*object, error) {
+	// Nothing but the number is read before that is known, since another format may have changed the rest.
+	var stored struct{ Format int }
+	if err := decode(from, catalogueKey, &stored); err != nil {
+		return nil, err
+	}
+	if stored.Format != format {
+		return nil, sqlerr.New(sqlerr.Unsupported, "the streams and views are stored in format %d, and this arrayd reads format %d", stored.Format, format).
+			WithHint("Use the arrayd that wrote them, or a later one.")
+	}
+	var whole storedCatalogue
+	err := decode(from, catalogueKey, &whole)
+	return whole.Objects, err
 }
 
 // decode reads a record, and leaves value as it is if there is none.
@@ -156,61 +181,4 @@ func errDamaged(key string, cause error) error {
 type counters struct {
 	LastID int64 `json:"last_id"`
 	Step   int64 `json:"step"`
-}
-
-// progress is all that steps change of an object.
-type progress struct {
-	Inactive bool  `json:"inactive,omitempty"`
-	Clock    int64 `json:"clock"`
-	// WallClock is that of changes(V) for a view over arrays, and of rejected(S).
-	WallClock   int64 `json:"wall_clock"`
-	RowsIn      int64 `json:"rows_in,omitempty"`
-	RowsSkipped int64 `json:"rows_skipped,omitempty"`
-	RowsLate    int64 `json:"rows_late,omitempty"`
-	// Emitted is the next row_no of each output stream, and Listed the next value_no of a join in the head.
-	Emitted map[string]int64 `json:"emitted,omitempty"`
-	Listed  int64            `json:"listed,omitempty"`
-
-	// Runs is a stream's retained rows, or the state of a view without a window.
-	Runs []runs.Run `json:"runs,omitempty"`
-	// Panes rise by their ends. Total is the running state of the incremental plan: the window at its end.
-	Panes []pane `json:"panes,omitempty"`
-	Total *pane  `json:"total,omitempty"`
-	// Frozen is the cells of an inactive view whose tail reads what may change.
-	Frozen *pane `json:"frozen,omitempty"`
-
-	// Version is that of the source array which the state describes, unless it is Stale.
-	Version int64 `json:"version,omitempty"`
-	Stale   bool  `json:"stale,omitempty"`
-
-	Plan  costs.Plan `json:"plan,omitempty"`
-	Slide int64      `json:"slide,omitempty"`
-	// Offsets is the next record of each partition of a Kafka topic.
-	Offsets map[int32]int64 `json:"offsets,omitempty"`
-}
-
-func newProgress() *progress { return &progress{Clock: panes.NoClock, WallClock: panes.NoClock} }
-
-type pane struct {
-	End  int64      `json:"end"`
-	Runs []runs.Run `json:"runs,omitempty"`
-}
-
-// allRuns returns the runs that p needs, by ID.
-func (p *progress) allRuns() map[int64]runs.Run {
-	all := map[int64]runs.Run{}
-	add := func(in *pane) {
-		if in != nil {
-			for _, run := range in.Runs {
-				all[run.ID] = run
-			}
-		}
-	}
-	add(&pane{Runs: p.Runs})
-	add(p.Total)
-	add(p.Frozen)
-	for i := range p.Panes {
-		add(&p.Panes[i])
-	}
-	return all
 }

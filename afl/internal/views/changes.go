@@ -31,25 +31,21 @@ func (s *step) emitChanges(o *object) error {
 	return nil
 }
 
-// sortedCells returns a step that gives a view's columns, sorted by them all.
-func (w *world) sortedCells(o *object) (*plan.Step, error) {
-	node, err := w.read(w.byName[o.Name], o.Range, false)
-	if err != nil {
-		return nil, err
-	}
-	columns := carried(node.Shape())
-	return plan.Picked(plan.Input(node, plan.Request{Columns: node.Shape().Set(columns...), Order: exec.By(columns...)}), columns), nil
+// sortedCells returns a step that gives the columns of a view's cells, sorted by them all.
+func sortedCells(cells plan.Node) *plan.Step {
+	columns := carried(cells.Shape())
+	return plan.Picked(plan.Input(cells, plan.Request{Columns: cells.Shape().Set(columns...), Order: exec.By(columns...)}), columns)
 }
 
 // difference returns diff and the view's columns: the old cells that are gone, then the new ones.
 func (s *step) difference(o *object) (*chunk.Batch, error) {
+	sides, err := s.suspects(o)
+	if err != nil {
+		return nil, err
+	}
 	var cursors [2]*exec.Cursor
-	for i, w := range []*world{s.before, s.world} {
-		step, err := w.sortedCells(o)
-		if err != nil {
-			return nil, err
-		}
-		cells, err := step.Open(s.run)
+	for i, side := range sides {
+		cells, err := sortedCells(side).Open(s.run)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +53,7 @@ func (s *step) difference(o *object) (*chunk.Batch, error) {
 		cursors[i] = exec.NewCursor(s.run.Serial(cells).NewReader(), 0)
 		defer cursors[i].Close()
 	}
-	gone, come, err := unmatched(cursors[0], cursors[1], exec.RowMajor(len(o.Attrs)).Keys)
+	gone, come, err := unmatched(cursors[0], cursors[1], exec.RowMajor(len(o.Attrs)).Keys, outputLimit(s.run))
 	diffs := slices.Concat(slices.Repeat([]int64{-1}, gone.Len), slices.Repeat([]int64{1}, come.Len))
 	if come.Len > 0 {
 		gone.Append(come, 0, come.Len)
@@ -67,9 +63,16 @@ func (s *step) difference(o *object) (*chunk.Batch, error) {
 }
 
 // unmatched returns the rows that only the first of two sorted cursors has, and only the second.
-func unmatched(a, b *exec.Cursor, keys []exec.Key) (onlyA, onlyB *chunk.Batch, err error) {
+// It fails if they take more than limit bytes.
+func unmatched(a, b *exec.Cursor, keys []exec.Key, limit int) (onlyA, onlyB *chunk.Batch, err error) {
 	onlyA, onlyB = new(chunk.Batch), new(chunk.Batch)
-	for {
+	for weighAt := chunk.BatchSize; ; {
+		// Weighing reads every string, so it is done ever more rarely.
+		if rows := onlyA.Len + onlyB.Len; rows >= weighAt {
+			if weighAt += rows / 4; onlyA.Bytes()+onlyB.Bytes() > limit {
+				return onlyA, onlyB, errOutputTooLarge(limit)
+			}
+		}
 		moreA, err := a.More()
 		if err != nil {
 			return onlyA, onlyB, err

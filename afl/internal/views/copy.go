@@ -76,7 +76,7 @@ func (in *Inlet) commit(ctx context.Context, slice slice, notify func(string)) (
 	if slice.rows.Len == 0 {
 		return 0, nil
 	}
-	notices, err := in.m.update(ctx, nil, func(s *step) error {
+	notices, err := in.m.enqueue(ctx, func(s *step) error {
 		o, err := s.current(in.o)
 		if err == nil {
 			accepted, err = s.admit(o, &slice.rows)

@@ -2,6 +2,7 @@ package views
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -16,10 +17,20 @@ import (
 
 const mostDepth, mostReaders = 16, 1024
 
+// stepper makes one step of change, and returns its notices.
+type stepper func(context.Context, func(*step) error) ([]string, error)
+
+// alone returns the stepper that gives a step a commit of its own, with the given arrays or names locked.
+func (m *Manager) alone(locks ...string) stepper {
+	return func(ctx context.Context, change func(*step) error) ([]string, error) {
+		return m.update(ctx, locks, change)
+	}
+}
+
 // command returns a statement that makes one step.
-func (w *world) command(b *bind.Binder, outcome *bind.Outcome, locks []string, change func(*step) error) *bind.Command {
+func command(b *bind.Binder, outcome *bind.Outcome, makeStep stepper, change func(*step) error) *bind.Command {
 	return &bind.Command{Run: func(r *exec.Run, _ *store.Txn) (bind.Outcome, error) {
-		notices, err := w.m.update(r.Context(), locks, change)
+		notices, err := makeStep(r.Context(), change)
 		for _, notice := range notices {
 			b.Notify(notice)
 		}
@@ -47,7 +58,7 @@ func (w *world) definition(b *bind.Binder, d *syntax.Definition) (*bind.Command,
 		_, err = w.lookUp(d.Name, d.Kind)
 		change = func(s *step) error { return s.drop(d) }
 	}
-	return w.command(b, &bind.Outcome{Tag: strings.ToUpper(d.Title()), Written: []string{d.Name.Name}}, locks, change), err
+	return command(b, &bind.Outcome{Tag: strings.ToUpper(d.Title()), Written: []string{d.Name.Name}}, w.m.alone(locks...), change), err
 }
 
 // define checks a create statement, and returns its object, which has no ID yet.
@@ -139,7 +150,7 @@ func (s *step) redefine(objects []*object) error {
 		s.txn.DeleteRecord(catalogueKey)
 		return nil
 	}
-	return encode(s.txn, catalogueKey, objects)
+	return encode(s.txn, catalogueKey, storedCatalogue{Format: format, Objects: objects})
 }
 
 func (s *step) create(d *syntax.Definition) error {

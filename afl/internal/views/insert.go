@@ -28,9 +28,9 @@ func (w *world) writableStream(n syntax.Node) (*object, error) {
 }
 
 // sending returns the command that sends a stream the slices that rows gives, in one step.
-func (w *world) sending(b *bind.Binder, o *object, rows func(r *exec.Run, send exec.Emit) error) *bind.Command {
+func sending(b *bind.Binder, o *object, makeStep stepper, rows func(r *exec.Run, send exec.Emit) error) *bind.Command {
 	outcome := &bind.Outcome{Written: []string{o.Name}}
-	return w.command(b, outcome, nil, func(s *step) error {
+	return command(b, outcome, makeStep, func(s *step) error {
 		o, err := s.current(o)
 		if err != nil {
 			return err
@@ -78,7 +78,7 @@ func (w *world) values(b *bind.Binder, n *syntax.Values) (*bind.Command, error) 
 			rows.Cols[places[i]].AppendValue(value)
 		}
 	}
-	return w.sending(b, o, func(_ *exec.Run, send exec.Emit) error { return send(rows) }), nil
+	return sending(b, o, w.m.enqueue, func(_ *exec.Run, send exec.Emit) error { return send(rows) }), nil
 }
 
 // listed returns which attributes a list names, or all if there is no list.
@@ -161,7 +161,7 @@ func (w *world) insert(b *bind.Binder, call *syntax.Call) (*bind.Command, error)
 	if len(reads.List()) == 0 {
 		return nil, c.Errorf(call, sqlerr.NoSuchColumn, "the array has none of the attributes of %s, which are matched by name", o.Name)
 	}
-	command := w.sending(b, o, func(r *exec.Run, send exec.Emit) error {
+	command := sending(b, o, w.m.alone(), func(r *exec.Run, send exec.Emit) error {
 		ordered := plan.Input(input, plan.Request{Columns: reads, Order: exec.RowMajor(shape.Rank)})
 		return inSlices(r, plan.Streaming("match by name", ordered, func() exec.Stage { return matcher(attrs, matches) }), send)
 	})

@@ -76,8 +76,11 @@ func (w *world) describeStream(o *object, p *progress) []array.Value {
 
 func (w *world) describeView(o *object, p *progress) []array.Value {
 	var bytes int64
-	for _, run := range p.allRuns() {
-		bytes += run.Bytes
+	counted := map[int64]bool{}
+	for run := range p.allRuns() {
+		if !counted[run.ID] {
+			bytes, counted[run.ID] = bytes+run.Bytes, true
+		}
 	}
 	rate, cost := w.planner(o).Seen()
 	return []array.Value{

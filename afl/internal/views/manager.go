@@ -32,6 +32,7 @@ type Manager struct {
 	parsed  atomic.Pointer[catalogue]
 	lastID  atomic.Int64
 	started sync.Once
+	queue   queue
 
 	mu            sync.Mutex
 	subscriptions []*subscription
@@ -50,6 +51,8 @@ type watch struct {
 	planner atomic.Pointer[costs.Planner]
 	// resumed counts the calls of activate, each of which accepts a gap in a topic.
 	resumed atomic.Int64
+	// pages is a view's pages of panes as they were last read.
+	pages atomic.Pointer[map[int64]parsedPage]
 }
 
 func (w *watch) report(err error) {
@@ -92,10 +95,13 @@ func now() int64 { return time.Now().UnixMilli() }
 // update makes one step of change, with the given arrays or names locked. It returns the step's notices.
 func (m *Manager) update(ctx context.Context, locks []string, change func(*step) error) (notices []string, err error) {
 	err = m.db.Update(ctx, locks, func(txn *store.Txn) (err error) {
-		notices, err = m.within(txn, change)
+		notices, err = m.within(ctx, txn, change)
 		return err
 	})
-	return notices, err
+	if err != nil {
+		return nil, err
+	}
+	return notices, nil
 }
 
 // onCommit brings views up to date with the arrays that a transaction has changed.
@@ -116,7 +122,7 @@ func (m *Manager) onCommit(txn *store.Txn) error {
 	if len(used) == 0 {
 		return nil
 	}
-	_, err = m.within(txn, func(s *step) error {
+	_, err = m.within(txn.Context(), txn, func(s *step) error {
 		for _, name := range used {
 			if err := s.arrayChanged(name); err != nil {
 				return err

@@ -89,7 +89,21 @@ func (v *pieces) concat(c core.Core, list []runs.Run) plan.Node {
 }
 
 // sum is some runs, less others.
-type sum struct{ plus, minus []runs.Run }
+type sum struct {
+	plus, minus []runs.Run
+	// only chooses among the groups of a core, by their keys.
+	only []where.Condition
+}
+
+func (of sum) rows() int64 { return runs.Rows(of.plus) + runs.Rows(of.minus) }
+
+// current returns the runs that a read sees, for a window of the given width if the view has windows.
+func (v *pieces) current(width int64) sum {
+	if v.o.Range == 0 {
+		return sum{plus: v.p.Runs}
+	}
+	return v.window(v.o.Current(v.p.Clock), width)
+}
 
 func isRaw(run runs.Run) bool    { return run.Raw }
 func isStates(run runs.Run) bool { return !run.Raw }
@@ -110,19 +124,21 @@ func (v *pieces) states(of sum) (plan.Node, error) {
 			some = append(some, partial)
 		}
 		for _, node := range some {
+			node = plan.Where(node, of.only...)
 			if sign == 1 {
 				node = core.Negated(v.core, node)
 			}
 			nodes = append(nodes, node)
 		}
 	}
-	return v.unexpired(runs.Concat(v.traits.Shape, runs.Rows(of.plus)+runs.Rows(of.minus), nodes...)), nil
+	return v.unexpired(runs.Concat(v.traits.Shape, of.rows(), nodes...)), nil
 }
 
 // result returns the view's expression over a sum. If exposed, the states come too.
 func (v *pieces) result(of sum, exposed bool) (plan.Node, error) {
 	b, o := v.w.binder(), v.o
-	if !o.Core || !exposed && len(of.plus) > 0 && !slices.ContainsFunc(of.plus, isStates) && len(of.minus) == 0 {
+	allRaw := len(of.plus) > 0 && !slices.ContainsFunc(of.plus, isStates) && len(of.minus) == 0
+	if !o.Core || allRaw && !exposed && of.only == nil {
 		b.StandIn(o.chain[o.Head], v.unexpired(v.concat(v.rows, of.plus)))
 		return b.Array(o.root())
 	}
@@ -176,11 +192,7 @@ func (w *world) read(o *object, width int64, exposed bool) (plan.Node, error) {
 	if err != nil {
 		return nil, blame(o, err)
 	}
-	of := sum{plus: v.p.Runs}
-	if o.Range > 0 {
-		of = v.window(o.Current(v.p.Clock), width)
-	}
-	node, err := v.result(of, exposed)
+	node, err := v.result(v.current(width), exposed)
 	if err != nil {
 		return nil, blame(o, err)
 	}

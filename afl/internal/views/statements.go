@@ -146,7 +146,7 @@ func control(signature, help, example string, do func(*step, *object, *progress)
 
 // change returns the command of a call that changes one object.
 func (w *world) change(c *bind.Call, o *object, do func(*step, *object, *progress) error) *bind.Command {
-	return w.command(c.Binder, &bind.Outcome{Tag: strings.ToUpper(c.Syntax.Name), Written: []string{o.Name}}, nil, func(s *step) error {
+	return command(c.Binder, &bind.Outcome{Tag: strings.ToUpper(c.Syntax.Name), Written: []string{o.Name}}, w.m.alone(), func(s *step) error {
 		o, err := s.current(o)
 		if err != nil {
 			return err

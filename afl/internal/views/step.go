@@ -1,6 +1,7 @@
 package views
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -71,7 +72,7 @@ func constant(value int64) chunk.Vector {
 }
 
 // within makes one step of change inside a transaction, and returns its notices.
-func (m *Manager) within(txn *store.Txn, change func(*step) error) (notices []string, err error) {
+func (m *Manager) within(ctx context.Context, txn *store.Txn, change func(*step) error) (notices []string, err error) {
 	if err := txn.FinishWrites(); err != nil {
 		return nil, err
 	}
@@ -79,11 +80,13 @@ func (m *Manager) within(txn *store.Txn, change func(*step) error) (notices []st
 		return nil, err
 	}
 	s := &step{
-		before: m.worldAt(txn.Snapshot()), txn: txn, run: exec.NewRun(txn.Context(), m.options.Resources),
+		before: m.worldAt(txn.Snapshot()), txn: txn, run: exec.NewRun(ctx, m.options.Resources),
 		flows: map[source]*flow{}, changed: map[string]bool{}, edited: map[int64]*object{}, late: map[string]int{},
 		subscriptions: m.subscribers(), deliveries: map[*subscription][]*flow{}, promised: map[*subscription]int{},
 	}
 	defer s.run.Close()
+	// Earlier steps may share the transaction. This one changes no progress there, and drops no run, until its end.
+	s.before.stored = txn
 	s.world = &world{catalogue: s.before.catalogue, m: m, snapshot: txn.Draft(), stored: txn}
 	err = exec.Guard(func() error {
 		for _, stage := range []func() error{s.begin, func() error { return change(s) }, s.settle, s.commit} {
@@ -219,24 +222,6 @@ func (s *step) commit() error {
 	return encode(s.txn, countersKey, s.counters)
 }
 
-func (s *step) store(o *object, unneeded map[int64]bool) error {
-	old, err := s.before.progress(o)
-	if err != nil {
-		return err
-	}
-	for id := range old.allRuns() {
-		unneeded[id] = true
-	}
-	if s.byName[o.Name] == nil {
-		s.txn.DeleteRecord(progressKey(o))
-		return nil
-	}
-	for id := range s.loaded[o.ID].allRuns() {
-		delete(unneeded, id)
-	}
-	return encode(s.txn, progressKey(o), s.loaded[o.ID])
-}
-
 func (s *step) notices() []string {
 	var counts []string
 	for _, name := range slices.Sorted(maps.Keys(s.late)) {
@@ -254,13 +239,22 @@ func hold(r *exec.Run, n plan.Node, columns []int, order exec.Order) (*chunk.Bat
 	return all, appendCells(r, all, plan.Picked(plan.StableInput(n, plan.Request{Columns: n.Shape().Set(columns...), Order: order}), columns))
 }
 
+// outputLimit returns the most bytes that a stream may carry in one step.
+func outputLimit(r *exec.Run) int {
+	const least = 64 << 20
+	return int(max(r.Memory.Limit()/2, least))
+}
+
+func errOutputTooLarge(limit int) error {
+	return sqlerr.New(sqlerr.OutOfMemory, "the rows of an output stream in one step must fit in %d MiB", limit>>20)
+}
+
 // appendCells adds a step's cells to a batch, which a stream is to carry and so must fit in memory.
 func appendCells(r *exec.Run, all *chunk.Batch, step *plan.Step) error {
-	const leastLimit = 64 << 20
-	limit, bytes := max(r.Memory.Limit()/2, leastLimit), 0
+	limit, bytes := outputLimit(r), 0
 	return each(r, step, func(b *chunk.Batch) error {
-		if bytes += b.Bytes(); int64(max(bytes, 8*all.Len*len(all.Cols))) > limit {
-			return sqlerr.New(sqlerr.OutOfMemory, "the rows of an output stream in one step must fit in %d MiB", limit>>20)
+		if bytes += b.Bytes(); max(bytes, 8*all.Len*len(all.Cols)) > limit {
+			return errOutputTooLarge(limit)
 		}
 		all.Append(b, 0, b.Len)
 		return nil

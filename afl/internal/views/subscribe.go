@@ -118,9 +118,11 @@ func (s *step) admitFor(sub *subscription, f *flow) bool {
 	return sub.bytes+s.promised[sub] <= mostBehind
 }
 
+func (sub *subscription) joins() bool { return len(sub.o.Sides) > 0 }
+
 // pinForJoins holds the database as the step found it, for each subscription that joins its rows to arrays.
 func (s *step) pinForJoins(sub *subscription) *store.Snapshot {
-	if len(sub.o.Sides) == 0 {
+	if !sub.joins() {
 		return nil
 	}
 	return s.before.snapshot.Share()
@@ -229,12 +231,12 @@ func (sub *subscription) send(whole *exec.Run, d delivery, emit exec.Emit) error
 		return emit(&chunk.Batch{Len: b.Len, Cols: slices.Concat(leading, b.Cols)})
 	}
 	if d.flows == nil {
-		cells, err := w.sortedCells(sub.stream)
+		cells, err := w.read(w.byName[sub.stream.Name], sub.stream.Range, false)
 		if err != nil {
 			return err
 		}
 		leading = append(leading, constant(1))
-		return each(r, cells, numbered)
+		return each(r, sortedCells(cells), numbered)
 	}
 	for _, f := range d.flows {
 		rows, _, err := runHead(r, sub.binder.In(w.environment()), sub.o, sub.sourceShape, &f.rows)

@@ -123,6 +123,12 @@ func (t *topicReader) parser() kafka.Parser[parsed] {
 	columns, timeColumn := columnsOf(attrs), t.o.attribute(t.o.Time)
 	return func(value []byte, stamp int64) (parsed, int64) {
 		row, err := kafka.ParseRow(t.o.Format, columns, value)
+		// Its step would find a missing value too, but only by halving the batch.
+		for c := 0; c < len(row) && err == nil; c++ {
+			if attrs[c].NotNull && row[c].Null != 0 {
+				err = t.o.errNull(attrs[c])
+			}
+		}
 		switch {
 		case err != nil:
 			return parsed{fault: err}, panes.NoClock
@@ -184,7 +190,7 @@ var errSuperseded = errors.New("the stream was paused, or has been read on meanw
 
 // commit makes one step of some records and the offsets that follow them.
 func (t *topicReader) commit(ctx context.Context, records []record, offsets map[int32]int64) error {
-	_, err := t.m.update(ctx, nil, func(s *step) error {
+	_, err := t.m.enqueue(ctx, func(s *step) error {
 		o, err := s.current(t.o)
 		if err != nil {
 			return err

@@ -7,9 +7,7 @@ import (
 
 	"arrayd/afl/internal/core"
 	"arrayd/afl/internal/costs"
-	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/panes"
-	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/runs"
 	"arrayd/chunk"
 )
@@ -67,7 +65,8 @@ func (u *updater) slide(in *flow) error {
 	if err := u.addThenClose(in, from, len(in.times), in.clock, closed); err != nil {
 		return err
 	}
-	if in.rows.Len > 0 || o.Current(clockBefore) != o.Current(p.Clock) {
+	// Closing a window merges runs, which may move the last digits of a floating-point sum.
+	if in.rows.Len > 0 || o.Current(clockBefore) != o.Current(p.Clock) || o.FirstOpen(clockBefore) != o.FirstOpen(p.Clock) {
 		u.s.changed[o.Name] = true
 	}
 	if closed.wanted && p.Clock != panes.NoClock {
@@ -170,7 +169,22 @@ func (u *updater) addToPane(end int64, rows *chunk.Batch, keep bool) error {
 	if p.Panes[i].Runs, err = u.extended(p.Panes[i].Runs, run); err == nil && p.Total != nil && end <= p.Total.End {
 		p.Total.Runs, err = u.extended(p.Total.Runs, run)
 	}
-	return err
+	if err != nil || !u.traits.Exclusive {
+		return err
+	}
+	return u.checkWindows(end)
+}
+
+// checkWindows fails if two rows collide in an open window that covers a pane. Whatever shares
+// any window with the pane shares the first or the last.
+func (u *updater) checkWindows(paneEnd int64) error {
+	o := u.o
+	for _, end := range []int64{max(o.Current(paneEnd), o.FirstOpen(u.p.Clock)), panes.RoundDown(paneEnd+o.Range-1, o.Slide)} {
+		if err := u.try(u.concat(u.rows, u.p.runsIn(end-o.Range, end))); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // advance raises the clock, closes windows, and frees the panes that are of no more use.
@@ -256,9 +270,7 @@ func (u *updater) closeWindow(end int64, closed *closing) error {
 	if err != nil {
 		return err
 	}
-	columns := carried(result.Shape())
-	sorted := plan.Input(result, plan.Request{Columns: result.Shape().Set(columns...), Order: exec.By(columns...)})
-	if err := appendCells(u.s.run, &closed.rows, plan.Picked(sorted, columns)); err != nil {
+	if err := appendCells(u.s.run, &closed.rows, sortedCells(result)); err != nil {
 		return err
 	}
 	cells := closed.rows.Len - len(closed.ends)

@@ -37,18 +37,6 @@ func (m *Manager) worldAt(snapshot *store.Snapshot) *world {
 	return w
 }
 
-func (w *world) progress(o *object) (*progress, error) {
-	if p := w.loaded[o.ID]; p != nil {
-		return p, nil
-	}
-	if w.loaded == nil {
-		w.loaded = map[int64]*progress{}
-	}
-	p := newProgress()
-	w.loaded[o.ID] = p
-	return p, decode(w.stored, progressKey(o), p)
-}
-
 func (w *world) environment() bind.Environment {
 	return bind.Environment{Snapshot: w.snapshot, Labels: w.m.options.Labels, Derived: w, Notify: func(string) {}}
 }

@@ -1,0 +1,138 @@
+package streams_test
+
+import (
+	"fmt"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"arrayd/afl"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+	"arrayd/internal/testdb"
+)
+
+// holdSteps keeps every step waiting until release is called.
+func holdSteps(t *testing.T, db *testdb.DB) (release func()) {
+	held, released := make(chan struct{}), make(chan struct{})
+	go func() {
+		_ = (*store.DB)(db.Storage).Update(t.Context(), nil, func(txn *store.Txn) error {
+			err := txn.Exclusive()
+			close(held)
+			<-released
+			return err
+		})
+	}()
+	<-held
+	release = sync.OnceFunc(func() { close(released) })
+	t.Cleanup(release)
+	return release
+}
+
+func subscribe(t *testing.T, db *testdb.DB, what string) *afl.Result {
+	result, err := db.Run(t.Context(), "subscribe("+what+")")
+	check(t, err)
+	t.Cleanup(result.Close)
+	return result
+}
+
+// TestWritersShareACommit has many one-row steps wait together, of which some fail in a view.
+func TestWritersShareACommit(t *testing.T) {
+	const writers, failEvery, good = 60, 10, 54
+	db := testdb.Open(t, testdb.Config{})
+	db.Must(`create stream S <p:int64, v:int64, ts:int64> with (time = ts, producer = p, sequence = ts);
+		create continuous view V as aggregate(apply(S, r, v / v), sum(r) as n); create continuous view Log as changes(V)`)
+	rows, release := subscribe(t, db, "S"), holdSteps(t, db)
+	var commits atomic.Int64
+	(*store.DB)(db.Storage).OnCommit(func(*store.Txn) error { commits.Add(1); return nil })
+
+	var all sync.WaitGroup
+	for p := range writers {
+		all.Go(func() {
+			if _, err := db.Try(fmt.Sprintf("insert into S values (%d, %d, 1)", p, p%failEvery)); (err != nil) != (p%failEvery == 0) {
+				t.Errorf("writer %d got %v", p, err)
+			}
+		})
+	}
+	await(t, db, "op_count(list('queries'))", fmt.Sprintf("[%d]", writers+2), "count")
+	release()
+	if all.Wait(); commits.Load() >= good {
+		t.Errorf("%d steps took %d commits", good, commits.Load())
+	}
+
+	// Each is a step of its own, to a view's changes and to a subscriber.
+	await(t, db, "aggregate(filter(Log, diff = 1), count_distinct(n) as d, max(n) as m)", fmt.Sprintf("[%d|%[1]d]", good), "d", "m")
+	last := int64(0)
+	for range good {
+		b, err := rows.Next()
+		if check(t, err); b.Len != 1 || b.Cols[0].Int(0) <= last {
+			t.Fatalf("after step %d came %d rows of step %d", last, b.Len, b.Cols[0].Int(0))
+		}
+		last = b.Cols[0].Int(0)
+	}
+	// A step that failed left no mark on its producer.
+	db.Must("insert into S values (0, 1, 1), (1, 1, 1)")
+	await(t, db, "scan(V)", fmt.Sprintf("[%d]", good+1), "n")
+}
+
+func TestAWaitingWriterCanBeCancelled(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create stream S <ts:int64> with (time = ts)")
+	release, ended := holdSteps(t, db), make(chan error)
+	go func() {
+		_, err := db.Try("insert into S values (1)")
+		ended <- err
+	}()
+	const writer = "filter(list('queries'), regex(query_string, 'insert.*'))"
+	await(t, db, "op_count("+writer+")", "[1]", "count")
+	db.Must("cancel('" + lines(db.Must(writer).Only("query_id").Rows) + "')")
+	if err := <-ended; sqlerr.Code(err) != "57014" {
+		t.Errorf("the writer got %v", err)
+	}
+	release()
+	db.Must("insert into S values (2)")
+	await(t, db, "list('streams')", "[1]", "rows_in")
+}
+
+// TestANewViewMissesNoRow creates views of a retained stream while it is being written.
+func TestANewViewMissesNoRow(t *testing.T) {
+	const writers, steps, views = 3, 40, 8
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create stream S <ts:int64> with (time = ts, retain = 'forever')")
+	var all sync.WaitGroup
+	for range writers {
+		all.Go(func() {
+			for range steps {
+				if _, err := db.Try("insert into S values (1)"); err != nil {
+					t.Error(err)
+				}
+			}
+		})
+	}
+	for v := range views {
+		db.Must(fmt.Sprintf("create continuous view V%d as aggregate(apply(S, r, row_no), count(*) as n, count_distinct(r) as d)", v))
+	}
+	all.Wait()
+	for v := range views {
+		want := strconv.Itoa(writers * steps)
+		mustAgree(t, fmt.Sprint("view ", v), db.Must(fmt.Sprintf("scan(V%d)", v)).Only("n", "d").Rows, [][]string{{want, want}})
+	}
+}
+
+func TestASlowSubscriberIsEnded(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create stream S <ts:int64> with (time = ts)")
+	rows := subscribe(t, db, "S")
+	for range 8 { // of 16 MiB each
+		db.Must("insert(build(<ts:int64>[i=1:1048576], 1), S)")
+	}
+	for {
+		if _, err := rows.Next(); err != nil {
+			if sqlerr.Code(err) != "53000" {
+				t.Errorf("the subscriber got %v", err)
+			}
+			return
+		}
+	}
+}
