@@ -34,7 +34,8 @@ func newDemoStreamsCommand() *cobra.Command {
 		Short: "Feed a stream and watch a view change",
 		Long: `Sends made-up reads to a stream in a temporary folder, and shows a continuous view of the last
 three seconds as it changes. Where the output is not a terminal, it prints the view once a second.`,
-		Args: cobra.NoArgs,
+		Example: `  arrayd demo streams --for 30s`,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if length < demoFrame {
 				return usageErrorf("--for is %v; expected at least %v", length, demoFrame)
