@@ -27,6 +27,7 @@ type serveCommand struct {
 	listen, memory, metrics string
 	certificate, key        string
 	pprof                   bool
+	spark                   sparkFlags
 }
 
 func newServeCommand() *cobra.Command {
@@ -58,6 +59,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.DurationVar(&options.SlowQuery, "slow-query", time.Second, "log the statements that take `TIME` or more")
 	flags.StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at http://`HOST:PORT`/metrics")
 	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
+	c.spark.add(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -77,14 +79,21 @@ func (c *serveCommand) checkFlags() error {
 	if info, err := os.Stat(options.Files); options.Files != "" && (err != nil || !info.IsDir()) {
 		return usageErrorf("--files is %s, which is not a directory", options.Files)
 	}
-	if c.memory != "" {
-		size, err := humanize.ParseBytes(c.memory)
-		if err != nil || size < host.MinMemory || size > math.MaxInt64 {
-			return usageErrorf("--memory is %q; expected a size of at least %s, such as 8GiB", c.memory, humanize.IBytes(host.MinMemory))
-		}
-		c.config.Memory = int64(size)
+	var err error
+	c.config.Memory, err = parseMemory("--memory", c.memory)
+	return err
+}
+
+// parseMemory returns the memory that a flag gives a process, or 0 if the flag is not given.
+func parseMemory(flag, text string) (int64, error) {
+	if text == "" {
+		return 0, nil
 	}
-	return nil
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size < host.MinMemory || size > math.MaxInt64 {
+		return 0, usageErrorf("%s is %q; expected a size of at least %s, such as 8GiB", flag, text, humanize.IBytes(host.MinMemory))
+	}
+	return int64(size), nil
 }
 
 func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
@@ -100,6 +109,12 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
 		}
 		c.config.Server.TLS = &tls.Config{Certificates: []tls.Certificate{certificate}}
 	}
+	cluster, release, err := c.spark.open(log)
+	if err != nil {
+		return err
+	}
+	defer release()
+	c.config.Cluster = cluster
 	running, err := host.Open(c.config)
 	if err != nil {
 		return err

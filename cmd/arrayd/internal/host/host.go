@@ -56,6 +56,9 @@ func Open(config Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cluster := config.Cluster; cluster != nil && cluster.Slots != nil {
+		cluster.Slots() // starts the count, so that the first query need not be planned without it
+	}
 	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers, Cluster: config.Cluster})
 	config.Server.Version = Version()
 	return &Host{Server: server.New(db, engine, config.Server), db: db}, nil

@@ -1,0 +1,45 @@
+package spark
+
+import (
+	"regexp"
+	"strings"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"arrayd/internal/sqlerr"
+)
+
+// forgotten is how Spark says that it has restarted, or has timed a session or an operation out.
+var forgotten = regexp.MustCompile(`^\[INVALID_HANDLE\.(SESSION_(CHANGED|CLOSED|NOT_FOUND)|OPERATION_(NOT_FOUND|ABANDONED))\]`)
+
+func losesSession(err error) bool {
+	s := status.Convert(err)
+	return s.Code() == codes.Unavailable || forgotten.MatchString(s.Message())
+}
+
+// summary returns an error's message less the Java stack that follows it.
+func summary(err error) string {
+	message, _, _ := strings.Cut(status.Convert(err).Message(), "\n\tat ")
+	return strings.TrimSpace(message)
+}
+
+// explain words a failed call for the user whose query it was.
+func (c *Client) explain(err error) error {
+	switch message := summary(err); {
+	case status.Code(err) == codes.Unavailable:
+		return sqlerr.New(sqlerr.IO, "cannot reach Spark at %s: %s", c.address, message).
+			WithHint("SET engine = 'local' runs queries on the server.")
+	case status.Code(err) == codes.Unauthenticated:
+		return sqlerr.New(sqlerr.IO, "Spark at %s refused the server: %s", c.address, message).
+			WithHint("Start the server with Spark's token in " + TokenVariable + ".")
+	case cannotExecute.MatchString(message):
+		return sqlerr.New(sqlerr.IO, "Spark's executors cannot run arrayd: %s", message).
+			WithHint("Install the server's build of arrayd on them, and give its path to --spark-binary.")
+	default:
+		return sqlerr.New(sqlerr.IO, "Spark failed: %s", message)
+	}
+}
+
+// cannotExecute matches bash's statuses for a program that is of the wrong kind, or missing.
+var cannotExecute = regexp.MustCompile(`Subprocess exited with status 12[67]\b`)
