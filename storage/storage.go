@@ -7,8 +7,10 @@
 package storage
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
+	"time"
 
 	"arrayd/internal/budget"
 	"arrayd/internal/store"
@@ -31,6 +33,17 @@ type Options struct {
 	Memory int64
 	// Logger hears of faults in background work. The default is [slog.Default].
 	Logger *slog.Logger
+
+	// Bucket, as s3://NAME/PREFIX or file:///DIR, keeps the blocks, while the directory keeps
+	// the catalogue. A database that has none moves there in the background. The default is
+	// the bucket that the database had, if any.
+	Bucket string
+	// BucketCacheBytes is how much of the bucket the directory may hold copies of.
+	// The default is 10 GiB, and a negative size is none.
+	BucketCacheBytes int64
+	// CheckpointInterval is how often the catalogue is copied to the bucket, and unused
+	// objects are deleted from it. The default is a minute.
+	CheckpointInterval time.Duration
 }
 
 // DB is an open database. Its methods may be called concurrently.
@@ -38,7 +51,11 @@ type DB store.DB
 
 // Open opens the database in dir, and creates it if dir is missing or empty.
 func Open(dir string, options Options) (*DB, error) {
-	inner := store.Options{CacheBytes: options.CacheBytes, Logger: options.Logger}
+	const defaultBucketCache = 10 << 30
+	inner := store.Options{
+		CacheBytes: options.CacheBytes, Logger: options.Logger, Bucket: options.Bucket,
+		BucketCacheBytes: cmp.Or(options.BucketCacheBytes, defaultBucketCache), CheckpointInterval: options.CheckpointInterval,
+	}
 	if options.Memory > 0 {
 		inner.Budget = budget.New(options.Memory)
 	}
@@ -50,7 +67,7 @@ func Open(dir string, options Options) (*DB, error) {
 func (db *DB) Close() error { return (*store.DB)(db).Close() }
 
 // Backup copies the database as of one commit to dir, which must be missing or empty,
-// while reads and writes go on. [Open] opens the copy.
+// while reads and writes go on. [Open] opens the copy, which needs no bucket.
 func (db *DB) Backup(dir string) error { return (*store.DB)(db).Backup(dir) }
 
 // Report is what [DB.Check] found.

@@ -28,6 +28,7 @@ type serveCommand struct {
 	certificate, key        string
 	pprof                   bool
 	spark                   sparkFlags
+	bucket                  bucketFlags
 }
 
 func newServeCommand() *cobra.Command {
@@ -60,6 +61,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at http://`HOST:PORT`/metrics")
 	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
 	c.spark.add(cmd)
+	c.bucket.add(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -78,6 +80,9 @@ func (c *serveCommand) checkFlags() error {
 	}
 	if info, err := os.Stat(options.Files); options.Files != "" && (err != nil || !info.IsDir()) {
 		return usageErrorf("--files is %s, which is not a directory", options.Files)
+	}
+	if err := c.bucket.apply(&c.config); err != nil {
+		return err
 	}
 	var err error
 	c.config.Memory, err = parseMemory("--memory", c.memory)

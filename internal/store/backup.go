@@ -2,20 +2,21 @@ package store
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
-	"io/fs"
 	"path/filepath"
+	"slices"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"arrayd/internal/sqlerr"
 	"arrayd/internal/store/guardfs"
 )
 
 // Backup writes a copy of the database as of one commit to dir, which must be missing or
 // empty, while reads and writes go on. [Open] opens the copy. It shares no file with the
-// original.
+// original, and has no bucket: the blocks in packs are copied into it.
 func (db *DB) Backup(dir string) error {
 	if err := db.enter(); err != nil {
 		return err
@@ -25,27 +26,31 @@ func (db *DB) Backup(dir string) error {
 		return err
 	}
 	dir = filepath.Clean(dir)
-	names, err := db.disk.List(dir)
-	if len(names) > 0 {
-		return sqlerr.New(sqlerr.BadArgument, "cannot back up to %s: it is not empty", dir)
+	if err := checkEmpty(db.disk, dir, "back up to"); err != nil {
+		return err
 	}
-	if err == nil || errors.Is(err, fs.ErrNotExist) {
-		err = db.copyTo(dir)
-	}
-	if err != nil {
+	if err := db.copyTo(dir); errors.Is(err, ErrCorrupt) {
+		return err
+	} else if err != nil {
 		return diskError("back up to", dir, err)
 	}
 	return nil
 }
 
 func (db *DB) copyTo(dir string) error {
+	packs := db.Snapshot() // it keeps those of later commits too
+	defer packs.Release()
 	linked := db.disk.PathJoin(db.TempDir(), "backup-"+rand.Text())
 	defer func() { _ = db.disk.RemoveAll(linked) }() // or else the next Open does
 	if err := db.checkpoint(linked); err != nil {
 		return err
 	}
 	copied := db.disk.PathJoin(dir, pebbleDir)
-	if err := copyFiles(db.disk, linked, copied); err != nil {
+	err := copyFiles(db.disk, linked, copied)
+	if err == nil && db.remote != nil {
+		err = db.detachCopy(dir)
+	}
+	if err != nil {
 		return errors.Join(err, db.disk.RemoveAll(copied))
 	}
 	// This comes last, so that Open refuses a copy that was cut short.
@@ -78,4 +83,65 @@ func copyFiles(disk vfs.FS, from, to string) error {
 		}
 	}
 	return guardfs.SyncDir(disk, to)
+}
+
+// detachCopy turns the packs that a copy of the database names into segments of its own.
+func (db *DB) detachCopy(dir string) (err error) {
+	ctx := context.Background()
+	copied := newDB(dir, Options{FS: db.disk, Logger: db.log})
+	defer func() { err = errors.Join(err, copied.closeFiles(), db.disk.RemoveAll(copied.TempDir())) }()
+	if err := cmp.Or(db.disk.MkdirAll(copied.TempDir(), 0o700), copied.openPebble(0)); err != nil {
+		return err
+	}
+	if err := copied.load(); err != nil {
+		return err
+	}
+	if err := copied.dropGarbage(ctx); err != nil {
+		return err
+	}
+	for _, t := range copied.current.Load().tables {
+		for s, blocks := range packedBlocks(t) {
+			if db.closed.Load() {
+				return errClosed()
+			}
+			if err := db.download(ctx, s.pack.Load(), blocks); err != nil {
+				return diskError("read", t.label(), err)
+			}
+			s.pack.Store(nil)
+			if err := cmp.Or(copied.ingest(s, blocks), copied.kv.Set(makeKey(segmentPrefix, s.id), encodeSegment(s), pebble.NoSync)); err != nil {
+				return err
+			}
+		}
+	}
+	return copied.wrote(copied.kv.DeleteRange([]byte{deedPrefix}, []byte{pendingPrefix + 1}, pebble.Sync))
+}
+
+// packedBlocks returns the blocks of each of a table's packs, in their order there.
+func packedBlocks(t *Table) map[*segment][]*storedBlock {
+	blocks, _ := t.blocks()
+	slices.SortFunc(blocks, func(a, b *storedBlock) int { return cmp.Compare(a.ordinal, b.ordinal) })
+	bySegment := map[*segment][]*storedBlock{}
+	for _, b := range blocks {
+		if b.pack() != nil {
+			bySegment[b.segment] = append(bySegment[b.segment], b)
+		}
+	}
+	return bySegment
+}
+
+// download stages some of a pack's blocks.
+func (db *DB) download(ctx context.Context, p *pack, blocks []*storedBlock) error {
+	pieces, err := db.remote.bucket.ReadUncached(ctx, p.key, p.ranges...)
+	if err != nil {
+		return err
+	}
+	for _, b := range blocks {
+		b.staged = make([][]byte, len(b.info.Columns))
+		for column := range b.staged {
+			if i, ok := p.index(b.ordinal, column); ok {
+				b.staged[column] = pieces[i]
+			}
+		}
+	}
+	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"arrayd/chunk"
 	"arrayd/internal/kernel"
+	"arrayd/internal/sqlerr"
 	"arrayd/internal/store/guardfs"
 )
 
@@ -25,7 +26,7 @@ type Report struct {
 	Damage []error
 }
 
-// Check verifies the checksums of all files, decodes every block of every version, and
+// Check verifies the checksums of all files and packs, decodes every block of every version, and
 // checks that the catalogue describes them. Its error says only why it could not finish.
 func (db *DB) Check(ctx context.Context) (Report, error) {
 	if err := db.enter(); err != nil {
@@ -38,7 +39,7 @@ func (db *DB) Check(ctx context.Context) (Report, error) {
 	if err != nil {
 		return Report{}, diskError("check", db.dir, err)
 	}
-	c := &checker{db: db, files: segments}
+	c := &checker{db: db, files: segments, packs: map[*pack]bool{}}
 	if err := guardfs.Verify(db.disk, db.pebblePath()); err != nil {
 		c.note(diskError("read", "the database's log", err))
 	}
@@ -50,19 +51,74 @@ func (db *DB) Check(ctx context.Context) (Report, error) {
 			return Report{}, err
 		}
 	}
-	return c.Report, nil
+	if db.remote != nil {
+		err = c.noteDamage(db.checkCheckpoint(ctx))
+	}
+	return c.Report, err
 }
 
 type checker struct {
 	Report
 	db    *DB
 	files map[uint64]string // of the segments not yet checked
+	packs map[*pack]bool    // those that have been
 }
 
 func (c *checker) note(damage error) {
 	if damage != nil {
 		c.Damage = append(c.Damage, damage)
 	}
+}
+
+// noteDamage returns any other error: a bucket that cannot be reached is not damaged.
+func (c *checker) noteDamage(err error) error {
+	if !errors.Is(err, ErrCorrupt) {
+		return err
+	}
+	c.note(err)
+	return nil
+}
+
+// checkPack reads a pack from the bucket, once, since the caches could hide damage.
+func (c *checker) checkPack(ctx context.Context, t *Table, p *pack) error {
+	if p == nil || c.packs[p] {
+		return nil
+	}
+	c.packs[p] = true
+	if _, err := c.db.remote.bucket.ReadUncached(ctx, p.key, p.ranges...); err != nil {
+		return cmp.Or(context.Cause(ctx), c.noteDamage(diskError("read", t.label(), err)))
+	}
+	return nil
+}
+
+// checkCheckpoint reads the newest checkpoint, and has the next upkeep replace a damaged one.
+func (db *DB) checkCheckpoint(ctx context.Context) error {
+	r := db.remote
+	if !r.upkeep.TryLock() {
+		return nil // it is being replaced, or the database is still moving
+	}
+	defer r.upkeep.Unlock()
+	newest, _, err := r.listCheckpoints(ctx)
+	if r.kept != nil {
+		newest = r.kept.number
+	}
+	if err == nil && newest > 0 {
+		_, err = r.readCheckpoint(ctx, checkpointKey(newest), func(_, _ []byte) error { return nil })
+	}
+	if errors.Is(err, ErrCorrupt) {
+		r.kept = nil
+		return sqlerr.New(sqlerr.Corrupt, "%w; the next checkpoint will replace it", err)
+	}
+	return err
+}
+
+func allSpans(t *Table) (spans []span) {
+	for _, c := range t.chunks {
+		for _, e := range c.extents {
+			spans = append(spans, e.span())
+		}
+	}
+	return spans
 }
 
 // checkFile reads an sstable from the disk, where the cache could hide damage.
@@ -93,7 +149,8 @@ func (c *checker) checkTable(ctx context.Context, t *Table) error {
 	if !isHidden(t.Name) {
 		c.Arrays++
 	}
-	reader := newBlockReader(t)
+	reader := newBlockReader(ctx, t)
+	reader.ahead = newReadAhead(ctx, t, allSpans(t), 1)
 	for _, in := range t.chunks {
 		if err := checkVersions(t, in); err != nil {
 			c.note(damaged(t.label(), err))
@@ -111,6 +168,9 @@ func (c *checker) checkTable(ctx context.Context, t *Table) error {
 			if path, ok := c.files[b.segment.id]; ok {
 				delete(c.files, b.segment.id)
 				c.checkFile(t.label(), path)
+			}
+			if err := c.checkPack(ctx, t, b.pack()); err != nil {
+				return err
 			}
 			c.Blocks++
 			c.note(c.checkExtents(reader, in, byBlock[b]))

@@ -68,7 +68,8 @@ func (txn *Txn) publish(c *commit) error {
 	if c.err == nil {
 		c.err = c.batch.Commit(pebble.Sync)
 	}
-	if err := db.writable(); err != nil {
+	if db.guard.Err() != nil {
+		err := db.writable()
 		db.log.Error("a commit failed", "error", err)
 		return sqlerr.New(sqlerr.Code(err), "%w", err).
 			WithHint("Free some space or mend the disk, then restart arrayd. This statement will then be there whole or not at all.")
@@ -85,6 +86,7 @@ func (txn *Txn) publish(c *commit) error {
 	}
 	old.epoch.next, old.epoch.garbage = next.epoch, db.account(txn.stages, c.weights)
 	txn.stages = nil
+	db.commits++
 	db.current.Store(next)
 	db.unpin(old.epoch)
 	db.janitor.noteChanged(txn.tables)

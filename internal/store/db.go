@@ -16,6 +16,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"arrayd/internal/block"
+	"arrayd/internal/bucket"
 	"arrayd/internal/budget"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store/guardfs"
@@ -31,6 +32,15 @@ type Options struct {
 	FS vfs.FS
 	// Logger hears of faults in background work; by default [slog.Default].
 	Logger *slog.Logger
+
+	// Bucket is the URL of the bucket that keeps the blocks; by default the one that the
+	// database had, if any.
+	Bucket string
+	// BucketCacheBytes is how much of the bucket is kept on the operating system's disk.
+	BucketCacheBytes int64
+	// CheckpointInterval is how often the catalogue is copied to the bucket and garbage is
+	// deleted from it, and how old that must be.
+	CheckpointInterval time.Duration
 
 	// BlockCells is for tests. It shrinks blocks, and with them chunks and the parts of
 	// scans, so that a few cells make many of each.
@@ -69,6 +79,8 @@ type DB struct {
 	cache     columnCache
 	log       *slog.Logger
 	instances int
+	remote    *remote // nil without a bucket
+	packs     packHolds
 
 	current     atomic.Pointer[catalogue]
 	writers     lockTable
@@ -77,6 +89,7 @@ type DB struct {
 
 	commitMu sync.Mutex
 	segments map[*segment]usage // the published ones; under commitMu
+	commits  uint64             // how often the catalogue has changed; under commitMu
 
 	hook       atomic.Pointer[func(*Txn) error]
 	exclusive  lockTable
@@ -87,8 +100,7 @@ type DB struct {
 	closed  atomic.Bool
 }
 
-// Open opens the database in dir, and creates it if dir is missing or empty.
-func Open(dir string, options Options) (*DB, error) {
+func newDB(dir string, options Options) *DB {
 	db := &DB{
 		dir:    filepath.Clean(dir),
 		disk:   cmp.Or(options.FS, vfs.Default),
@@ -101,13 +113,28 @@ func Open(dir string, options Options) (*DB, error) {
 		blockBytes:   share,
 		segmentBytes: cmp.Or(options.SegmentBytes, share),
 	}
+	cacheBytes := cmp.Or(options.CacheBytes, defaultCacheBytes)
+	db.cache.limit = int(cacheBytes - cacheBytes/pebbleCacheShare)
 	db.janitor.init()
-	var err error
+	return db
+}
+
+// Open opens the database in dir, and creates it if dir is missing or empty.
+func Open(dir string, options Options) (_ *DB, err error) {
+	if options.Bucket != "" {
+		if err := bucket.CheckURL(options.Bucket); err != nil {
+			return nil, err
+		}
+	}
+	db := newDB(dir, options)
 	if db.dirLock, err = claimDirectory(db.disk, db.dir); err != nil {
 		return nil, err
 	}
 	if err = db.openPebble(cmp.Or(options.CacheBytes, defaultCacheBytes)); err == nil {
 		err = db.load()
+	}
+	if err == nil {
+		err = db.attach(context.Background(), options)
 	}
 	if err != nil {
 		_ = db.closeFiles() // the first failure is the one to tell
@@ -143,15 +170,34 @@ func (db *DB) enter() error {
 
 func (db *DB) leave() { db.users.Add(-1) }
 
-// writable returns an error if a failed write has frozen the disk.
+// writable returns an error if a failed write has frozen the disk, or the bucket is another's.
 func (db *DB) writable() error {
-	cause := db.guard.Err()
-	if cause == nil {
+	if db.remote != nil && db.remote.owner.lost.Load() {
+		return db.remote.errNotOwner()
+	}
+	if db.guard == nil || db.guard.Err() == nil { // a [Worker] has no disk
 		return nil
 	}
-	err := diskError("write to", "the database", cause)
+	err := diskError("write to", "the database", db.guard.Err())
 	return sqlerr.New(sqlerr.Code(err), "%w; it is read-only until it is opened again", err).
 		WithHint("Free some space or mend the disk, then restart arrayd. Every acknowledged write is safe.")
+}
+
+func (db *DB) isReadOnly() bool { return db.writable() != nil }
+
+// wrote returns the outcome of a write to Pebble, which does not hear of the disk's failures.
+func (db *DB) wrote(err error) error {
+	if frozen := db.writable(); frozen != nil || err == nil {
+		return frozen
+	}
+	return diskError("write to", "the database", err)
+}
+
+// setEntry durably writes an entry that no snapshot shows.
+func (db *DB) setEntry(key, value []byte) error {
+	db.commitMu.Lock()
+	defer db.commitMu.Unlock()
+	return db.wrote(db.kv.Set(key, value, pebble.Sync))
 }
 
 // Close stops background work, waits a few seconds for reads and writes under way, and
@@ -170,8 +216,10 @@ func (db *DB) Close() error {
 	}
 	var err error
 	if db.guard.Err() == nil {
+		err = db.dropGarbage(context.Background())
+		db.leaveBucket()
 		// Flushing spares the next Open a replay of the log.
-		err = errors.Join(db.dropGarbage(context.Background()), db.kv.Flush())
+		err = errors.Join(err, db.kv.Flush())
 	}
 	return errors.Join(err, db.closeFiles())
 }
@@ -184,5 +232,11 @@ func (db *DB) closeFiles() error {
 	if db.guard != nil {
 		errs = append(errs, db.guard.Close())
 	}
-	return errors.Join(append(errs, db.dirLock.Close())...)
+	if db.remote != nil {
+		errs = append(errs, db.remote.bucket.Close())
+	}
+	if db.dirLock != nil {
+		errs = append(errs, db.dirLock.Close())
+	}
+	return errors.Join(errs...)
 }

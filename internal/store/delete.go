@@ -51,7 +51,7 @@ func (txn *Txn) Delete(name string, options DeleteOptions) (Deletion, error) {
 	var deleted atomic.Int64
 	stage := txn.newStage(t)
 	err = txn.inParallel(len(candidates), func() func(int) error {
-		d := &deleter{stage: stage, reader: newBlockReader(t), columns: options.Columns, match: options.NewMatcher()}
+		d := &deleter{stage: stage, reader: newBlockReader(txn.ctx, t), columns: options.Columns, match: options.NewMatcher()}
 		return func(i int) error {
 			err := d.delete(candidates[i])
 			deleted.Add(int64(len(d.doomed)))

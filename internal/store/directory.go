@@ -23,6 +23,7 @@ const (
 	lockFile   = "LOCK"
 	pebbleDir  = "pebble"
 	tempDir    = "tmp"
+	cacheDir   = "cache"
 
 	formatLine = "arrayd data format %d\n"
 	unfinished = ".new"
@@ -52,6 +53,18 @@ func claimDirectory(disk vfs.FS, dir string) (io.Closer, error) {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock, nil
+}
+
+// checkEmpty refuses to make a new database where there are files.
+func checkEmpty(disk vfs.FS, dir, verb string) error {
+	names, err := disk.List(dir)
+	if slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }) {
+		return sqlerr.New(sqlerr.BadArgument, "cannot %s %s: it is not empty", verb, dir)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return diskError(verb, dir, err)
+	}
+	return nil
 }
 
 // isForeign reports whether a file has no place in a directory about to become a database.
@@ -108,12 +121,17 @@ func checkFormat(disk vfs.FS, dir string) error {
 	if err != nil {
 		return diskError("read", path, err)
 	}
+	return checkFormatLine(path, string(content))
+}
+
+// checkFormatLine checks what a directory's FORMAT file or a checkpoint starts with.
+func checkFormatLine(path, line string) error {
 	var version int
-	if _, err := fmt.Sscanf(string(content), formatLine, &version); err != nil || version < 1 {
+	if _, err := fmt.Sscanf(line, formatLine, &version); err != nil || version < 1 {
 		return damaged(path, errors.New("it names no data format"))
 	}
 	if version > FormatVersion {
-		return sqlerr.New(sqlerr.Unsupported, "%s has data format %d, but this arrayd reads only up to format %d", dir, version, FormatVersion).
+		return sqlerr.New(sqlerr.Unsupported, "%s has data format %d, but this arrayd reads only up to format %d", path, version, FormatVersion).
 			WithHint("Use a newer arrayd.")
 	}
 	return nil

@@ -11,7 +11,14 @@
 //
 // The bytes of blocks lie in segments. A segment is written once, belongs to one table and
 // is dropped whole. A large one is an sstable that Pebble ingests before the commit, and a
-// small one travels in the commit's batch. Only segment.go knows where segments are.
+// small one travels in the commit's batch.
+//
+// # A bucket
+//
+// With a bucket, a large segment is a pack there in place of an sstable, and small ones move
+// there once they add up. Pebble keeps the catalogue, of which the bucket has a checkpoint.
+// Other processes can then work for a [Query]: a [Worker] reads the [Portion] that it is sent
+// and writes packs, which a [Writer] adopts. Only the collector deletes packs.
 //
 // # Concurrency
 //

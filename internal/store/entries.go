@@ -8,6 +8,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/internal/block"
+	"arrayd/internal/bucket"
 	"arrayd/internal/codec"
 )
 
@@ -107,12 +108,76 @@ func decodeVersion(number uint64, entry []byte) (Version, error) {
 	return v, in.Finish()
 }
 
-func encodeSegment(s *segment) []byte { return appendInts(appendFlag(nil, s.inline), s.bytes) }
+// Where a segment is.
+const (
+	inSSTable = iota
+	inBatch
+	inPack
+)
+
+func encodeSegment(s *segment) []byte {
+	switch p := s.pack.Load(); {
+	case p != nil:
+		return appendPack(appendInts([]byte{inPack}, s.bytes), p)
+	case s.inline:
+		return appendInts([]byte{inBatch}, s.bytes)
+	}
+	return appendInts([]byte{inSSTable}, s.bytes)
+}
 
 func decodeSegment(id uint64, entry []byte) (*segment, error) {
 	in := codec.NewInput(entry)
-	s := &segment{id: id, inline: readFlag(in), bytes: in.Int()}
+	place := in.Count(inPack)
+	s := &segment{id: id, inline: place == inBatch, bytes: in.Int()}
+	if place == inPack {
+		s.pack.Store(readPack(in))
+	}
 	return s, in.Finish()
+}
+
+func appendPack(dst []byte, p *pack) []byte {
+	dst = codec.AppendCount(codec.AppendCount(appendTexts(dst, p.key), p.blocks), len(p.ranges))
+	for _, r := range p.ranges {
+		dst = appendRange(dst, r)
+	}
+	return dst
+}
+
+func readPack(in *codec.Input) *pack {
+	p := &pack{key: readText(in), blocks: in.Count(math.MaxInt32)}
+	p.ranges = make([]bucket.Range, readCount(in))
+	var offset int64
+	for i := range p.ranges {
+		p.ranges[i] = readRange(in, offset)
+		offset = p.ranges[i].End()
+	}
+	return p
+}
+
+// appendRange leaves out the offset.
+func appendRange(dst []byte, r bucket.Range) []byte {
+	if dst = codec.AppendCount(dst, r.Length); r.Length == 0 {
+		return dst
+	}
+	return binary.LittleEndian.AppendUint32(dst, r.Checksum)
+}
+
+func readRange(in *codec.Input, offset int64) bucket.Range {
+	r := bucket.Range{Offset: offset, Length: in.Count(math.MaxInt)}
+	if r.Length > 0 {
+		if checksum := in.Bytes(4); checksum != nil {
+			r.Checksum = binary.LittleEndian.Uint32(checksum)
+		}
+	}
+	return r
+}
+
+func encodeDeed(d deed) []byte { return appendTexts(nil, d.url, d.previous, d.current) }
+
+func decodeDeed(entry []byte) (deed, error) {
+	in := codec.NewInput(entry)
+	d := deed{url: readText(in), previous: readText(in), current: readText(in)}
+	return d, in.Finish()
 }
 
 func encodeBlock(b *storedBlock, extents []extent) []byte {

@@ -10,6 +10,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"arrayd/array"
+	"arrayd/internal/bucket"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store/guardfs"
 )
@@ -35,10 +36,11 @@ func firstLine(err error) string {
 	return line
 }
 
-// diskError explains a failure of Pebble or the file system to read or write a thing.
+// diskError explains a failure of Pebble, the file system or the bucket to read or write a thing.
 func diskError(verb, thing string, cause error) error {
 	switch {
-	case pebble.IsCorruptionError(cause), errors.Is(cause, pebble.ErrNotFound), errors.Is(cause, guardfs.ErrDamaged):
+	case pebble.IsCorruptionError(cause), errors.Is(cause, pebble.ErrNotFound), errors.Is(cause, guardfs.ErrDamaged),
+		errors.Is(cause, bucket.ErrDamaged):
 		return damaged(thing, cause)
 	case errors.Is(cause, syscall.ENOSPC), errors.Is(cause, syscall.EDQUOT):
 		return sqlerr.New(sqlerr.DiskFull, "cannot %s %s: the disk is full: %w", verb, thing, cause)

@@ -105,11 +105,42 @@ func isDatasetShape(dims []array.Dimension) bool {
 	return slices.Equal(dims, array.RegionSchema(nil).Dims) || slices.Equal(dims, array.MetadataSchema().Dims)
 }
 
+// guessGrid is [chooseGrid] without a sample. Since the cells may be sparse, it cuts only the
+// first dimension, and that into few chunks.
+func guessGrid(dims []array.Dimension, blockCells int) grid {
+	const mostChunks = 256
+	g, cellsInRow := declaredGrid(dims), 1.0
+	for d := 1; d < len(dims); d++ {
+		for g.across(dims, d) > 1 {
+			g[d] *= 2
+		}
+		cellsInRow *= float64(offset(dims[d], dims[d].High)) + 1
+	}
+	for g.across(dims, 0) > mostChunks {
+		g[0] *= 2
+	}
+	g.lengthen(dims, cellsInRow, blockCells)
+	return g
+}
+
+// lengthen doubles the first dimension until a chunk holds several blocks.
+func (g grid) lengthen(dims []array.Dimension, cellsInRow float64, blockCells int) {
+	const blocksInChunk = 4
+	for g.across(dims, 0) > 1 && float64(g[0])*cellsInRow < float64(blocksInChunk*blockCells) {
+		g[0] *= 2
+	}
+}
+
+// suits reports whether g has a multiple of each declared length.
+func (g grid) suits(dims []array.Dimension) bool {
+	return slices.EqualFunc(g, dims, func(length uint64, dim array.Dimension) bool { return length > 0 && length%uint64(dim.Chunk) == 0 })
+}
+
 // chooseGrid doubles the declared chunk lengths until they suit a sample of the cells:
 // first the last dimensions, until cells that come in row-major order keep few chunks open
 // and stay long in each; then the first dimension, until a chunk holds several blocks.
 func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) grid {
-	const mostOpen, blocksInChunk = 32, 4
+	const mostOpen = 32
 	longRun := blockCells / 16 // a full batch, which spreads what each costs an operator
 	cells := sortedCells(sample, len(dims))
 	g := declaredGrid(dims)
@@ -132,9 +163,7 @@ func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) g
 	cellsInRow := float64(len(cells)) / rows / g.chunksInSlab(dims)
 	// Chunks that are too long cost little, and tiny ones much, so distrust a small sample.
 	cellsInRow *= min(float64(len(cells))/float64(blockCells), 1)
-	for g.across(dims, 0) > 1 && float64(g[0])*cellsInRow < float64(blocksInChunk*blockCells) {
-		g[0] *= 2
-	}
+	g.lengthen(dims, cellsInRow, blockCells)
 	return g
 }
 

@@ -240,7 +240,7 @@ func wantSound(t *testing.T, db *DB) {
 	}
 }
 
-// wantNoGarbage tidies a database, and checks that Pebble then has only segments in use.
+// wantNoGarbage tidies a database, and checks that it then has only segments in use.
 func wantNoGarbage(t *testing.T, db *DB) {
 	t.Helper()
 	check(t, db.Tidy(t.Context()))
@@ -260,6 +260,9 @@ func wantNoGarbage(t *testing.T, db *DB) {
 		if slices.Contains([]byte{segmentPrefix, inlinePrefix, ingestedPrefix}, key[0]) && !used[keyNumber(key, 0)] {
 			t.Fatalf("key %x is of a segment that nothing uses", key)
 		}
+	}
+	if db.remote != nil {
+		wantTidyBucket(t, db)
 	}
 	if used := db.budget.Used(); used != 0 {
 		t.Fatalf("%d bytes of the budget were not given back", used)

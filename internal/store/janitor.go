@@ -94,6 +94,9 @@ func (db *DB) startJanitor() {
 	j.cancel = cancel
 	j.workers.Go(func() { db.repeat(ctx, &j.dropWork, dropPause, db.dropGarbage) })
 	j.workers.Go(func() { db.repeat(ctx, &j.packWork, packPause, db.repackChanged) })
+	if db.remote != nil {
+		j.workers.Go(func() { db.keepUp(ctx) })
+	}
 }
 
 // repeat does a chore a pause after each time it falls due.
@@ -124,7 +127,7 @@ func (db *DB) Tidy(ctx context.Context) error {
 		return err
 	}
 	defer db.leave()
-	return errors.Join(db.repackChanged(ctx), db.dropGarbage(ctx))
+	return errors.Join(db.repackChanged(ctx), db.dropGarbage(ctx), db.tidyBucket(ctx))
 }
 
 // dropGarbage gives back the space of the segments that were discarded.
@@ -142,7 +145,7 @@ func (db *DB) dropGarbage(ctx context.Context) (err error) {
 		return diskError("clean up", "the database", err)
 	}
 	for _, s := range garbage {
-		if s.inline {
+		if s.inline && s.pack.Load() == nil {
 			j.deadInline += s.bytes
 		}
 	}

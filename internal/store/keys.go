@@ -12,6 +12,8 @@ const (
 	segmentPrefix  = 'd' // segment
 	blockPrefix    = 'e' // table, segment, ordinal
 	recordPrefix   = 'f' // the record's key
+	deedPrefix     = 'g'
+	pendingPrefix  = 'h' // the query's id
 	inlinePrefix   = 'i' // segment, instance, column, ordinal
 	ingestedPrefix = 's' // likewise
 )
@@ -44,10 +46,16 @@ func blockKey(t *Table, b *storedBlock) []byte {
 
 func recordKey(key string) []byte { return append([]byte{recordPrefix}, key...) }
 
+func pendingKey(query string) []byte { return append([]byte{pendingPrefix}, query...) }
+
 // appendColumnKey appends the key of one column of a block.
 func appendColumnKey(dst []byte, b *storedBlock, column int) []byte {
 	dst = binary.BigEndian.AppendUint64(append(dst, b.segment.prefix()), b.segment.id)
 	dst = binary.BigEndian.AppendUint16(dst, uint16(b.instance))
 	dst = binary.BigEndian.AppendUint32(dst, uint32(column))
 	return binary.BigEndian.AppendUint32(dst, uint32(b.ordinal))
+}
+
+func parseColumnKey(key []byte) (column, ordinal int) {
+	return int(binary.BigEndian.Uint32(key[len(key)-8:])), int(binary.BigEndian.Uint32(key[len(key)-4:]))
 }

@@ -17,7 +17,8 @@ type loader struct {
 	state    *catalogue
 	tables   map[uint64]*Table
 	segments map[uint64]*segment
-	extents  map[*Table]map[string]*gridChunk
+	extents  map[*Table]chunkSet
+	hasPacks bool
 }
 
 // load reads the catalogue, and hands the janitor the segments that it does not name.
@@ -27,17 +28,14 @@ func (db *DB) load() error {
 		state:    &catalogue{tables: map[string]*Table{}, records: map[string][]byte{}, epoch: newEpoch(1)},
 		tables:   map[uint64]*Table{},
 		segments: map[uint64]*segment{},
-		extents:  map[*Table]map[string]*gridChunk{},
+		extents:  map[*Table]chunkSet{},
 	}
 	db.instances, db.segments = defaultInstances, map[*segment]usage{}
 	if err := l.readEntries(); err != nil {
 		return err
 	}
 	for t, chunks := range l.extents {
-		for _, c := range chunks {
-			t.chunks = append(t.chunks, newChunk(c.position, c.extents))
-		}
-		slices.SortFunc(t.chunks, func(a, b *gridChunk) int { return slices.Compare(a.position, b.position) })
+		t.chunks = chunks.sorted()
 	}
 	db.current.Store(l.state)
 	db.janitor.noteChanged(l.state.tables)
@@ -72,10 +70,14 @@ func (l *loader) readEntry(key, entry []byte) (err error) {
 	case tablePrefix:
 		t, err := decodeTable(entry)
 		t.db, t.ID = l.db, int64(id)
-		l.tables[id], l.state.tables[t.Name], l.extents[t] = t, t, map[string]*gridChunk{}
+		l.tables[id], l.state.tables[t.Name], l.extents[t] = t, t, chunkSet{}
 		return err
 	case segmentPrefix:
 		l.segments[id], err = decodeSegment(id, entry)
+		if p := l.segments[id].pack.Load(); p != nil {
+			l.db.packs.hold(p.key)
+			l.hasPacks = true
+		}
 		return err
 	case recordPrefix:
 		l.state.records[string(key[1:])] = append([]byte{}, entry...)
@@ -93,44 +95,91 @@ func (l *loader) readEntry(key, entry []byte) (err error) {
 }
 
 func (l *loader) readBlock(t *Table, b *storedBlock, entry []byte) error {
-	extents, err := decodeBlock(b, entry)
-	if err != nil {
-		return fmt.Errorf("%s: %w", t.label(), err)
+	if b.segment == nil {
+		return fmt.Errorf("a block of %s is in no segment", t.label())
 	}
-	sameTypes := slices.EqualFunc(b.info.Columns, t.Schema.Types(), func(c block.ColumnInfo, t array.Type) bool { return c.Type == t })
-	if b.segment == nil || t.grid == nil || len(b.info.First) != t.rank() || !sameTypes {
-		return fmt.Errorf("a block does not fit %s", t.label())
-	}
-	position := t.grid.position(nil, t.Schema.Dims, b.info.First)
-	b.instance = l.db.instanceOf(position)
-	key := string(appendPosition(nil, position))
-	if l.extents[t][key] == nil {
-		l.extents[t][key] = &gridChunk{position: position}
-	}
-	c := l.extents[t][key]
-	c.extents = append(c.extents, extents...)
+	extents, err := l.extents[t].addBlock(t, b, entry)
 	for _, e := range extents {
 		l.db.segments[b.segment] = usage{table: t.ID, weight: l.db.segments[b.segment].weight + e.weight()}
+	}
+	return err
+}
+
+// chunkSet gathers the chunks of a table from the entries of its blocks, by position.
+type chunkSet map[string]*gridChunk
+
+// addBlock fills in b, and returns its extents.
+func (set chunkSet) addBlock(t *Table, b *storedBlock, entry []byte) ([]extent, error) {
+	extents, err := decodeBlock(b, entry)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", t.label(), err)
+	}
+	position, err := t.place(b)
+	if err != nil {
+		return nil, err
+	}
+	key := string(appendPosition(nil, position))
+	if set[key] == nil {
+		set[key] = &gridChunk{position: position}
+	}
+	set[key].extents = append(set[key].extents, extents...)
+	return extents, nil
+}
+
+func (set chunkSet) sorted() []*gridChunk {
+	var chunks []*gridChunk
+	for _, c := range set {
+		chunks = append(chunks, newChunk(c.position, c.extents))
+	}
+	slices.SortFunc(chunks, func(a, b *gridChunk) int { return slices.Compare(a.position, b.position) })
+	return chunks
+}
+
+// place gives a block that was read from outside its instance, and returns its chunk's position.
+func (t *Table) place(b *storedBlock) ([]int64, error) {
+	sameTypes := slices.EqualFunc(b.info.Columns, t.Schema.Types(), func(c block.ColumnInfo, t array.Type) bool { return c.Type == t })
+	if t.grid == nil || len(b.info.First) != t.rank() || !sameTypes {
+		return nil, fmt.Errorf("a block does not fit %s", t.label())
+	}
+	position := t.grid.position(nil, t.Schema.Dims, b.info.First)
+	b.instance = t.db.instanceOf(position)
+	return position, nil
+}
+
+// findGarbage finds the segments that were never published, or not yet dropped, and what
+// those that moved to the bucket left behind.
+func (l *loader) findGarbage() error {
+	db := l.db
+	ingested, _, err := db.ingestedFiles()
+	if err != nil {
+		return diskError("open", db.dir, err)
+	}
+	for id := range ingested {
+		l.foundColumns(id, false)
+	}
+	if l.hasPacks {
+		inline, err := db.inlineSegments()
+		if err != nil {
+			return diskError("open", db.dir, err)
+		}
+		for _, id := range inline {
+			l.foundColumns(id, true)
+		}
+	}
+	for id, s := range l.segments {
+		db.lastSegment.Store(max(db.lastSegment.Load(), id))
+		if _, used := db.segments[s]; !used {
+			db.janitor.discard([]*segment{s})
+		}
 	}
 	return nil
 }
 
-// findGarbage finds the segments that were never published, or not yet dropped.
-func (l *loader) findGarbage() error {
-	ingested, _, err := l.db.ingestedFiles()
-	if err != nil {
-		return diskError("open", l.db.dir, err)
+// foundColumns notes that Pebble has columns of a segment.
+func (l *loader) foundColumns(id uint64, inline bool) {
+	if s := l.segments[id]; s == nil {
+		l.segments[id] = &segment{id: id, inline: inline}
+	} else if s.pack.Load() != nil {
+		l.db.janitor.discard([]*segment{{id: id, bytes: s.bytes, inline: inline, moved: true}})
 	}
-	for id := range ingested {
-		if l.segments[id] == nil {
-			l.segments[id] = &segment{id: id}
-		}
-	}
-	for id, s := range l.segments {
-		l.db.lastSegment.Store(max(l.db.lastSegment.Load(), id))
-		if _, used := l.db.segments[s]; !used {
-			l.db.janitor.discard([]*segment{s})
-		}
-	}
-	return nil
 }

@@ -56,6 +56,9 @@ func newModel(t *testing.T, seed uint64) *model {
 		FS: vfs.NewMem(), ManualTidy: true,
 		BlockCells: pick(random, 1, 3, 8, 20, 100, 0), SegmentBytes: pick(random, 300, 3000, 0),
 	}
+	if seed%4 == 3 {
+		m.options.Bucket = "file://" + t.TempDir()
+	}
 	rank := 1 + random.IntN(4)
 	for d := range rank {
 		m.addDimension(fmt.Sprint("d", d), []int{300, 20, 7, 5}[rank-1])

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"slices"
 
 	"arrayd/chunk"
@@ -44,7 +45,7 @@ func (w *Writer) overwrite(changes []*chunkChange) error {
 		}
 	}
 	return w.txn.inParallel(len(overlays), func() func(int) error {
-		m := &overlayMerger{stage: w.stage, old: newCellStream(w.table), fresh: newCellStream(w.table)}
+		m := &overlayMerger{stage: w.stage, old: newCellStream(w.txn.ctx, w.table), fresh: newCellStream(w.txn.ctx, w.table)}
 		return func(i int) error { return m.merge(overlays[i]) }
 	})
 }
@@ -174,8 +175,8 @@ type cellStream struct {
 	next  []int64 // the coordinates of cell at; nil at the end
 }
 
-func newCellStream(t *Table) *cellStream {
-	return &cellStream{reader: newBlockReader(t), columns: allColumns(t), rank: t.rank()}
+func newCellStream(ctx context.Context, t *Table) *cellStream {
+	return &cellStream{reader: newBlockReader(ctx, t), columns: allColumns(t), rank: t.rank()}
 }
 
 func (s *cellStream) start(spans []span, within keyRange) error {

@@ -26,7 +26,6 @@ const (
 func (db *DB) pebblePath() string { return db.disk.PathJoin(db.dir, pebbleDir) }
 
 func (db *DB) openPebble(cacheBytes int64) error {
-	db.cache.limit = int(cacheBytes - cacheBytes/pebbleCacheShare)
 	err := guardfs.Verify(db.disk, db.pebblePath())
 	if err == nil {
 		db.guard, err = guardfs.New(db.disk, db.pebblePath())

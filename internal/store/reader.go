@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,14 +15,16 @@ import (
 
 // blockReader reads a table's blocks, one at a time. Use it between [DB.enter] and [DB.leave].
 type blockReader struct {
+	ctx    context.Context // ends a wait for the bucket
+	ahead  *readAhead      // if set, is told what is read
 	table  *Table
 	reader block.Reader
 	block  *storedBlock
 	fetch  func(column int) ([]byte, error)
 }
 
-func newBlockReader(t *Table) *blockReader {
-	r := &blockReader{table: t}
+func newBlockReader(ctx context.Context, t *Table) *blockReader {
+	r := &blockReader{ctx: ctx, table: t}
 	r.fetch = r.fetchColumn // made once, not for each block
 	return r
 }
@@ -36,11 +40,26 @@ func (r *blockReader) fetchColumn(column int) ([]byte, error) {
 	if r.block.staged != nil {
 		return r.block.staged[column], nil
 	}
-	data, err := r.table.db.fetchColumn(r.block, column)
+	if r.ahead != nil {
+		r.ahead.want(r.block, column)
+	}
+	data, err := r.table.db.fetchColumn(r.ctx, r.block, column)
 	if err != nil {
-		return nil, diskError("read", r.label(), err)
+		return nil, cmp.Or(context.Cause(r.ctx), diskError("read", r.label(), err))
 	}
 	return data, nil
+}
+
+// storedColumns returns the bytes of each of a block's columns.
+func (r *blockReader) storedColumns(b *storedBlock) (columns [][]byte, err error) {
+	r.open(b)
+	columns = make([][]byte, len(b.info.Columns))
+	for c := 0; c < len(columns) && err == nil; c++ {
+		if b.info.Columns[c].Size > 0 {
+			columns[c], err = r.fetchColumn(c)
+		}
+	}
+	return columns, err
 }
 
 func (r *blockReader) label() string {

@@ -19,7 +19,7 @@ type regrouping struct {
 // any to move. It writes with no lock held. Only then does it take the table's, to
 // point the extents that are still there at their new blocks.
 func (db *DB) repack(ctx context.Context, id int64) (more bool, err error) {
-	if db.guard.Err() != nil {
+	if db.isReadOnly() {
 		return false, nil
 	}
 	release := func() {}
@@ -169,7 +169,7 @@ func planRewrites(t *Table, segments map[*segment]bool) []regrouping {
 func (txn *Txn) regroup(t *Table, plan []regrouping) error {
 	txn.memory.Take(int64(txn.db.blockBytes))
 	defer txn.memory.Give(int64(txn.db.blockBytes))
-	reader, columns := newBlockReader(t), allColumns(t)
+	reader, columns := newBlockReader(txn.ctx, t), allColumns(t)
 	out := txn.newStage(t).newPacker(nil, new(block.Encoder))
 	for i, r := range plan {
 		if err := txn.interrupted(); err != nil {

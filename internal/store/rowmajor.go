@@ -96,7 +96,7 @@ type cursor struct {
 }
 
 func newRowReader(s *Scan) *rowReader {
-	shared := newBlockReader(s.table)
+	shared := s.newBlockReader()
 	depth := s.table.grid.lastSplit(s.table.Schema.Dims) + 1
 	return &rowReader{scan: s, depth: depth, shared: shared, readers: []*blockReader{shared}}
 }
@@ -182,7 +182,7 @@ func (r *rowReader) takeReader() *blockReader {
 	if len(r.readers) > mostReaders {
 		return r.shared
 	}
-	r.readers = append(r.readers, newBlockReader(r.scan.table))
+	r.readers = append(r.readers, r.scan.newBlockReader())
 	return r.readers[len(r.readers)-1]
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"sync/atomic"
 
 	"arrayd/chunk"
@@ -22,6 +23,8 @@ type ScanOptions struct {
 	Threads int
 	// Stats, if set, is added to.
 	Stats *ScanStats
+	// Context, if set, ends a wait for the bucket.
+	Context context.Context
 }
 
 // ScanStats counts what scans read and what their conditions let them skip.
@@ -40,6 +43,7 @@ type Scan struct {
 	table   *Table
 	options ScanOptions
 	spans   []span // chunk by chunk
+	ahead   *readAhead
 
 	// Chunk by chunk, part i is spans[starts[i]:starts[i+1]].
 	starts []int
@@ -52,6 +56,9 @@ type Scan struct {
 func (c *Cells) Scan(options ScanOptions) *Scan {
 	if options.Stats == nil {
 		options.Stats = new(ScanStats)
+	}
+	if options.Context == nil {
+		options.Context = context.Background()
 	}
 	options.Threads = max(options.Threads, 1)
 	s := &Scan{table: c.table, options: options, spans: make([]span, 0, len(c.table.chunks))}
@@ -73,6 +80,7 @@ func (c *Cells) Scan(options ScanOptions) *Scan {
 		}
 	}
 	options.Stats.BlocksSkipped.Add(int64(skipped))
+	s.ahead = newReadAhead(options.Context, c.table, s.spans, options.Threads)
 	switch {
 	case cells == 0:
 	case options.RowMajor:
@@ -138,7 +146,7 @@ func (s *Scan) NewReader() func(part int, emit func(*chunk.Batch) error) error {
 	if s.options.RowMajor {
 		read = newRowReader(s).read
 	} else {
-		r := newBlockReader(s.table)
+		r := s.newBlockReader()
 		read = func(part int, emit func(*chunk.Batch) error) error { return s.readByChunk(r, part, emit) }
 	}
 	return func(part int, emit func(*chunk.Batch) error) error {
@@ -148,6 +156,12 @@ func (s *Scan) NewReader() func(part int, emit func(*chunk.Batch) error) error {
 		defer s.table.db.leave()
 		return read(part, emit)
 	}
+}
+
+func (s *Scan) newBlockReader() *blockReader {
+	r := newBlockReader(s.options.Context, s.table)
+	r.ahead = s.ahead
+	return r
 }
 
 func (s *Scan) readByChunk(r *blockReader, part int, emit func(*chunk.Batch) error) error {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
@@ -19,6 +20,10 @@ type segment struct {
 	bytes int64
 	// inline marks a segment too small for a file of its own, which went in a commit's batch.
 	inline bool
+	// pack is set for a segment in the bucket. One that Pebble has may move there at any time.
+	pack atomic.Pointer[pack]
+	// moved marks what a segment that moved left in Pebble, which is dropped without its entry.
+	moved bool
 }
 
 // usage is how much of a segment the latest catalogue needs.
@@ -100,13 +105,21 @@ func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
 }
 
 // fetchColumn returns the stored bytes of a column, which nobody may change.
-func (db *DB) fetchColumn(b *storedBlock, column int) ([]byte, error) {
+func (db *DB) fetchColumn(ctx context.Context, b *storedBlock, column int) ([]byte, error) {
 	return db.cache.get(b.slot(column), func() ([]byte, error) {
-		data, pin, err := db.kv.Get(appendColumnKey(nil, b, column))
+		if b.pack() == nil {
+			data, pin, err := db.kv.Get(appendColumnKey(nil, b, column))
+			if err == nil {
+				return slices.Clone(data), pin.Close()
+			} else if b.pack() == nil { // or else it has just moved
+				return nil, err
+			}
+		}
+		found, err := db.remote.bucket.ReadRanges(ctx, b.pack().key, b.pack().rangeOf(b.ordinal, column))
 		if err != nil {
 			return nil, err
 		}
-		return slices.Clone(data), pin.Close()
+		return found[0], nil
 	})
 }
 
@@ -125,23 +138,48 @@ func (db *DB) ingestedFiles() (segments map[uint64]string, others []string, err 
 	return segments, others, err
 }
 
-// dropSegments deletes segments that nobody can reach. It need not be durable, since Open
-// finds again whatever a crash brings back.
+// inlineSegments returns the ids of the segments that have inline columns.
+func (db *DB) inlineSegments() (ids []uint64, err error) {
+	keys, err := db.kv.NewIter(&pebble.IterOptions{LowerBound: []byte{inlinePrefix}, UpperBound: []byte{inlinePrefix + 1}})
+	if err != nil {
+		return nil, err
+	}
+	for ok := keys.First(); ok; ok = keys.SeekGE(makeKey(inlinePrefix, ids[len(ids)-1]+1)) {
+		ids = append(ids, keyNumber(keys.Key(), 0))
+	}
+	return ids, keys.Close()
+}
+
+// dropSegments deletes segments that nobody can reach, and leaves their packs to the collector.
+// It need not be durable, since Open finds again whatever a crash brings back.
 func (db *DB) dropSegments(ctx context.Context, segments []*segment) error {
 	batch := db.kv.NewBatch()
 	defer batch.Close()
 	for _, s := range segments {
 		var err error
-		if keys := s.keys(); s.inline {
+		switch keys := s.keys(); {
+		case s.pack.Load() != nil:
+		case s.inline:
 			err = batch.DeleteRange(keys.Start, keys.End, nil)
-		} else {
+		default:
 			err = db.kv.Excise(ctx, keys)
 		}
-		if err := errors.Join(err, batch.Delete(makeKey(segmentPrefix, s.id), nil)); err != nil {
+		if err == nil && !s.moved {
+			err = batch.Delete(makeKey(segmentPrefix, s.id), nil)
+		}
+		if err != nil {
 			return err
 		}
 	}
-	return batch.Commit(pebble.NoSync)
+	if err := batch.Commit(pebble.NoSync); err != nil {
+		return err
+	}
+	for _, s := range segments {
+		if p := s.pack.Load(); p != nil {
+			db.packs.release(p.key)
+		}
+	}
+	return nil
 }
 
 // compactInline gives back the space of dropped inline segments, which Pebble might do

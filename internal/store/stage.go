@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"context"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -10,11 +12,14 @@ import (
 )
 
 // stage gathers one write's encoded blocks into segments that nobody sees yet. It holds
-// at most two segments in memory: one that fills while the one before is being ingested.
+// at most two segments in memory: one that fills while the one before is being ingested,
+// or uploaded if there is a bucket.
 type stage struct {
 	db     *DB
+	ctx    context.Context
 	table  *Table
 	memory *budget.Budget
+	query  string // the id of a task's
 
 	mu       sync.Mutex
 	blocks   []*storedBlock
@@ -46,9 +51,22 @@ func (s *stage) startIngest() error {
 	s.segments = append(s.segments, segment)
 	s.ingests.Go(func() error {
 		defer s.memory.Give(bytes)
+		if s.db.remote != nil {
+			return s.db.upload(s.ctx, s.query, segment, blocks)
+		}
 		return s.db.ingest(segment, blocks)
 	})
 	return nil
+}
+
+// adopt takes on segments that a task has uploaded.
+func (s *stage) adopt(segments []*segment) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, segment := range segments {
+		s.db.packs.hold(segment.pack.Load().key)
+	}
+	s.segments = append(s.segments, segments...)
 }
 
 // wait returns once the segments so far can be read.
@@ -58,7 +76,7 @@ func (s *stage) wait() error {
 		return frozen
 	}
 	if err != nil {
-		return diskError("write", s.table.label(), err)
+		return cmp.Or(context.Cause(s.ctx), diskError("write", s.table.label(), err))
 	}
 	return nil
 }
@@ -75,6 +93,14 @@ func (s *stage) withdraw() []*storedBlock {
 // Afterwards every block can be read.
 func (s *stage) settle() error {
 	if s.bytes > int64(s.db.inlineBytes()) {
+		return s.storeAll()
+	}
+	return s.wait()
+}
+
+// storeAll is [stage.settle] that leaves nothing for a commit.
+func (s *stage) storeAll() error {
+	if len(s.blocks) > 0 {
 		if err := s.startIngest(); err != nil {
 			return err
 		}

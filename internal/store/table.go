@@ -64,6 +64,10 @@ func (t *Table) versionIndex(number int64) (int, error) {
 	return i, nil
 }
 
+// ChunkLengths returns the length of a chunk in each dimension, which is a multiple of the
+// declared one, or nil before the first write with cells.
+func (t *Table) ChunkLengths() []uint64 { return slices.Clone(t.grid) }
+
 func (t *Table) rank() int { return len(t.Schema.Dims) }
 
 func (t *Table) columns() int { return len(t.Schema.Dims) + len(t.Schema.Attrs) }
@@ -88,6 +92,20 @@ func (t *Table) chunkAt(position []int64) *gridChunk {
 
 func (t *Table) chunkIndex(position []int64) (int, bool) {
 	return slices.BinarySearchFunc(t.chunks, position, func(c *gridChunk, p []int64) int { return slices.Compare(c.position, p) })
+}
+
+// blocks returns the blocks of all versions, chunk by chunk, and the extents of each.
+func (t *Table) blocks() (blocks []*storedBlock, extents map[*storedBlock][]extent) {
+	extents = map[*storedBlock][]extent{}
+	for _, c := range t.chunks {
+		for _, e := range c.extents {
+			if extents[e.block] == nil {
+				blocks = append(blocks, e.block)
+			}
+			extents[e.block] = append(extents[e.block], e)
+		}
+	}
+	return blocks, extents
 }
 
 // setChunk gives a draft's chunk new extents, which it keeps.

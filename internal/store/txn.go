@@ -85,7 +85,7 @@ func (txn *Txn) interrupted() error {
 }
 
 func (txn *Txn) newStage(t *Table) *stage {
-	s := &stage{db: txn.db, table: t, memory: txn.memory}
+	s := &stage{db: txn.db, ctx: txn.ctx, table: t, memory: txn.memory}
 	txn.stages = append(txn.stages, s)
 	return s
 }

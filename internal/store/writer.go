@@ -30,6 +30,7 @@ type Writer struct {
 
 	mu          sync.Mutex
 	appenders   []*Appender
+	adopted     []*storedBlock
 	sample      []*chunk.Batch
 	sampleCells int
 	sampleBytes int
@@ -122,7 +123,7 @@ func (w *Writer) finish() error {
 	return w.stage.settle()
 }
 
-// drain ends the appenders and returns their blocks.
+// drain ends the appenders and returns their blocks with those that were adopted.
 func (w *Writer) drain() ([]*storedBlock, error) {
 	if w.err != nil {
 		return nil, w.err
@@ -130,7 +131,7 @@ func (w *Writer) drain() ([]*storedBlock, error) {
 	if len(w.sample) > 0 {
 		w.fixGrid()
 	}
-	var blocks []*storedBlock
+	blocks := w.adopted
 	for _, a := range w.appenders {
 		if err := a.release(w.table.grid); err != nil {
 			return nil, err

@@ -99,7 +99,7 @@ func (s *Scan) Plan(want Request) *Step {
 	return &Step{
 		Label: s.label(want),
 		Start: func(r *exec.Run) (exec.Stream, error) {
-			options.Threads = r.Threads
+			options.Threads, options.Context = r.Threads, r.Context()
 			scan := s.Cells.Scan(options)
 			return exec.Stream{Parts: scan.Parts, NewReader: scan.NewReader}.Wrap(func(read exec.Reader) exec.Reader {
 				return func(part int, emit exec.Emit) error {

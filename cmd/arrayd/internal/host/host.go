@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime/debug"
@@ -28,6 +29,10 @@ type Config struct {
 	// Memory is for the whole process. The default is half of what the machine or its cgroup has.
 	Memory  int64
 	Threads int
+	// Bucket and CheckpointInterval are as in [storage.Options]. BucketCacheBytes is none by default.
+	Bucket             string
+	BucketCacheBytes   int64
+	CheckpointInterval time.Duration
 	// KafkaBrokers is as in [afl.Options].
 	KafkaBrokers []string
 	// Cluster, if set, runs large queries. It needs a bucket.
@@ -52,7 +57,10 @@ func Open(config Config) (*Host, error) {
 	}
 	debug.SetMemoryLimit(config.Memory)
 	cache, operators := divide(config.Memory)
-	db, err := storage.Open(config.Data, storage.Options{CacheBytes: cache, Memory: operators, Logger: config.Server.Logger})
+	db, err := storage.Open(config.Data, storage.Options{
+		CacheBytes: cache, Memory: operators, Logger: config.Server.Logger,
+		Bucket: config.Bucket, BucketCacheBytes: cmp.Or(config.BucketCacheBytes, -1), CheckpointInterval: config.CheckpointInterval,
+	})
 	if err != nil {
 		return nil, err
 	}

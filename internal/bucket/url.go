@@ -1,0 +1,89 @@
+package bucket
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+
+	"arrayd/internal/sqlerr"
+)
+
+// s3Options are those of s3blob's that take no secret.
+var s3Options = []string{
+	"region", "endpoint", "use_path_style", "profile", "role", "dualstack", "fips", "accelerate",
+	"ssetype", "kmskeyid", "request_checksum_calculation", "response_checksum_validation",
+}
+
+// location is a bucket's URL, taken apart.
+type location struct {
+	url       url.URL
+	dir       string // of a file:// bucket
+	driverURL string // of any other, as gocloud wants it
+}
+
+// CheckURL says why [Open] would refuse a URL, or returns nil.
+func CheckURL(text string) error {
+	_, err := parseURL(text)
+	return err
+}
+
+// parseURL quotes nothing of a URL that it refuses, since that may hold a secret.
+func parseURL(text string) (location, error) {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Opaque != "" || u.Fragment != "":
+	case u.Scheme == "s3" && u.Host != "":
+		return parseS3(u)
+	case u.Scheme == "file" && u.Host == "" && u.User == nil && u.RawQuery == "" && path.IsAbs(u.Path):
+		dir := path.Clean(u.Path)
+		return location{url: url.URL{Scheme: u.Scheme, Path: dir}, dir: dir}, nil
+	}
+	return location{}, errURL("must be s3://NAME[/PREFIX][?OPTION=VALUE&...] or file:///DIR")
+}
+
+func parseS3(u *url.URL) (location, error) {
+	options, err := url.ParseQuery(u.RawQuery)
+	if err != nil {
+		return location{}, errURL("has options that are not OPTION=VALUE&...")
+	}
+	// A slash in a password puts the rest of it, and the @, in the path.
+	if u.User != nil || strings.Contains(u.Path, "@") || strings.ContainsAny(options.Get("endpoint"), "@?#") {
+		return location{}, errURL("must hold no credentials")
+	}
+	for name, values := range options {
+		if !slices.Contains(s3Options, name) || len(values) > 1 {
+			return location{}, errURL("takes only these options, once each: " + strings.Join(s3Options, ", "))
+		}
+	}
+	prefix := strings.TrimSuffix(path.Clean("/"+u.Path), "/")
+	where := location{url: url.URL{Scheme: u.Scheme, Host: u.Host, Path: prefix, RawQuery: options.Encode()}}
+	if prefix != "" {
+		options.Set("prefix", prefix[1:]+"/")
+	}
+	where.driverURL = (&url.URL{Scheme: u.Scheme, Host: u.Host, RawQuery: options.Encode()}).String()
+	return where, nil
+}
+
+func errURL(fault string) error {
+	return sqlerr.New(sqlerr.BadArgument, "the bucket's URL %s", fault).
+		WithHint("Credentials come from the environment, as for the AWS command line: AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, a profile or a role.")
+}
+
+// URL returns the URL that opens the bucket.
+func (l location) URL() string { return l.url.String() }
+
+// String returns the bucket's URL without its options.
+func (l location) String() string {
+	l.url.RawQuery = ""
+	return l.url.String()
+}
+
+// URLOf returns a name for an object that [SplitURL] takes apart.
+func (l location) URLOf(key string) string { return l.URL() + "#" + key }
+
+// SplitURL returns the bucket and the key that [Bucket.URLOf] was given.
+func SplitURL(objectURL string) (bucketURL, key string) {
+	bucketURL, key, _ = strings.Cut(objectURL, "#")
+	return bucketURL, key
+}

@@ -1,0 +1,131 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// offload moves segments from Pebble to the bucket: all that were ingested before there was
+// one, and the largest inline ones once they add up. Each moves in a commit of its own.
+func (db *DB) offload(ctx context.Context) (err error) {
+	defer containPanic(&err)
+	db.remote.upkeep.Lock()
+	defer db.remote.upkeep.Unlock()
+	ingested, inline := db.localSegments()
+	if len(ingested) > 0 {
+		db.log.Info("moving the database to the bucket", "bucket", db.remote.bucket.String(), "bytes", bytesOf(ingested))
+	}
+	var damage error // it should not hold back the other segments
+	for _, s := range append(ingested, surplus(inline, int64(db.segmentBytes))...) {
+		if err := db.moveSegment(ctx, s); errors.Is(err, ErrCorrupt) {
+			damage = cmp.Or(damage, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	if len(ingested) > 0 && damage == nil {
+		db.log.Info("moved the database to the bucket")
+	}
+	return damage
+}
+
+// localSegments returns the published segments that are in no pack.
+func (db *DB) localSegments() (ingested, inline []*segment) {
+	db.commitMu.Lock()
+	defer db.commitMu.Unlock()
+	for s := range db.segments {
+		switch {
+		case s.pack.Load() != nil:
+		case s.inline:
+			inline = append(inline, s)
+		default:
+			ingested = append(ingested, s)
+		}
+	}
+	return ingested, inline
+}
+
+func bytesOf(segments []*segment) (bytes int64) {
+	for _, s := range segments {
+		bytes += s.bytes
+	}
+	return bytes
+}
+
+// surplus returns nothing for segments within a limit, or else the largest, down to half of it.
+func surplus(segments []*segment, limit int64) []*segment {
+	left := bytesOf(segments)
+	if left <= limit {
+		return nil
+	}
+	slices.SortFunc(segments, func(a, b *segment) int { return cmp.Compare(b.bytes, a.bytes) })
+	n := 0
+	for ; left > limit/2; n++ {
+		left -= segments[n].bytes
+	}
+	return segments[:n]
+}
+
+// moveSegment changes only the segment's entry, so it waits for no writer.
+func (db *DB) moveSegment(ctx context.Context, s *segment) error {
+	snapshot := db.Snapshot()
+	defer snapshot.Release()
+	db.commitMu.Lock()
+	used, published := db.segments[s]
+	db.commitMu.Unlock()
+	t := snapshot.tableByID(used.table)
+	if !published || t == nil {
+		return nil
+	}
+	db.budget.Take(s.bytes)
+	defer db.budget.Give(s.bytes)
+	blocks, err := db.readSegment(s)
+	if err != nil {
+		return diskError("read", t.label(), err)
+	}
+	p, pieces := layOutPack(newPackKey(""), blocks)
+	db.packs.hold(p.key)
+	if err = db.remote.writePack(ctx, p, pieces); err == nil {
+		err = db.confirmOwner(ctx)
+	}
+	if err != nil {
+		db.packs.release(p.key)
+		return err
+	}
+	return db.switchToPack(s, p)
+}
+
+func (db *DB) switchToPack(s *segment, p *pack) error {
+	db.commitMu.Lock()
+	defer db.commitMu.Unlock()
+	s.pack.Store(p)
+	db.commits++
+	if err := db.wrote(db.kv.Set(makeKey(segmentPrefix, s.id), encodeSegment(s), pebble.Sync)); err != nil {
+		return err
+	}
+	db.janitor.discard([]*segment{{id: s.id, bytes: s.bytes, inline: s.inline, moved: true}})
+	return nil
+}
+
+// readSegment returns the columns of each block of a segment in Pebble.
+func (db *DB) readSegment(s *segment) (blocks [][][]byte, err error) {
+	keys := s.keys()
+	columns, err := db.kv.NewIter(&pebble.IterOptions{LowerBound: keys.Start, UpperBound: keys.End})
+	if err != nil {
+		return nil, err
+	}
+	for ok := columns.First(); ok; ok = columns.Next() {
+		column, ordinal := parseColumnKey(columns.Key())
+		blocks = reaching(blocks, ordinal)
+		blocks[ordinal] = reaching(blocks[ordinal], column)
+		blocks[ordinal][column] = slices.Clone(columns.Value())
+	}
+	return blocks, columns.Close()
+}
+
+// reaching lengthens a list until it has an i-th element.
+func reaching[T any](list []T, i int) []T { return append(list, make([]T, max(i+1-len(list), 0))...) }
