@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"arrayd/internal/spark"
@@ -73,6 +74,16 @@ func (c *Cluster) Tails() (text string) {
 		text += p.Tail()
 	}
 	return text
+}
+
+// CheckLogs fails if a log has Spark's token or the bucket's key in it.
+func (c *Cluster) CheckLogs() error {
+	for _, p := range c.processes {
+		if strings.Contains(p.Log(), c.secret) {
+			return fmt.Errorf("the secret is in %s", p.log)
+		}
+	}
+	return nil
 }
 
 // Stop kills all that the cluster started, and waits until none of it is left.

@@ -102,6 +102,9 @@ func (p *Process) AwaitLog(ctx context.Context, text string, times int) error {
 	})
 }
 
+// Signal sends a signal to the process alone.
+func (p *Process) Signal(signal syscall.Signal) { _ = syscall.Kill(p.pid, signal) }
+
 // Kill ends the process and all that it started, as the loss of its machine would.
 func (p *Process) Kill() {
 	if !p.killed { // afterwards its number may be another's

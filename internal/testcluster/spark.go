@@ -3,6 +3,7 @@ package testcluster
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -45,7 +46,6 @@ func (c *Cluster) configure(settings ...string) error {
 	settings = append(settings,
 		"spark.master.rest.enabled false",
 		"spark.ui.enabled false",
-		"spark.log.level INFO",
 		"spark.driver.host "+loopback,
 		"spark.connect.grpc.binding.address "+loopback,
 		"spark.connect.grpc.binding.port "+c.connectPort)
@@ -105,16 +105,23 @@ func (c *Cluster) LaunchWorker() error {
 	return err
 }
 
-// LaunchConnect starts a Connect server, at the address of any earlier one.
-func (c *Cluster) LaunchConnect() (err error) {
+// LaunchConnect starts a Connect server, at the address of any earlier one, with more flags for spark-submit.
+func (c *Cluster) LaunchConnect(flags ...string) (err error) {
 	c.Connect, err = c.Launch("connect", filepath.Join(c.programs.sparkHome, "bin", "spark-submit"),
-		"--class", "org.apache.spark.sql.connect.service.SparkConnectServer")
+		append(flags, "--class", "org.apache.spark.sql.connect.service.SparkConnectServer")...)
 	return err
 }
 
 // AwaitExecutors waits until the Connect server listens and n executors have joined it since it started.
 func (c *Cluster) AwaitExecutors(ctx context.Context, n int) error {
-	if err := c.Connect.AwaitLog(ctx, "server started", 1); err != nil {
+	err := c.Connect.Await(ctx, func() error {
+		conn, err := net.Dial("tcp", net.JoinHostPort(loopback, c.connectPort))
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+	if err != nil {
 		return err
 	}
 	return c.Connect.AwaitLog(ctx, "Registered executor", n)

@@ -86,6 +86,11 @@ type rivals struct {
 
 // withBoth loads a shape into both systems, timing that if asked, and hands them to use.
 func (b *bench) withBoth(shape string, timed bool, use func(rivals) error) error {
+	return b.withPeer("DuckDB", shape, timed, use)
+}
+
+// withPeer is withBoth under a heading that names the given peer.
+func (b *bench) withPeer(peer, shape string, timed bool, use func(rivals) error) error {
 	d, err := b.dataset(shape)
 	if err != nil {
 		return err
@@ -96,7 +101,7 @@ func (b *bench) withBoth(shape string, timed bool, use func(rivals) error) error
 	}
 	defer r.duck.close()
 	defer func() { r.arrayd.stop() }()
-	printHeading(fmt.Sprintf("%s shape, %d samples", shape, d.samples), "arrayd", "DuckDB")
+	printHeading(fmt.Sprintf("%s shape, %d samples", shape, d.samples), "arrayd", peer)
 	if err := r.loadSamples(d, timed); err != nil {
 		return err
 	}
