@@ -5,6 +5,7 @@ package host
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"arrayd/afl"
+	"arrayd/internal/store"
 	"arrayd/internal/tasks"
 	"arrayd/server"
 	"arrayd/storage"
@@ -63,6 +65,9 @@ func Open(config Config) (*Host, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if config.Cluster != nil && (*store.DB)(db).Bucket() == nil {
+		return nil, errors.Join(errors.New("--spark needs --bucket URL, since that is where tasks find the data"), db.Close())
 	}
 	if cluster := config.Cluster; cluster != nil && cluster.Slots != nil {
 		cluster.Slots() // starts the count, so that the first query need not be planned without it
