@@ -68,6 +68,8 @@ func TestCopyInRefusesAndKeepsNothing(t *testing.T) {
 	const signature = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00"
 	for _, test := range []struct{ options, data, code, message string }{
 		{"csv", "1,\"a\nb\",1\n2,b,x\n", "22P02", `line 3, column v: "x" is not a valid int8`},
+		{"csv", "1,a,1\n2,b,2\r\n\r\n3,c,3\r4,,\n5,,x\n", "22P02", "line 6, column v"},
+		{"csv", "1,a,1\n2,b,2,2\n", "22P04", "line 2: expected 3 fields (i, s, v), got 4"},
 		{"csv", "1,a,300\n", "22003", "line 1, column v"},
 		{"csv", "1,a,1\n2,b\n", "22P04", "line 2: expected 3 fields (i, s, v), got 2"},
 		{"csv", "1,a,1,1\n", "22P04", "got 4"},

@@ -81,7 +81,7 @@ func (d *Decoder) Next() (*chunk.Batch, error) {
 	for c, column := range d.columns {
 		b.Cols[c].Reset(column.Type, chunk.BatchSize)
 	}
-	for d.textBytes = 0; b.Len < chunk.BatchSize && d.textBytes < maxBatchText && !d.ended; {
+	for d.textBytes = 0; d.hasRoom() && !d.ended; {
 		err := d.step()
 		if errors.Is(err, errShort) {
 			if d.Eager && b.Len > 0 {
@@ -102,6 +102,8 @@ func (d *Decoder) Next() (*chunk.Batch, error) {
 	}
 	return b, nil
 }
+
+func (d *Decoder) hasRoom() bool { return d.batch.Len < chunk.BatchSize && d.textBytes < maxBatchText }
 
 func cut[T any](s []T, n int) []T { return s[:min(n, len(s))] }
 

@@ -27,6 +27,9 @@ func (d *Decoder) stepText() error {
 	if d.lines == 0 {
 		d.data = strings.TrimPrefix(d.data, "\uFEFF") // spreadsheets write a byte order mark
 	}
+	if d.lines > 0 && (d.opened || d.Header == NoHeader) && d.keepPlainLines() {
+		return nil
+	}
 	line, err := d.splitLine()
 	switch {
 	case err != nil:
@@ -41,6 +44,45 @@ func (d *Decoder) stepText() error {
 		return d.checkHeader()
 	}
 	return d.keepRow()
+}
+
+// keepPlainLines adds lines to the batch for as long as they are of the usual sort, and reports
+// whether any was. Any other, and any fault, it leaves to splitLine.
+func (d *Decoder) keepPlainLines() bool {
+	data, first := d.data, d.batch.Len
+	for d.hasRoom() && !strings.HasPrefix(data, endMarker) {
+		length := d.keepPlainLine(data)
+		if length == 0 {
+			break
+		}
+		data = data[length:]
+		d.batch.Len++
+	}
+	d.data, d.lines = data, d.lines+d.batch.Len-first
+	return d.batch.Len > first
+}
+
+// keepPlainLine keeps the fields of a whole line that has no quote or escape, and returns its
+// length, or 0. Unlike splitLine it stores no pointer, which costs dearly while garbage is collected.
+func (d *Decoder) keepPlainLine(data string) int {
+	start := 0
+	for c := range d.columns {
+		end, closer := start, d.Delimiter
+		for end < len(data) && !d.special[data[end]] {
+			end++
+		}
+		raw := data[start:end]
+		if c == len(d.columns)-1 {
+			if closer = '\n'; end < len(data) && data[end] == '\r' {
+				end++
+			}
+		}
+		if end == len(data) || data[end] != closer || d.keep(c, value{raw, raw == d.Null}) != nil {
+			return 0
+		}
+		start = end + 1
+	}
+	return start
 }
 
 // splitLine takes a line into d.row, and returns it without its ending: LF, CR LF or CR.
