@@ -135,7 +135,7 @@ func TestKill(t *testing.T) {
 	const perStep = 3000
 	dir, rng, acknowledged := t.TempDir(), newRandom(0), 0
 	for life := range 5 {
-		server := testenv.Serve(t, dir)
+		server := testenv.Serve(t, dir, "--memory", []string{"1GiB", "64MiB"}[life%2]) // which decides what runs are records
 		c := connect(t, server, "root")
 		if life == 0 {
 			c.must(`create stream S <p:int64, q:int64, k:int64> with (time = q, producer = p, sequence = q, retain = 'forever');

@@ -49,7 +49,7 @@ func TestLargeViews(t *testing.T) {
 
 func tryLarge(t *testing.T, rng *rand.Rand) {
 	const keys, life = 1500, 300
-	db := testdb.Open(t, testdb.Config{Threads: 1 + rng.IntN(3), BlockCells: pick(rng, 256, 0)})
+	db := testdb.Open(t, testdb.Config{Threads: 1 + rng.IntN(3), Memory: pick[int64](rng, 4<<20, 0), BlockCells: pick(rng, 256, 0)})
 	expression := pick(rng, "project(X, k, v, ts)", "grouped_aggregate(X, sum(v) as a, k, ts)", "grouped_aggregate(X, max(v) as a, s, ts)",
 		"grouped_aggregate(X, count_distinct(v) as a, k, ts)", "grouped_aggregate(X, avg(v) as a, s, ts)", "grouped_aggregate(X, var(v) as a, k, ts)",
 		"redimension(X, <v:int64>[k=0:*; ts=-1000:*], false)")

@@ -153,8 +153,8 @@ func above(input plan.Node, limit uint64, columns ...int) plan.Node {
 		return func(b *chunk.Batch) ([]int32, error) {
 			kept = kept[:0]
 			for i := range b.Len {
-				for _, c := range slices.Backward(columns) {
-					if uint64(b.Cols[c].Int(i)) > limit {
+				for k := len(columns) - 1; k >= 0; k-- { // the last is the count, which mostly decides
+					if uint64(b.Cols[columns[k]].Int(i)) > limit {
 						kept = append(kept, int32(i))
 						break
 					}

@@ -14,20 +14,16 @@ import (
 	"arrayd/internal/store"
 )
 
-const (
-	// smallBytes is the most that the rows of a record take in memory.
-	smallBytes = 32 << 10
-	// partBits is how much of a row's coordinate numbers it within its part.
-	partBits = 40
-)
+// partBits is how much of a row's coordinate numbers it within its part.
+const partBits = 40
 
 // Options says how to write a run.
 type Options struct {
 	ID int64
 	// Bounded is the column of integers that gives Low and High, or -1.
 	Bounded int
-	// Large keeps even a small run out of memory.
-	Large bool
+	// Small is the most bytes that the rows may take, decoded, for the run to be a record.
+	Small int
 }
 
 // Write reads cells, which have every column of shape, and stores them in their order.
@@ -107,7 +103,7 @@ func (w *writer) count(b *chunk.Batch) (_ *store.Writer, err error) {
 	if w.table != nil {
 		return w.table, nil
 	}
-	if w.bytes += max(b.Bytes(), 8*b.Len); w.bytes <= smallBytes && !w.Large {
+	if w.bytes += max(b.Bytes(), 8*b.Len); w.bytes <= w.Small {
 		return nil, nil
 	}
 	schema := array.Schema{Dims: []array.Dimension{{Name: "n", High: array.MaxCoordinate, Chunk: 1 << partBits}}}

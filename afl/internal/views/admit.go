@@ -7,7 +7,9 @@ import (
 
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/panes"
+	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/runs"
+	"arrayd/afl/internal/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
@@ -34,6 +36,11 @@ func (o *object) writable() []attribute {
 
 func floorSeconds(time int64) int64 { return panes.RoundDown(time, 1000) / 1000 }
 
+// timeOfSeconds does not overflow, and leaves a time that is beyond the limit beyond it.
+func timeOfSeconds(seconds int64) int64 {
+	return min(max(seconds, -panes.Limit/500), panes.Limit/500) * 1000
+}
+
 // timesOf returns the times of a stream's rows, given their attributes, none constant.
 func (o *object) timesOf(attrs []chunk.Vector) []int64 {
 	v := &attrs[o.attribute(cmp.Or(o.Time, arrival))]
@@ -42,7 +49,7 @@ func (o *object) timesOf(attrs []chunk.Vector) []int64 {
 	}
 	times := make([]int64, len(v.Ints))
 	for i, seconds := range v.Ints {
-		times[i] = min(max(seconds, -panes.Limit/500), panes.Limit/500) * 1000
+		times[i] = timeOfSeconds(seconds)
 	}
 	return times
 }
@@ -199,6 +206,16 @@ func (s *step) withoutRepeats(o *object, rows *chunk.Batch) (*chunk.Batch, error
 	return fresh, nil
 }
 
+// bindTime evaluates an integer of milliseconds, or a datetime.
+func bindTime(c *bind.Call, n syntax.Node) (int64, error) {
+	e, err := c.Expr(plan.Shape{}, n, array.Int64)
+	if err != nil || e.Type() != array.Datetime {
+		return c.Int(n)
+	}
+	value, err := c.Required(n, array.Datetime)
+	return timeOfSeconds(value.Int), err
+}
+
 func bindAdvance(c *bind.Call) (*bind.Command, error) {
 	if err := c.Arity(2, 2); err != nil {
 		return nil, err
@@ -210,7 +227,7 @@ func bindAdvance(c *bind.Call) (*bind.Command, error) {
 	if o.Time == "" {
 		return nil, c.Errorf(c.Args[0], sqlerr.WrongObjectKind, "%s follows the wall clock", o.Name).WithHint("Create it with (time = ...) to set its clock yourself.")
 	}
-	time, err := c.Int(c.Args[1])
+	time, err := bindTime(c, c.Args[1])
 	return worldOf(c).change(c, o, func(s *step, o *object, p *progress) error {
 		if time > o.latestTime() || time < -panes.Limit {
 			return o.errTime(time)

@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -110,10 +111,10 @@ func bulkyRunsDue(list []runs.Run) []runs.Run {
 	if len(removals) >= bulkyFanIn || removedShare*runs.Rows(removals) > runs.Rows(list) {
 		return list
 	}
-	if n := runs.Due(list, bulkyFanIn, isRemoval); n > 0 {
-		return list[len(list)-n:]
-	}
-	return nil
+	// Their order means nothing, so a large run that came last is not rewritten for the sake of small ones.
+	additions := slices.DeleteFunc(slices.Clone(list), isRemoval)
+	slices.SortStableFunc(additions, func(a, b runs.Run) int { return cmp.Compare(b.Rows, a.Rows) })
+	return additions[len(additions)-runs.Due(additions, bulkyFanIn, isRemoval):]
 }
 
 // mergeRuns writes the merged run while steps go on, and takes its turn only to put it in place.
@@ -156,8 +157,9 @@ func (s *step) replaceRuns(o *object, old []runs.Run, merged runs.Run) error {
 	if merged.Rows > 0 {
 		made, s.created = append(made, merged), append(s.created, merged.ID)
 	}
-	if i := slices.Index(p.Runs, old[0]); i >= 0 && slices.Equal(p.Runs[i:min(len(p.Runs), i+len(old))], old) {
-		p.Runs = slices.Replace(p.Runs, i, i+len(old), made...)
+	others := slices.DeleteFunc(slices.Clone(p.Runs), func(run runs.Run) bool { return slices.Contains(old, run) })
+	if len(others)+len(old) == len(p.Runs) {
+		p.Runs = append(others, made...)
 	}
 	return err
 }

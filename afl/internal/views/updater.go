@@ -84,16 +84,28 @@ func (n renumbered) Plan(want plan.Request) *plan.Step {
 	})
 }
 
+// small returns how large a run may be and still be a record. Records are the cheaper to write, but
+// live in memory, so the more state a view has the smaller they must be.
+func (u *updater) small() int {
+	const mostRuns, leastBytes, mostBytes = 256, 32 << 10, 512 << 10
+	if len(u.p.Panes)+len(u.p.Runs) > mostRuns {
+		return 0
+	}
+	room := u.s.run.Memory.Limit() / 256
+	for run := range u.p.allRuns() {
+		room -= run.Bytes
+	}
+	return int(min(max(room, leastBytes), mostBytes))
+}
+
 // write stores a core's states as a run, and returns it unless it is empty.
 func (u *updater) write(c core.Core, states plan.Node) ([]runs.Run, error) {
-	// Small runs live in memory, so a view may have only so many.
-	const mostSmall = 256
 	traits := c.Traits()
 	cells, err := plan.Input(u.expiring.apply(states), plan.Request{Columns: traits.Shape.All(), Order: exec.RowMajor(traits.Keys)}).Open(u.s.run)
 	if err != nil {
 		return nil, err
 	}
-	options := runs.Options{ID: u.s.m.lastID.Add(1), Bounded: u.expiring.column, Large: len(u.p.Panes)+len(u.p.Runs) > mostSmall}
+	options := runs.Options{ID: u.s.m.lastID.Add(1), Bounded: u.expiring.column, Small: u.small()}
 	run, err := runs.Write(u.s.run, u.s.txn, traits.Shape, cells, options)
 	if err != nil || run.Rows == 0 {
 		return nil, err
