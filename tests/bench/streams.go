@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
@@ -149,14 +150,14 @@ func measurePlans(b *bench) error {
 		return err
 	}
 	defer s.stop()
-	printHeading("a range of 10 s", "automatic", "best forced")
+	printHeading("a range of 10 s (plans: auto, best)", "automatic", "best forced")
 	for _, rate := range []int{1000, 10_000, 100_000} {
 		var texts [][]byte
 		for second := range seconds {
 			texts = append(texts, b.streamText(second*rate, rate, rate))
 		}
 		for _, slide := range []int{200, 1000, 5000} {
-			if name := fmt.Sprintf("%d rows/s, slide %d", rate, slide); b.only.MatchString(name) {
+			if name := fmt.Sprintf("%d/s, slide %d", rate, slide); b.only.MatchString(name) {
 				if err := s.racePlans(name, slide, texts); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
@@ -166,32 +167,46 @@ func measurePlans(b *bench) error {
 	return nil
 }
 
+// racePlans has the plans take turns, so that a slow spell of the machine slows them all.
 func (s *server) racePlans(name string, slide int, texts [][]byte) error {
-	var automatic, best measured
-	var bestPlan string
-	for _, plan := range []string{"auto", "incremental", "panes", "recompute"} {
-		m, err := s.measure(task{
-			before: func() error {
-				_, _ = s.ask("drop stream S cascade") // it is not there the first time
-				_, err := s.ask(createStream + ";" + fmt.Sprintf(windowedSum, slide, plan) + "; create continuous view H as aggregate(closed(W), count(*), sum(s))")
+	const leastTime = 5 * time.Second
+	forced := []string{"incremental", "panes", "recompute"}
+	times := map[string][]time.Duration{}
+	var want answer
+	for start := time.Now(); len(times["auto"]) < s.runs || time.Since(start) < leastTime; {
+		for _, plan := range append(forced, "auto") {
+			m, err := s.windowing(plan, slide, texts).once()
+			if want == nil {
+				want = m.answer
+			}
+			if err = cmp.Or(err, m.answer.check(want)); err != nil {
 				return err
-			},
-			run: func() (answer, error) {
-				if _, err := s.pour(texts...); err != nil {
-					return nil, err
-				}
-				return s.ask("scan(H)")
-			},
-		})
-		if plan == "auto" {
-			automatic = m
-		} else if bestPlan == "" || m.time < best.time {
-			best, bestPlan = m, plan
-		}
-		if err = errors.Join(err, m.answer.check(automatic.answer)); err != nil {
-			return err
+			}
+			times[plan] = append(times[plan], m.time)
 		}
 	}
-	printRow(fmt.Sprintf("%s (%.5s)", name, bestPlan), automatic.time, best.time)
+	chosen := s.conn.PgConn().ExecParams(s.ctx, "project(filter(list('views'), name = 'W'), plan)", nil, nil, nil, nil).Read()
+	if chosen.Err != nil {
+		return chosen.Err
+	}
+	best := slices.MinFunc(forced, func(a, b string) int { return cmp.Compare(median(times[a]), median(times[b])) })
+	printRow(fmt.Sprintf("%s (%.3s, %.3s)", name, chosen.Rows[0][1], best), median(times["auto"]), median(times[best]))
 	return nil
+}
+
+// windowing sends texts to a new stream with a windowed sum, and answers with the totals of its closed windows.
+func (s *server) windowing(plan string, slide int, texts [][]byte) task {
+	return task{
+		before: func() error {
+			_, _ = s.ask("drop stream S cascade") // it is not there the first time
+			_, err := s.ask(createStream + ";" + fmt.Sprintf(windowedSum, slide, plan) + "; create continuous view H as aggregate(closed(W), count(*), sum(s))")
+			return err
+		},
+		run: func() (answer, error) {
+			if _, err := s.pour(texts...); err != nil {
+				return nil, err
+			}
+			return s.ask("scan(H)")
+		},
+	}
 }

@@ -28,6 +28,32 @@ func TestSwitchesAfterThreeWins(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstChoiceNeedsNoMargin(t *testing.T) {
+	p, free := NewPlanner(model), Freedom{Window: Window{Range: 8000, Slide: 1000, Pane: 1000}, Plans: []Plan{Incremental, Panes}}
+	feed(p, Choice{Panes, 1000}, free, 2)
+	best, other := Incremental, Panes
+	if p.Predict(other, free.Window) < p.Predict(best, free.Window) {
+		best, other = other, best
+	}
+	if choice := feed(p, Choice{other, 1000}, free, 7); choice.Plan != best {
+		t.Fatalf("after a whole window the plan is %s", choice.Plan)
+	}
+	if choice := feed(p, Choice{other, 1000}, free, 60); choice.Plan != other {
+		t.Fatalf("switched to %s for a small gain", choice.Plan)
+	}
+}
+
+func TestWaitsToKnowTheGroups(t *testing.T) {
+	p, free := NewPlanner(model), Freedom{Window: Window{Range: 60_000, Slide: 60_000, Pane: 60_000}, Plans: Plans}
+	choice := Choice{Panes, 60_000}
+	for second := range int64(50) {
+		p.Observe(Step{Rows: 100_000, Clock: 1000 * second}, 1000)
+		if choice = p.Review(time.Unix(0, 0), choice, free); choice.Plan != Panes {
+			t.Fatalf("switched to %s with no pane finished", choice.Plan)
+		}
+	}
+}
+
 func TestShedsAndRecovers(t *testing.T) {
 	dear := model
 	dear[Emitted] = 3e5 // 0.3 s for each pane, and as much for each window

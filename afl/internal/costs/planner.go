@@ -26,6 +26,9 @@ type Planner struct {
 	// rows have come since the stream's clock was at since.
 	rows, since int64
 	started     bool
+	// began is the stream's clock at the first step, and chosen says that a whole window has been weighed since.
+	began  int64
+	chosen bool
 
 	reviewed      time.Time
 	reviewedClock int64
@@ -58,7 +61,7 @@ func (p *Planner) Observe(step Step, span int64) {
 	average(&p.load.StepRows, float64(step.Rows))
 	switch p.rows += step.Rows; {
 	case !p.started:
-		p.started, p.rows, p.since = true, 0, step.Clock
+		p.started, p.rows, p.since, p.began = true, 0, step.Clock, step.Clock
 	case step.Clock-p.since >= span:
 		if rate := float64(p.rows) / float64(step.Clock-p.since); p.load.Rate == 0 {
 			p.load.Rate = rate
@@ -113,11 +116,13 @@ type Freedom struct {
 
 // Review returns the choice to go on with. It thinks again when ten seconds have passed, by the
 // wall clock or the stream's, when the rate has doubled or halved, and while a rival is winning.
+// A view starts with a guess, which gives way to the cheapest plan once a whole window has been seen.
 func (p *Planner) Review(now time.Time, current Choice, free Freedom) Choice {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	rate, passed := p.load.Rate, p.since-p.reviewedClock
-	due := now.Sub(p.reviewed) >= reviewEvery || passed >= reviewEvery.Milliseconds() ||
+	first := !p.chosen && p.since-p.began >= free.Range
+	due := first || now.Sub(p.reviewed) >= reviewEvery || passed >= reviewEvery.Milliseconds() ||
 		rate >= 2*p.reviewedRate || rate <= p.reviewedRate/2 || p.wins > 0 && passed > 0
 	if rate == 0 || !due {
 		return current
@@ -128,6 +133,10 @@ func (p *Planner) Review(now time.Time, current Choice, free Freedom) Choice {
 	w.Slide = current.Slide
 	best, cost := p.cheapest(free.Plans, w)
 	switch {
+	case max(p.load.PaneGroups, p.load.Groups) == 0 && current.Plan != Recompute:
+		// The first pane will tell the groups. Until then every row counts as one, which flatters keeping rows.
+	case first:
+		current.Plan, p.chosen, p.wins = best, true, 0
 	case best == current.Plan || float64(cost) > advantage*float64(p.predict(current.Plan, w)):
 		p.wins = 0
 	case best != p.rival || p.wins == 0:
