@@ -75,9 +75,20 @@ func TestRefitFindsTheCoefficients(t *testing.T) {
 	for step := range 400 {
 		fitted.Refit(works[step%2], truth.Predict(works[step%2]))
 	}
-	for kind := range truth {
+	for _, kind := range []int{Folded, Merged} {
 		if ratio := fitted[kind] / truth[kind]; ratio < 0.95 || ratio > 1.05 {
 			t.Errorf("coefficient %d is %g; want %g", kind, fitted[kind], truth[kind])
 		}
+	}
+}
+
+func TestASlowMachineSlowsWorkThatWasNotDone(t *testing.T) {
+	const slowness = 8
+	fitted, work := model, Work{Folded: 1e5, Merged: 5e4}
+	for range 50 {
+		fitted.Refit(work, slowness*model.Predict(work))
+	}
+	if ratio := fitted[Reread] / model[Reread]; ratio < 0.85*slowness || ratio > slowness {
+		t.Errorf("rereading is taken to be %g times as slow; want about %d", ratio, slowness)
 	}
 }

@@ -53,18 +53,22 @@ func (m *Model) Predict(work Work) time.Duration {
 	return time.Duration(min(nanoseconds, 1<<62))
 }
 
-// Refit takes one step of online least squares on the relative error. Each coefficient moves
-// by its share of the prediction, so it stays positive, and work that was not done teaches nothing.
+// Refit takes one step of online least squares on the relative error, in which coefficients stay positive.
+// Most of an error is put down to the machine, and moves them all alike: otherwise the plans that are not
+// running would keep the costs of the calibration's warm caches, and always look cheap. The rest moves
+// each by its share of the prediction.
 func (m *Model) Refit(work Work, took time.Duration) {
-	// A step that was merely kept waiting must not count for much.
-	const pace, mostError = 0.1, 1.0
+	const commonPace, ownPace, mostError = 0.2, 0.1, 1.0
 	predicted := float64(m.Predict(work))
 	if predicted == 0 {
 		return
 	}
-	relativeError := min(float64(took)/predicted-1, mostError)
+	relativeError, pace := float64(took)/predicted-1, ownPace
+	if relativeError > mostError { // perhaps it was merely kept waiting, which says nothing of its work
+		relativeError, pace = mostError, 0
+	}
 	for kind, amount := range work {
-		m[kind] *= 1 + pace*relativeError*m[kind]*amount/predicted
+		m[kind] *= 1 + relativeError*(commonPace+pace*m[kind]*amount/predicted)
 	}
 }
 
