@@ -28,7 +28,7 @@ not open again, and a server that still runs on it stops taking writes.`,
 			if data == "" || url == "" {
 				return usageErrorf("rebuild needs --data DIR and --bucket URL")
 			}
-			if err := bucket.CheckURL(url); err != nil {
+			if err := bucket.CheckURL(url, data); err != nil {
 				return usageError{err}
 			}
 			log := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))

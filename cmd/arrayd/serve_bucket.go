@@ -26,7 +26,7 @@ func (f *bucketFlags) add(cmd *cobra.Command) {
 
 func (f *bucketFlags) apply(config *host.Config) error {
 	if f.url != "" {
-		if err := bucket.CheckURL(f.url); err != nil {
+		if err := bucket.CheckURL(f.url, config.Data); err != nil {
 			return usageError{err}
 		}
 	}

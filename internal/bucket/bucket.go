@@ -7,6 +7,7 @@
 package bucket
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	_ "gocloud.dev/blob/s3blob" // registers s3://
@@ -23,9 +25,6 @@ import (
 
 	"arrayd/internal/sqlerr"
 )
-
-// Patience is how long a request for up to some tens of megabytes may take.
-const Patience = 2 * time.Minute
 
 // Options configures a bucket. The zero Options has no cache.
 type Options struct {
@@ -37,8 +36,9 @@ type Options struct {
 // Bucket is an open bucket. Its methods may be called concurrently.
 type Bucket struct {
 	location
-	objects *blob.Bucket
-	cache   *cache // nil if there is none
+	objects  *blob.Bucket
+	cache    *cache // nil if there is none
+	patience time.Duration
 }
 
 // Open opens s3://NAME[/PREFIX][?OPTION=VALUE&...] or file:///DIR. It sends no request.
@@ -47,7 +47,7 @@ func Open(ctx context.Context, url string, options Options) (*Bucket, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bucket{location: where}
+	b := &Bucket{location: where, patience: patience}
 	if options.CacheBytes > 0 {
 		if b.cache, err = openCache(options.CacheDir, options.CacheBytes); err != nil {
 			return nil, sqlerr.New(sqlerr.IO, "cannot open the bucket's cache: %w", err)
@@ -80,27 +80,38 @@ func (b *Bucket) explain(ctx context.Context, verb, key string, err error) error
 	return sqlerr.New(sqlerr.IO, "cannot %s %s/%s: %w", verb, b, key, err)
 }
 
-// Limit returns a context that ends after [Patience], with an error that says so.
-func (b *Bucket) Limit(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, Patience, sqlerr.New(sqlerr.IO, "the bucket %s did not answer within %v", b, Patience))
-}
-
 // Get returns an object. If there is none, its error matches [fs.ErrNotExist].
 func (b *Bucket) Get(ctx context.Context, key string) ([]byte, error) {
-	ctx, cancel := b.Limit(ctx)
+	ctx, cancel := b.limit(ctx)
 	defer cancel()
-	data, err := b.objects.ReadAll(ctx, key)
-	return data, b.explain(ctx, "read", key, err)
+	var data bytes.Buffer
+	err := b.objects.Download(ctx, key, &data, quietly)
+	return data.Bytes(), b.explain(ctx, "read", key, err)
 }
+
+// quietly keeps the S3 client from printing a line for each response that has no checksum of
+// S3's. What is read has checksums of its own.
+var quietly = &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
+	if options := new([]func(*s3.Options)); as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
+}}
 
 // Read is [Bucket.Get] for an object of any size.
 func (b *Bucket) Read(ctx context.Context, key string, use func(io.Reader) error) error {
-	r, err := b.objects.NewReader(ctx, key, nil)
+	s := b.newStream(ctx, "read", key)
+	defer s.cancel(nil)
+	var r *blob.Reader
+	err := s.step(func() (err error) {
+		r, err = b.objects.NewReader(s.ctx, key, quietly)
+		return err
+	})
 	if err != nil {
-		return b.explain(ctx, "read", key, err)
+		return err
 	}
 	defer r.Close()
-	return use(r)
+	return use(s.inSteps(r.Read))
 }
 
 // Object is an entry of a listing.
@@ -114,7 +125,7 @@ type Object struct {
 func (b *Bucket) List(ctx context.Context, prefix string, visit func(Object) error) error {
 	const pageSize = 1000
 	for token := blob.FirstPageToken; len(token) > 0; {
-		limited, cancel := b.Limit(ctx)
+		limited, cancel := b.limit(ctx)
 		page, next, err := b.objects.ListPage(limited, token, pageSize, &blob.ListOptions{Prefix: prefix})
 		err = b.explain(limited, "list", prefix, err)
 		cancel()
@@ -135,7 +146,7 @@ func (b *Bucket) List(ctx context.Context, prefix string, visit func(Object) err
 
 // Delete removes an object, if it exists.
 func (b *Bucket) Delete(ctx context.Context, key string) error {
-	ctx, cancel := b.Limit(ctx)
+	ctx, cancel := b.limit(ctx)
 	defer cancel()
 	if err := b.objects.Delete(ctx, key); gcerrors.Code(err) != gcerrors.NotFound && err != nil {
 		return b.explain(ctx, "delete", key, err)

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"arrayd/internal/bucket/buckettest"
 	"arrayd/internal/sqlerr"
@@ -160,6 +161,25 @@ func TestRequests(t *testing.T) {
 	}
 }
 
+func TestSilentServer(t *testing.T) {
+	server := buckettest.New(t)
+	b := open(t, server.URL, Options{})
+	b.patience = time.Millisecond
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		_, _ = io.Copy(io.Discard, r.Body)
+		<-r.Context().Done()
+		return true
+	})
+	ctx := t.Context()
+	_, get := b.Get(ctx, "key")
+	_, ranges := b.ReadRanges(ctx, "key", Range{Length: 1})
+	for i, err := range []error{get, ranges, b.Put(ctx, "key", []byte("text")), b.Read(ctx, "key", nil), b.List(ctx, "", nil), b.Delete(ctx, "key")} {
+		if sqlerr.Code(err) != sqlerr.IO || !strings.Contains(err.Error(), "did not answer") {
+			t.Errorf("call %d gave %v", i, err)
+		}
+	}
+}
+
 func cachedFiles(t *testing.T, dir string) (paths []string, bytes int64) {
 	t.Helper()
 	entries, err := os.ReadDir(dir)
@@ -224,13 +244,13 @@ func TestURLs(t *testing.T) {
 		}
 	}
 	for _, refused := range []string{
-		"", "/SECRET", "file://SECRET/dir", "file:SECRET", "file:///dir?secret_key_path=SECRET", "gs://SECRET", "s3:///SECRET",
+		"", "file:///data", "file:///data/tmp", "/SECRET", "file://SECRET/dir", "file:SECRET", "file:///dir?secret_key_path=SECRET", "gs://SECRET", "s3:///SECRET",
 		"s3://key:SECRET@arrays", "s3://SECRET@arrays", "s3://key:SEC/RET@arrays", "s3://key:1/SECRET@arrays", "s3://key:1?SECRET@arrays",
 		"s3://arrays?secret_access_key=SECRET", "s3://arrays?SECRET", "s3://arrays?region=%SECRET", "s3://arrays#SECRET",
 		"s3://arrays?endpoint=http://key:SECRET@host", "s3://arrays?endpoint=http://host?token=SECRET",
 		"s3://arrays?endpoint=http://host&endpoint=http://key:SECRET@host",
 	} {
-		if err := CheckURL(refused); sqlerr.Code(err) != sqlerr.BadArgument || strings.Contains(err.Error(), "SEC") {
+		if err := CheckURL(refused, "/data"); sqlerr.Code(err) != sqlerr.BadArgument || strings.Contains(err.Error(), "SEC") {
 			t.Errorf("%s gave %v", refused, err)
 		}
 	}

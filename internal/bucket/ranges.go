@@ -57,13 +57,15 @@ func (b *Bucket) ReadRanges(ctx context.Context, key string, ranges ...Range) ([
 // ReadUncached is [Bucket.ReadRanges] without the cache.
 func (b *Bucket) ReadUncached(ctx context.Context, key string, ranges ...Range) ([][]byte, error) {
 	found := make([][]byte, len(ranges))
-	for from, to := 0, 0; from < len(ranges); from = to {
-		for to = from + 1; to < len(ranges) && ranges[to].Offset == ranges[to-1].End(); {
+	for from := 0; from < len(ranges); {
+		to := from + 1
+		for to < len(ranges) && ranges[to].Offset == ranges[to-1].End() {
 			to++
 		}
 		if err := b.readAdjoining(ctx, key, ranges[from:to], found[from:to]); err != nil {
 			return nil, err
 		}
+		from = to
 	}
 	return found, nil
 }
@@ -76,7 +78,7 @@ func (b *Bucket) readAdjoining(ctx context.Context, key string, ranges []Range, 
 	if ranges[0].Offset == ranges[len(ranges)-1].End() {
 		return nil
 	}
-	ctx, cancel := b.Limit(ctx)
+	ctx, cancel := b.limit(ctx)
 	defer cancel()
 	for range attempts {
 		if err = b.request(ctx, key, ranges, found); !errors.Is(err, errCut) {
@@ -94,7 +96,7 @@ func (b *Bucket) readAdjoining(ctx context.Context, key string, ranges []Range, 
 
 func (b *Bucket) request(ctx context.Context, key string, ranges []Range, found [][]byte) error {
 	start, end := ranges[0].Offset, ranges[len(ranges)-1].End()
-	body, err := b.objects.NewRangeReader(ctx, key, start, end-start, nil)
+	body, err := b.objects.NewRangeReader(ctx, key, start, end-start, quietly)
 	if refusal, ok := errors.AsType[smithy.APIError](err); ok && refusal.ErrorCode() == "InvalidRange" {
 		return b.damaged(key, "ends before byte %d", start)
 	} else if err != nil {

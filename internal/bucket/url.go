@@ -3,6 +3,7 @@ package bucket
 import (
 	"net/url"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -22,10 +23,20 @@ type location struct {
 	driverURL string // of any other, as gocloud wants it
 }
 
-// CheckURL says why [Open] would refuse a URL, or returns nil.
-func CheckURL(text string) error {
-	_, err := parseURL(text)
-	return err
+// CheckURL says why a URL cannot name the bucket of the data directory dir, or returns nil.
+func CheckURL(text, dir string) error {
+	where, err := parseURL(text)
+	if err != nil || where.dir == "" {
+		return err
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	// Parts of a data directory are emptied without notice.
+	if inside, err := filepath.Rel(dir, where.dir); err == nil && filepath.IsLocal(inside) {
+		return sqlerr.New(sqlerr.BadArgument, "the bucket %s must lie outside the data directory", where)
+	}
+	return nil
 }
 
 // parseURL quotes nothing of a URL that it refuses, since that may hold a secret.

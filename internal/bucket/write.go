@@ -13,8 +13,6 @@ import (
 
 // Put is [Bucket.Write] for bytes that are at hand.
 func (b *Bucket) Put(ctx context.Context, key string, data []byte) error {
-	ctx, cancel := b.Limit(ctx)
-	defer cancel()
 	return b.Write(ctx, key, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
@@ -33,11 +31,13 @@ func (b *Bucket) WriteDurably(ctx context.Context, key string, fill func(io.Writ
 }
 
 func (b *Bucket) write(ctx context.Context, key string, sync bool, fill func(io.Writer) error) error {
-	writing, abandon := context.WithCancel(ctx)
-	defer abandon()
+	s := b.newStream(ctx, "write", key)
+	defer s.cancel(nil)
 	var file *os.File // fileblob never syncs, but shows its file
-	w, err := b.objects.NewWriter(writing, key, &blob.WriterOptions{
+	w, err := b.objects.NewWriter(s.ctx, key, &blob.WriterOptions{
 		ContentType: "application/octet-stream",
+		// A large upload to S3 takes a buffer of 8 MiB for each part under way, and one more.
+		MaxConcurrency: 2,
 		BeforeWrite: func(as func(any) bool) error {
 			as(&file)
 			return nil
@@ -46,30 +46,23 @@ func (b *Bucket) write(ctx context.Context, key string, sync bool, fill func(io.
 	if err != nil {
 		return b.explain(ctx, "write", key, err)
 	}
-	buffered := bufio.NewWriterSize(writerFunc(func(data []byte) (int, error) {
-		n, err := w.Write(data)
-		return n, b.explain(ctx, "write", key, err)
-	}), 64<<10)
+	buffered := bufio.NewWriterSize(s.inSteps(w.Write), 64<<10)
 	if err = fill(buffered); err == nil {
 		err = buffered.Flush()
 	}
 	if err == nil && sync {
-		err = b.explain(ctx, "write", key, file.Sync())
+		err = s.step(file.Sync)
 	}
 	if err != nil {
-		abandon()
+		s.cancel(nil)
 		_ = w.Close() // it can only say that the write was abandoned
 		return err
 	}
-	if err = w.Close(); err == nil && sync {
-		err = b.syncDirs(key)
+	if err := s.step(w.Close); err != nil || !sync {
+		return err
 	}
-	return b.explain(ctx, "write", key, err)
+	return s.step(func() error { return b.syncDirs(key) })
 }
-
-type writerFunc func([]byte) (int, error)
-
-func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
 
 // syncDirs makes the name of an object in a directory durable.
 func (b *Bucket) syncDirs(key string) error {

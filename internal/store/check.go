@@ -94,9 +94,7 @@ func (c *checker) checkPack(ctx context.Context, t *Table, p *pack) error {
 // checkCheckpoint reads the newest checkpoint, and has the next upkeep replace a damaged one.
 func (db *DB) checkCheckpoint(ctx context.Context) error {
 	r := db.remote
-	if !r.upkeep.TryLock() {
-		return nil // it is being replaced, or the database is still moving
-	}
+	r.upkeep.Lock()
 	defer r.upkeep.Unlock()
 	newest, _, err := r.listCheckpoints(ctx)
 	if r.kept != nil {

@@ -62,7 +62,8 @@ func (db *DB) renewCheckpoint(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	next.number, r.kept = newest+1, nil
+	r.lastNumber = max(r.lastNumber, newest) + 1
+	next.number, r.kept = r.lastNumber, nil
 	err = r.bucket.WriteDurably(ctx, checkpointKey(next.number), func(w io.Writer) error { return writeCheckpoint(w, taken, entries) })
 	if err != nil {
 		return err

@@ -10,10 +10,27 @@ import (
 	"arrayd/internal/bucket"
 )
 
+// collectIfDue deletes nothing unless the only checkpoint is one that this process wrote, nor
+// after a failed commit, which the next start may find.
+func (db *DB) collectIfDue(ctx context.Context, grace time.Duration) error {
+	r := db.remote
+	if err := db.writable(); err != nil || r.kept == nil {
+		return err
+	}
+	if due, released := r.sweepDue.Swap(false), db.packs.takeReleased(); !due && !released {
+		return nil
+	}
+	more, err := db.collect(ctx, grace)
+	if more || err != nil {
+		r.sweepDue.Store(true)
+	}
+	return err
+}
+
 // collect deletes the objects that no segment, checkpoint or running query needs, and reports
 // whether it left garbage for later. Nothing comes to be needed again, and whatever is being
-// written was needed before it was begun, so no reader depends on the grace. That keeps a
-// stop object for long enough that tasks see it.
+// written was needed before it was begun, so no reader depends on the grace, nor on
+// the bucket's clock. The grace keeps a stop object for long enough that tasks see it.
 func (db *DB) collect(ctx context.Context, grace time.Duration) (more bool, err error) {
 	const deletesAtOnce = 8
 	r := db.remote

@@ -122,7 +122,7 @@ func newDB(dir string, options Options) *DB {
 // Open opens the database in dir, and creates it if dir is missing or empty.
 func Open(dir string, options Options) (_ *DB, err error) {
 	if options.Bucket != "" {
-		if err := bucket.CheckURL(options.Bucket); err != nil {
+		if err := bucket.CheckURL(options.Bucket, dir); err != nil {
 			return nil, err
 		}
 	}
@@ -139,7 +139,7 @@ func Open(dir string, options Options) (_ *DB, err error) {
 	if err != nil {
 		_ = db.closeFiles() // the first failure is the one to tell
 		if damage, ok := errors.AsType[*sqlerr.Error](err); ok && damage.Code == sqlerr.Corrupt {
-			damage.Hint = "The database cannot be opened, even to check it. Restore it from a backup."
+			damage.Hint = "The database cannot be opened, even to check it. Restore it from a backup, or rebuild it from its bucket."
 		}
 		return nil, err
 	}

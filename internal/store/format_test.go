@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"arrayd/array"
@@ -35,35 +36,76 @@ func fillSample(t *testing.T, db *DB) {
 
 // TestSavedFormats opens a database saved in each format that was ever released.
 func TestSavedFormats(t *testing.T) {
-	path := func(version int) string { return filepath.Join("testdata", fmt.Sprintf("format-%d.zip", version)) }
 	if *writeSample {
-		saveSample(t, path(FormatVersion))
+		saveSamples(t)
 	}
 	fresh := open(t, smallSizes(nil))
 	fillSample(t, fresh)
-	for version := 1; version <= FormatVersion; version++ {
-		saved, err := zip.OpenReader(path(version))
+	want := mustDump(t, fresh)
+	wantSample := func(dir, bucket string) {
+		t.Helper()
+		db, err := Open(dir, Options{Bucket: bucket, Logger: quiet})
 		check(t, err)
-		dir := t.TempDir()
-		check(t, errors.Join(os.CopyFS(dir, saved), saved.Close()))
-		db, err := Open(dir, Options{})
-		check(t, err)
-		if mustDump(t, db) != mustDump(t, fresh) {
-			t.Errorf("format %d reads differently", version)
-		}
-		wantSound(t, db)
+		wantState(t, db, want)
 		check(t, db.Close())
+	}
+	for version := 1; version <= FormatVersion; version++ {
+		wantSample(unzip(t, samplePath(version, "")), "")
+
+		saved := unzip(t, samplePath(version, "-bucket"))
+		bucket, rebuilt := "file://"+filepath.Join(saved, "bucket"), t.TempDir()
+		copied := copyDir(t, bucket)
+		wantSample(filepath.Join(saved, "data"), bucket)
+		_, err := Rebuild(t.Context(), rebuilt, Options{Bucket: copied})
+		check(t, err)
+		wantSample(rebuilt, copied)
 	}
 }
 
-func saveSample(t *testing.T, path string) {
-	dir := t.TempDir()
-	db, err := Open(dir, smallSizes(nil))
+func samplePath(version int, kind string) string {
+	return filepath.Join("testdata", fmt.Sprintf("format-%d%s.zip", version, kind))
+}
+
+func unzip(t *testing.T, path string) (dir string) {
+	saved, err := zip.OpenReader(path)
 	check(t, err)
-	fillSample(t, db)
-	check(t, db.Close())
-	f, err := os.Create(path)
+	dir = t.TempDir()
+	check(t, errors.Join(os.CopyFS(dir, saved), saved.Close()))
+	return dir
+}
+
+func saveSamples(t *testing.T) {
+	save := func(path, root, dir, bucket string) {
+		options := smallSizes(nil)
+		options.Bucket = bucket
+		db, err := Open(dir, options)
+		check(t, err)
+		fillSample(t, db)
+		check(t, db.Close())
+		f, err := os.Create(path)
+		check(t, err)
+		archive := zip.NewWriter(f)
+		check(t, errors.Join(archive.AddFS(os.DirFS(root)), archive.Close(), f.Close()))
+	}
+	alone, both := t.TempDir(), t.TempDir()
+	save(samplePath(FormatVersion, ""), alone, alone, "")
+	save(samplePath(FormatVersion, "-bucket"), both, filepath.Join(both, "data"), "file://"+filepath.Join(both, "bucket"))
+}
+
+func TestPackIsAsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/format.md")
 	check(t, err)
-	archive := zip.NewWriter(f)
-	check(t, errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), f.Close()))
+	_, example, _ := strings.Cut(string(page), "```pack\n")
+	example, _, _ = strings.Cut(example, "```")
+	var want []string
+	for line := range strings.Lines(example) {
+		bytes, _, _ := strings.Cut(line, "  ")
+		want = append(want, bytes)
+	}
+	p, _ := layOutPack("packs/N", [][][]byte{{nil, {0x00, 0x01, 0x02, 0x0e, 0x08}}})
+	s := &segment{bytes: 5}
+	s.pack.Store(p)
+	if got := fmt.Sprintf("% x", encodeSegment(s)); got != strings.Join(want, " ") {
+		t.Errorf("the entry is %s", got)
+	}
 }

@@ -13,8 +13,8 @@ import (
 // one, and the largest inline ones once they add up. Each moves in a commit of its own.
 func (db *DB) offload(ctx context.Context) (err error) {
 	defer containPanic(&err)
-	db.remote.upkeep.Lock()
-	defer db.remote.upkeep.Unlock()
+	db.remote.moving.Lock()
+	defer db.remote.moving.Unlock()
 	ingested, inline := db.localSegments()
 	if len(ingested) > 0 {
 		db.log.Info("moving the database to the bucket", "bucket", db.remote.bucket.String(), "bytes", bytesOf(ingested))

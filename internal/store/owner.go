@@ -121,8 +121,6 @@ func (db *DB) writeToken(ctx context.Context, token, next string) error {
 	if err := db.saveDeed(deed{url: r.bucket.URL(), previous: token, current: next}); err != nil {
 		return err
 	}
-	ctx, cancel := r.bucket.Limit(ctx)
-	defer cancel()
 	err := r.bucket.WriteDurably(ctx, ownerKey, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, next)
 		return err

@@ -70,8 +70,6 @@ func (b *storedBlock) pack() *pack {
 
 // writePack durably writes what [layOutPack] returned.
 func (r *remote) writePack(ctx context.Context, p *pack, pieces [][]byte) error {
-	ctx, cancel := r.bucket.Limit(ctx)
-	defer cancel()
 	return r.bucket.WriteDurably(ctx, p.key, func(w io.Writer) error {
 		for _, piece := range pieces {
 			if _, err := w.Write(piece); err != nil {

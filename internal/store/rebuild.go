@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -15,7 +16,7 @@ import (
 // [Options.Bucket], and returns when that was taken. The directory that had the bucket loses it.
 func Rebuild(ctx context.Context, dir string, options Options) (taken time.Time, err error) {
 	db := newDB(dir, options)
-	if err := checkEmpty(db.disk, db.dir, "rebuild in"); err != nil {
+	if err := cmp.Or(bucket.CheckURL(options.Bucket, dir), checkEmpty(db.disk, db.dir, "rebuild in")); err != nil {
 		return taken, err
 	}
 	b, err := bucket.Open(ctx, options.Bucket, bucket.Options{})

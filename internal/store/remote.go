@@ -29,8 +29,12 @@ type remote struct {
 	running  sync.Map    // the ids of the queries that have not ended
 	sweepDue atomic.Bool // whether the bucket may hold garbage
 
-	upkeep sync.Mutex      // held to move segments, write a checkpoint or collect
-	kept   *keptCheckpoint // nil unless the bucket is known to have just this one; under upkeep
+	moving sync.Mutex // held to move segments
+
+	upkeep sync.Mutex      // held to write a checkpoint or collect, and for what follows
+	kept   *keptCheckpoint // nil unless the bucket is known to have just this one
+	// lastNumber is never used again, since a checkpoint that seemed to fail may yet arrive.
+	lastNumber uint64
 }
 
 // Bucket returns the database's bucket, or nil if it has none.
@@ -95,38 +99,36 @@ func (db *DB) tidyBucket(ctx context.Context) error {
 	return errors.Join(db.stopAbandoned(ctx), db.offload(ctx), db.dropGarbage(ctx), db.checkpointAndCollect(ctx, 0))
 }
 
-// leaveBucket brings the checkpoint up to date for Close. The directory has everything, so
-// a failure is only logged.
+// leaveBucket brings the checkpoint up to date for Close, and collects for a moment, since a
+// command may never run for an interval. The directory has everything, so it only logs a failure.
 func (db *DB) leaveBucket() {
+	const moment = 5 * time.Second
 	if db.remote == nil || db.isReadOnly() {
 		return
 	}
-	ctx, cancel := db.remote.bucket.Limit(context.Background())
-	defer cancel()
-	if err := db.checkpointAndCollect(ctx, db.remote.interval); err != nil {
+	db.remote.upkeep.Lock()
+	defer db.remote.upkeep.Unlock()
+	if err := db.renewCheckpoint(context.Background()); err != nil {
 		db.log.Error("the bucket's checkpoint may lack the latest commits", "error", err)
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), moment)
+	defer cancel()
+	if err := db.collectIfDue(ctx, db.remote.interval); err != nil && ctx.Err() == nil {
+		db.log.Error("the bucket's upkeep failed", "error", err)
 	}
 }
 
-// checkpointAndCollect deletes nothing unless the bucket is still this database's, and its
-// only checkpoint is one that this process wrote.
+// checkpointAndCollect also has an idle database find out that it has lost its bucket.
 func (db *DB) checkpointAndCollect(ctx context.Context, grace time.Duration) (err error) {
 	defer containPanic(&err)
-	r := db.remote
-	r.upkeep.Lock()
-	defer r.upkeep.Unlock()
-	if err := cmp.Or(db.writable(), db.confirmOwner(ctx)); err != nil {
+	db.remote.upkeep.Lock()
+	defer db.remote.upkeep.Unlock()
+	if err := db.confirmOwner(ctx); err != nil {
 		return err
 	}
-	if err := db.renewCheckpoint(ctx); err != nil || r.kept == nil {
+	if err := db.renewCheckpoint(ctx); err != nil {
 		return err
 	}
-	if due, released := r.sweepDue.Swap(false), db.packs.takeReleased(); !due && !released {
-		return nil
-	}
-	more, err := db.collect(ctx, grace)
-	if more || err != nil {
-		r.sweepDue.Store(true)
-	}
-	return err
+	return db.collectIfDue(ctx, grace)
 }

@@ -32,6 +32,12 @@ type stage struct {
 func (s *stage) add(b *storedBlock) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	// A pack stays short of the limit, which is where an upload to S3 takes several requests.
+	if s.db.remote != nil && s.bytes > 0 && s.bytes+b.storedBytes() >= int64(s.db.segmentBytes) {
+		if err := s.startIngest(); err != nil {
+			return err
+		}
+	}
 	s.blocks = append(s.blocks, b)
 	s.bytes += b.storedBytes()
 	s.memory.Take(b.storedBytes())

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestServeWithBucketAndRebuild(t *testing.T) {
+	const digest = "aggregate(A, count(*), sum(v))"
+	d, dir := newDesk(t), t.TempDir()
+	bucket := "file://" + dir
+	d.write("files/empty", "")
+	d.refuses(1, "has no checkpoint", "rebuild", "--bucket", bucket)
+	client, _, stop := d.served("--bucket", bucket, "--files", "files")
+	client.do("shell", "-c", "store(build(<v:int64>[i=1:400000], random()), A)")
+	want := client.csv(digest)
+	client.do("backup", "copy")
+	d.equal(client.do("check"), "No damage found.\n")
+	stop()
+	if d.list(filepath.Join(dir, "packs")) == "" || d.list("db/cache") == "" {
+		t.Error("the bucket has no pack, or the cache is empty")
+	}
+	d.equal(d.csv(digest), want)
+	d.refuses(1, "is not empty", "rebuild", "--bucket", bucket)
+
+	d.target[1] = "rebuilt"
+	d.do("rebuild", "--bucket", bucket)
+	d.equal(d.csv(digest), want)
+	d.target[1] = "db"
+	d.refuses(1, "belongs to another data directory", "check")
+
+	if err := os.RemoveAll(dir); err != nil {
+		t.Fatal(err)
+	}
+	d.target[1] = "files/copy"
+	d.equal(d.csv(digest), want)
+}
+
+func TestBucketFlagsAreChecked(t *testing.T) {
+	d := newDesk(t)
+	for _, command := range []string{"serve", "rebuild"} {
+		status, stdout, stderr := d.try(command, "--bucket", "s3://key:SECRET@arrays")
+		if d.contains(stderr, "must hold no credentials"); status != exitUsage || strings.Contains(stdout+stderr, "SECRET") {
+			t.Errorf("%s ended with %d and said %s%s", command, status, stdout, stderr)
+		}
+	}
+	d.refuses(exitUsage, "--bucket URL", "rebuild")
+	d.refuses(exitUsage, "--bucket-cache", "serve", "--bucket-cache", "lots")
+	d.refuses(exitUsage, "--checkpoint-interval", "serve", "--checkpoint-interval", "0")
+	d.equal(d.list("."), "")
+}
