@@ -17,6 +17,7 @@ import (
 	"arrayd/afl/internal/exec"
 	_ "arrayd/afl/internal/genomics" // registers the operators on regions
 	_ "arrayd/afl/internal/ops"      // registers the operators
+	"arrayd/afl/internal/stages"
 	"arrayd/afl/internal/syntax"
 	"arrayd/afl/internal/views"
 	"arrayd/array"
@@ -51,6 +52,8 @@ type Engine struct {
 	labels   bind.LabelCache
 	views    *views.Manager
 	gate     *exec.Gate
+	// planner is nil without a cluster.
+	planner *stages.Planner
 	// places is how many statements can have buffers of a useful size at once.
 	places int
 }
@@ -71,6 +74,7 @@ func Open(db *storage.DB, options Options) *Engine {
 	e := &Engine{db: (*store.DB)(db), options: options}
 	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
 	e.gate = exec.NewGate(e.places, longestWait)
+	e.planner = stages.NewPlanner(e.db, options.Cluster, options.Threads)
 	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: &e.labels, KafkaBrokers: options.KafkaBrokers})
 	return e
 }
@@ -82,6 +86,8 @@ type Client struct {
 	ReadOnly bool
 	// Admin may see and cancel the queries of other users.
 	Admin bool
+	// Engine is where statements run: "local", "cluster", or "auto", the default, for the cheaper.
+	Engine string
 }
 
 type clientKey struct{}

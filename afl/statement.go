@@ -83,11 +83,16 @@ func (s *Statement) Writes() bool { return s.writes }
 // query goes on as its result is read, until ctx ends. The caller must close the result.
 func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, error) {
 	return s.engine.start(ctx, s.text, func(result *Result) error {
+		placer, err := s.engine.planner.Placer(clientOf(ctx).Engine)
+		if err != nil {
+			return err
+		}
 		snapshot := s.engine.db.Snapshot()
 		release := sync.OnceFunc(snapshot.Release)
 		result.run.Defer(release)
-		binder := s.binder(result, snapshot, params)
-		node, command, err := binder.Statement(s.syntax)
+		binder := s.binder(result, snapshot, placer, params)
+		placed, err := binder.Place(s.syntax)
+		node, command := placed.Node, placed.Command
 		switch {
 		case err != nil:
 			return err
@@ -98,30 +103,39 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 			// Only queries take turns: a write that waited would hold up all others to its array.
 			result.run.Ticket = s.engine.gate.NewTicket()
 			defer result.run.Ticket.Return() // sorts are done by then, and the client may pause the rest
-			return result.open(binder, node)
+			return placed.Do(func() error { return result.open(binder, node) })
 		case !command.Harmless:
 			if err := mayWrite(ctx); err != nil {
 				return err
 			}
 		}
 		if len(command.Targets) == 0 {
-			result.outcome, err = command.Run(result.run, nil)
-			return err
+			return result.carryOut(placed, nil)
 		}
 		release()
 		return s.engine.db.Update(result.run.Context(), command.Targets, func(txn *store.Txn) error {
 			// Bound again, the command sees every earlier write to its targets.
-			_, command, err := s.binder(result, txn.Snapshot(), params).Statement(s.syntax)
-			if err == nil {
-				result.outcome, err = command.Run(result.run, txn)
+			placed, err := s.binder(result, txn.Snapshot(), placer, params).Place(s.syntax)
+			if err != nil {
+				return err
 			}
-			return err
+			return result.carryOut(placed, txn)
 		})
 	})
 }
 
-func (s *Statement) binder(result *Result, snapshot *store.Snapshot, params []array.Value) *bind.Binder {
-	return bind.New(s.engine.environment(result.run.Context(), snapshot, result.notify), params)
+func (s *Statement) binder(result *Result, snapshot *store.Snapshot, placer bind.Placer, params []array.Value) *bind.Binder {
+	env := s.engine.environment(result.run.Context(), snapshot, result.notify)
+	env.Placer = placer
+	return bind.New(env, params)
+}
+
+// carryOut runs a command.
+func (r *Result) carryOut(placed bind.Placement, txn *store.Txn) error {
+	return placed.Do(func() (err error) {
+		r.outcome, err = placed.Command.Run(r.run, txn)
+		return err
+	})
 }
 
 // start gives a statement its run and its result, and lets begin fill that in.

@@ -14,6 +14,7 @@ import (
 	"arrayd/array"
 	"arrayd/internal/pgtext"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/tasks"
 	"arrayd/server/internal/wire"
 )
 
@@ -29,6 +30,7 @@ type setting struct {
 // The settings that the server itself looks at.
 var (
 	serverVersion    = &setting{"server_version", "", true, nil}
+	chosenEngine     = &setting{"engine", tasks.Auto, false, checkEngine}
 	statementTimeout = &setting{"statement_timeout", "0", false, checkTimeout}
 	defaultReadOnly  = &setting{"default_transaction_read_only", "off", true, checkBool}
 	blockReadOnly    = &setting{"transaction_read_only", "off", false, checkBool} // kept in the block
@@ -40,6 +42,7 @@ var allSettings = []*setting{
 	{"DateStyle", "ISO, MDY", true, checkDateStyle},
 	{"default_transaction_isolation", "read committed", false, checkIsolation},
 	defaultReadOnly,
+	chosenEngine,
 	{"extra_float_digits", "1", false, anyValue},
 	{"integer_datetimes", "on", true, nil},
 	{"IntervalStyle", "postgres", true, anyValue},
@@ -107,6 +110,13 @@ func checkDateStyle(value string) (string, error) {
 		return "", sqlerr.New(sqlerr.Unsupported, "the only DateStyle is ISO, not %s", pgtext.Excerpt(value))
 	}
 	return "ISO, MDY", nil
+}
+
+func checkEngine(value string) (string, error) {
+	if engine := strings.ToLower(value); slices.Contains(tasks.Engines, engine) {
+		return engine, nil
+	}
+	return "", sqlerr.New(sqlerr.BadArgument, "the engine is 'auto', 'local' or 'cluster', not %s", pgtext.Excerpt(value))
 }
 
 func checkIsolation(value string) (string, error) {

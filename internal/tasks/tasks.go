@@ -11,6 +11,16 @@ import "context"
 // Separator stands between a task's number and its receipt.
 const Separator = "\x01"
 
+// The engines that a user may choose.
+const (
+	Auto      = "auto"
+	Local     = "local"
+	OnCluster = "cluster"
+)
+
+// Engines lists them.
+var Engines = []string{Auto, Local, OnCluster}
+
 // Runner runs stages. Its methods may be called concurrently.
 type Runner interface {
 	// Run has `arrayd task stageURL` do tasks 0 to n-1, and returns one attempt's receipt for each, in task order.
@@ -20,9 +30,11 @@ type Runner interface {
 // Cluster is what an engine knows of the machines that work for it.
 type Cluster struct {
 	Runner Runner
-	// Slots returns how many tasks can run at once, or 0 if that is not known. It is asked
+	// Slots returns how many tasks can run at once, or 0 if the cluster does not answer. It is asked
 	// whenever a query is planned, so it must not wait. It may be nil.
 	Slots func() int
 	// TaskMemory is what the process of one task may use. The default is 1 GiB.
 	TaskMemory int64
+	// TaskCells is the fewest cells that are worth a task. The default is 2^20.
+	TaskCells int64
 }

@@ -11,26 +11,34 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// RunScripts runs each script in testdata, from an empty database, under every one of [Configs].
+// RunScripts runs each script in testdata, from an empty database, under every one of some configs.
+// It returns how many stages ran on clusters.
 // With someColumns, a header names only the columns to compare. Package tests/afl describes scripts.
-func RunScripts(t *testing.T, someColumns bool) {
+func RunScripts(t *testing.T, someColumns bool, configs ...Config) (stages int64) {
 	paths, err := filepath.Glob("testdata/*.slt")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found no scripts (%v)", err)
 	}
 	for _, path := range paths {
 		records := parseScript(t, path)
-		for _, config := range Configs {
+		for _, config := range configs {
 			t.Run(filepath.Base(path)+"/"+config.String(), func(t *testing.T) {
 				db := Open(t, config)
 				for _, r := range records {
+					if db.Cluster != nil && r.kind == "query" && strings.Contains(r.afl, "explain(") {
+						continue // the plan is another
+					}
 					if fault := r.check(db, someColumns); fault != "" {
 						t.Errorf("%s:%d: %s\n%s", path, r.line, r.afl, fault)
 					}
 				}
+				if db.Cluster != nil {
+					stages += db.Cluster.Stages.Load()
+				}
 			})
 		}
 	}
+	return stages
 }
 
 type record struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -20,6 +21,7 @@ import (
 	"arrayd/internal/lex"
 	"arrayd/internal/pgtext"
 	"arrayd/internal/store"
+	"arrayd/internal/tasks"
 	"arrayd/storage"
 )
 
@@ -31,6 +33,8 @@ type Config struct {
 	BlockCells int
 	// KafkaBroker is the one that streams may read from.
 	KafkaBroker string
+	// TaskCells, if set, has a [Cluster] run all that it can, in tasks of at least so many cells.
+	TaskCells int64
 }
 
 // Configs covers one thread and several, with and without spilling, in few blocks and many.
@@ -46,7 +50,11 @@ func RandomConfig(rng *rand.Rand) Config {
 }
 
 func (c Config) String() string {
-	return fmt.Sprintf("threads=%d,memory=%d,block=%d", c.Threads, c.Memory, c.BlockCells)
+	text := fmt.Sprintf("threads=%d,memory=%d,block=%d", c.Threads, c.Memory, c.BlockCells)
+	if c.TaskCells > 0 {
+		text += fmt.Sprint(",task=", c.TaskCells)
+	}
+	return text
 }
 
 // DB is an engine that fails its test when a statement fails.
@@ -55,6 +63,9 @@ type DB struct {
 	Storage *storage.DB
 	// Files is the directory for input, load and save.
 	Files string
+	// Cluster is nil unless the config asks for one. Client runs the statements of [DB.Try].
+	Cluster *Cluster
+	Client  afl.Client
 
 	t testing.TB
 }
@@ -64,7 +75,11 @@ type DB struct {
 func Open(t testing.TB, config Config) *DB {
 	t.Helper()
 	memory := budget.New(cmp.Or(config.Memory, 1<<30))
-	inner, err := store.Open(t.TempDir(), store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells})
+	stored := store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells}
+	if config.TaskCells > 0 {
+		stored.Bucket = (&url.URL{Scheme: "file", Path: t.TempDir()}).String()
+	}
+	inner, err := store.Open(t.TempDir(), stored)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,8 +94,15 @@ func Open(t testing.TB, config Config) *DB {
 			t.Errorf("%d bytes of the budget were not given back", held)
 		}
 	})
-	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), t: t}
-	db.Engine = afl.Open(db.Storage, afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker)})
+	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), Client: afl.Client{Admin: true}, t: t}
+	options := afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker)}
+	if config.TaskCells > 0 {
+		db.Cluster, db.Client.Engine = new(Cluster), tasks.OnCluster
+		options.Cluster = &tasks.Cluster{
+			Runner: db.Cluster, Slots: func() int { return clusterSlots }, TaskMemory: config.Memory, TaskCells: config.TaskCells,
+		}
+	}
+	db.Engine = afl.Open(db.Storage, options)
 	return db
 }
 
@@ -94,7 +116,7 @@ type Table struct {
 // Try runs statements, and returns the result of the last.
 func (db *DB) Try(script string) (table Table, err error) {
 	for _, statement := range lex.Split(script) {
-		result, err := db.Run(db.t.Context(), statement.Text)
+		result, err := db.Run(afl.WithClient(db.t.Context(), db.Client), statement.Text)
 		if err != nil {
 			return Table{}, err
 		}

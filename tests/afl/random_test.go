@@ -20,14 +20,24 @@ var operators = map[string]func(*generator, model) (model, bool){}
 
 // TestRandomQueries nests random operators over random arrays, and compares each level
 // with its model. Replay a failure with -run 'TestRandomQueries/seed=N$'.
-func TestRandomQueries(t *testing.T) {
+func TestRandomQueries(t *testing.T) { queryAtRandom(t, *seeds, false) }
+
+func TestRandomQueriesInStages(t *testing.T) {
+	testdb.RequireStages(t, queryAtRandom(t, *seeds/3, true), int64(*seeds)*5)
+}
+
+// queryAtRandom returns how many stages ran.
+func queryAtRandom(t *testing.T, seeds uint64, staged bool) (stages int64) {
 	all, used := slices.Sorted(maps.Keys(operators)), map[string]int{}
 	ran := uint64(0)
-	for seed := range *seeds {
+	for seed := range seeds {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			ran++
 			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), t: t}
-			g.config = testdb.RandomConfig(g.Rand)
+			if g.config = testdb.RandomConfig(g.Rand); staged {
+				g.config.TaskCells = oneOf[int64](g, 1, 8, 40)
+				defer func() { stages += g.db.Cluster.Stages.Load() }()
+			}
 			g.db = testdb.Open(t, g.config)
 			for range 4 {
 				m := g.array(g.randomDims(), nil)
@@ -46,6 +56,7 @@ func TestRandomQueries(t *testing.T) {
 	if ran >= 100 && len(used) < len(all) {
 		t.Errorf("of %v, only %v were tried", all, used)
 	}
+	return stages
 }
 
 const mostCells = 3000

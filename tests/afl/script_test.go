@@ -19,4 +19,9 @@ import (
 	"arrayd/internal/testdb"
 )
 
-func TestScripts(t *testing.T) { testdb.RunScripts(t, false) }
+func TestScripts(t *testing.T) { testdb.RunScripts(t, false, testdb.Configs...) }
+
+func TestScriptsInStages(t *testing.T) {
+	stages := testdb.RunScripts(t, false, testdb.Config{Threads: 2, BlockCells: 2, TaskCells: 1})
+	testdb.RequireStages(t, stages, 200)
+}

@@ -43,9 +43,12 @@ const chromosomes = 4
 
 func pick[T any](w *world, options ...T) T { return options[w.IntN(len(options))] }
 
-func newWorld(t *testing.T, seed int) *world {
+func newWorld(t *testing.T, seed int, staged bool) *world {
 	w := &world{Rand: rand.New(rand.NewPCG(uint64(seed), uint64(len(t.Name())))), t: t}
 	config := testdb.RandomConfig(w.Rand)
+	if staged {
+		config.TaskCells = pick[int64](w, 1, 10)
+	}
 	t.Log(config)
 	w.db, w.stride = testdb.Open(t, config), pick[int64](w, 3, 3, 1<<15, 1<<18, 1<<32, 1<<50)
 	w.a, w.b = w.store(w.draw(pick(w, 0, 5, 40, 40, 120))), w.store(w.draw(pick(w, 0, 1, 15, 40, 40)))
@@ -319,16 +322,27 @@ func (w *world) check(q query) {
 	w.expect(call("region_jaccard", q, w.b, strand), naiveJaccard(q.regions, w.b.regions, apart))
 }
 
-func TestOperatorsAgainstNaive(t *testing.T) {
+func TestOperatorsAgainstNaive(t *testing.T) { compareWithNaive(t, *seeds, false) }
+
+func TestOperatorsInStages(t *testing.T) {
+	testdb.RequireStages(t, compareWithNaive(t, (*seeds+3)/4, true), int64(*seeds*len(operatorNames)))
+}
+
+// compareWithNaive returns how many stages ran.
+func compareWithNaive(t *testing.T, seeds int, staged bool) (stages int64) {
 	for _, name := range operatorNames {
-		for seed := range *seeds {
+		for seed := range seeds {
 			t.Run(fmt.Sprint(name, "/seed=", seed), func(t *testing.T) {
-				w := newWorld(t, seed+1000*slices.Index(operatorNames, name))
+				w := newWorld(t, seed+1000*slices.Index(operatorNames, name), staged)
 				w.check(operators[name](w, w.a, w.b))
 				w.check(operators[name](w, w.operand(w.a), w.operand(w.b)))
+				if staged {
+					stages += w.db.Cluster.Stages.Load()
+				}
 			})
 		}
 	}
+	return stages
 }
 
 // Thousands of regions on a chromosome fill several batches, and one region spans them all.

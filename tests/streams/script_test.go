@@ -8,4 +8,4 @@ import (
 	"arrayd/internal/testdb"
 )
 
-func TestScripts(t *testing.T) { testdb.RunScripts(t, true) }
+func TestScripts(t *testing.T) { testdb.RunScripts(t, true, testdb.Configs...) }

@@ -31,6 +31,8 @@ type Environment struct {
 	Derived Derived
 	// Notify sends the client a notice. It may be called concurrently.
 	Notify func(text string)
+	// Placer is nil unless there is a cluster.
+	Placer Placer
 }
 
 // Binder binds one statement.
@@ -44,6 +46,8 @@ type Binder struct {
 	operands map[syntax.Node]plan.Node
 	// Watcher, if set, hears of each operand before it is bound, and may refuse it.
 	Watcher func(syntax.Node, Use) error
+	// Bound, if set, hears what each operand was bound to.
+	Bound func(syntax.Node, plan.Node)
 	// Combining asks views to give the states behind their cells too.
 	Combining bool
 }
@@ -78,10 +82,9 @@ func (b *Binder) Statement(n syntax.Node) (plan.Node, *Command, error) {
 }
 
 // Array binds an argument that must be an array.
-func (b *Binder) Array(n syntax.Node) (plan.Node, error) {
-	if node, err := b.standInFor(n); node != nil || err != nil {
-		return node, err
-	}
+func (b *Binder) Array(n syntax.Node) (plan.Node, error) { return b.operand(n, b.array) }
+
+func (b *Binder) array(n syntax.Node) (plan.Node, error) {
 	switch n := n.(type) {
 	case *syntax.Name, *syntax.Version:
 		return b.named(n)

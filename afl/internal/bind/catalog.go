@@ -90,12 +90,7 @@ func CheckTarget(name string) *sqlerr.Error {
 }
 
 // Scan binds A or A@version.
-func (b *Binder) Scan(n syntax.Node) (plan.Node, error) {
-	if node, err := b.standInFor(n); node != nil || err != nil {
-		return node, err
-	}
-	return b.named(n)
-}
+func (b *Binder) Scan(n syntax.Node) (plan.Node, error) { return b.operand(n, b.named) }
 
 func (b *Binder) named(n syntax.Node) (plan.Node, error) {
 	var when syntax.Node

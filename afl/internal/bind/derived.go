@@ -53,14 +53,20 @@ func (b *Binder) errNotStored(name *syntax.Name) error {
 		WithHint("It has no versions and cannot be written so. store(" + name.String() + ", A) keeps a copy of a view.")
 }
 
-// standInFor tells the watcher of an operand, and returns its stand-in if it has one.
-func (b *Binder) standInFor(n syntax.Node) (plan.Node, error) {
+// operand returns n's stand-in, or else binds it, and tells those who listen.
+func (b *Binder) operand(n syntax.Node, bind func(syntax.Node) (plan.Node, error)) (node plan.Node, err error) {
 	if b.Watcher != nil {
 		if err := b.Watcher(n, Cells); err != nil {
 			return nil, err
 		}
 	}
-	return b.operands[n], nil
+	if node = b.operands[n]; node == nil {
+		node, err = bind(n)
+	}
+	if err == nil && b.Bound != nil {
+		b.Bound(n, node)
+	}
+	return node, err
 }
 
 // shapeOf returns the shape of what A or A@version names, even if that cannot be read.

@@ -41,10 +41,8 @@ func (r *Run) SortTogether(streams []Stream, keys [][]Key, whole int) ([]Stream,
 		if sets[i], err = r.makeRuns(s, keys[i]); err != nil {
 			return nil, err
 		}
-		for sets[i].overlap() > pagesPerRun {
-			if sets[i], err = r.mergeRuns(sets[i]); err != nil {
-				return nil, err
-			}
+		if sets[i], err = r.thinRuns(sets[i]); err != nil {
+			return nil, err
 		}
 	}
 	cuts := cutRuns(sets, whole)
@@ -53,6 +51,29 @@ func (r *Run) SortTogether(streams []Stream, keys [][]Key, whole int) ([]Stream,
 		sorted[i] = set.stream(r, cuts)
 	}
 	return sorted, nil
+}
+
+// Merge is [Run.Sort] for a stream of which each part is in order already.
+func (r *Run) Merge(s Stream, order Order) (Stream, error) {
+	set := r.newRunSet(order.Keys)
+	set.runs = make([]*sortedRun, s.Parts)
+	err := r.Drain(s, func(read Reader) func(int) error {
+		var buffer PageBuffer
+		return func(part int) (err error) {
+			set.runs[part], err = set.newRun(read, part, &buffer, func(b *chunk.Batch) int {
+				return max(1, min(mostRunCells, r.Allowance/(1+flatBytes(b)/b.Len))/pagesPerRun)
+			})
+			return err
+		}
+	})
+	if err != nil {
+		return Stream{}, err
+	}
+	set.runs = slices.DeleteFunc(set.runs, func(run *sortedRun) bool { return len(run.pages) == 0 })
+	if set, err = r.thinRuns(set); err != nil {
+		return Stream{}, err
+	}
+	return set.stream(r, cutRuns([]*runSet{set}, order.Whole)), nil
 }
 
 // sortedRun is cells in order. Of equal cells in two runs, those of the earlier run go first.
@@ -210,6 +231,34 @@ func foldConstantKeys(cells *chunk.Batch, keys []Key) {
 	}
 }
 
+// newRun keeps a part that is in order as a run. PageCells says how finely to cut a batch.
+func (set *runSet) newRun(read Reader, part int, buffer *PageBuffer, pageCells func(*chunk.Batch) int) (*sortedRun, error) {
+	var view, last chunk.Batch
+	run := new(sortedRun)
+	err := read(part, func(b *chunk.Batch) error {
+		for from, step := 0, pageCells(b); from < b.Len; from += step {
+			view.View(b, from, min(b.Len, from+step))
+			if err := set.addPage(run, &view, buffer); err != nil {
+				return err
+			}
+		}
+		last.Gather(b, []int32{int32(b.Len - 1)})
+		return nil
+	})
+	if err == nil && last.Len > 0 {
+		run.addHead(&last, 0, set.keys)
+	}
+	return run, err
+}
+
+// thinRuns merges runs until few enough overlap to be read at once.
+func (r *Run) thinRuns(set *runSet) (_ *runSet, err error) {
+	for err == nil && set.overlap() > pagesPerRun {
+		set, err = r.mergeRuns(set)
+	}
+	return set, err
+}
+
 // mergeRuns merges each group of neighbouring runs into one, and closes the old set.
 func (r *Run) mergeRuns(old *runSet) (*runSet, error) {
 	defer old.close()
@@ -218,24 +267,10 @@ func (r *Run) mergeRuns(old *runSet) (*runSet, error) {
 	merged.runs = make([]*sortedRun, len(groups))
 	return merged, r.Parallel(len(groups), func() func(int) error {
 		var buffer PageBuffer
-		var view, last chunk.Batch
-		return func(g int) error {
+		return func(g int) (err error) {
 			group := &runSet{keys: old.keys, headKeys: old.headKeys, spool: old.spool, runs: groups[g]}
-			run, pageCells := new(sortedRun), group.longestPage()
-			merged.runs[g] = run
-			err := group.stream(r, cutRuns([]*runSet{group}, 0)).Coarsen(1).NewReader()(0, func(b *chunk.Batch) error {
-				for from := 0; from < b.Len; from += pageCells {
-					view.View(b, from, min(b.Len, from+pageCells))
-					if err := merged.addPage(run, &view, &buffer); err != nil {
-						return err
-					}
-				}
-				last.Gather(b, []int32{int32(b.Len - 1)})
-				return nil
-			})
-			if err == nil {
-				run.addHead(&last, 0, old.keys)
-			}
+			read, pageCells := group.stream(r, cutRuns([]*runSet{group}, 0)).Coarsen(1).NewReader(), group.longestPage()
+			merged.runs[g], err = merged.newRun(read, 0, &buffer, func(*chunk.Batch) int { return pageCells })
 			return err
 		}
 	})

@@ -53,7 +53,8 @@ func (n samples) Push(c where.Condition) (_ plan.Node, ok bool) {
 // Plan plans the input again once the samples are known, so that storage skips the others.
 func (n samples) Plan(want plan.Request) *plan.Step {
 	lookups := n.criterion.plan()
-	step := &plan.Step{Label: n.label, Inputs: append([]*plan.Step{plan.Input(n.input, want)}, lookups...)}
+	provisional := plan.Input(n.input, plan.Request{Columns: want.Columns.With(n.sid), Order: want.Order})
+	step := &plan.Step{Label: n.label, Inputs: append([]*plan.Step{provisional}, lookups...)}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {
 		chosen, err := n.criterion.evaluate(r, lookups)
 		if err != nil {

@@ -52,18 +52,22 @@ func (n Blocks) Push(c where.Condition) (plan.Node, bool) {
 
 // Plan implements [plan.Node].
 func (n Blocks) Plan(want plan.Request) *plan.Step {
+	wanted, sources := n.Aggregates.Wanted(want.Columns, n.Result.Rank)
+	return plan.Picked(n.plan(wanted, want.Order, false), sources)
+}
+
+func (n Blocks) plan(wanted agg.List, want exec.Order, unfinished bool) *plan.Step {
 	dims := plan.Span(0, n.Result.Rank)
-	wanted, sources := n.Aggregates.Wanted(want.Columns, len(dims))
-	j := newJob(n.Input.Shape(), dims, wanted)
-	order, _ := KeyOrder(want.Order, len(dims))
+	j := newJob(n.Input.Shape(), dims, wanted, unfinished)
+	order, _ := KeyOrder(want, len(dims))
 	label := fmt.Sprint("aggregate ", wanted, " by blocks of ", n.Sizes)
-	return plan.Picked(j.folded(label, plan.Input(n.Input, j.request(n.Input, dims)), order, func(allowance int) folder {
+	return j.folded(label, plan.Input(n.Input, j.request(n.Input, dims)), order, func(allowance int) folder {
 		var f folder = &blockFolder{Blocks: &n, tables: j.newTables(allowance), coordinates: make([]chunk.Vector, len(dims))}
 		if wanted.Simple() {
 			f = newStrip(&n, wanted, allowance, f)
 		}
 		return f
-	}), sources)
+	})
 }
 
 // blockOf returns the coordinate of the block that holds a coordinate of dimension d.

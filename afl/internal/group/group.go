@@ -80,6 +80,10 @@ func (n Node) Push(c where.Condition) (plan.Node, bool) {
 // Plan implements [plan.Node].
 func (n Node) Plan(want plan.Request) *plan.Step {
 	wanted, sources := n.Aggregates.Wanted(want.Columns, max(1, len(n.Keys)))
-	order, _ := KeyOrder(want.Order, len(n.Keys))
-	return plan.Picked(newJob(n.Input.Shape(), n.Keys, wanted).plan(n.Input, order), sources)
+	return plan.Picked(n.plan(wanted, want.Order, false), sources)
+}
+
+func (n Node) plan(aggregates agg.List, want exec.Order, unfinished bool) *plan.Step {
+	order, _ := KeyOrder(want, len(n.Keys))
+	return newJob(n.Input.Shape(), n.Keys, aggregates, unfinished).plan(n.Input, order)
 }

@@ -25,10 +25,12 @@ type job struct {
 	keys               []int
 	all                agg.List
 	bounded, unbounded agg.List
+	// unfinished gives each group's states in place of its results. Then no aggregate is unbounded.
+	unfinished bool
 }
 
-func newJob(input plan.Shape, keys []int, aggregates agg.List) *job {
-	j := &job{input: input, keys: keys, all: aggregates}
+func newJob(input plan.Shape, keys []int, aggregates agg.List, unfinished bool) *job {
+	j := &job{input: input, keys: keys, all: aggregates, unfinished: unfinished}
 	for _, a := range aggregates {
 		if a.Unbounded() {
 			j.unbounded = append(j.unbounded, a)

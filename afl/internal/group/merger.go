@@ -142,6 +142,12 @@ func (m *merger) flush(emit exec.Emit) error {
 		}
 		m.out.Cols = append(m.out.Cols, key)
 	}
+	if m.unfinished {
+		keys := len(m.out.Cols)
+		m.out.Cols = append(m.out.Cols, make([]chunk.Vector, m.bounded.Width())...)
+		m.states.States(m.out.Cols[keys:])
+		return emit(&m.out)
+	}
 	m.states.Finish(m.results)
 	results, sweeps := m.results, m.sweeps
 	for _, a := range m.all {

@@ -28,10 +28,13 @@ func bindExplain(c *bind.Call) (plan.Node, error) {
 	}
 	_, query, err := bindQuoted(c, c.Args[0])
 	return tableOn(c, plan.Dimension("No", 0, array.MaxCoordinate), "plan:string", func(r *exec.Run) (rows []row, err error) {
-		step := plan.Input(query, plan.Request{Columns: query.Shape().All()})
+		step := plan.Input(query.Node, plan.Request{Columns: query.Node.Shape().All()})
 		lines := step.Explain()
 		if analyze {
 			lines, err = step.Analyze(r)
+		}
+		if query.Why != "" {
+			rows = append(rows, row{text(query.Why)})
 		}
 		for _, line := range lines {
 			rows = append(rows, row{text(line)})

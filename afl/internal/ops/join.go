@@ -44,7 +44,19 @@ func bindJoin(c *bind.Call) (plan.Node, error) {
 			ours.Qualifiers = slices.Concat(ours.Qualifiers, theirs.Qualifiers)
 		}
 	}
-	return join{inputs[0], inputs[1], shape}, nil
+	return join{within(inputs[0], shape), within(inputs[1], shape), shape}, nil
+}
+
+// within spares n the cells beyond a shape's high bounds, if it can skip them.
+func within(n plan.Node, shape plan.Shape) plan.Node {
+	for d, dim := range n.Shape().Dims() {
+		if high := shape.Columns[d].High; high < dim.High {
+			if clipped, ok := plan.Push(n, where.Between(d, dim.Low, high)); ok {
+				n = clipped
+			}
+		}
+	}
+	return n
 }
 
 // bindAlike binds all arguments as arrays whose dimensions pair by position.

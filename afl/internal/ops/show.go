@@ -62,7 +62,8 @@ func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, e
 			return "", schema, cmp.Or[error](err, c.Errorf(language, sqlerr.Unsupported, "the only language is 'afl'"))
 		}
 	}
-	call, source, err := bindQuoted(c, n)
+	call, shown, err := bindQuoted(c, n)
+	source := shown.Node
 	if source == nil {
 		return "", schema, err
 	}
@@ -103,8 +104,8 @@ func resultName(c *bind.Call, n syntax.Node) string {
 }
 
 // bindQuoted binds a statement that is an argument, as itself or in a string, and returns
-// the array that it gives or consumes. While describing, that may be nil with no error.
-func bindQuoted(c *bind.Call, n syntax.Node) (*syntax.Call, plan.Node, error) {
+// as its Node the array that it gives or consumes. While describing, that may be nil with no error.
+func bindQuoted(c *bind.Call, n syntax.Node) (*syntax.Call, bind.Placement, error) {
 	statement := n
 	switch n.(type) {
 	case *syntax.Name, *syntax.Version, *syntax.Alias:
@@ -113,22 +114,22 @@ func bindQuoted(c *bind.Call, n syntax.Node) (*syntax.Call, plan.Node, error) {
 	default:
 		query, err := c.Text(n)
 		if err != nil || c.Describing() {
-			return nil, nil, err
+			return nil, bind.Placement{}, err
 		}
 		if statement, err = syntax.Parse(query); err != nil {
-			return nil, nil, pointAt(n, err)
+			return nil, bind.Placement{}, pointAt(n, err)
 		}
-		call, source, err := bindQuoted(c, statement)
-		return call, source, pointAt(n, err)
+		call, placed, err := bindQuoted(c, statement)
+		return call, placed, pointAt(n, err)
 	}
 	call := statement.(*syntax.Call)
-	source, command, err := c.Statement(call)
-	if err == nil && command != nil {
-		if source = command.Source; source == nil {
+	placed, err := c.Place(call)
+	if err == nil && placed.Command != nil {
+		if placed.Node = placed.Command.Source; placed.Node == nil {
 			err = c.Errorf(n, sqlerr.BadArgument, "%s reads no array", call.Name)
 		}
 	}
-	return call, source, err
+	return call, placed, err
 }
 
 // pointAt moves an error in the text of a string to the string.

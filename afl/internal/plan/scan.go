@@ -28,7 +28,12 @@ func NewScan(table *store.Table, version int64) (Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Scan{Table: table, Cells: cells, shape: ShapeOf(table.Schema).Qualified(table.Name)}, nil
+	return ScanOf(table, cells), nil
+}
+
+// ScanOf returns a scan of some of a table's cells.
+func ScanOf(table *store.Table, cells *store.Cells) Node {
+	return &Scan{Table: table, Cells: cells, shape: ShapeOf(table.Schema).Qualified(table.Name)}
 }
 
 // Shape returns the array's, with its name as a qualifier.

@@ -71,14 +71,19 @@ func Where(n Node, conditions ...where.Condition) Node {
 	for _, c := range conditions {
 		if pushed, ok := Push(n, c); ok {
 			n = pushed
-			continue
-		}
-		n = Filter{
-			Input: n, Label: "filter " + n.Shape().DescribeConditions(c), Reads: []int{c.Column},
-			NewSelector: func() Selector { return ConditionSelector(c) },
+		} else {
+			n = Filtered(n, c)
 		}
 	}
 	return n
+}
+
+// Filtered is [Where] that applies a condition to the cells as n gives them.
+func Filtered(n Node, c where.Condition) Node {
+	return Filter{
+		Input: n, Label: "filter " + n.Shape().DescribeConditions(c), Reads: []int{c.Column},
+		NewSelector: func() Selector { return ConditionSelector(c) },
+	}
 }
 
 // ConditionSelector returns a selector of the cells for which c holds.

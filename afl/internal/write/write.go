@@ -30,6 +30,11 @@ func Outcome(versions ...Written) bind.Outcome {
 	return outcome
 }
 
+// Remote is a source whose cells are best written by the machines that compute them.
+type Remote interface {
+	WriteTo(r *exec.Run, writer *store.Writer, schema array.Schema) error
+}
+
 // Node runs source and writes its cells to the named array, which is created with the
 // source's shape if it does not exist. Otherwise the caller has checked that they fit.
 func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan.Node) (Written, error) {
@@ -40,6 +45,9 @@ func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan
 	} else if err := txn.Create(name, schema, false); err != nil {
 		return Written{}, err
 	}
+	if remote, ok := source.(Remote); ok {
+		return version(txn, name, mode, func(writer *store.Writer) error { return remote.WriteTo(r, writer, schema) })
+	}
 	cells, err := plan.Input(source, plan.Request{Columns: shape.All(), Order: exec.RowMajor(shape.Rank)}).Open(r)
 	if err != nil {
 		return Written{}, err
@@ -49,16 +57,26 @@ func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan
 
 // Stream writes cells, which are in row-major order, to an array with the given schema.
 func Stream(r *exec.Run, txn *store.Txn, name string, schema array.Schema, mode store.Mode, cells exec.Stream) (Written, error) {
-	// Each part ends its blocks, so a part should be long.
-	const partsPerThread = 6
+	return version(txn, name, mode, func(writer *store.Writer) error { return Append(r, writer, schema, cells) })
+}
+
+func version(txn *store.Txn, name string, mode store.Mode, fill func(*store.Writer) error) (Written, error) {
 	writer, err := txn.Write(name, mode)
 	if err != nil {
 		return Written{}, err
 	}
+	err = fill(writer)
+	return Written{Name: name, Version: writer.Version(), Cells: writer.Cells()}, err
+}
+
+// Append is [Stream] for a version that has been started.
+func Append(r *exec.Run, writer *store.Writer, schema array.Schema, cells exec.Stream) error {
+	// Each part ends its blocks, so a part should be long.
+	const partsPerThread = 6
 	if region.IsMetadata(schema) {
 		cells = cells.Through(func() exec.Stage { return checkHashes })
 	}
-	err = r.Drain(cells.Coarsen(r.Threads*partsPerThread), func(read exec.Reader) func(int) error {
+	return r.Drain(cells.Coarsen(r.Threads*partsPerThread), func(read exec.Reader) func(int) error {
 		appender := writer.NewAppender()
 		return func(part int) error {
 			if err := read(part, appender.Append); err != nil {
@@ -67,7 +85,6 @@ func Stream(r *exec.Run, txn *store.Txn, name string, schema array.Schema, mode 
 			return appender.Flush()
 		}
 	})
-	return Written{Name: name, Version: writer.Version(), Cells: writer.Cells()}, err
 }
 
 // checkHashes refuses metadata that a lookup would not find.

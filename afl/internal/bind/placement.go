@@ -1,0 +1,68 @@
+package bind
+
+import (
+	"maps"
+	"time"
+
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/array"
+)
+
+// Placer decides which parts of a statement other machines run.
+type Placer interface {
+	Place(b *Binder, statement syntax.Node) (Placement, error)
+}
+
+// Placement is a bound statement: either an array or a command.
+type Placement struct {
+	Node    plan.Node
+	Command *Command
+	// Why says which engine was chosen and for what reason, if there was a choice.
+	Why string
+	// Ran, if set, is to be told how long the statement took to succeed.
+	Ran func(time.Duration)
+}
+
+// Do calls the function that does the statement's work, so that the next choice can learn from it.
+func (p Placement) Do(work func() error) error {
+	if p.Ran == nil {
+		return work()
+	}
+	start := time.Now()
+	err := work()
+	if err == nil {
+		p.Ran(time.Since(start))
+	}
+	return err
+}
+
+// Place is [Binder.Statement] for a statement that is to be run or explained.
+func (b *Binder) Place(n syntax.Node) (p Placement, err error) {
+	if b.Placer != nil {
+		return b.Placer.Place(b, n)
+	}
+	p.Node, p.Command, err = b.Statement(n)
+	return p, err
+}
+
+// Fork returns a binder for the same statement, whose further stand-ins are its own, and to which nobody listens.
+func (b *Binder) Fork() *Binder {
+	fork := *b
+	fork.operands, fork.Watcher, fork.Bound = maps.Clone(b.operands), nil, nil
+	return &fork
+}
+
+// Constants is what a statement's expressions depend on besides their text and the database.
+type Constants struct {
+	Params []array.Value
+	Now    time.Time
+}
+
+// Constants returns the statement's.
+func (b *Binder) Constants() Constants { return Constants{b.params.values, b.now} }
+
+// Resume returns a binder for part of a statement that began elsewhere.
+func Resume(env Environment, constants Constants) *Binder {
+	return &Binder{Environment: env, params: parameters{values: constants.Params}, now: constants.Now}
+}

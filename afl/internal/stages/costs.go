@@ -1,0 +1,81 @@
+package stages
+
+import (
+	"slices"
+	"sync"
+	"time"
+)
+
+// rates is what the engines are thought to cost.
+type rates struct {
+	// stage is the seconds that a stage takes beyond its tasks' work, and perByte those of one byte through the bucket.
+	stage, perByte float64
+	// slowness is how many times the guessed work a kind of statement really takes.
+	slowness float64
+}
+
+var defaultRates = rates{stage: 0.5, perByte: 5e-9, slowness: 1}
+
+// costs learns the rates from what runs. The zero costs has only the defaults.
+type costs struct {
+	mu             sync.Mutex
+	stage, perByte samples
+	slowness       map[string]samples
+}
+
+// samples is the latest measurements of a rate. Their median ignores a cold start or a straggler.
+type samples []float64
+
+func (s samples) with(sample float64) samples {
+	const kept = 9
+	return append(s[max(0, len(s)-kept+1):], sample)
+}
+
+func (s samples) median(otherwise float64) float64 {
+	if len(s) == 0 {
+		return otherwise
+	}
+	return slices.Sorted(slices.Values(s))[(len(s)-1)/2]
+}
+
+func (c *costs) rates(kind string) rates {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return rates{
+		// The first stage also starts the executors, and by itself would keep all others from being tried.
+		stage:    append(samples{defaultRates.stage}, c.stage...).median(0),
+		perByte:  c.perByte.median(defaultRates.perByte),
+		slowness: c.slowness[kind].median(defaultRates.slowness),
+	}
+}
+
+// learnStage takes the reports of a stage that ran on so many slots.
+func (c *costs) learnStage(reports []report, took time.Duration, slots int) {
+	const tellingBytes = 1 << 20
+	total := sum(reports)
+	busy := total.Busy / time.Duration(slots)
+	for _, r := range reports {
+		busy = max(busy, r.Busy)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.stage = c.stage.with(max(0, took-busy).Seconds())
+	if total.Bytes >= tellingBytes {
+		c.perByte = c.perByte.with(total.Moving.Seconds() / float64(total.Bytes))
+	}
+}
+
+// learnWork takes the seconds, over all cores, that some guessed work took.
+func (c *costs) learnWork(kind string, guessed, took float64) {
+	// Fixed costs swamp anything shorter. So does a result that is computed only as it is read.
+	const tellingSeconds, mostKinds = 0.1, 1024
+	if took < tellingSeconds || guessed < tellingSeconds/100 {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.slowness == nil || len(c.slowness) >= mostKinds {
+		c.slowness = map[string]samples{}
+	}
+	c.slowness[kind] = c.slowness[kind].with(took / guessed)
+}

@@ -1,0 +1,58 @@
+package stages
+
+import (
+	"reflect"
+	"slices"
+
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/internal/where"
+)
+
+// demand is what a fragment needs of an input, which its operators may plan more than once.
+type demand struct {
+	// want has all the columns that are read, and the first order that is asked for.
+	want plan.Request
+	// conditions is those that hold every time.
+	conditions []where.Condition
+}
+
+func (d *demand) note(want plan.Request, conditions []where.Condition) {
+	if d.want.Columns == nil {
+		d.want.Columns, d.conditions = want.Columns, conditions
+	}
+	d.want.Columns = d.want.Columns.With(want.Columns.List()...)
+	if len(d.want.Order.Keys) == 0 {
+		d.want.Order = want.Order
+	}
+	d.conditions = slices.DeleteFunc(slices.Clone(d.conditions), func(c where.Condition) bool {
+		return !slices.ContainsFunc(conditions, func(other where.Condition) bool { return reflect.DeepEqual(c, other) })
+	})
+}
+
+// observed is an input of a fragment on the server, which notes what is asked of it.
+type observed struct {
+	plan.Node
+	demand     *demand
+	conditions []where.Condition
+	// model, if set, is how the server would compute a received input, and decides which conditions it takes.
+	model plan.Node
+}
+
+func (n observed) CanOrder(order exec.Order) bool { return plan.CanOrder(n.Node, order) }
+
+func (n observed) Push(c where.Condition) (_ plan.Node, ok bool) {
+	n.conditions = append(slices.Clip(n.conditions), c)
+	if n.model == nil {
+		n.Node, ok = plan.Push(n.Node, c)
+		return n, ok
+	}
+	// The stage before may not apply the condition in the end, so its column must come too.
+	n.model, ok = plan.Push(n.model, c)
+	return plan.Filtered(n, c), ok
+}
+
+func (n observed) Plan(want plan.Request) *plan.Step {
+	n.demand.note(want, n.conditions)
+	return n.Node.Plan(want)
+}

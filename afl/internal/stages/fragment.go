@@ -1,0 +1,107 @@
+package stages
+
+import (
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/group"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
+	"arrayd/internal/where"
+)
+
+// fragment is a piece in the form that is sent. The server binds it just as a task does, and
+// so learns what the task will ask of each input.
+type fragment struct {
+	Root    syntax.Node
+	Inputs  []fragmentInput
+	Partial bool
+	// Conditions were handed down by whatever reads the result.
+	Conditions []where.Condition
+}
+
+type fragmentInput struct {
+	Form inputForm
+	// Path leads from the root to the operand.
+	Path []int
+	// Shape is that of a received operand or, if it is halved, of what it groups.
+	Shape plan.Shape
+}
+
+func (p *piece) fragment(conditions []where.Condition) fragment {
+	f := fragment{Root: p.top.syntax, Partial: p.partial, Conditions: conditions}
+	for _, in := range p.inputs {
+		sent := fragmentInput{Form: in.inputForm}
+		sent.Path, _ = syntax.PathTo(f.Root, in.at.syntax)
+		if in.Halved {
+			sent.Shape = in.at.operands[0].shape()
+		} else if in.Origin == received {
+			sent.Shape = in.at.shape()
+		}
+		f.Inputs = append(f.Inputs, sent)
+	}
+	return f
+}
+
+// bind returns the fragment's result. Supply returns the cells of input i, given the array
+// itself if it is built, and else a node of its shape if it is received.
+func (f fragment) bind(b *bind.Binder, supply func(i int, model plan.Node) plan.Node) (plan.Node, error) {
+	b = b.Fork()
+	for i, in := range f.Inputs {
+		at := syntax.Descend(f.Root, in.Path)[0]
+		node, err := in.bind(b, at, func(model plan.Node) plan.Node { return supply(i, model) })
+		if err != nil {
+			return nil, err
+		}
+		b.StandIn(at, node)
+	}
+	root, err := b.Array(f.Root)
+	if err != nil {
+		return nil, err
+	}
+	if f.Partial {
+		root = halvesOf(root).Partial
+	}
+	return plan.Where(root, f.Conditions...), nil
+}
+
+func (in fragmentInput) bind(b *bind.Binder, at syntax.Node, supply func(model plan.Node) plan.Node) (plan.Node, error) {
+	model := plan.Node(plan.Rows{Result: in.Shape})
+	if in.Form.Origin != built && !in.Form.Halved {
+		return supply(model), nil
+	}
+	if in.Form.Halved {
+		b.StandIn(syntax.Operands(at)[0], model)
+	}
+	operator, err := b.Array(at)
+	switch {
+	case err != nil:
+		return nil, err
+	case in.Form.Halved:
+		halves := halvesOf(operator)
+		return halves.Finish(supply(halves.Partial)), nil
+	}
+	return supply(operator), nil
+}
+
+// halvesOf is for a grouping that was found to have them when the statement was cut.
+func halvesOf(grouping plan.Node) group.Halves {
+	halves, _ := group.Halve(grouping)
+	return halves
+}
+
+// arrival is the node of a received input.
+type arrival struct {
+	shape plan.Shape
+	key   []int
+	plan  func(plan.Request) *plan.Step
+}
+
+func (a arrival) Shape() plan.Shape { return a.shape }
+
+// CanOrder accepts what the stage before can sort by, given that it sorts by the key first.
+func (a arrival) CanOrder(order exec.Order) bool {
+	key := exec.By(a.key...).Keys
+	return startsWith(order.Keys, key) || startsWith(key, order.Keys)
+}
+
+func (a arrival) Plan(want plan.Request) *plan.Step { return a.plan(want) }

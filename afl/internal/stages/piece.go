@@ -1,0 +1,141 @@
+package stages
+
+import (
+	"slices"
+)
+
+// piece is some operators that give an operand's cells when each task runs them on its own
+// share of the divided inputs, and on all of the others. It never changes.
+type piece struct {
+	top    *operand
+	inputs []input
+	// partial means that it stops at the partial states of top, which is a grouping.
+	partial bool
+
+	// carried has, for each column of the key by which the inputs are divided, the column of
+	// top that still holds it, or -1. Cells that agree in the whole key are in one task.
+	carried []int
+	// open means that the one divided input has no key yet. Then carried is about its
+	// dimensions, of which any one can become the key.
+	open bool
+
+	// peak is the most cells that any of its operators gives, and work the sum of theirs.
+	peak, work float64
+}
+
+// input is an operand that a piece does not look into.
+type input struct {
+	at *operand
+	inputForm
+	// from gives the cells of a received input. If it is nil, the server does.
+	from *piece
+	// probed means that the operator also reads it in ways that its plan does not show.
+	probed bool
+}
+
+// inputForm is what both the server and a task must know of an input.
+type inputForm struct {
+	Origin origin
+	// Divided gives each task a share: a range of the columns in Key, or without them any blocks.
+	Divided bool
+	Key     []int
+	// Halved means that what arrives is the partial states of the operand, which the task finishes.
+	Halved bool
+}
+
+// origin says where a task finds an input's cells.
+type origin uint8
+
+const (
+	stored origin = iota
+	built
+	received
+)
+
+// sourcePiece returns the piece that only gives a share of a stored or built array.
+func sourcePiece(o *operand, from origin) *piece {
+	p := &piece{top: o, open: true, peak: o.cells, work: o.work}
+	p.inputs = []input{{at: o, inputForm: inputForm{Origin: from, Divided: true}}}
+	for d := range o.shape().Rank {
+		p.carried = append(p.carried, d)
+	}
+	return p
+}
+
+// exchanged returns the piece that receives what from gives for o, by ranges of a key.
+func exchanged(o *operand, from *piece, key []int) *piece {
+	form := inputForm{Origin: received, Divided: true, Key: key, Halved: from != nil && from.partial}
+	return &piece{top: o, inputs: []input{{at: o, inputForm: form, from: from}}, carried: key, peak: o.cells}
+}
+
+// whole returns o as an input of which every task reads all. Unless it is stored it is computed once.
+func whole(o *operand) input {
+	if source, ok := o.piece.source(); ok && source.Origin == stored {
+		return input{at: source.at}
+	}
+	return input{at: o, inputForm: inputForm{Origin: received}, from: o.piece}
+}
+
+// source returns p's input if p, which may be nil, does no more than read it.
+func (p *piece) source() (input, bool) {
+	if p == nil || !p.open {
+		return input{}, false
+	}
+	for o := p.top; o != p.inputs[0].at; o = o.operands[0] {
+		if name := o.operator(); name != "" && name != "scan" {
+			return input{}, false
+		}
+	}
+	return p.inputs[0], true
+}
+
+// under returns p with one more operator on top. Carry gives the column that each of p's becomes, or -1.
+func (p *piece) under(top *operand, carry func(column int) int, more ...input) *piece {
+	next := &piece{top: top, inputs: slices.Concat(p.inputs, more), open: p.open, peak: max(p.peak, top.cells), work: p.work + top.work}
+	for _, column := range p.carried {
+		if column >= 0 {
+			column = carry(column)
+		}
+		next.carried = append(next.carried, column)
+	}
+	return next
+}
+
+// keyed returns an open piece with a dimension of its source as the key.
+func (p *piece) keyed(dim int) *piece {
+	next := *p
+	next.inputs = slices.Clone(p.inputs)
+	next.inputs[0].Key, next.carried, next.open = []int{dim}, p.carried[dim:dim+1], false
+	return &next
+}
+
+// narrowed returns p with only the first columns of its key, which keeps more cells together.
+func (p *piece) narrowed(columns int) *piece {
+	next := *p
+	next.inputs, next.carried = slices.Clone(p.inputs), p.carried[:columns]
+	for i := range next.inputs {
+		if in := &next.inputs[i]; in.Divided {
+			in.Key = in.Key[:columns]
+		}
+	}
+	return &next
+}
+
+// beside returns the piece that reads both p and other, whose keys are in step.
+func (p *piece) beside(other *piece) *piece {
+	common := min(len(p.carried), len(other.carried))
+	both := p.narrowed(common)
+	both.inputs = append(both.inputs, other.narrowed(common).inputs...)
+	both.peak, both.work = max(p.peak, other.peak), p.work+other.work
+	return both
+}
+
+// dividedCells is a guess at the cells that the tasks share.
+func (p *piece) dividedCells() (cells float64) {
+	for _, in := range p.inputs {
+		if in.Divided {
+			cells += in.at.cells
+		}
+	}
+	return cells
+}

@@ -1,0 +1,271 @@
+package stages
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/write"
+	"arrayd/array"
+	"arrayd/internal/store"
+)
+
+// stage is one run of a piece, for one reader. If it has no piece, the server computes its cells.
+type stage struct {
+	job    *job
+	number int
+	piece  *piece
+	fragment
+	layout
+	// aside means that it only feeds a side of an operator, and is not worth tasks unless it is large.
+	aside bool
+	feeds []feed
+
+	// node is the fragment as the server has bound it, and body its plan, unless that failed with err.
+	node plan.Node
+	body *plan.Step
+	err  error
+
+	// target is set if the tasks are to write a version of an array.
+	target *target
+	// here means that the server computes the cells when they are read. Otherwise they are in reports.
+	here, bodyTaken bool
+	reports         []report
+}
+
+// feed is the server's side of an input.
+type feed struct {
+	input
+	demand
+	// boxes is set for a divided source, and supplier for a received input.
+	boxes    []box
+	supplier *stage
+	step     *plan.Step
+}
+
+// target is a version that is being written.
+type target struct {
+	writer *store.Writer
+	schema array.Schema
+}
+
+// newStage plans a piece and all that it reads. Key is how its reader will divide it.
+func (j *job) newStage(p *piece, d demand, key []int, aside bool) *stage {
+	s := &stage{job: j, piece: p, fragment: p.fragment(d.conditions), layout: j.layout(d.want, key), aside: aside, feeds: make([]feed, len(p.inputs))}
+	if s.node, s.err = s.bind(j.binder, s.observe); s.err != nil {
+		return s
+	}
+	s.body = plan.Input(s.node, s.Want)
+	for i := range s.feeds {
+		s.feeds[i].settle(j, aside)
+	}
+	j.planned = append(j.planned, s)
+	s.number = len(j.planned)
+	return s
+}
+
+// serverStage plans an operand that tasks read but cannot compute.
+func (j *job) serverStage(o *operand, d demand, key []int) *stage {
+	s := &stage{job: j, layout: j.layout(d.want, key), here: true}
+	b := j.binder.Fork()
+	j.standIn(b, o)
+	if s.node, s.err = b.Array(o.syntax); s.err == nil {
+		s.node = plan.Where(s.node, d.conditions...)
+		s.body = plan.Input(s.node, s.Want)
+	}
+	return s
+}
+
+func (j *job) layout(want plan.Request, key []int) layout {
+	const sectionsPerTask = 16
+	if byKey := exec.By(key...); len(want.Order.Keys) < len(key) {
+		want.Order = byKey
+	}
+	want.Columns = want.Columns.With(key...)
+	return layout{Want: want, Key: key, SectionCells: max(1, int(j.taskCells)/sectionsPerTask)}
+}
+
+// observe returns input i as the server would read it if it ran the stage itself.
+func (s *stage) observe(i int, model plan.Node) plan.Node {
+	f := &s.feeds[i]
+	f.input = s.piece.inputs[i]
+	if f.Origin != received {
+		return observed{Node: f.at.node, demand: &f.demand}
+	}
+	local := f.at.node
+	if f.Halved {
+		local = halvesOf(local).Partial
+	}
+	return observed{demand: &f.demand, model: local, Node: arrival{shape: model.Shape(), key: f.Key, plan: func(want plan.Request) *plan.Step {
+		label := fmt.Sprint("receive ", model.Shape().Names(want.Columns.List()))
+		return &plan.Step{Label: label, Start: func(r *exec.Run) (exec.Stream, error) { return f.supplier.open(r, want.Order) }}
+	}}}
+}
+
+// settle plans the supply of an input, now that the demand is known.
+func (f *feed) settle(j *job, aside bool) {
+	if f.probed {
+		f.want.Columns, f.conditions = f.at.shape().All(), nil
+	}
+	if f.want.Columns == nil { // as with_meta's metadata, if no value is read
+		f.want.Columns = f.at.shape().Set()
+	}
+	switch {
+	case f.Origin != received && f.Divided:
+		f.boxes = boxesOf(f.at, f.conditions)
+	case f.Origin != received:
+	case f.from == nil:
+		f.supplier = j.serverStage(f.at, f.demand, f.Key)
+	default:
+		f.supplier = j.newStage(f.from, f.demand, f.Key, aside || !f.Divided)
+	}
+	if s := f.supplier; s != nil {
+		whither := "to every task"
+		if f.Divided && s.err == nil {
+			whither = "exchanged by " + strings.Join(s.node.Shape().Names(f.Key), ", ")
+		}
+		f.step = s.step(whither, func(r *exec.Run) (exec.Stream, error) { return exec.Concat(), s.run(r) })
+	}
+}
+
+// step returns the stage's lines in explain, with the given way to start it.
+func (s *stage) step(whither string, start func(*exec.Run) (exec.Stream, error)) *plan.Step {
+	if s.err != nil {
+		return &plan.Step{Label: s.err.Error(), Start: start}
+	}
+	step := &plan.Step{Label: "on the server, " + whither, Inputs: []*plan.Step{s.body}, Start: start}
+	if s.piece == nil {
+		return step
+	}
+	var divided []string
+	for _, f := range s.feeds {
+		if f.Divided {
+			divided = append(divided, f.describe())
+		}
+		if f.step != nil {
+			step.Inputs = append(step.Inputs, f.step)
+		}
+	}
+	step.Label = fmt.Sprintf("stage %d: tasks share %s; %s", s.number, strings.Join(divided, " and "), whither)
+	step.Note = func() string {
+		total := sum(s.reports)
+		return fmt.Sprintf("tasks=%d busy=%.2fms exchanged=%s",
+			len(s.reports), total.Busy.Seconds()*1000, strings.ReplaceAll(humanize.IBytes(uint64(total.Bytes)), " ", ""))
+	}
+	return step
+}
+
+func (f feed) describe() string {
+	name := "build"
+	switch {
+	case f.Origin == stored:
+		name = f.at.scan().Table.Name
+	case f.Origin == received && f.supplier.piece == nil:
+		return "the server's cells"
+	case f.Origin == received:
+		return fmt.Sprint("stage ", f.supplier.number)
+	}
+	if len(f.Key) == 0 {
+		return name
+	}
+	return name + " by " + f.at.shape().Columns[f.Key[0]].Name
+}
+
+// cells returns how many the tasks would share. Until its supplier has run, a received input's is a guess.
+func (f feed) cells() float64 {
+	switch {
+	case !f.Divided:
+		return 0
+	case f.supplier == nil:
+		return cellsIn(f.boxes)
+	case f.supplier.reports != nil:
+		return sum(f.supplier.reports).cells()
+	case f.supplier.piece != nil:
+		return f.at.cells * f.supplier.scale()
+	}
+	return f.at.cells
+}
+
+// scale returns by how much the guesses about the piece are to be corrected.
+func (s *stage) scale() float64 {
+	var cells float64
+	for _, f := range s.feeds {
+		cells += f.cells()
+	}
+	return cells / max(1, s.piece.dividedCells())
+}
+
+// load returns the most cells that pass any one of its operators.
+func (s *stage) load() float64 { return s.scale() * max(s.piece.peak, s.piece.dividedCells()) }
+
+// worthTasks reports whether the stage is large. A user who insists gets tasks for any that reads a source.
+func (s *stage) worthTasks() bool {
+	readsSource := slices.ContainsFunc(s.feeds, func(f feed) bool { return f.Divided && f.Origin != received })
+	return s.load() >= s.job.taskCells || s.job.forced && readsSource && !s.aside
+}
+
+// run runs the stages before s, and then s unless it is left to the server.
+func (s *stage) run(r *exec.Run) error {
+	if s.err != nil || s.here {
+		return s.err
+	}
+	for _, f := range s.feeds {
+		if f.step != nil {
+			if _, err := f.step.Open(r); err != nil {
+				return err
+			}
+		}
+	}
+	if s.here = s.job.broken || !s.worthTasks(); s.here {
+		return nil
+	}
+	err := s.submit(r)
+	if s.here = s.job.canRecover(r, err); s.here {
+		return nil
+	}
+	return err
+}
+
+// open returns the cells of a stage that has run.
+func (s *stage) open(r *exec.Run, order exec.Order) (exec.Stream, error) {
+	if !s.here {
+		all := delivery{bucket: s.job.db.Bucket(), traffic: new(traffic), parts: within(s.runs(), keyRange{}), order: s.Want.Order.Keys}
+		return all.open(r, order)
+	}
+	if suits := len(order.Keys) == 0 || startsWith(s.Want.Order.Keys, order.Keys) && order.Whole == s.Want.Order.Whole; suits && !s.bodyTaken {
+		s.bodyTaken = true
+		return s.body.Open(r)
+	}
+	return plan.Input(s.node, plan.Request{Columns: s.Want.Columns, Order: order}).Open(r)
+}
+
+func (s *stage) runs() (runs []run) {
+	for _, report := range s.reports {
+		runs = append(runs, report.Run)
+	}
+	return runs
+}
+
+// write runs the stage, and adds its cells to a version.
+func (s *stage) write(r *exec.Run, writer *store.Writer, schema array.Schema) error {
+	s.target = &target{writer, schema}
+	if err := s.run(r); err != nil {
+		return err
+	}
+	if s.here {
+		cells, err := s.open(r, s.Want.Order)
+		if err != nil {
+			return err
+		}
+		return write.Append(r, writer, schema, cells)
+	}
+	manifests := make([]string, len(s.reports))
+	for i, report := range s.reports {
+		manifests[i] = report.Manifest
+	}
+	return writer.Adopt(s.job.query, manifests...)
+}

@@ -1,0 +1,197 @@
+package stages
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"arrayd/afl/internal/exec"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+)
+
+// submit has tasks run the stage, and keeps their reports.
+func (s *stage) submit(r *exec.Run) error {
+	query, err := s.job.start(r)
+	if err != nil {
+		return err
+	}
+	for _, f := range s.feeds {
+		if f.supplier != nil && f.supplier.here {
+			if err := f.supplier.upload(r, query); err != nil {
+				return err
+			}
+		}
+	}
+
+	ctx, objects, start := r.Context(), s.job.db.Bucket(), time.Now()
+	at := stageObjects{objects, fmt.Sprint(query.Prefix(), s.number, "/")}
+	tasks, err := s.publish(ctx, at, query)
+	if err != nil {
+		return err
+	}
+	defer at.stop(ctx, nil) // for attempts that lost, and all if the statement is cancelled
+	receipts, err := s.job.cluster.Runner.Run(ctx, objects.URLOf(at.plan()), tasks)
+	switch {
+	case r.Err() != nil:
+		return r.Err()
+	case err == nil && len(receipts) != tasks:
+		err = fmt.Errorf("%d tasks gave %d receipts", tasks, len(receipts))
+	case err == nil && slices.Contains(receipts, stoppedReceipt):
+		return at.cause(ctx)
+	}
+	if err != nil {
+		return sqlerr.New(sqlerr.IO, "the cluster failed to run stage %d: %w", s.number, err)
+	}
+
+	reports := make([]report, tasks)
+	if err := inParallel(tasks, func(i int) error { return at.readReport(ctx, receipts[i], &reports[i]) }); err != nil {
+		return err
+	}
+	s.reports = reports
+	s.job.finished(reports, time.Since(start))
+	return nil
+}
+
+// upload puts the cells that the server computes where tasks can read them.
+func (s *stage) upload(r *exec.Run, query *store.Query) error {
+	cells, err := s.open(r, s.Want.Order)
+	if err != nil {
+		return err
+	}
+	written := run{File: freshName(query.Prefix() + "server")}
+	err = s.job.db.Bucket().Write(r.Context(), written.File, func(out io.Writer) (err error) {
+		written.Sections, err = writeRun(r, cells, s.layout, out, new(traffic))
+		return err
+	})
+	s.here, s.reports = false, []report{{Run: written}}
+	return err
+}
+
+// publish writes the stage's plan and each task's assignment, and returns the number of tasks.
+func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query) (tasks int, err error) {
+	ranges, blocks := s.divide()
+	p := stagePlan{
+		Query: query.ID(), Fragment: s.fragment, Layout: s.layout, Constants: portable(s.job.binder.Constants()),
+		Memory: s.job.cluster.TaskMemory, Shared: make([]share, len(s.feeds)),
+	}
+	if s.target != nil {
+		p.Schema = s.target.schema
+		p.Target, _ = s.target.writer.Target(query, s.sourceGrid(), nil)
+	}
+	if p.Catalogue, err = query.Encode(ctx, s.job.catalogue...); err != nil {
+		return 0, err
+	}
+	for i, f := range s.feeds {
+		if !f.Divided {
+			if p.Shared[i], err = f.share(ctx, query, keyRange{}, nil); err != nil {
+				return 0, err
+			}
+		}
+	}
+	if err := at.put(ctx, at.plan(), p); err != nil {
+		return 0, err
+	}
+	return len(ranges), inParallel(len(ranges), func(task int) (err error) {
+		a := assignment{Keys: ranges[task], Shares: make([]share, len(s.feeds))}
+		for i, f := range s.feeds {
+			if f.Divided && err == nil {
+				a.Shares[i], err = f.share(ctx, query, a.Keys, blocks[task])
+			}
+		}
+		if err != nil {
+			return err
+		}
+		return at.put(ctx, at.assignment(task), a)
+	})
+}
+
+// divide returns each task's range of the key. A stored array that needs no key is divided into blocks instead.
+func (s *stage) divide() (ranges []keyRange, blocks []*store.Portion) {
+	n := s.job.tasks(s.load(), s.scale()*s.piece.work)
+	switch source := &s.feeds[0]; {
+	case !s.piece.open:
+	case source.Origin == stored:
+		all := source.portion(keyRange{})
+		if blocks = all.Split(n); len(blocks) == 0 {
+			blocks = append(blocks, all)
+		}
+		return make([]keyRange, len(blocks)), blocks
+	default:
+		source.Key = []int{longEnough(source.boxes, source.at.shape().Rank, n)}
+		s.Inputs[0].Form.Key = source.Key
+	}
+
+	var marks []mark
+	for _, f := range s.feeds {
+		switch {
+		case !f.Divided:
+		case f.supplier == nil:
+			marks = append(marks, marksAlong(f.boxes, f.Key[0], n)...)
+		default:
+			for _, run := range f.supplier.runs() {
+				for _, section := range run.Sections {
+					marks = append(marks, mark{section.First, float64(section.Cells)})
+				}
+			}
+		}
+	}
+	ranges = rangesOf(marks, n)
+	return ranges, make([]*store.Portion, len(ranges))
+}
+
+// longEnough returns the first dimension that has n values, or else the longest.
+func longEnough(boxes []box, rank, n int) (best int) {
+	most := 0.0
+	for d := range rank {
+		if values, _ := spread(boxes, d); min(values, float64(n)) > most {
+			best, most = d, min(values, float64(n))
+		}
+	}
+	return best
+}
+
+// portion returns the blocks of a stored input that may have wanted cells in a range.
+func (f feed) portion(keys keyRange) *store.Portion {
+	return f.at.scan().Cells.Portion(pointers(slices.Concat(f.conditions, keys.on(f.Key))))
+}
+
+// share returns what a task reads of an input: the given blocks, or else a range.
+func (f feed) share(ctx context.Context, query *store.Query, keys keyRange, blocks *store.Portion) (s share, err error) {
+	switch f.Origin {
+	case stored:
+		if blocks == nil {
+			blocks = f.portion(keys)
+		}
+		s.Portion, err = query.Encode(ctx, blocks)
+	case received:
+		s.Parts, s.Order = within(f.supplier.runs(), keys), f.supplier.Want.Order.Keys
+	case built:
+	}
+	return s, err
+}
+
+// sourceGrid returns the chunk lengths of the stored array whose dimensions the result has, if there is one.
+func (s *stage) sourceGrid() []uint64 {
+	for _, f := range s.feeds {
+		if f.Origin == stored && slices.Equal(f.at.scan().Table.Schema.Dims, s.target.schema.Dims) {
+			return f.at.scan().Table.ChunkLengths()
+		}
+	}
+	return nil
+}
+
+// inParallel makes n requests of the bucket, enough at once to hide their latency.
+func inParallel(n int, request func(i int) error) error {
+	const atOnce = 16
+	var requests errgroup.Group
+	requests.SetLimit(atOnce)
+	for i := range n {
+		requests.Go(func() error { return exec.Guard(func() error { return request(i) }) })
+	}
+	return requests.Wait()
+}

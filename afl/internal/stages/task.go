@@ -1,0 +1,230 @@
+package stages
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/write"
+	"arrayd/internal/bucket"
+	"arrayd/internal/budget"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/store"
+	"arrayd/internal/tasks"
+)
+
+func init() { tasks.Register(attempt) }
+
+// pollInterval is how soon a task notices that it is no longer wanted.
+const pollInterval = 500 * time.Millisecond
+
+var errStopped = errors.New("the stage was stopped")
+
+// task is one attempt.
+type task struct {
+	at stageObjects
+	stagePlan
+	assignment
+	worker  *store.Worker
+	traffic traffic
+
+	mu      sync.Mutex
+	notices []string
+}
+
+// attempt implements [tasks.Worker].
+func attempt(ctx context.Context, stageURL string, number int, limitMemory func(int64)) (receipt string, err error) {
+	bucketURL, key := bucket.SplitURL(stageURL)
+	prefix, ok := strings.CutSuffix(key, planName)
+	if !ok {
+		return "", errors.New("the URL is not that of a stage")
+	}
+	objects, err := bucket.Open(ctx, bucketURL, bucket.Options{})
+	if err != nil {
+		return "", err
+	}
+	defer objects.Close()
+
+	t := &task{at: stageObjects{objects, prefix}}
+	if err = t.at.get(ctx, t.at.plan(), &t.stagePlan); errors.Is(err, fs.ErrNotExist) {
+		return stoppedReceipt, nil // its query is over, and has been cleared away
+	}
+	if err == nil {
+		err = t.at.get(ctx, t.at.assignment(number), &t.assignment)
+	}
+	if err != nil {
+		return "", err
+	}
+	limitMemory(t.Memory)
+	receipt, err = t.do(ctx, number)
+	switch cause, isQuerys := faultOfQuery(err); {
+	case errors.Is(err, errStopped):
+		return stoppedReceipt, nil
+	case isQuerys:
+		return stoppedReceipt, t.at.stop(ctx, cause)
+	}
+	return receipt, err
+}
+
+// faultOfQuery returns an error that another attempt would meet again.
+func faultOfQuery(err error) (*sqlerr.Error, bool) {
+	cause, ok := errors.AsType[*sqlerr.Error](err)
+	if !ok || slices.Contains([]string{sqlerr.IO, sqlerr.DiskFull, sqlerr.Cancelled}, cause.Code) {
+		return nil, false
+	}
+	return &sqlerr.Error{Code: cause.Code, Message: err.Error(), Hint: cause.Hint, Position: cause.Position}, true
+}
+
+// do runs the task on one thread, since it has one slot.
+func (t *task) do(ctx context.Context, number int) (receipt string, err error) {
+	temp, err := os.MkdirTemp("", "arrayd-task")
+	if err != nil {
+		return "", err
+	}
+	defer os.RemoveAll(temp)
+	// A task reads most blocks once, so little goes to the cache. The rest is slack for the collector.
+	const leastAllowance, mostAllowance = 4 << 10, 64 << 20
+	memory := budget.New(t.Memory / 2)
+	t.worker = store.NewWorker(t.at.Bucket, store.Options{CacheBytes: max(1, t.Memory/8), Budget: memory})
+	r := exec.NewRun(ctx, exec.Resources{
+		Threads: 1, Memory: memory, TempDir: temp, Allowance: int(min(max(memory.Limit()/8, leastAllowance), mostAllowance)),
+	})
+	defer r.Close()
+
+	if t.checkStop(r); r.Err() == nil {
+		var polling sync.WaitGroup
+		polling.Go(func() { t.poll(r) })
+		err = exec.Guard(func() (err error) {
+			receipt, err = t.compute(r, freshName(fmt.Sprint(number)))
+			return err
+		})
+		defer polling.Wait()
+		defer r.Stop(nil)
+	}
+	return receipt, cmp.Or(r.Err(), err)
+}
+
+func (t *task) poll(r *exec.Run) {
+	for {
+		select {
+		case <-r.Context().Done():
+			return
+		case <-time.After(pollInterval):
+			t.checkStop(r)
+		}
+	}
+}
+
+// checkStop ends the run if its stage or its query has ended. If the bucket does not answer, the next check may.
+func (t *task) checkStop(r *exec.Run) {
+	stopped, _ := t.at.stopped(r.Context())
+	if !stopped {
+		stopped, _ = t.worker.Stopped(r.Context(), t.Query)
+	}
+	if stopped {
+		r.Stop(errStopped)
+	}
+}
+
+// compute writes the task's cells and its report under the given name.
+func (t *task) compute(r *exec.Run, name string) (receipt string, err error) {
+	start := time.Now()
+	node, err := t.bind()
+	if err != nil {
+		return "", err
+	}
+	cells, err := plan.Input(node, t.Layout.Want).Open(r)
+	if err != nil {
+		return "", err
+	}
+	done := report{Run: run{File: t.at.prefix + name}}
+	if t.Target != nil {
+		done.Manifest, err = t.worker.Write(r.Context(), t.Target, func(w *store.Writer) error { return write.Append(r, w, t.Schema, cells) })
+		if err != nil {
+			return "", err
+		}
+	}
+	err = t.at.Write(r.Context(), done.Run.File, func(out io.Writer) (err error) {
+		if t.Target == nil {
+			if done.Run.Sections, err = writeRun(r, cells, t.Layout, out, &t.traffic); err != nil {
+				return err
+			}
+		}
+		done.Notices, done.Busy = t.notices, time.Since(start)
+		done.Bytes, done.Moving = t.traffic.bytes.Load(), time.Duration(t.traffic.nanos.Load())
+		data, err := marshal(done)
+		if err == nil {
+			at := bucket.RangeOf(endOf(done.Run.Sections), data)
+			receipt = fmt.Sprintf(receiptFormat, name, at.Offset, at.Length, at.Checksum)
+			_, err = out.Write(data)
+		}
+		return err
+	})
+	return receipt, err
+}
+
+// bind returns the fragment over the task's shares.
+func (t *task) bind() (plan.Node, error) {
+	catalogue, err := t.worker.Decode(t.Catalogue)
+	if err != nil {
+		return nil, err
+	}
+	shares, portions := slices.Clone(t.Shared), make([][]*store.Portion, len(t.Shared))
+	for i, in := range t.Fragment.Inputs {
+		if in.Form.Divided {
+			shares[i] = t.Shares[i]
+		}
+		if in.Form.Origin == stored {
+			if portions[i], err = t.worker.Decode(shares[i].Portion); err != nil {
+				return nil, err
+			}
+		}
+	}
+	env := bind.Environment{Snapshot: t.worker.Snapshot(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notify: t.notify}
+	return t.Fragment.bind(bind.Resume(env, restored(t.Constants)), func(i int, node plan.Node) plan.Node {
+		form, keys := t.Fragment.Inputs[i].Form, t.Keys
+		if !form.Divided {
+			keys = keyRange{}
+		}
+		switch form.Origin {
+		case received:
+			return t.receive(node.Shape(), shares[i], form.Key, keys)
+		case stored:
+			node = plan.ScanOf(portions[i][0].Table(), portions[i][0].Cells())
+		case built:
+		}
+		return plan.Where(node, keys.on(form.Key)...)
+	})
+}
+
+func (t *task) receive(shape plan.Shape, s share, key []int, keys keyRange) plan.Node {
+	cells := delivery{bucket: t.at.Bucket, traffic: &t.traffic, parts: s.Parts, order: s.Order, key: key, keys: keys}
+	return arrival{shape: shape, key: key, plan: func(want plan.Request) *plan.Step {
+		return &plan.Step{Start: func(r *exec.Run) (exec.Stream, error) { return cells.open(r, want.Order) }}
+	}}
+}
+
+func (t *task) notify(text string) {
+	const most = 100
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if len(t.notices) < most && !slices.Contains(t.notices, text) {
+		t.notices = append(t.notices, text)
+	}
+}
+
+// noViews is a task's streams and views: the server reads any for it.
+type noViews struct{ bind.Derived }
+
+func (noViews) Kind(string) string { return "" }
