@@ -63,7 +63,10 @@ func (c client) subscribe(what string) func() string {
 		_, err := c.CopyTo(c.t.Context(), to, "COPY (subscribe("+what+")) TO STDOUT (format csv)")
 		to.CloseWithError(err)
 	}()
-	scanner := bufio.NewScanner(from)
+	return afterTheStep(bufio.NewScanner(from))
+}
+
+func afterTheStep(scanner *bufio.Scanner) func() string {
 	return func() string {
 		if !scanner.Scan() {
 			return sqlstate(scanner.Err())
@@ -127,6 +130,24 @@ func TestAReaderSubscribesAndNoMore(t *testing.T) {
 	check(t, root.ExecParams(t.Context(), "insert into S values ($1, $2, 4)", [][]byte{[]byte("2"), []byte("9")}, nil, nil, nil).Read().Err)
 	root.must("drop stream S cascade")
 	expect(t, dropped, "-1,1,5", "1,1,7", "1,2,9", "42P01")
+}
+
+func TestTheShellShowsASubscriptionAsItComes(t *testing.T) {
+	server := testenv.Serve(t, t.TempDir())
+	c := connect(t, server, "root")
+	c.must("create stream S <v:int64>; create continuous view V as op_sum(S, v); insert into S values (5)")
+	shell := exec.CommandContext(t.Context(), testenv.Binary(t), "shell", "-d", server.URL(), "-c", "subscribe(V) -- for good")
+	out, err := shell.StdoutPipe()
+	check(t, err)
+	check(t, shell.Start())
+	next := afterTheStep(bufio.NewScanner(out))
+	expect(t, next, "diff,v_sum", "1,5")
+	c.must("insert into S values (2)")
+	expect(t, next, "-1,5", "1,7")
+	c.must("drop stream S cascade")
+	if err := shell.Wait(); err == nil {
+		t.Error("the shell did not fail when its view was dropped")
+	}
 }
 
 // TestKill has a producer send numbered rows, each time from before the last that it knows

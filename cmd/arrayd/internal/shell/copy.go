@@ -80,6 +80,10 @@ func (s *Shell) copyIn(ctx context.Context, statement string, data io.Reader, ta
 }
 
 func (s *Shell) copyOut(ctx context.Context, statement string, data, tags io.Writer) error {
+	if isEndless(statement) {
+		_, err := s.conn.CopyTo(ctx, data, statement)
+		return err
+	}
 	buffered := bufio.NewWriter(data)
 	tag, err := s.conn.CopyTo(ctx, buffered, statement)
 	if err != nil {

@@ -16,7 +16,6 @@ import (
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/cmd/arrayd/internal/table"
-	"arrayd/internal/lex"
 )
 
 // Options are a shell's streams and the form of its results.
@@ -59,9 +58,9 @@ func (s *Shell) Close() error { return errors.Join(s.closeRedirect(), s.conn.Clo
 
 // execute runs one statement and prints its result.
 func (s *Shell) execute(ctx context.Context, statement string) error {
-	s.last = statement
+	s.last, statement = statement, streaming(statement)
 	return s.present(ctx, statement, func(out io.Writer) error {
-		if first, _ := lex.NewScanner(statement).Next(); first.Is("copy") {
+		if startsWith(statement, "copy") {
 			return s.copyStandard(ctx, statement, out)
 		}
 		return s.printResult(ctx, statement, out)
@@ -73,7 +72,7 @@ func (s *Shell) execute(ctx context.Context, statement string) error {
 func (s *Shell) present(ctx context.Context, statement string, produce func(out io.Writer) error) error {
 	started := time.Now()
 	stopProgress := s.showProgress(ctx, statement)
-	out, finish := s.output()
+	out, finish := s.output(!isEndless(statement))
 	err := produce(beforeWriting{stopProgress, out})
 	stopProgress()
 	elapsed := time.Since(started)
@@ -121,11 +120,11 @@ func (s *Shell) printTable(out io.Writer, columns []connect.Column, rows table.S
 }
 
 // output returns where one result goes, and a function to call after it.
-func (s *Shell) output() (out io.Writer, finish func() error) {
+func (s *Shell) output(mayPage bool) (out io.Writer, finish func() error) {
 	out = s.Out
 	if s.redirect != nil {
 		out = s.redirect
-	} else if s.interactive {
+	} else if s.interactive && mayPage {
 		p := newPager(s.Out, s.Err, s.screen())
 		return p, p.Close
 	}
