@@ -159,7 +159,7 @@ func (s *step) replaceRuns(o *object, old []runs.Run, merged runs.Run) error {
 	}
 	others := slices.DeleteFunc(slices.Clone(p.Runs), func(run runs.Run) bool { return slices.Contains(old, run) })
 	if len(others)+len(old) == len(p.Runs) {
-		p.Runs = append(others, made...)
+		p.Runs = slices.Concat(others, made)
 	}
 	return err
 }
