@@ -19,7 +19,7 @@ func newTaskCommand() *cobra.Command {
 		Short: "Do tasks of a query's stage; Spark runs this for a server with --spark",
 		Long: "Reads task numbers from standard input, a line each, does those tasks of the stage at URL, and prints a receipt for each.\n" +
 			"It ends when the stage is stopped, or when the process that started it has gone.",
-		Example: "  echo 0 | arrayd task STAGE_URL",
+		Example: "  arrayd task STAGE_URL < task-numbers",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, stop := context.WithCancelCause(cmd.Context())

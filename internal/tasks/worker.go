@@ -22,7 +22,18 @@ func Register(w Worker) { worker = w }
 // Serve is `arrayd task`: it does each task that in names, and writes its receipt to out.
 func Serve(ctx context.Context, stageURL string, in io.Reader, out io.Writer) error {
 	lines := bufio.NewScanner(in)
-	for lines.Scan() {
+	for {
+		// Nothing can interrupt a read, so one that outlasts ctx is left behind.
+		scanned := make(chan bool, 1)
+		go func() { scanned <- lines.Scan() }()
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case more := <-scanned:
+			if !more {
+				return lines.Err()
+			}
+		}
 		task, err := strconv.Atoi(strings.TrimSpace(lines.Text()))
 		if err != nil || task < 0 {
 			return fmt.Errorf("expected the number of a task; got %.60q", lines.Text())
@@ -35,7 +46,6 @@ func Serve(ctx context.Context, stageURL string, in io.Reader, out io.Writer) er
 			return err
 		}
 	}
-	return lines.Err()
 }
 
 // Attempt makes one attempt at a task within this process.

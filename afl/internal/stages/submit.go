@@ -34,7 +34,8 @@ func (s *stage) submit(r *exec.Run) error {
 	if err != nil {
 		return err
 	}
-	defer at.stop(ctx, nil) // for attempts that lost, and all if the statement is cancelled
+	// This stops the attempts that lost, or all if the statement is cancelled. Failing that, the query's end does.
+	defer func() { _ = at.stop(ctx, nil) }()
 	receipts, err := s.job.cluster.Runner.Run(ctx, objects.URLOf(at.plan()), tasks)
 	switch {
 	case r.Err() != nil:
