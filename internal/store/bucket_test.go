@@ -460,6 +460,16 @@ func TestReadsFromBucket(t *testing.T) {
 		t.Errorf("%d blocks of %d bytes in 4 chunks took %d requests for %d", countBlocks(cells), stored, requests.Load(), fetched.Load())
 	}
 
+	check(t, put(t, db, "A", wide, Replace, rows))
+	requests.Store(0)
+	check(t, db.Update(t.Context(), []string{"A"}, func(txn *Txn) error {
+		_, err := txn.Delete("A", DeleteOptions{Columns: []bool{false, true}, NewMatcher: matching(func(row) bool { return false })})
+		return err
+	}))
+	if requests.Load() == 0 || requests.Load() > 4 {
+		t.Errorf("looking for cells to delete in 4 chunks took %d requests", requests.Load())
+	}
+
 	check(t, put(t, db, "B", wide, Replace, rows))
 	ctx, cancel := context.WithCancelCause(t.Context())
 	cancelled := errors.New("cancelled")

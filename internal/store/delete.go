@@ -2,6 +2,7 @@ package store
 
 import (
 	"cmp"
+	"runtime"
 	"slices"
 	"sync/atomic"
 
@@ -50,8 +51,13 @@ func (txn *Txn) Delete(name string, options DeleteOptions) (Deletion, error) {
 	}
 	var deleted atomic.Int64
 	stage := txn.newStage(t)
+	spans := make([]span, len(candidates))
+	for i, c := range candidates {
+		spans[i] = c.extents[0].span()
+	}
+	ahead := newReadAhead(txn.ctx, t, spans, runtime.GOMAXPROCS(0))
 	err = txn.inParallel(len(candidates), func() func(int) error {
-		d := &deleter{stage: stage, reader: newBlockReader(txn.ctx, t), columns: options.Columns, match: options.NewMatcher()}
+		d := &deleter{stage: stage, reader: newBlockReader(txn.ctx, t), ahead: ahead, columns: options.Columns, match: options.NewMatcher()}
 		return func(i int) error {
 			err := d.delete(candidates[i])
 			deleted.Add(int64(len(d.doomed)))
@@ -89,6 +95,7 @@ func cutSpan(extents []extent, s span) (in, after []extent) {
 type deleter struct {
 	stage   *stage
 	reader  *blockReader
+	ahead   *readAhead // for the matcher's columns, since the others may be needed of few blocks
 	encoder block.Encoder
 	columns []bool
 	match   func(*chunk.Batch) ([]int32, error)
@@ -124,7 +131,8 @@ func (d *deleter) delete(c candidate) error {
 }
 
 func (d *deleter) findDoomed(s span) error {
-	d.doomed = d.doomed[:0]
+	d.doomed, d.reader.ahead = d.doomed[:0], d.ahead
+	defer func() { d.reader.ahead = nil }()
 	at := s.from
 	return d.reader.read(s, d.columns, nil, func(b *chunk.Batch) error {
 		matches, err := d.match(b)

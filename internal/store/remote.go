@@ -60,7 +60,7 @@ func (db *DB) attach(ctx context.Context, options Options) error {
 	if err != nil {
 		return err
 	}
-	db.remote = &remote{bucket: b, interval: cmp.Or(options.CheckpointInterval, defaultCheckpointInterval)}
+	db.remote = &remote{bucket: b, interval: cmp.Or(max(options.CheckpointInterval, 0), defaultCheckpointInterval)}
 	db.remote.owner.deed = deed
 	db.remote.sweepDue.Store(true)
 	return db.claim(ctx)
