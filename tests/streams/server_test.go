@@ -200,6 +200,16 @@ func TestKill(t *testing.T) {
 	}
 }
 
+func TestLoadPointsAStreamToCopy(t *testing.T) {
+	server := testenv.Serve(t, t.TempDir())
+	connect(t, server, "root").must("create stream S <v:int64>")
+	load := exec.Command(testenv.Binary(t), "load", "-d", server.URL(), "--append", "--format", "csv", "S", "-")
+	load.Stdin = strings.NewReader("v\n1\n")
+	if out, err := load.CombinedOutput(); err == nil || !strings.Contains(string(out), `\copy S from`) {
+		t.Errorf("load gave %v: %s", err, out)
+	}
+}
+
 func TestDemo(t *testing.T) {
 	out := testenv.Output(t, exec.Command(testenv.Binary(t), "demo", "streams", "--for", "200ms"))
 	if !strings.Contains(out, "chr8 ") || !strings.Contains(out, "#") {

@@ -35,6 +35,14 @@ func Load(ctx context.Context, conn *connect.Conn, name string, options Options)
 	if err != nil {
 		return Result{}, err
 	}
+	streams, err := conn.Names(ctx, "streams")
+	if err != nil {
+		return Result{}, err
+	}
+	if slices.Contains(streams, name) {
+		return Result{}, sqlerr.New(sqlerr.WrongObjectKind, "%s is a stream, and load makes arrays", name).
+			WithHint(`In arrayd shell or psql, send it the file with \copy ` + l.name + " from FILE csv header")
+	}
 	exists := slices.Contains(arrays, name)
 	if exists && !l.Append && !l.Replace {
 		return Result{}, sqlerr.New(sqlerr.ArrayExists, "the array %s exists", name).WithHint("Give --append or --replace.")
