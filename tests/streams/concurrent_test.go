@@ -2,12 +2,17 @@ package streams_test
 
 import (
 	"fmt"
+	"io"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"arrayd/afl"
+	"arrayd/array"
+	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store"
 	"arrayd/internal/testdb"
@@ -118,6 +123,34 @@ func TestANewViewMissesNoRow(t *testing.T) {
 		want := strconv.Itoa(writers * steps)
 		mustAgree(t, fmt.Sprint("view ", v), db.Must(fmt.Sprintf("scan(V%d)", v)).Only("n", "d").Rows, [][]string{{want, want}})
 	}
+}
+
+// TestAStalledStreamStopsReading offers 128 MiB while no step can be made.
+func TestAStalledStreamStopsReading(t *testing.T) {
+	const batches, batchBytes = 128, 1 << 20
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create stream S <s:string>")
+	row := &chunk.Batch{Len: 1, Cols: []chunk.Vector{{Type: array.String, Texts: []string{strings.Repeat("x", batchBytes)}}}}
+	release, ended := holdSteps(t, db), make(chan error)
+	var read atomic.Int64
+	go func() {
+		_, err := db.Append(t.Context(), "S", func() (*chunk.Batch, error) {
+			if read.Add(1) > batches {
+				return nil, io.EOF
+			}
+			return row, nil
+		})
+		ended <- err
+	}()
+	for last := int64(0); last == 0 || read.Load() > last; time.Sleep(100 * time.Millisecond) {
+		last = read.Load()
+	}
+	if mebibytes := read.Load(); mebibytes > 64+1 {
+		t.Errorf("%d MiB were read", mebibytes)
+	}
+	release()
+	check(t, <-ended)
+	await(t, db, "list('streams')", fmt.Sprintf("[%d]", batches), "rows_in")
 }
 
 func TestASlowSubscriberIsEnded(t *testing.T) {

@@ -1,9 +1,11 @@
 package streams_test
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kfake"
@@ -20,6 +22,7 @@ type broker struct {
 	*kgo.Client
 	t         *testing.T
 	addresses []string
+	cluster   *kfake.Cluster
 }
 
 func startBrokers(t *testing.T, n int) broker {
@@ -32,7 +35,7 @@ func startBrokers(t *testing.T, n int) broker {
 	client, err := kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.RecordPartitioner(kgo.ManualPartitioner()))
 	check(t, err)
 	t.Cleanup(client.Close)
-	return broker{client, t, cluster.ListenAddrs()}
+	return broker{client, t, cluster.ListenAddrs(), cluster}
 }
 
 func (b broker) send(partition int32, values ...string) {
@@ -83,6 +86,38 @@ func TestKafkaStopsAtAGap(t *testing.T) {
 	await(t, db, "list('streams')", "accepts the gap", "error")
 	db.Must("activate(S)")
 	await(t, db, "filter(S, ts > 1)", "[kept]", "s")
+}
+
+func TestKafkaReadsOnlyWhatWasCommitted(t *testing.T) {
+	b := startBrokers(t, 1)
+	producer, err := kgo.NewClient(kgo.SeedBrokers(b.addresses...), kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.TransactionalID("p"))
+	check(t, err)
+	defer producer.Close()
+	for i, end := range []kgo.TransactionEndTry{kgo.TryAbort, kgo.TryCommit, kgo.TryAbort} {
+		check(t, producer.BeginTransaction())
+		check(t, producer.ProduceSync(t.Context(), &kgo.Record{Topic: "t", Value: fmt.Appendf(nil, `{"ts": %d}`, i)}).FirstErr())
+		check(t, producer.EndTransaction(t.Context(), end))
+	}
+	b.send(1, `{"ts": 9}`) // which must not wait for the aborted end of the other partition
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	db.Must(b.stream(", retain = 'forever'"))
+	await(t, db, "scan(S)", "[1 9]", "ts")
+	await(t, db, "list('streams')", "[0|0]", "rows_skipped", "lag")
+}
+
+func TestKafkaOutlastsAFailingBroker(t *testing.T) {
+	b := startBrokers(t, 1)
+	b.send(0, `{"ts": 1}`)
+	var mended atomic.Bool
+	b.cluster.ControlKey(int16(kmsg.ListOffsets), func(kmsg.Request) (kmsg.Response, error, bool) {
+		b.cluster.KeepControl()
+		return nil, errors.New("the connection is closed"), !mended.Load()
+	})
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	db.Must(b.stream(""))
+	await(t, db, "filter(list('streams'), error is not null)", "[0]", "rows_in")
+	mended.Store(true)
+	await(t, db, "list('streams')", "[1|NULL]", "rows_in", "error")
 }
 
 func TestKafkaDialsOnlyListedBrokers(t *testing.T) {
