@@ -3,9 +3,13 @@ package spark
 import (
 	"context"
 	"crypto/tls"
+	"encoding/pem"
 	"fmt"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -71,8 +75,18 @@ func TestTokenGoesInHeadersOnly(t *testing.T) {
 }
 
 func TestTLSVerifiesTheServer(t *testing.T) {
-	web := httptest.NewTLSServer(nil) // only for its self-signed certificate
+	if runtime.GOOS != "linux" {
+		t.Skip("SSL_CERT_FILE is for Linux")
+	}
+	web := httptest.NewTLSServer(nil) // only for its certificate, which names 127.0.0.1 and not localhost
 	web.Close()
-	url := answering("0 a").serve(t, grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: web.TLS.Certificates})))
-	_ = wantFailure(t, connect(t, url+"/;use_ssl=true"), 1, "certificate")
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw}), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("SSL_CERT_FILE", authority)
+	url := answering("0 a").serve(t, requiring("s3cret"), grpc.Creds(credentials.NewTLS(&tls.Config{Certificates: web.TLS.Certificates})))
+	url += "/;use_ssl=true;token=s3cret"
+	wantReceipts(t, connect(t, url), "a")
+	_ = wantFailure(t, connect(t, strings.Replace(url, "127.0.0.1", "localhost", 1)), 1, "certificate")
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -217,11 +218,13 @@ func TestCancelInterrupts(t *testing.T) {
 
 func TestSlotsAreCountedInTheBackground(t *testing.T) {
 	asked := make(chan struct{})
-	m := &mock{execute: func(n int, _ *connectpb.ExecutePlanRequest, out responses) error {
-		if <-asked; n < 3 {
-			return errUnavailable
+	var calls atomic.Int32
+	m := &mock{explain: func() (string, error) {
+		<-asked
+		if n := calls.Add(1); n >= 3 {
+			return fmt.Sprintf("== Physical Plan ==\n*(1) Range (0, 1, step=1, splits=%d)", 100+n), nil
 		}
-		return complete(out, fmt.Sprintf("Range(0,1,step=1,splits=%d)", 100+n))
+		return "", errUnavailable
 	}}
 	c := connect(t, m.serve(t))
 	if slots := c.Slots(); slots != 0 {

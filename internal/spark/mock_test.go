@@ -30,6 +30,7 @@ type mock struct {
 	// execute is given the number of the execution, from 0.
 	execute  func(n int, request *connectpb.ExecutePlanRequest, out responses) error
 	reattach func(request *connectpb.ReattachExecuteRequest, out responses) error
+	explain  func() (string, error)
 	// damage makes uploads arrive wrong.
 	damage bool
 
@@ -86,6 +87,11 @@ func (m *mock) ExecutePlan(request *connectpb.ExecutePlanRequest, out responses)
 
 func (m *mock) ReattachExecute(request *connectpb.ReattachExecuteRequest, out responses) error {
 	return m.reattach(request, out)
+}
+
+func (m *mock) AnalyzePlan(context.Context, *connectpb.AnalyzePlanRequest) (*connectpb.AnalyzePlanResponse, error) {
+	plan, err := m.explain()
+	return &connectpb.AnalyzePlanResponse{Explain: &connectpb.Explanation{ExplainString: plan}}, err
 }
 
 func (m *mock) Interrupt(_ context.Context, request *connectpb.InterruptRequest) (*connectpb.Ignored, error) {

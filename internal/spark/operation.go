@@ -38,7 +38,7 @@ func (s *session) execute(ctx context.Context, sql, serverID string) ([][]string
 		UserContext:                       s.user,
 		OperationId:                       o.operationID,
 		ClientObservedServerSideSessionId: serverID,
-		Plan:                              &connectpb.Plan{Root: &connectpb.Relation{Sql: &connectpb.SQL{Query: sql}}},
+		Plan:                              planOf(sql),
 		RequestOptions:                    []*connectpb.RequestOption{{ReattachOptions: &connectpb.ReattachOptions{Reattachable: true}}},
 	})
 	for err == nil {
@@ -54,6 +54,10 @@ func (s *session) execute(ctx context.Context, sql, serverID string) ([][]string
 		}
 	}
 	return nil, err
+}
+
+func planOf(sql string) *connectpb.Plan {
+	return &connectpb.Plan{Root: &connectpb.Relation{Sql: &connectpb.SQL{Query: sql}}}
 }
 
 // receive reads responses until the result is complete or the stream ends.

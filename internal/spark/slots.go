@@ -6,14 +6,12 @@ import (
 	"regexp"
 	"strconv"
 	"time"
+
+	"arrayd/internal/spark/connectpb"
 )
 
 // recountInterval is how long a count of slots is trusted, and how long one may take.
 const recountInterval = time.Minute
-
-// Connect has no call that counts cores. But by default a range is split as many ways as there
-// are, and planning one runs no job.
-const slotsSQL = "EXPLAIN SELECT id FROM range(1)"
 
 var splits = regexp.MustCompile(`splits=(\d+)`)
 
@@ -43,7 +41,11 @@ func (c *Client) Slots() int {
 func (c *Client) recount() {
 	ctx, cancel := context.WithTimeout(c.lifetime, recountInterval)
 	defer cancel()
-	count, err := c.countSlots(ctx)
+	s := c.currentSession()
+	count, err := s.countSlots(ctx)
+	if err != nil && c.dropIfLost(s, err) { // Spark closes a session that is idle for an hour
+		count, err = c.currentSession().countSlots(ctx)
+	}
 
 	c.mu.Lock()
 	last := c.slots
@@ -59,19 +61,19 @@ func (c *Client) recount() {
 	}
 }
 
-func (c *Client) countSlots(ctx context.Context) (int, error) {
-	s := c.currentSession()
-	rows, err := s.execute(ctx, slotsSQL, "")
-	if err != nil && c.dropIfLost(s, err) { // Spark closes a session that is idle for an hour
-		rows, err = c.currentSession().execute(ctx, slotsSQL, "")
-	}
+func (s *session) countSlots(ctx context.Context) (int, error) {
+	// Connect has no call that counts cores, but by default a range is split as many ways as there are.
+	// Unlike the statement EXPLAIN, this call runs no job, so it is answered while the cluster is busy.
+	response, err := s.client.service.AnalyzePlan(ctx, &connectpb.AnalyzePlanRequest{
+		SessionId: s.id, UserContext: s.user,
+		Explain: &connectpb.Explain{Plan: planOf("SELECT id FROM range(1)"), ExplainMode: connectpb.ExplainMode_EXPLAIN_MODE_SIMPLE},
+	})
 	if err != nil {
 		return 0, err
 	}
-	for _, row := range rows {
-		if found := splits.FindStringSubmatch(row[0]); found != nil {
-			return strconv.Atoi(found[1])
-		}
+	found := splits.FindStringSubmatch(response.GetExplain().GetExplainString())
+	if found == nil {
+		return 0, errors.New("its plan of a range does not give the number of splits")
 	}
-	return 0, errors.New("its plan of a range does not give the number of splits")
+	return strconv.Atoi(found[1])
 }

@@ -24,6 +24,52 @@ const (
 	_ = protoimpl.EnforceVersion(protoimpl.MaxVersion - 20)
 )
 
+type ExplainMode int32
+
+const (
+	ExplainMode_EXPLAIN_MODE_UNSPECIFIED ExplainMode = 0
+	ExplainMode_EXPLAIN_MODE_SIMPLE      ExplainMode = 1
+)
+
+// Enum value maps for ExplainMode.
+var (
+	ExplainMode_name = map[int32]string{
+		0: "EXPLAIN_MODE_UNSPECIFIED",
+		1: "EXPLAIN_MODE_SIMPLE",
+	}
+	ExplainMode_value = map[string]int32{
+		"EXPLAIN_MODE_UNSPECIFIED": 0,
+		"EXPLAIN_MODE_SIMPLE":      1,
+	}
+)
+
+func (x ExplainMode) Enum() *ExplainMode {
+	p := new(ExplainMode)
+	*p = x
+	return p
+}
+
+func (x ExplainMode) String() string {
+	return protoimpl.X.EnumStringOf(x.Descriptor(), protoreflect.EnumNumber(x))
+}
+
+func (ExplainMode) Descriptor() protoreflect.EnumDescriptor {
+	return file_connect_proto_enumTypes[0].Descriptor()
+}
+
+func (ExplainMode) Type() protoreflect.EnumType {
+	return &file_connect_proto_enumTypes[0]
+}
+
+func (x ExplainMode) Number() protoreflect.EnumNumber {
+	return protoreflect.EnumNumber(x)
+}
+
+// Deprecated: Use ExplainMode.Descriptor instead.
+func (ExplainMode) EnumDescriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{0}
+}
+
 type InterruptType int32
 
 const (
@@ -54,11 +100,11 @@ func (x InterruptType) String() string {
 }
 
 func (InterruptType) Descriptor() protoreflect.EnumDescriptor {
-	return file_connect_proto_enumTypes[0].Descriptor()
+	return file_connect_proto_enumTypes[1].Descriptor()
 }
 
 func (InterruptType) Type() protoreflect.EnumType {
-	return &file_connect_proto_enumTypes[0]
+	return &file_connect_proto_enumTypes[1]
 }
 
 func (x InterruptType) Number() protoreflect.EnumNumber {
@@ -67,7 +113,7 @@ func (x InterruptType) Number() protoreflect.EnumNumber {
 
 // Deprecated: Use InterruptType.Descriptor instead.
 func (InterruptType) EnumDescriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{0}
+	return file_connect_proto_rawDescGZIP(), []int{1}
 }
 
 // Ignored stands for any response of which no field is read.
@@ -663,6 +709,206 @@ func (x *ReattachExecuteRequest) GetLastResponseId() string {
 	return ""
 }
 
+type AnalyzePlanRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
+	UserContext   *UserContext           `protobuf:"bytes,2,opt,name=user_context,json=userContext,proto3" json:"user_context,omitempty"`
+	Explain       *Explain               `protobuf:"bytes,5,opt,name=explain,proto3" json:"explain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzePlanRequest) Reset() {
+	*x = AnalyzePlanRequest{}
+	mi := &file_connect_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzePlanRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzePlanRequest) ProtoMessage() {}
+
+func (x *AnalyzePlanRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_connect_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzePlanRequest.ProtoReflect.Descriptor instead.
+func (*AnalyzePlanRequest) Descriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *AnalyzePlanRequest) GetSessionId() string {
+	if x != nil {
+		return x.SessionId
+	}
+	return ""
+}
+
+func (x *AnalyzePlanRequest) GetUserContext() *UserContext {
+	if x != nil {
+		return x.UserContext
+	}
+	return nil
+}
+
+func (x *AnalyzePlanRequest) GetExplain() *Explain {
+	if x != nil {
+		return x.Explain
+	}
+	return nil
+}
+
+type Explain struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Plan          *Plan                  `protobuf:"bytes,1,opt,name=plan,proto3" json:"plan,omitempty"`
+	ExplainMode   ExplainMode            `protobuf:"varint,2,opt,name=explain_mode,json=explainMode,proto3,enum=spark.connect.ExplainMode" json:"explain_mode,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Explain) Reset() {
+	*x = Explain{}
+	mi := &file_connect_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Explain) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Explain) ProtoMessage() {}
+
+func (x *Explain) ProtoReflect() protoreflect.Message {
+	mi := &file_connect_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Explain.ProtoReflect.Descriptor instead.
+func (*Explain) Descriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Explain) GetPlan() *Plan {
+	if x != nil {
+		return x.Plan
+	}
+	return nil
+}
+
+func (x *Explain) GetExplainMode() ExplainMode {
+	if x != nil {
+		return x.ExplainMode
+	}
+	return ExplainMode_EXPLAIN_MODE_UNSPECIFIED
+}
+
+type AnalyzePlanResponse struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Explain       *Explanation           `protobuf:"bytes,3,opt,name=explain,proto3" json:"explain,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *AnalyzePlanResponse) Reset() {
+	*x = AnalyzePlanResponse{}
+	mi := &file_connect_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *AnalyzePlanResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*AnalyzePlanResponse) ProtoMessage() {}
+
+func (x *AnalyzePlanResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_connect_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use AnalyzePlanResponse.ProtoReflect.Descriptor instead.
+func (*AnalyzePlanResponse) Descriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *AnalyzePlanResponse) GetExplain() *Explanation {
+	if x != nil {
+		return x.Explain
+	}
+	return nil
+}
+
+type Explanation struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	ExplainString string                 `protobuf:"bytes,1,opt,name=explain_string,json=explainString,proto3" json:"explain_string,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Explanation) Reset() {
+	*x = Explanation{}
+	mi := &file_connect_proto_msgTypes[15]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Explanation) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Explanation) ProtoMessage() {}
+
+func (x *Explanation) ProtoReflect() protoreflect.Message {
+	mi := &file_connect_proto_msgTypes[15]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Explanation.ProtoReflect.Descriptor instead.
+func (*Explanation) Descriptor() ([]byte, []int) {
+	return file_connect_proto_rawDescGZIP(), []int{15}
+}
+
+func (x *Explanation) GetExplainString() string {
+	if x != nil {
+		return x.ExplainString
+	}
+	return ""
+}
+
 type InterruptRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	SessionId     string                 `protobuf:"bytes,1,opt,name=session_id,json=sessionId,proto3" json:"session_id,omitempty"`
@@ -675,7 +921,7 @@ type InterruptRequest struct {
 
 func (x *InterruptRequest) Reset() {
 	*x = InterruptRequest{}
-	mi := &file_connect_proto_msgTypes[12]
+	mi := &file_connect_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +933,7 @@ func (x *InterruptRequest) String() string {
 func (*InterruptRequest) ProtoMessage() {}
 
 func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[12]
+	mi := &file_connect_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +946,7 @@ func (x *InterruptRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use InterruptRequest.ProtoReflect.Descriptor instead.
 func (*InterruptRequest) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{12}
+	return file_connect_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *InterruptRequest) GetSessionId() string {
@@ -743,7 +989,7 @@ type ReleaseExecuteRequest struct {
 
 func (x *ReleaseExecuteRequest) Reset() {
 	*x = ReleaseExecuteRequest{}
-	mi := &file_connect_proto_msgTypes[13]
+	mi := &file_connect_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -755,7 +1001,7 @@ func (x *ReleaseExecuteRequest) String() string {
 func (*ReleaseExecuteRequest) ProtoMessage() {}
 
 func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[13]
+	mi := &file_connect_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -768,7 +1014,7 @@ func (x *ReleaseExecuteRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseExecuteRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseExecuteRequest) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{13}
+	return file_connect_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ReleaseExecuteRequest) GetSessionId() string {
@@ -807,7 +1053,7 @@ type ReleaseAll struct {
 
 func (x *ReleaseAll) Reset() {
 	*x = ReleaseAll{}
-	mi := &file_connect_proto_msgTypes[14]
+	mi := &file_connect_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -819,7 +1065,7 @@ func (x *ReleaseAll) String() string {
 func (*ReleaseAll) ProtoMessage() {}
 
 func (x *ReleaseAll) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[14]
+	mi := &file_connect_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -832,7 +1078,7 @@ func (x *ReleaseAll) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseAll.ProtoReflect.Descriptor instead.
 func (*ReleaseAll) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{14}
+	return file_connect_proto_rawDescGZIP(), []int{18}
 }
 
 type AddArtifactsRequest struct {
@@ -848,7 +1094,7 @@ type AddArtifactsRequest struct {
 
 func (x *AddArtifactsRequest) Reset() {
 	*x = AddArtifactsRequest{}
-	mi := &file_connect_proto_msgTypes[15]
+	mi := &file_connect_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -860,7 +1106,7 @@ func (x *AddArtifactsRequest) String() string {
 func (*AddArtifactsRequest) ProtoMessage() {}
 
 func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[15]
+	mi := &file_connect_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -873,7 +1119,7 @@ func (x *AddArtifactsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsRequest.ProtoReflect.Descriptor instead.
 func (*AddArtifactsRequest) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{15}
+	return file_connect_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *AddArtifactsRequest) GetSessionId() string {
@@ -916,7 +1162,7 @@ type BeginChunkedArtifact struct {
 
 func (x *BeginChunkedArtifact) Reset() {
 	*x = BeginChunkedArtifact{}
-	mi := &file_connect_proto_msgTypes[16]
+	mi := &file_connect_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -928,7 +1174,7 @@ func (x *BeginChunkedArtifact) String() string {
 func (*BeginChunkedArtifact) ProtoMessage() {}
 
 func (x *BeginChunkedArtifact) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[16]
+	mi := &file_connect_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -941,7 +1187,7 @@ func (x *BeginChunkedArtifact) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BeginChunkedArtifact.ProtoReflect.Descriptor instead.
 func (*BeginChunkedArtifact) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{16}
+	return file_connect_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BeginChunkedArtifact) GetName() string {
@@ -982,7 +1228,7 @@ type ArtifactChunk struct {
 
 func (x *ArtifactChunk) Reset() {
 	*x = ArtifactChunk{}
-	mi := &file_connect_proto_msgTypes[17]
+	mi := &file_connect_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -994,7 +1240,7 @@ func (x *ArtifactChunk) String() string {
 func (*ArtifactChunk) ProtoMessage() {}
 
 func (x *ArtifactChunk) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[17]
+	mi := &file_connect_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1007,7 +1253,7 @@ func (x *ArtifactChunk) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactChunk.ProtoReflect.Descriptor instead.
 func (*ArtifactChunk) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{17}
+	return file_connect_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ArtifactChunk) GetData() []byte {
@@ -1034,7 +1280,7 @@ type AddArtifactsResponse struct {
 
 func (x *AddArtifactsResponse) Reset() {
 	*x = AddArtifactsResponse{}
-	mi := &file_connect_proto_msgTypes[18]
+	mi := &file_connect_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1292,7 @@ func (x *AddArtifactsResponse) String() string {
 func (*AddArtifactsResponse) ProtoMessage() {}
 
 func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[18]
+	mi := &file_connect_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1305,7 @@ func (x *AddArtifactsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AddArtifactsResponse.ProtoReflect.Descriptor instead.
 func (*AddArtifactsResponse) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{18}
+	return file_connect_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *AddArtifactsResponse) GetArtifacts() []*ArtifactSummary {
@@ -1085,7 +1331,7 @@ type ArtifactSummary struct {
 
 func (x *ArtifactSummary) Reset() {
 	*x = ArtifactSummary{}
-	mi := &file_connect_proto_msgTypes[19]
+	mi := &file_connect_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1343,7 @@ func (x *ArtifactSummary) String() string {
 func (*ArtifactSummary) ProtoMessage() {}
 
 func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[19]
+	mi := &file_connect_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1356,7 @@ func (x *ArtifactSummary) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArtifactSummary.ProtoReflect.Descriptor instead.
 func (*ArtifactSummary) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{19}
+	return file_connect_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *ArtifactSummary) GetIsCrcSuccessful() bool {
@@ -1130,7 +1376,7 @@ type ReleaseSessionRequest struct {
 
 func (x *ReleaseSessionRequest) Reset() {
 	*x = ReleaseSessionRequest{}
-	mi := &file_connect_proto_msgTypes[20]
+	mi := &file_connect_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1142,7 +1388,7 @@ func (x *ReleaseSessionRequest) String() string {
 func (*ReleaseSessionRequest) ProtoMessage() {}
 
 func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_connect_proto_msgTypes[20]
+	mi := &file_connect_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1155,7 +1401,7 @@ func (x *ReleaseSessionRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReleaseSessionRequest.ProtoReflect.Descriptor instead.
 func (*ReleaseSessionRequest) Descriptor() ([]byte, []int) {
-	return file_connect_proto_rawDescGZIP(), []int{20}
+	return file_connect_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ReleaseSessionRequest) GetSessionId() string {
@@ -1214,7 +1460,19 @@ const file_connect_proto_rawDesc = "" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12=\n" +
 	"\fuser_context\x18\x02 \x01(\v2\x1a.spark.connect.UserContextR\vuserContext\x12!\n" +
 	"\foperation_id\x18\x03 \x01(\tR\voperationId\x12(\n" +
-	"\x10last_response_id\x18\x05 \x01(\tR\x0elastResponseId\"\xd8\x01\n" +
+	"\x10last_response_id\x18\x05 \x01(\tR\x0elastResponseId\"\xa4\x01\n" +
+	"\x12AnalyzePlanRequest\x12\x1d\n" +
+	"\n" +
+	"session_id\x18\x01 \x01(\tR\tsessionId\x12=\n" +
+	"\fuser_context\x18\x02 \x01(\v2\x1a.spark.connect.UserContextR\vuserContext\x120\n" +
+	"\aexplain\x18\x05 \x01(\v2\x16.spark.connect.ExplainR\aexplain\"q\n" +
+	"\aExplain\x12'\n" +
+	"\x04plan\x18\x01 \x01(\v2\x13.spark.connect.PlanR\x04plan\x12=\n" +
+	"\fexplain_mode\x18\x02 \x01(\x0e2\x1a.spark.connect.ExplainModeR\vexplainMode\"K\n" +
+	"\x13AnalyzePlanResponse\x124\n" +
+	"\aexplain\x18\x03 \x01(\v2\x1a.spark.connect.ExplanationR\aexplain\"4\n" +
+	"\vExplanation\x12%\n" +
+	"\x0eexplain_string\x18\x01 \x01(\tR\rexplainString\"\xd8\x01\n" +
 	"\x10InterruptRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12=\n" +
@@ -1255,13 +1513,17 @@ const file_connect_proto_rawDesc = "" +
 	"\x15ReleaseSessionRequest\x12\x1d\n" +
 	"\n" +
 	"session_id\x18\x01 \x01(\tR\tsessionId\x12=\n" +
-	"\fuser_context\x18\x02 \x01(\v2\x1a.spark.connect.UserContextR\vuserContext*P\n" +
+	"\fuser_context\x18\x02 \x01(\v2\x1a.spark.connect.UserContextR\vuserContext*D\n" +
+	"\vExplainMode\x12\x1c\n" +
+	"\x18EXPLAIN_MODE_UNSPECIFIED\x10\x00\x12\x17\n" +
+	"\x13EXPLAIN_MODE_SIMPLE\x10\x01*P\n" +
 	"\rInterruptType\x12\x1e\n" +
 	"\x1aINTERRUPT_TYPE_UNSPECIFIED\x10\x00\x12\x1f\n" +
-	"\x1bINTERRUPT_TYPE_OPERATION_ID\x10\x032\x8e\x04\n" +
+	"\x1bINTERRUPT_TYPE_OPERATION_ID\x10\x032\xe4\x04\n" +
 	"\x13SparkConnectService\x12V\n" +
 	"\vExecutePlan\x12!.spark.connect.ExecutePlanRequest\x1a\".spark.connect.ExecutePlanResponse0\x01\x12^\n" +
-	"\x0fReattachExecute\x12%.spark.connect.ReattachExecuteRequest\x1a\".spark.connect.ExecutePlanResponse0\x01\x12D\n" +
+	"\x0fReattachExecute\x12%.spark.connect.ReattachExecuteRequest\x1a\".spark.connect.ExecutePlanResponse0\x01\x12T\n" +
+	"\vAnalyzePlan\x12!.spark.connect.AnalyzePlanRequest\x1a\".spark.connect.AnalyzePlanResponse\x12D\n" +
 	"\tInterrupt\x12\x1f.spark.connect.InterruptRequest\x1a\x16.spark.connect.Ignored\x12N\n" +
 	"\x0eReleaseExecute\x12$.spark.connect.ReleaseExecuteRequest\x1a\x16.spark.connect.Ignored\x12Y\n" +
 	"\fAddArtifacts\x12\".spark.connect.AddArtifactsRequest\x1a#.spark.connect.AddArtifactsResponse(\x01\x12N\n" +
@@ -1279,69 +1541,81 @@ func file_connect_proto_rawDescGZIP() []byte {
 	return file_connect_proto_rawDescData
 }
 
-var file_connect_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_connect_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_connect_proto_enumTypes = make([]protoimpl.EnumInfo, 2)
+var file_connect_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_connect_proto_goTypes = []any{
-	(InterruptType)(0),             // 0: spark.connect.InterruptType
-	(*Ignored)(nil),                // 1: spark.connect.Ignored
-	(*UserContext)(nil),            // 2: spark.connect.UserContext
-	(*Plan)(nil),                   // 3: spark.connect.Plan
-	(*Relation)(nil),               // 4: spark.connect.Relation
-	(*SQL)(nil),                    // 5: spark.connect.SQL
-	(*ExecutePlanRequest)(nil),     // 6: spark.connect.ExecutePlanRequest
-	(*RequestOption)(nil),          // 7: spark.connect.RequestOption
-	(*ReattachOptions)(nil),        // 8: spark.connect.ReattachOptions
-	(*ExecutePlanResponse)(nil),    // 9: spark.connect.ExecutePlanResponse
-	(*ArrowBatch)(nil),             // 10: spark.connect.ArrowBatch
-	(*ResultComplete)(nil),         // 11: spark.connect.ResultComplete
-	(*ReattachExecuteRequest)(nil), // 12: spark.connect.ReattachExecuteRequest
-	(*InterruptRequest)(nil),       // 13: spark.connect.InterruptRequest
-	(*ReleaseExecuteRequest)(nil),  // 14: spark.connect.ReleaseExecuteRequest
-	(*ReleaseAll)(nil),             // 15: spark.connect.ReleaseAll
-	(*AddArtifactsRequest)(nil),    // 16: spark.connect.AddArtifactsRequest
-	(*BeginChunkedArtifact)(nil),   // 17: spark.connect.BeginChunkedArtifact
-	(*ArtifactChunk)(nil),          // 18: spark.connect.ArtifactChunk
-	(*AddArtifactsResponse)(nil),   // 19: spark.connect.AddArtifactsResponse
-	(*ArtifactSummary)(nil),        // 20: spark.connect.ArtifactSummary
-	(*ReleaseSessionRequest)(nil),  // 21: spark.connect.ReleaseSessionRequest
+	(ExplainMode)(0),               // 0: spark.connect.ExplainMode
+	(InterruptType)(0),             // 1: spark.connect.InterruptType
+	(*Ignored)(nil),                // 2: spark.connect.Ignored
+	(*UserContext)(nil),            // 3: spark.connect.UserContext
+	(*Plan)(nil),                   // 4: spark.connect.Plan
+	(*Relation)(nil),               // 5: spark.connect.Relation
+	(*SQL)(nil),                    // 6: spark.connect.SQL
+	(*ExecutePlanRequest)(nil),     // 7: spark.connect.ExecutePlanRequest
+	(*RequestOption)(nil),          // 8: spark.connect.RequestOption
+	(*ReattachOptions)(nil),        // 9: spark.connect.ReattachOptions
+	(*ExecutePlanResponse)(nil),    // 10: spark.connect.ExecutePlanResponse
+	(*ArrowBatch)(nil),             // 11: spark.connect.ArrowBatch
+	(*ResultComplete)(nil),         // 12: spark.connect.ResultComplete
+	(*ReattachExecuteRequest)(nil), // 13: spark.connect.ReattachExecuteRequest
+	(*AnalyzePlanRequest)(nil),     // 14: spark.connect.AnalyzePlanRequest
+	(*Explain)(nil),                // 15: spark.connect.Explain
+	(*AnalyzePlanResponse)(nil),    // 16: spark.connect.AnalyzePlanResponse
+	(*Explanation)(nil),            // 17: spark.connect.Explanation
+	(*InterruptRequest)(nil),       // 18: spark.connect.InterruptRequest
+	(*ReleaseExecuteRequest)(nil),  // 19: spark.connect.ReleaseExecuteRequest
+	(*ReleaseAll)(nil),             // 20: spark.connect.ReleaseAll
+	(*AddArtifactsRequest)(nil),    // 21: spark.connect.AddArtifactsRequest
+	(*BeginChunkedArtifact)(nil),   // 22: spark.connect.BeginChunkedArtifact
+	(*ArtifactChunk)(nil),          // 23: spark.connect.ArtifactChunk
+	(*AddArtifactsResponse)(nil),   // 24: spark.connect.AddArtifactsResponse
+	(*ArtifactSummary)(nil),        // 25: spark.connect.ArtifactSummary
+	(*ReleaseSessionRequest)(nil),  // 26: spark.connect.ReleaseSessionRequest
 }
 var file_connect_proto_depIdxs = []int32{
-	4,  // 0: spark.connect.Plan.root:type_name -> spark.connect.Relation
-	5,  // 1: spark.connect.Relation.sql:type_name -> spark.connect.SQL
-	2,  // 2: spark.connect.ExecutePlanRequest.user_context:type_name -> spark.connect.UserContext
-	3,  // 3: spark.connect.ExecutePlanRequest.plan:type_name -> spark.connect.Plan
-	7,  // 4: spark.connect.ExecutePlanRequest.request_options:type_name -> spark.connect.RequestOption
-	8,  // 5: spark.connect.RequestOption.reattach_options:type_name -> spark.connect.ReattachOptions
-	10, // 6: spark.connect.ExecutePlanResponse.arrow_batch:type_name -> spark.connect.ArrowBatch
-	11, // 7: spark.connect.ExecutePlanResponse.result_complete:type_name -> spark.connect.ResultComplete
-	2,  // 8: spark.connect.ReattachExecuteRequest.user_context:type_name -> spark.connect.UserContext
-	2,  // 9: spark.connect.InterruptRequest.user_context:type_name -> spark.connect.UserContext
-	0,  // 10: spark.connect.InterruptRequest.interrupt_type:type_name -> spark.connect.InterruptType
-	2,  // 11: spark.connect.ReleaseExecuteRequest.user_context:type_name -> spark.connect.UserContext
-	15, // 12: spark.connect.ReleaseExecuteRequest.release_all:type_name -> spark.connect.ReleaseAll
-	2,  // 13: spark.connect.AddArtifactsRequest.user_context:type_name -> spark.connect.UserContext
-	17, // 14: spark.connect.AddArtifactsRequest.begin_chunk:type_name -> spark.connect.BeginChunkedArtifact
-	18, // 15: spark.connect.AddArtifactsRequest.chunk:type_name -> spark.connect.ArtifactChunk
-	18, // 16: spark.connect.BeginChunkedArtifact.initial_chunk:type_name -> spark.connect.ArtifactChunk
-	20, // 17: spark.connect.AddArtifactsResponse.artifacts:type_name -> spark.connect.ArtifactSummary
-	2,  // 18: spark.connect.ReleaseSessionRequest.user_context:type_name -> spark.connect.UserContext
-	6,  // 19: spark.connect.SparkConnectService.ExecutePlan:input_type -> spark.connect.ExecutePlanRequest
-	12, // 20: spark.connect.SparkConnectService.ReattachExecute:input_type -> spark.connect.ReattachExecuteRequest
-	13, // 21: spark.connect.SparkConnectService.Interrupt:input_type -> spark.connect.InterruptRequest
-	14, // 22: spark.connect.SparkConnectService.ReleaseExecute:input_type -> spark.connect.ReleaseExecuteRequest
-	16, // 23: spark.connect.SparkConnectService.AddArtifacts:input_type -> spark.connect.AddArtifactsRequest
-	21, // 24: spark.connect.SparkConnectService.ReleaseSession:input_type -> spark.connect.ReleaseSessionRequest
-	9,  // 25: spark.connect.SparkConnectService.ExecutePlan:output_type -> spark.connect.ExecutePlanResponse
-	9,  // 26: spark.connect.SparkConnectService.ReattachExecute:output_type -> spark.connect.ExecutePlanResponse
-	1,  // 27: spark.connect.SparkConnectService.Interrupt:output_type -> spark.connect.Ignored
-	1,  // 28: spark.connect.SparkConnectService.ReleaseExecute:output_type -> spark.connect.Ignored
-	19, // 29: spark.connect.SparkConnectService.AddArtifacts:output_type -> spark.connect.AddArtifactsResponse
-	1,  // 30: spark.connect.SparkConnectService.ReleaseSession:output_type -> spark.connect.Ignored
-	25, // [25:31] is the sub-list for method output_type
-	19, // [19:25] is the sub-list for method input_type
-	19, // [19:19] is the sub-list for extension type_name
-	19, // [19:19] is the sub-list for extension extendee
-	0,  // [0:19] is the sub-list for field type_name
+	5,  // 0: spark.connect.Plan.root:type_name -> spark.connect.Relation
+	6,  // 1: spark.connect.Relation.sql:type_name -> spark.connect.SQL
+	3,  // 2: spark.connect.ExecutePlanRequest.user_context:type_name -> spark.connect.UserContext
+	4,  // 3: spark.connect.ExecutePlanRequest.plan:type_name -> spark.connect.Plan
+	8,  // 4: spark.connect.ExecutePlanRequest.request_options:type_name -> spark.connect.RequestOption
+	9,  // 5: spark.connect.RequestOption.reattach_options:type_name -> spark.connect.ReattachOptions
+	11, // 6: spark.connect.ExecutePlanResponse.arrow_batch:type_name -> spark.connect.ArrowBatch
+	12, // 7: spark.connect.ExecutePlanResponse.result_complete:type_name -> spark.connect.ResultComplete
+	3,  // 8: spark.connect.ReattachExecuteRequest.user_context:type_name -> spark.connect.UserContext
+	3,  // 9: spark.connect.AnalyzePlanRequest.user_context:type_name -> spark.connect.UserContext
+	15, // 10: spark.connect.AnalyzePlanRequest.explain:type_name -> spark.connect.Explain
+	4,  // 11: spark.connect.Explain.plan:type_name -> spark.connect.Plan
+	0,  // 12: spark.connect.Explain.explain_mode:type_name -> spark.connect.ExplainMode
+	17, // 13: spark.connect.AnalyzePlanResponse.explain:type_name -> spark.connect.Explanation
+	3,  // 14: spark.connect.InterruptRequest.user_context:type_name -> spark.connect.UserContext
+	1,  // 15: spark.connect.InterruptRequest.interrupt_type:type_name -> spark.connect.InterruptType
+	3,  // 16: spark.connect.ReleaseExecuteRequest.user_context:type_name -> spark.connect.UserContext
+	20, // 17: spark.connect.ReleaseExecuteRequest.release_all:type_name -> spark.connect.ReleaseAll
+	3,  // 18: spark.connect.AddArtifactsRequest.user_context:type_name -> spark.connect.UserContext
+	22, // 19: spark.connect.AddArtifactsRequest.begin_chunk:type_name -> spark.connect.BeginChunkedArtifact
+	23, // 20: spark.connect.AddArtifactsRequest.chunk:type_name -> spark.connect.ArtifactChunk
+	23, // 21: spark.connect.BeginChunkedArtifact.initial_chunk:type_name -> spark.connect.ArtifactChunk
+	25, // 22: spark.connect.AddArtifactsResponse.artifacts:type_name -> spark.connect.ArtifactSummary
+	3,  // 23: spark.connect.ReleaseSessionRequest.user_context:type_name -> spark.connect.UserContext
+	7,  // 24: spark.connect.SparkConnectService.ExecutePlan:input_type -> spark.connect.ExecutePlanRequest
+	13, // 25: spark.connect.SparkConnectService.ReattachExecute:input_type -> spark.connect.ReattachExecuteRequest
+	14, // 26: spark.connect.SparkConnectService.AnalyzePlan:input_type -> spark.connect.AnalyzePlanRequest
+	18, // 27: spark.connect.SparkConnectService.Interrupt:input_type -> spark.connect.InterruptRequest
+	19, // 28: spark.connect.SparkConnectService.ReleaseExecute:input_type -> spark.connect.ReleaseExecuteRequest
+	21, // 29: spark.connect.SparkConnectService.AddArtifacts:input_type -> spark.connect.AddArtifactsRequest
+	26, // 30: spark.connect.SparkConnectService.ReleaseSession:input_type -> spark.connect.ReleaseSessionRequest
+	10, // 31: spark.connect.SparkConnectService.ExecutePlan:output_type -> spark.connect.ExecutePlanResponse
+	10, // 32: spark.connect.SparkConnectService.ReattachExecute:output_type -> spark.connect.ExecutePlanResponse
+	16, // 33: spark.connect.SparkConnectService.AnalyzePlan:output_type -> spark.connect.AnalyzePlanResponse
+	2,  // 34: spark.connect.SparkConnectService.Interrupt:output_type -> spark.connect.Ignored
+	2,  // 35: spark.connect.SparkConnectService.ReleaseExecute:output_type -> spark.connect.Ignored
+	24, // 36: spark.connect.SparkConnectService.AddArtifacts:output_type -> spark.connect.AddArtifactsResponse
+	2,  // 37: spark.connect.SparkConnectService.ReleaseSession:output_type -> spark.connect.Ignored
+	31, // [31:38] is the sub-list for method output_type
+	24, // [24:31] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_connect_proto_init() }
@@ -1354,8 +1628,8 @@ func file_connect_proto_init() {
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_connect_proto_rawDesc), len(file_connect_proto_rawDesc)),
-			NumEnums:      1,
-			NumMessages:   21,
+			NumEnums:      2,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

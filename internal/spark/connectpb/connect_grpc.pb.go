@@ -24,6 +24,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	SparkConnectService_ExecutePlan_FullMethodName     = "/spark.connect.SparkConnectService/ExecutePlan"
 	SparkConnectService_ReattachExecute_FullMethodName = "/spark.connect.SparkConnectService/ReattachExecute"
+	SparkConnectService_AnalyzePlan_FullMethodName     = "/spark.connect.SparkConnectService/AnalyzePlan"
 	SparkConnectService_Interrupt_FullMethodName       = "/spark.connect.SparkConnectService/Interrupt"
 	SparkConnectService_ReleaseExecute_FullMethodName  = "/spark.connect.SparkConnectService/ReleaseExecute"
 	SparkConnectService_AddArtifacts_FullMethodName    = "/spark.connect.SparkConnectService/AddArtifacts"
@@ -36,6 +37,7 @@ const (
 type SparkConnectServiceClient interface {
 	ExecutePlan(ctx context.Context, in *ExecutePlanRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExecutePlanResponse], error)
 	ReattachExecute(ctx context.Context, in *ReattachExecuteRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[ExecutePlanResponse], error)
+	AnalyzePlan(ctx context.Context, in *AnalyzePlanRequest, opts ...grpc.CallOption) (*AnalyzePlanResponse, error)
 	Interrupt(ctx context.Context, in *InterruptRequest, opts ...grpc.CallOption) (*Ignored, error)
 	ReleaseExecute(ctx context.Context, in *ReleaseExecuteRequest, opts ...grpc.CallOption) (*Ignored, error)
 	AddArtifacts(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[AddArtifactsRequest, AddArtifactsResponse], error)
@@ -88,6 +90,16 @@ func (c *sparkConnectServiceClient) ReattachExecute(ctx context.Context, in *Rea
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SparkConnectService_ReattachExecuteClient = grpc.ServerStreamingClient[ExecutePlanResponse]
 
+func (c *sparkConnectServiceClient) AnalyzePlan(ctx context.Context, in *AnalyzePlanRequest, opts ...grpc.CallOption) (*AnalyzePlanResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(AnalyzePlanResponse)
+	err := c.cc.Invoke(ctx, SparkConnectService_AnalyzePlan_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *sparkConnectServiceClient) Interrupt(ctx context.Context, in *InterruptRequest, opts ...grpc.CallOption) (*Ignored, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Ignored)
@@ -137,6 +149,7 @@ func (c *sparkConnectServiceClient) ReleaseSession(ctx context.Context, in *Rele
 type SparkConnectServiceServer interface {
 	ExecutePlan(*ExecutePlanRequest, grpc.ServerStreamingServer[ExecutePlanResponse]) error
 	ReattachExecute(*ReattachExecuteRequest, grpc.ServerStreamingServer[ExecutePlanResponse]) error
+	AnalyzePlan(context.Context, *AnalyzePlanRequest) (*AnalyzePlanResponse, error)
 	Interrupt(context.Context, *InterruptRequest) (*Ignored, error)
 	ReleaseExecute(context.Context, *ReleaseExecuteRequest) (*Ignored, error)
 	AddArtifacts(grpc.ClientStreamingServer[AddArtifactsRequest, AddArtifactsResponse]) error
@@ -156,6 +169,9 @@ func (UnimplementedSparkConnectServiceServer) ExecutePlan(*ExecutePlanRequest, g
 }
 func (UnimplementedSparkConnectServiceServer) ReattachExecute(*ReattachExecuteRequest, grpc.ServerStreamingServer[ExecutePlanResponse]) error {
 	return status.Error(codes.Unimplemented, "method ReattachExecute not implemented")
+}
+func (UnimplementedSparkConnectServiceServer) AnalyzePlan(context.Context, *AnalyzePlanRequest) (*AnalyzePlanResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method AnalyzePlan not implemented")
 }
 func (UnimplementedSparkConnectServiceServer) Interrupt(context.Context, *InterruptRequest) (*Ignored, error) {
 	return nil, status.Error(codes.Unimplemented, "method Interrupt not implemented")
@@ -211,6 +227,24 @@ func _SparkConnectService_ReattachExecute_Handler(srv interface{}, stream grpc.S
 
 // This type alias is provided for backwards compatibility with existing code that references the prior non-generic stream type by name.
 type SparkConnectService_ReattachExecuteServer = grpc.ServerStreamingServer[ExecutePlanResponse]
+
+func _SparkConnectService_AnalyzePlan_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(AnalyzePlanRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SparkConnectServiceServer).AnalyzePlan(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: SparkConnectService_AnalyzePlan_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SparkConnectServiceServer).AnalyzePlan(ctx, req.(*AnalyzePlanRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
 
 func _SparkConnectService_Interrupt_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(InterruptRequest)
@@ -280,6 +314,10 @@ var SparkConnectService_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "spark.connect.SparkConnectService",
 	HandlerType: (*SparkConnectServiceServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "AnalyzePlan",
+			Handler:    _SparkConnectService_AnalyzePlan_Handler,
+		},
 		{
 			MethodName: "Interrupt",
 			Handler:    _SparkConnectService_Interrupt_Handler,
