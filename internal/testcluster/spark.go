@@ -126,8 +126,3 @@ func (c *Cluster) AwaitExecutors(ctx context.Context, n int) error {
 	}
 	return c.Connect.AwaitLog(ctx, "Registered executor", n)
 }
-
-// FinishedTasks returns how many tasks the Connect server has seen succeed.
-func (c *Cluster) FinishedTasks() int {
-	return strings.Count(c.Connect.Log(), "TaskSetManager: Finished task")
-}
