@@ -34,6 +34,13 @@ func TestSettings(t *testing.T) {
 		set lang aql => 42601
 		show nonsense => 42704
 		set search_path = "$user", public => SET
+		show engine => auto
+		set engine = 'spark' => 22023
+		set engine = 'Cluster' => SET
+		op_count(list()) => 0A000
+		set engine = local => SET
+		show engine => local
+		reset engine => RESET
 		set statement_timeout = 120000 => SET
 		show statement_timeout => 2min
 		set statement_timeout = -1 => 22023

@@ -16,6 +16,10 @@ import (
 type Cluster struct {
 	// Stages and Tasks count what it was asked to run.
 	Stages, Tasks atomic.Int64
+	// Attempt, if set, makes every attempt, and nothing else goes wrong.
+	Attempt func(ctx context.Context, stageURL string, task int) (receipt string, err error)
+	// Bucket is the directory that the server and the tasks share.
+	Bucket string
 }
 
 const clusterSlots = 2
@@ -25,6 +29,9 @@ func (c *Cluster) Run(ctx context.Context, stageURL string, n int) ([]string, er
 	c.Stages.Add(1)
 	first, tried := c.Tasks.Add(int64(n))-int64(n), make([]atomic.Bool, n)
 	return tasks.InProcess{Slots: clusterSlots, Attempt: func(ctx context.Context, stageURL string, task int) (string, error) {
+		if c.Attempt != nil {
+			return c.Attempt(ctx, stageURL, task)
+		}
 		if tried[task].Swap(true) {
 			return tasks.Attempt(ctx, stageURL, task)
 		}

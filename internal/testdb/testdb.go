@@ -76,8 +76,10 @@ func Open(t testing.TB, config Config) *DB {
 	t.Helper()
 	memory := budget.New(cmp.Or(config.Memory, 1<<30))
 	stored := store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells}
+	var cluster *Cluster
 	if config.TaskCells > 0 {
-		stored.Bucket = (&url.URL{Scheme: "file", Path: t.TempDir()}).String()
+		cluster = &Cluster{Bucket: t.TempDir()}
+		stored.Bucket = (&url.URL{Scheme: "file", Path: cluster.Bucket}).String()
 	}
 	inner, err := store.Open(t.TempDir(), stored)
 	if err != nil {
@@ -96,8 +98,8 @@ func Open(t testing.TB, config Config) *DB {
 	})
 	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), Client: afl.Client{Admin: true}, t: t}
 	options := afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker)}
-	if config.TaskCells > 0 {
-		db.Cluster, db.Client.Engine = new(Cluster), tasks.OnCluster
+	if cluster != nil {
+		db.Cluster, db.Client.Engine = cluster, tasks.OnCluster
 		options.Cluster = &tasks.Cluster{
 			Runner: db.Cluster, Slots: func() int { return clusterSlots }, TaskMemory: config.Memory, TaskCells: config.TaskCells,
 		}

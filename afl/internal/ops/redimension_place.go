@@ -40,6 +40,11 @@ func (n placement) CanOrder(order exec.Order) bool {
 	return plan.CanOrder(n.input, order)
 }
 
+func (n placement) OrdersStably(order exec.Order) bool {
+	order, _ = order.Renumbered(n.origins())
+	return plan.OrdersStably(n.input, order)
+}
+
 func (n placement) Plan(want plan.Request) *plan.Step {
 	width := n.width()
 	inner := want.Through(n.origins(), width)

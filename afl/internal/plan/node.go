@@ -26,6 +26,11 @@ type Orderer interface {
 	CanOrder(exec.Order) bool
 }
 
+// StableOrderer is a node that, when asked for some orders, gives ties in row-major order.
+type StableOrderer interface {
+	OrdersStably(exec.Order) bool
+}
+
 // Pusher is a node that can apply some conditions better than a filter above it would.
 type Pusher interface {
 	// Push returns a node of the same shape with exactly the cells for which c holds.
@@ -95,6 +100,12 @@ func CanOrder(n Node, order exec.Order) bool {
 	return ok && orderer.CanOrder(order)
 }
 
+// OrdersStably reports whether n gives its cells in an order, with ties in row-major order, without being sorted.
+func OrdersStably(n Node, order exec.Order) bool {
+	orderer, ok := n.(StableOrderer)
+	return ok && orderer.OrdersStably(order)
+}
+
 // Input plans n, and sorts its cells if n cannot give the order itself. The order's keys
 // come with the requested columns. Cells that tie come in some repeatable order.
 func Input(n Node, want Request) *Step {
@@ -107,6 +118,9 @@ func Input(n Node, want Request) *Step {
 
 // StableInput is [Input] with ties in n's row-major order.
 func StableInput(n Node, want Request) *Step {
+	if OrdersStably(n, want.Order) {
+		return Input(n, want)
+	}
 	shape := n.Shape()
 	full := want
 	full.Order.Keys = slices.Clone(want.Order.Keys)

@@ -28,6 +28,9 @@ func (f Filter) Shape() Shape { return f.Input.Shape() }
 // CanOrder asks the input.
 func (f Filter) CanOrder(order exec.Order) bool { return CanOrder(f.Input, order) }
 
+// OrdersStably asks the input.
+func (f Filter) OrdersStably(order exec.Order) bool { return OrdersStably(f.Input, order) }
+
 // Push hands the condition to the input.
 func (f Filter) Push(c where.Condition) (_ Node, ok bool) {
 	f.Input, ok = Push(f.Input, c)

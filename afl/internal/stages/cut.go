@@ -40,7 +40,23 @@ func among(columns []int) agreement {
 
 // ranged returns a piece of o whose key is the first few of the given columns. Cells says how much work is to be shared.
 func (c cutter) ranged(o *operand, columns []int, cells float64) *piece {
-	return c.arrange(o, columns, cells, func(place, column int) bool { return place < len(columns) && columns[place] == column })
+	return c.arrange(o, columns, cells, leading(columns))
+}
+
+func leading(columns []int) agreement {
+	return func(place, column int) bool { return place < len(columns) && columns[place] == column }
+}
+
+// togetherInOrder is [cutter.together] for an operator that takes the cells of a group in row-major order.
+func (c cutter) togetherInOrder(o *operand, columns []int) *piece {
+	p, dims := c.together(o, columns), plan.Span(0, o.shape().Rank)
+	if p.inputs[0].from == o.piece {
+		// Runs are merged in the order of their tasks, so it is enough that those follow each other.
+		if from := c.inPlace(o.piece, dims, o.cells, leading(dims)); from != nil {
+			p.inputs[0].from, p.inputs[0].Stable = from, true
+		}
+	}
+	return p
 }
 
 func (c cutter) arrange(o *operand, columns []int, cells float64, agrees agreement) *piece {
@@ -89,11 +105,24 @@ func (c cutter) inPlace(p *piece, columns []int, cells float64, agrees agreement
 // paired returns the piece of two operands in which cells that are equal on their keys are in one task.
 // Its key is carried by the first.
 func (c cutter) paired(first *piece, firstKeys []int, second *operand, secondKeys []int) *piece {
-	var columns []int
-	for _, column := range first.carried {
-		columns = append(columns, secondKeys[slices.Index(firstKeys, column)])
-	}
+	columns := first.carriedOn(moved(firstKeys, secondKeys))
 	return first.beside(c.ranged(second, columns, max(first.top.cells, second.cells)))
+}
+
+// alike is [cutter.paired] if the first is divided by its keys already, and the second can be where it lies. Otherwise it is nil.
+func (c cutter) alike(first *operand, firstKeys []int, second *operand, secondKeys []int) *piece {
+	if first.piece == nil || first.piece.open {
+		return nil
+	}
+	columns := first.piece.carriedOn(moved(firstKeys, secondKeys))
+	if slices.Contains(columns, -1) {
+		return nil
+	}
+	other := c.inPlace(second.piece, columns, max(first.cells, second.cells), leading(columns))
+	if other == nil || len(other.carried) < len(columns) {
+		return nil
+	}
+	return first.piece.beside(other)
 }
 
 // forWriting returns a piece of o whose tasks each give a range of its row-major order, so that their blocks do not overlap.

@@ -41,6 +41,8 @@ type observed struct {
 
 func (n observed) CanOrder(order exec.Order) bool { return plan.CanOrder(n.Node, order) }
 
+func (n observed) OrdersStably(order exec.Order) bool { return plan.OrdersStably(n.Node, order) }
+
 func (n observed) Push(c where.Condition) (_ plan.Node, ok bool) {
 	n.conditions = append(slices.Clip(n.conditions), c)
 	if n.model == nil {

@@ -32,13 +32,31 @@ type section struct {
 	First, Last []int64
 }
 
+func cellsOf(runs []run) (cells float64) {
+	for _, r := range runs {
+		for _, s := range r.Sections {
+			cells += float64(s.Cells)
+		}
+	}
+	return cells
+}
+
 // layout says how a stage's cells are written.
 type layout struct {
 	Want plan.Request
 	// Key is the columns by which the next stage divides them. Want's order starts with them.
 	Key []int
+	// Stable has ties in row-major order.
+	Stable bool
 	// SectionCells bounds how evenly they can be divided.
 	SectionCells int
+}
+
+func (l layout) plan(n plan.Node) *plan.Step {
+	if l.Stable {
+		return plan.StableInput(n, l.Want)
+	}
+	return plan.Input(n, l.Want)
 }
 
 // keyAt sets dst to the key of a cell. A null comes before all values, and ends the key.

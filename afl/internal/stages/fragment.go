@@ -92,7 +92,7 @@ func halvesOf(grouping plan.Node) group.Halves {
 // arrival is the node of a received input.
 type arrival struct {
 	shape plan.Shape
-	key   []int
+	form  inputForm
 	plan  func(plan.Request) *plan.Step
 }
 
@@ -100,8 +100,10 @@ func (a arrival) Shape() plan.Shape { return a.shape }
 
 // CanOrder accepts what the stage before can sort by, given that it sorts by the key first.
 func (a arrival) CanOrder(order exec.Order) bool {
-	key := exec.By(a.key...).Keys
+	key := exec.By(a.form.Key...).Keys
 	return startsWith(order.Keys, key) || startsWith(key, order.Keys)
 }
+
+func (a arrival) OrdersStably(order exec.Order) bool { return a.form.Stable && a.CanOrder(order) }
 
 func (a arrival) Plan(want plan.Request) *plan.Step { return a.plan(want) }

@@ -31,7 +31,7 @@ func (n gathered) Push(c where.Condition) (_ plan.Node, ok bool) {
 }
 
 func (n gathered) Plan(want plan.Request) *plan.Step {
-	return n.job.newStage(n.piece, demand{want, n.conditions}, nil, false).gather("to the server", want.Order)
+	return n.job.newStage(n.piece, demand{want, n.conditions}, inputForm{}, false).gather("to the server", want.Order)
 }
 
 // gather returns the step that runs a stage and gives its cells.
@@ -49,7 +49,7 @@ type written struct{ gathered }
 
 func (n written) newStage() *stage {
 	shape := n.Shape()
-	return n.job.newStage(n.piece, demand{want: plan.Request{Columns: shape.All(), Order: exec.RowMajor(shape.Rank)}}, nil, false)
+	return n.job.newStage(n.piece, demand{want: plan.Request{Columns: shape.All(), Order: exec.RowMajor(shape.Rank)}}, inputForm{}, false)
 }
 
 // Plan is for explain, which stores nothing.

@@ -41,6 +41,8 @@ type inputForm struct {
 	Key     []int
 	// Halved means that what arrives is the partial states of the operand, which the task finishes.
 	Halved bool
+	// Stable means that cells which tie arrive in row-major order, which spares sending their coordinates.
+	Stable bool
 }
 
 // origin says where a task finds an input's cells.
@@ -91,14 +93,20 @@ func (p *piece) source() (input, bool) {
 
 // under returns p with one more operator on top. Carry gives the column that each of p's becomes, or -1.
 func (p *piece) under(top *operand, carry func(column int) int, more ...input) *piece {
-	next := &piece{top: top, inputs: slices.Concat(p.inputs, more), open: p.open, peak: max(p.peak, top.cells), work: p.work + top.work}
+	return &piece{
+		top: top, inputs: slices.Concat(p.inputs, more), carried: p.carriedOn(carry), open: p.open,
+		peak: max(p.peak, top.cells), work: p.work + top.work,
+	}
+}
+
+func (p *piece) carriedOn(carry func(column int) int) (carried []int) {
 	for _, column := range p.carried {
 		if column >= 0 {
 			column = carry(column)
 		}
-		next.carried = append(next.carried, column)
+		carried = append(carried, column)
 	}
-	return next
+	return carried
 }
 
 // keyed returns an open piece with a dimension of its source as the key.

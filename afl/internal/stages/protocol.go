@@ -68,17 +68,9 @@ type report struct {
 
 func sum(reports []report) (total report) {
 	for _, r := range reports {
-		total.Run.Sections = append(total.Run.Sections, r.Run.Sections...)
 		total.Busy, total.Moving, total.Bytes = total.Busy+r.Busy, total.Moving+r.Moving, total.Bytes+r.Bytes
 	}
 	return total
-}
-
-func (r report) cells() (cells float64) {
-	for _, s := range r.Run.Sections {
-		cells += float64(s.Cells)
-	}
-	return cells
 }
 
 // stopNote is why a stage was stopped. It has no Code if the server stopped it.

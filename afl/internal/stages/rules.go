@@ -205,12 +205,18 @@ func cutRedimension(c cutter, o *operand) *piece {
 	if len(plan.Except(plan.Span(0, source.Rank), keys)) == 0 { // cells that keep all their coordinates stay apart
 		return cellByCell(moved(keys, become))(c, o)
 	}
+	if numbers := len(keys) < o.shape().Rank; numbers && len(keys) > 0 && o.operands[0].piece != nil {
+		return c.togetherInOrder(o.operands[0], keys).under(o, moved(keys, become))
+	}
 	return c.grouped(o, keys, become)
 }
 
 func cutCrossJoin(c cutter, o *operand) *piece {
 	left, right := o.operands[0], o.operands[1]
 	leftKeys, rightKeys := pairedDimensions(o)
+	if both := c.alike(left, leftKeys, right, rightKeys); both != nil {
+		return both.under(o, samePlace)
+	}
 	switch small := min(left.cells, right.cells) <= c.broadcastCells() || len(leftKeys) == 0; {
 	case small && right.cells > left.cells && right.piece != nil:
 		return right.piece.under(o, moved(rightKeys, leftKeys), whole(left))

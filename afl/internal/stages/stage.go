@@ -32,8 +32,9 @@ type stage struct {
 
 	// target is set if the tasks are to write a version of an array.
 	target *target
-	// here means that the server computes the cells when they are read. Otherwise they are in reports.
+	// here means that the server computes the cells when they are read. Otherwise they are in runs.
 	here, bodyTaken bool
+	runs            []run
 	reports         []report
 }
 
@@ -53,13 +54,13 @@ type target struct {
 	schema array.Schema
 }
 
-// newStage plans a piece and all that it reads. Key is how its reader will divide it.
-func (j *job) newStage(p *piece, d demand, key []int, aside bool) *stage {
-	s := &stage{job: j, piece: p, fragment: p.fragment(d.conditions), layout: j.layout(d.want, key), aside: aside, feeds: make([]feed, len(p.inputs))}
+// newStage plans a piece and all that it reads. Form is how its reader takes it.
+func (j *job) newStage(p *piece, d demand, form inputForm, aside bool) *stage {
+	s := &stage{job: j, piece: p, fragment: p.fragment(d.conditions), layout: j.layout(d.want, form), aside: aside, feeds: make([]feed, len(p.inputs))}
 	if s.node, s.err = s.bind(j.binder, s.observe); s.err != nil {
 		return s
 	}
-	s.body = plan.Input(s.node, s.Want)
+	s.body = s.plan(s.node)
 	for i := range s.feeds {
 		s.feeds[i].settle(j, aside)
 	}
@@ -69,24 +70,24 @@ func (j *job) newStage(p *piece, d demand, key []int, aside bool) *stage {
 }
 
 // serverStage plans an operand that tasks read but cannot compute.
-func (j *job) serverStage(o *operand, d demand, key []int) *stage {
-	s := &stage{job: j, layout: j.layout(d.want, key), here: true}
+func (j *job) serverStage(o *operand, d demand, form inputForm) *stage {
+	s := &stage{job: j, layout: j.layout(d.want, form), here: true}
 	b := j.binder.Fork()
 	j.standIn(b, o)
 	if s.node, s.err = b.Array(o.syntax); s.err == nil {
 		s.node = plan.Where(s.node, d.conditions...)
-		s.body = plan.Input(s.node, s.Want)
+		s.body = s.plan(s.node)
 	}
 	return s
 }
 
-func (j *job) layout(want plan.Request, key []int) layout {
+func (j *job) layout(want plan.Request, form inputForm) layout {
 	const sectionsPerTask = 16
-	if byKey := exec.By(key...); len(want.Order.Keys) < len(key) {
-		want.Order = byKey
+	if len(want.Order.Keys) < len(form.Key) {
+		want.Order = exec.By(form.Key...)
 	}
-	want.Columns = want.Columns.With(key...)
-	return layout{Want: want, Key: key, SectionCells: max(1, int(j.taskCells)/sectionsPerTask)}
+	want.Columns = want.Columns.With(form.Key...)
+	return layout{Want: want, Key: form.Key, Stable: form.Stable, SectionCells: max(1, int(j.taskCells)/sectionsPerTask)}
 }
 
 // observe returns input i as the server would read it if it ran the stage itself.
@@ -100,7 +101,7 @@ func (s *stage) observe(i int, model plan.Node) plan.Node {
 	if f.Halved {
 		local = halvesOf(local).Partial
 	}
-	return observed{demand: &f.demand, model: local, Node: arrival{shape: model.Shape(), key: f.Key, plan: func(want plan.Request) *plan.Step {
+	return observed{demand: &f.demand, model: local, Node: arrival{shape: model.Shape(), form: f.inputForm, plan: func(want plan.Request) *plan.Step {
 		label := fmt.Sprint("receive ", model.Shape().Names(want.Columns.List()))
 		return &plan.Step{Label: label, Start: func(r *exec.Run) (exec.Stream, error) { return f.supplier.open(r, want.Order) }}
 	}}}
@@ -119,9 +120,9 @@ func (f *feed) settle(j *job, aside bool) {
 		f.boxes = boxesOf(f.at, f.conditions)
 	case f.Origin != received:
 	case f.from == nil:
-		f.supplier = j.serverStage(f.at, f.demand, f.Key)
+		f.supplier = j.serverStage(f.at, f.demand, f.inputForm)
 	default:
-		f.supplier = j.newStage(f.from, f.demand, f.Key, aside || !f.Divided)
+		f.supplier = j.newStage(f.from, f.demand, f.inputForm, aside || !f.Divided)
 	}
 	if s := f.supplier; s != nil {
 		whither := "to every task"
@@ -182,8 +183,8 @@ func (f feed) cells() float64 {
 		return 0
 	case f.supplier == nil:
 		return cellsIn(f.boxes)
-	case f.supplier.reports != nil:
-		return sum(f.supplier.reports).cells()
+	case f.supplier.runs != nil:
+		return cellsOf(f.supplier.runs)
 	case f.supplier.piece != nil:
 		return f.at.cells * f.supplier.scale()
 	}
@@ -233,21 +234,16 @@ func (s *stage) run(r *exec.Run) error {
 // open returns the cells of a stage that has run.
 func (s *stage) open(r *exec.Run, order exec.Order) (exec.Stream, error) {
 	if !s.here {
-		all := delivery{bucket: s.job.db.Bucket(), traffic: new(traffic), parts: within(s.runs(), keyRange{}), order: s.Want.Order.Keys}
+		all := delivery{bucket: s.job.db.Bucket(), traffic: new(traffic), parts: within(s.runs, keyRange{}), order: s.Want.Order.Keys}
 		return all.open(r, order)
 	}
 	if suits := len(order.Keys) == 0 || startsWith(s.Want.Order.Keys, order.Keys) && order.Whole == s.Want.Order.Whole; suits && !s.bodyTaken {
 		s.bodyTaken = true
 		return s.body.Open(r)
 	}
-	return plan.Input(s.node, plan.Request{Columns: s.Want.Columns, Order: order}).Open(r)
-}
-
-func (s *stage) runs() (runs []run) {
-	for _, report := range s.reports {
-		runs = append(runs, report.Run)
-	}
-	return runs
+	again := s.layout
+	again.Want.Order = order
+	return again.plan(s.node).Open(r)
 }
 
 // write runs the stage, and adds its cells to a version.

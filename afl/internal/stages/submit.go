@@ -54,6 +54,9 @@ func (s *stage) submit(r *exec.Run) error {
 		return err
 	}
 	s.reports = reports
+	for _, report := range reports {
+		s.runs = append(s.runs, report.Run)
+	}
 	s.job.finished(reports, time.Since(start))
 	return nil
 }
@@ -69,7 +72,7 @@ func (s *stage) upload(r *exec.Run, query *store.Query) error {
 		written.Sections, err = writeRun(r, cells, s.layout, out, new(traffic))
 		return err
 	})
-	s.here, s.reports = false, []report{{Run: written}}
+	s.here, s.runs = false, []run{written}
 	return err
 }
 
@@ -134,7 +137,7 @@ func (s *stage) divide() (ranges []keyRange, blocks []*store.Portion) {
 		case f.supplier == nil:
 			marks = append(marks, marksAlong(f.boxes, f.Key[0], n)...)
 		default:
-			for _, run := range f.supplier.runs() {
+			for _, run := range f.supplier.runs {
 				for _, section := range run.Sections {
 					marks = append(marks, mark{section.First, float64(section.Cells)})
 				}
@@ -170,7 +173,7 @@ func (f feed) share(ctx context.Context, query *store.Query, keys keyRange, bloc
 		}
 		s.Portion, err = query.Encode(ctx, blocks)
 	case received:
-		s.Parts, s.Order = within(f.supplier.runs(), keys), f.supplier.Want.Order.Keys
+		s.Parts, s.Order = within(f.supplier.runs, keys), f.supplier.Want.Order.Keys
 	case built:
 	}
 	return s, err

@@ -144,7 +144,7 @@ func (t *task) compute(r *exec.Run, name string) (receipt string, err error) {
 	if err != nil {
 		return "", err
 	}
-	cells, err := plan.Input(node, t.Layout.Want).Open(r)
+	cells, err := t.Layout.plan(node).Open(r)
 	if err != nil {
 		return "", err
 	}
@@ -199,7 +199,7 @@ func (t *task) bind() (plan.Node, error) {
 		}
 		switch form.Origin {
 		case received:
-			return t.receive(node.Shape(), shares[i], form.Key, keys)
+			return t.receive(node.Shape(), shares[i], form, keys)
 		case stored:
 			node = plan.ScanOf(portions[i][0].Table(), portions[i][0].Cells())
 		case built:
@@ -208,9 +208,9 @@ func (t *task) bind() (plan.Node, error) {
 	})
 }
 
-func (t *task) receive(shape plan.Shape, s share, key []int, keys keyRange) plan.Node {
-	cells := delivery{bucket: t.at.Bucket, traffic: &t.traffic, parts: s.Parts, order: s.Order, key: key, keys: keys}
-	return arrival{shape: shape, key: key, plan: func(want plan.Request) *plan.Step {
+func (t *task) receive(shape plan.Shape, s share, form inputForm, keys keyRange) plan.Node {
+	cells := delivery{bucket: t.at.Bucket, traffic: &t.traffic, parts: s.Parts, order: s.Order, key: form.Key, keys: keys}
+	return arrival{shape: shape, form: form, plan: func(want plan.Request) *plan.Step {
 		return &plan.Step{Start: func(r *exec.Run) (exec.Stream, error) { return cells.open(r, want.Order) }}
 	}}
 }

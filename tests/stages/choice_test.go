@@ -1,0 +1,56 @@
+package stages_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/tasks"
+	"arrayd/internal/testdb"
+)
+
+func TestExplainSaysWhichEngineAndWhy(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{Threads: 1, TaskCells: 1 << 20})
+	const small, huge = "op_max(build(<v:double>[i=0:99], sin(i)), v)", "build(<v:double>[i=0:99999999999], sin(i))"
+	for _, c := range []struct{ engine, query, want string }{
+		{tasks.Auto, small, "engine=local: about 0s at most, and a stage alone takes 0.5s"},
+		{tasks.Auto, "op_max(" + huge + ", v)", "engine=cluster: about 300.5s (stages=1 at 0.5s each, slots=2,"},
+		{tasks.Auto, "op_max(between(" + huge + ", 5, 50), v)", "engine=local: no part of it is worth a stage"},
+		{tasks.Auto, "filter(" + huge + ", v > 0)", "on the cluster (stages=1"}, // it would all go through the bucket
+		{tasks.Local, "op_max(" + huge + ", v)", "engine=local: as set"},
+		{tasks.OnCluster, small, "\n  stage 1: tasks share build; to the server\n    partial aggregate max(v)"},
+	} {
+		if db.Client.Engine = c.engine; !strings.Contains(explain(db, c.query), c.want) {
+			t.Errorf("under %s, want %q in\n%s", c.engine, c.want, explain(db, c.query))
+		}
+	}
+	if ran := db.Cluster.Stages.Load(); ran > 0 {
+		t.Errorf("explain ran %d stages", ran)
+	}
+	if got := explain(db, small+", analyze:true"); !strings.Contains(got, "tasks=1 busy=") {
+		t.Errorf("got\n%s", got)
+	}
+}
+
+func TestAutoOutlivesTheCluster(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{Threads: 1, TaskCells: 1 << 20})
+	db.Client.Engine = tasks.Auto
+	db.Cluster.Attempt = func(context.Context, string, int) (string, error) { return "", errors.New("no worker answers") }
+	// The guess is for all the cells, though counting reads none.
+	got := db.Must("op_count(apply(build(<v:double>[i=0:999999999], 0), w, v))")
+	if got.Rows[0][1] != "1000000000" || len(got.Notices) != 1 || !strings.Contains(got.Notices[0], "no worker answers") {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestClusterEngineNeedsACluster(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	for engine, code := range map[string]string{tasks.OnCluster: sqlerr.Unsupported, "spark": sqlerr.BadArgument} {
+		db.Client.Engine = engine
+		if _, err := db.Try("build(<v:int64>[i=0:1], i)"); sqlerr.Code(err) != code {
+			t.Errorf("%s gave %v", engine, err)
+		}
+	}
+}
