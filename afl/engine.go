@@ -75,7 +75,7 @@ func Open(db *storage.DB, options Options) *Engine {
 	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
 	e.gate = exec.NewGate(e.places, longestWait)
 	e.planner = stages.NewPlanner(e.db, options.Cluster, options.Threads)
-	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: &e.labels, KafkaBrokers: options.KafkaBrokers})
+	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: &e.labels, KafkaBrokers: options.KafkaBrokers, Planner: e.planner})
 	return e
 }
 

@@ -9,3 +9,8 @@ import (
 )
 
 func TestScripts(t *testing.T) { testdb.RunScripts(t, true, testdb.Configs...) }
+
+// Queries that read views, and writes that views follow, run as stages here.
+func TestScriptsInStages(t *testing.T) {
+	testdb.RequireStages(t, testdb.RunScripts(t, true, testdb.Config{Threads: 2, TaskCells: 2}), 1)
+}

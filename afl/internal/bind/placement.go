@@ -20,6 +20,8 @@ type Placement struct {
 	Command *Command
 	// Why says which engine was chosen and for what reason, if there was a choice.
 	Why string
+	// Staged means that it was the cluster.
+	Staged bool
 	// Ran, if set, is to be told how long the statement took to succeed.
 	Ran func(time.Duration)
 }

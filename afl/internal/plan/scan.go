@@ -42,6 +42,9 @@ func (s *Scan) Shape() Shape { return s.shape }
 // IsWhole reports whether the scan has no conditions.
 func (s *Scan) IsWhole() bool { return len(s.conditions) == 0 }
 
+// Conditions returns those that it has taken on. The caller must not change them.
+func (s *Scan) Conditions() []where.Condition { return s.conditions }
+
 // Push takes on any condition, up to a number. One on the name or value of metadata becomes a lookup of
 // its hashes as well.
 func (s *Scan) Push(c where.Condition) (Node, bool) {

@@ -17,8 +17,10 @@ func (c cutter) cut(o *operand, lazy bool) {
 	for _, inner := range o.operands {
 		c.cut(inner, lazy || name == "limit")
 	}
-	switch {
+	switch _, scattered := o.node.(Scattered); {
 	case lazy:
+	case scattered && len(o.operands) == 0:
+		o.piece = sourcePiece(o, received)
 	case o.scan() != nil:
 		o.piece = sourcePiece(o, stored)
 	case rule.cut != nil:
@@ -63,7 +65,7 @@ func (c cutter) arrange(o *operand, columns []int, cells float64, agrees agreeme
 	if kept := c.inPlace(o.piece, columns, cells, agrees); kept != nil {
 		return kept
 	}
-	return exchanged(o, o.piece, columns)
+	return exchanged(o, o.supplier(), columns)
 }
 
 // inPlace returns p with a key that agrees, if it can have one and an exchange by the columns would be no better.

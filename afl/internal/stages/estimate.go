@@ -17,6 +17,8 @@ func (o *operand) estimate() {
 	rule, read := ruleOf(o), o.cells
 	if scan := o.scan(); scan != nil {
 		o.cells = float64(scan.Cells.Count())
+	} else if held, ok := o.node.(Scattered); ok {
+		o.cells = float64(held.Cells)
 	} else if rule.cells != nil {
 		o.cells = min(rule.cells(o), math.MaxInt64)
 	}

@@ -12,9 +12,9 @@ import (
 // fragment is a piece in the form that is sent. The server binds it just as a task does, and
 // so learns what the task will ask of each input.
 type fragment struct {
-	Root    syntax.Node
-	Inputs  []fragmentInput
-	Partial bool
+	Root   syntax.Node
+	Inputs []fragmentInput
+	Gives  product
 	// Conditions were handed down by whatever reads the result.
 	Conditions []where.Condition
 }
@@ -28,7 +28,7 @@ type fragmentInput struct {
 }
 
 func (p *piece) fragment(conditions []where.Condition) fragment {
-	f := fragment{Root: p.top.syntax, Partial: p.partial, Conditions: conditions}
+	f := fragment{Root: p.top.syntax, Gives: p.gives, Conditions: conditions}
 	for _, in := range p.inputs {
 		sent := fragmentInput{Form: in.inputForm}
 		sent.Path, _ = syntax.PathTo(f.Root, in.at.syntax)
@@ -54,11 +54,15 @@ func (f fragment) bind(b *bind.Binder, supply func(i int, model plan.Node) plan.
 		}
 		b.StandIn(at, node)
 	}
-	root, err := b.Array(f.Root)
+	bindRoot := b.Array
+	if f.Gives == viewStates {
+		bindRoot = func(call syntax.Node) (plan.Node, error) { return bindViewStates(b, call.(*syntax.Call)) }
+	}
+	root, err := bindRoot(f.Root)
 	if err != nil {
 		return nil, err
 	}
-	if f.Partial {
+	if f.Gives == partialStates {
 		root = halvesOf(root).Partial
 	}
 	return plan.Where(root, f.Conditions...), nil

@@ -2,6 +2,9 @@ package stages
 
 import (
 	"slices"
+
+	"arrayd/afl/internal/plan"
+	"arrayd/internal/where"
 )
 
 // piece is some operators that give an operand's cells when each task runs them on its own
@@ -9,8 +12,7 @@ import (
 type piece struct {
 	top    *operand
 	inputs []input
-	// partial means that it stops at the partial states of top, which is a grouping.
-	partial bool
+	gives  product
 
 	// carried has, for each column of the key by which the inputs are divided, the column of
 	// top that still holds it, or -1. Cells that agree in the whole key are in one task.
@@ -22,6 +24,17 @@ type piece struct {
 	// peak is the most cells that any of its operators gives, and work the sum of theirs.
 	peak, work float64
 }
+
+// product is what a piece gives of its top operator.
+type product uint8
+
+const (
+	result product = iota
+	// partialStates is the first of a grouping's [group.Halves].
+	partialStates
+	// viewStates is what a view keeps if the operator is its core.
+	viewStates
+)
 
 // input is an operand that a piece does not look into.
 type input struct {
@@ -39,6 +52,8 @@ type inputForm struct {
 	// Divided gives each task a share: a range of the columns in Key, or without them any blocks.
 	Divided bool
 	Key     []int
+	// Where is the conditions that a stored input came with.
+	Where []where.Condition
 	// Halved means that what arrives is the partial states of the operand, which the task finishes.
 	Halved bool
 	// Stable means that cells which tie arrive in row-major order, which spares sending their coordinates.
@@ -54,28 +69,39 @@ const (
 	received
 )
 
-// sourcePiece returns the piece that only gives a share of a stored or built array.
+// sourcePiece returns the piece that only gives a share of o.
 func sourcePiece(o *operand, from origin) *piece {
 	p := &piece{top: o, open: true, peak: o.cells, work: o.work}
 	p.inputs = []input{{at: o, inputForm: inputForm{Origin: from, Divided: true}}}
-	for d := range o.shape().Rank {
-		p.carried = append(p.carried, d)
+	if from == stored {
+		p.inputs[0].Where = o.scan().Conditions()
+	}
+	if from != received { // what the server sends has to be sorted to be divided by a key
+		p.carried = plan.Span(0, o.shape().Rank)
 	}
 	return p
 }
 
 // exchanged returns the piece that receives what from gives for o, by ranges of a key.
 func exchanged(o *operand, from *piece, key []int) *piece {
-	form := inputForm{Origin: received, Divided: true, Key: key, Halved: from != nil && from.partial}
+	form := inputForm{Origin: received, Divided: true, Key: key, Halved: from != nil && from.gives == partialStates}
 	return &piece{top: o, inputs: []input{{at: o, inputForm: form, from: from}}, carried: key, peak: o.cells}
 }
 
 // whole returns o as an input of which every task reads all. Unless it is stored it is computed once.
 func whole(o *operand) input {
 	if source, ok := o.piece.source(); ok && source.Origin == stored {
-		return input{at: source.at}
+		return input{at: source.at, inputForm: inputForm{Where: source.Where}}
 	}
-	return input{at: o, inputForm: inputForm{Origin: received}, from: o.piece}
+	return input{at: o, inputForm: inputForm{Origin: received}, from: o.supplier()}
+}
+
+// supplier returns the piece that should compute o for another, or nil if the server should.
+func (o *operand) supplier() *piece {
+	if source, ok := o.piece.source(); ok && source.Origin == received {
+		return nil
+	}
+	return o.piece
 }
 
 // source returns p's input if p, which may be nil, does no more than read it.

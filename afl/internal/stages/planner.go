@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/core"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
 	"arrayd/internal/sqlerr"
@@ -43,7 +44,7 @@ func (p *Planner) Placer(engine string) (bind.Placer, error) {
 	case engine != "" && !slices.Contains(tasks.Engines, engine):
 		return nil, sqlerr.New(sqlerr.BadArgument, "the engine must be one of %q; got %.60q", tasks.Engines, engine)
 	case p != nil:
-		return placer{p, engine}, nil
+		return placer{Planner: p, engine: engine}, nil
 	case engine == tasks.OnCluster:
 		return nil, sqlerr.New(sqlerr.Unsupported, "the engine is 'cluster', but this server has no cluster").
 			WithHint("Start it with --spark and --bucket, or choose the engine 'auto'.")
@@ -63,6 +64,8 @@ func (p *Planner) sizing() sizing {
 type placer struct {
 	*Planner
 	engine string
+	// core is set if the statement is the core of a view, whose states are wanted in place of its result.
+	core core.Core
 }
 
 // Place implements [bind.Placer].
@@ -98,8 +101,10 @@ func (p placer) Place(b *bind.Binder, statement syntax.Node) (local bind.Placeme
 		return stay("it needs the schema or the states of a stream or a view")
 	}
 	cutter{j.sizing}.cut(root, false)
-	staged, err := j.bind(root)
-	if err != nil {
+	var staged bind.Placement
+	if p.core != nil {
+		staged.Node = j.statesOf(root, p.core)
+	} else if staged, err = j.bind(root); err != nil {
 		return local, err
 	}
 
@@ -116,7 +121,7 @@ func (p placer) Place(b *bind.Binder, statement syntax.Node) (local bind.Placeme
 	if j.forced {
 		staged.Why = "as set; " + staged.Why
 	}
-	staged.Why = "engine=cluster: " + staged.Why
+	staged.Why, staged.Staged = "engine=cluster: "+staged.Why, true
 	staged.Ran = func(time.Duration) { p.costs.learnWork(kind, f.shared, j.computing.Seconds()) }
 	return staged, nil
 }

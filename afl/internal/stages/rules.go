@@ -169,7 +169,7 @@ func partialPiece(o *operand) *piece {
 		return nil
 	}
 	p := o.operands[0].piece.under(o, lost)
-	p.partial = true
+	p.gives = partialStates
 	return p
 }
 

@@ -115,6 +115,7 @@ func (f *feed) settle(j *job, aside bool) {
 	if f.want.Columns == nil { // as with_meta's metadata, if no value is read
 		f.want.Columns = f.at.shape().Set()
 	}
+	f.conditions = slices.Concat(f.Where, f.conditions)
 	switch {
 	case f.Origin != received && f.Divided:
 		f.boxes = boxesOf(f.at, f.conditions)
@@ -205,7 +206,7 @@ func (s *stage) load() float64 { return s.scale() * max(s.piece.peak, s.piece.di
 
 // worthTasks reports whether the stage is large. A user who insists gets tasks for any that reads a source.
 func (s *stage) worthTasks() bool {
-	readsSource := slices.ContainsFunc(s.feeds, func(f feed) bool { return f.Divided && f.Origin != received })
+	readsSource := slices.ContainsFunc(s.feeds, func(f feed) bool { return f.Divided && f.from == nil })
 	return s.load() >= s.job.taskCells || s.job.forced && readsSource && !s.aside
 }
 

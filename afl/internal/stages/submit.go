@@ -78,7 +78,7 @@ func (s *stage) upload(r *exec.Run, query *store.Query) error {
 
 // publish writes the stage's plan and each task's assignment, and returns the number of tasks.
 func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query) (tasks int, err error) {
-	ranges, blocks := s.divide()
+	divisions := s.divide()
 	p := stagePlan{
 		Query: query.ID(), Fragment: s.fragment, Layout: s.layout, Constants: portable(s.job.binder.Constants()),
 		Memory: s.job.cluster.TaskMemory, Shared: make([]share, len(s.feeds)),
@@ -92,7 +92,7 @@ func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query
 	}
 	for i, f := range s.feeds {
 		if !f.Divided {
-			if p.Shared[i], err = f.share(ctx, query, keyRange{}, nil); err != nil {
+			if p.Shared[i], err = f.share(ctx, query, division{}); err != nil {
 				return 0, err
 			}
 		}
@@ -100,11 +100,11 @@ func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query
 	if err := at.put(ctx, at.plan(), p); err != nil {
 		return 0, err
 	}
-	return len(ranges), inParallel(len(ranges), func(task int) (err error) {
-		a := assignment{Keys: ranges[task], Shares: make([]share, len(s.feeds))}
+	return len(divisions), inParallel(len(divisions), func(task int) (err error) {
+		a := assignment{Keys: divisions[task].keys, Shares: make([]share, len(s.feeds))}
 		for i, f := range s.feeds {
 			if f.Divided && err == nil {
-				a.Shares[i], err = f.share(ctx, query, a.Keys, blocks[task])
+				a.Shares[i], err = f.share(ctx, query, divisions[task])
 			}
 		}
 		if err != nil {
@@ -114,22 +114,39 @@ func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query
 	})
 }
 
-// divide returns each task's range of the key. A stored array that needs no key is divided into blocks instead.
-func (s *stage) divide() (ranges []keyRange, blocks []*store.Portion) {
+// division is one task's part of the divided inputs: a range of the key, or else some blocks or sections of the only one.
+type division struct {
+	keys   keyRange
+	blocks *store.Portion
+	runs   []run
+}
+
+func (s *stage) divide() (divisions []division) {
 	n := s.job.tasks(s.load(), s.scale()*s.piece.work)
 	switch source := &s.feeds[0]; {
 	case !s.piece.open:
-	case source.Origin == stored:
-		all := source.portion(keyRange{})
-		if blocks = all.Split(n); len(blocks) == 0 {
-			blocks = append(blocks, all)
-		}
-		return make([]keyRange, len(blocks)), blocks
-	default:
+		return s.divideByKey(n)
+	case source.Origin == built:
 		source.Key = []int{longEnough(source.boxes, source.at.shape().Rank, n)}
 		s.Inputs[0].Form.Key = source.Key
+		return s.divideByKey(n)
+	case source.Origin == stored:
+		for _, blocks := range source.portion(keyRange{}).Split(n) {
+			divisions = append(divisions, division{blocks: blocks})
+		}
+	default:
+		all := source.supplier.runs[0]
+		for some := range slices.Chunk(all.Sections, len(all.Sections)/n+1) {
+			divisions = append(divisions, division{runs: []run{{all.File, some}}})
+		}
 	}
+	if len(divisions) == 0 { // even no cells may have a result
+		return make([]division, 1)
+	}
+	return divisions
+}
 
+func (s *stage) divideByKey(n int) (divisions []division) {
 	var marks []mark
 	for _, f := range s.feeds {
 		switch {
@@ -144,8 +161,10 @@ func (s *stage) divide() (ranges []keyRange, blocks []*store.Portion) {
 			}
 		}
 	}
-	ranges = rangesOf(marks, n)
-	return ranges, make([]*store.Portion, len(ranges))
+	for _, keys := range rangesOf(marks, n) {
+		divisions = append(divisions, division{keys: keys})
+	}
+	return divisions
 }
 
 // longEnough returns the first dimension that has n values, or else the longest.
@@ -164,16 +183,19 @@ func (f feed) portion(keys keyRange) *store.Portion {
 	return f.at.scan().Cells.Portion(pointers(slices.Concat(f.conditions, keys.on(f.Key))))
 }
 
-// share returns what a task reads of an input: the given blocks, or else a range.
-func (f feed) share(ctx context.Context, query *store.Query, keys keyRange, blocks *store.Portion) (s share, err error) {
+// share returns what a task reads of an input.
+func (f feed) share(ctx context.Context, query *store.Query, d division) (s share, err error) {
 	switch f.Origin {
 	case stored:
-		if blocks == nil {
-			blocks = f.portion(keys)
+		if d.blocks == nil {
+			d.blocks = f.portion(d.keys)
 		}
-		s.Portion, err = query.Encode(ctx, blocks)
+		s.Portion, err = query.Encode(ctx, d.blocks)
 	case received:
-		s.Parts, s.Order = within(f.supplier.runs, keys), f.supplier.Want.Order.Keys
+		if d.runs == nil {
+			d.runs = f.supplier.runs
+		}
+		s.Parts, s.Order = within(d.runs, d.keys), f.supplier.Want.Order.Keys
 	case built:
 	}
 	return s, err

@@ -33,9 +33,9 @@ func (o *operand) operator() string {
 
 func (o *operand) shape() plan.Shape { return o.node.Shape() }
 
-// scan returns what o reads if it is the name of a stored array, or else nil.
+// scan returns what o reads if it is the name of a stored array or stands for a scan, or else nil.
 func (o *operand) scan() *plan.Scan {
-	if scan, ok := o.node.(*plan.Scan); ok && len(o.operands) == 0 && scan.IsWhole() {
+	if scan, ok := o.node.(*plan.Scan); ok && len(o.operands) == 0 {
 		return scan
 	}
 	return nil

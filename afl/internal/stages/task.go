@@ -204,7 +204,7 @@ func (t *task) bind() (plan.Node, error) {
 			node = plan.ScanOf(portions[i][0].Table(), portions[i][0].Cells())
 		case built:
 		}
-		return plan.Where(node, keys.on(form.Key)...)
+		return plan.Where(node, slices.Concat(form.Where, keys.on(form.Key))...)
 	})
 }
 

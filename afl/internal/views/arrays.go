@@ -37,22 +37,15 @@ func (s *step) follow(o *object, stale bool) error {
 	return err
 }
 
-// bulk runs a first fill, a catch-up or a recomputation, and stores its states. Those are
-// ordinary queries on stored cells, so this is the place for an engine other than the local one.
-func (u *updater) bulk(states plan.Node) ([]runs.Run, error) { return u.write(u.core, states) }
-
 // recompute makes the state of a view that cannot follow its source's changes.
 func (u *updater) recompute() error {
-	head, err := u.w.binder().Array(u.o.chain[u.o.Head])
-	if err != nil {
-		return err
-	}
-	states, err := u.core.Partial(head)
+	u.inBulk = true
+	states, err := u.statesOf(nil)
 	if err != nil {
 		return err
 	}
 	read := u.s.run.CellsRead.Load()
-	u.p.Runs, err = u.bulk(states)
+	u.p.Runs, err = u.write(u.core, states)
 	u.p.RowsIn += u.s.run.CellsRead.Load() - read
 	return err
 }
@@ -65,9 +58,10 @@ func (u *updater) catchUp() error {
 		return err
 	}
 	all, p := node.(*plan.Scan), u.p
+	u.inBulk = p.Version == 0 || u.s.activated == u.o
 	removed, added, gone := all.Cells.Since(p.Version)
 	if p.Version = table.Latest(); gone != nil || p.Stale || p.Plan == costs.Recompute || removed.Count() > 0 && removed.Count() >= all.Cells.Count() {
-		p.Runs = nil
+		p.Runs, u.inBulk = nil, true
 		return u.add(all, all.Cells)
 	}
 	switch {
@@ -88,8 +82,17 @@ func only(all *plan.Scan, cells *store.Cells) plan.Node {
 	return &some
 }
 
-func (u *updater) statesOf(cells plan.Node) (plan.Node, error) {
-	head, err := u.head(cells)
+// statesOf returns the core's states for some of the source's cells, or for all if cells is nil.
+func (u *updater) statesOf(cells plan.Node) (_ plan.Node, err error) {
+	if states, err := u.staged(cells); states != nil || err != nil {
+		return states, err
+	}
+	var head plan.Node
+	if cells == nil {
+		head, err = u.w.binder().Array(u.o.chain[u.o.Head])
+	} else {
+		head, err = u.head(cells)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +121,7 @@ func (u *updater) addSigned(scan plan.Node, cells int64, negative bool) error {
 	if negative {
 		states = core.Negated(u.core, states)
 	}
-	run, err := u.bulk(states)
+	run, err := u.write(u.core, states)
 	switch {
 	case err != nil || len(run) == 0:
 	case u.traits.Bulky:
@@ -132,7 +135,16 @@ func (u *updater) addSigned(scan plan.Node, cells int64, negative bool) error {
 
 // addSlabs takes in the cells, about so many, whose first coordinate is from low to high.
 func (u *updater) addSlabs(scan plan.Node, low, high, cells int64) error {
+	// A stage has a fixed cost, which a slab of the usual size would not repay.
+	const mostStages = 8
 	slabs := cells/slabCells + 1
+	if slabs > mostStages {
+		if states, err := u.staged(plan.Where(scan, where.Between(0, low, high))); err != nil {
+			return err
+		} else if states != nil {
+			slabs = mostStages
+		}
+	}
 	width := (high-low)/slabs + 1
 	for from := low; ; from += width {
 		to := from + min(width-1, high-from)
@@ -140,7 +152,7 @@ func (u *updater) addSlabs(scan plan.Node, low, high, cells int64) error {
 		if err != nil {
 			return err
 		}
-		run, err := u.bulk(states)
+		run, err := u.write(u.core, states)
 		if err == nil && len(run) > 0 {
 			run[0].Low, run[0].High, run[0].Cells = from, to, cells/slabs
 			err = u.joinSlabs(append(u.p.Runs, run...))

@@ -125,7 +125,7 @@ func (m *Manager) catalogueOf(snapshot *store.Snapshot) (*catalogue, error) {
 			if err != nil {
 				return noObjects, errDamaged(catalogueKey, err)
 			}
-			o.chain = descend(tree, o.Path)
+			o.chain = syntax.Descend(tree, o.Path)
 		}
 	}
 	c := newCatalogue(objects)

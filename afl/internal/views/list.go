@@ -84,7 +84,7 @@ func (w *world) describeView(o *object, p *progress) []array.Value {
 	}
 	rate, cost := w.planner(o).Seen()
 	return []array.Value{
-		stateOf(p), {Text: string(p.Plan)}, {Text: localEngine}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
+		stateOf(p), {Text: string(p.Plan)}, {Text: engineOf(o, p)}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
 		{Int: p.RowsIn}, {Int: p.RowsLate}, nullUnless(p.Clock != panes.NoClock, array.Value{Int: p.Clock}),
 		{Float: rate}, {Float: cost.Seconds() * 1000}, {Int: bytes}, {Text: o.Text},
 	}

@@ -13,6 +13,7 @@ import (
 	"arrayd/afl/internal/costs"
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/stages"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store"
 )
@@ -23,6 +24,8 @@ type Options struct {
 	Labels    *bind.LabelCache
 	// KafkaBrokers is the only addresses that streams may connect to.
 	KafkaBrokers []string
+	// Planner is nil without a cluster.
+	Planner *stages.Planner
 }
 
 // Manager keeps the streams and views of one database. Its methods may be called concurrently.

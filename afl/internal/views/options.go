@@ -14,15 +14,16 @@ import (
 	"arrayd/afl/internal/syntax"
 	"arrayd/array"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/tasks"
 )
 
 // forever is the retention of all rows.
 const forever = -1
 
 const (
-	auto          = "auto"
-	localEngine   = "local"
-	clusterEngine = "cluster"
+	auto          = tasks.Auto
+	localEngine   = tasks.Local
+	clusterEngine = tasks.OnCluster
 )
 
 // Durations are milliseconds, and 0 is off.
@@ -249,8 +250,8 @@ func (v *pieces) checkOptions(c *bind.Call) error {
 	switch {
 	case o.MaxSlide > 0 && (o.MaxSlide < o.Slide || o.MaxSlide > o.Range):
 		return errOptions(c, "max_slide needs range, and must be from slide to range; got %d ms", o.MaxSlide)
-	case o.Engine == clusterEngine:
-		return errOptions(c, "the engine 'cluster' is impossible: this server has no cluster to keep views on").WithHint("Leave the engine at 'auto'.")
+	case o.Engine == clusterEngine && v.whyNotCluster() != "":
+		return errOptions(c, "the engine 'cluster' is impossible: %s", v.whyNotCluster()).WithHint("Leave the engine at 'auto'.")
 	case o.Plan != auto && v.whyNot(costs.Plan(o.Plan)) != "":
 		return errOptions(c, "the plan '%s' is impossible: %s", o.Plan, v.whyNot(costs.Plan(o.Plan))).WithHint("Leave the plan at 'auto'.")
 	case o.TTL == 0:

@@ -203,7 +203,7 @@ func (w *world) read(o *object, width int64, exposed bool) (plan.Node, error) {
 	for i := range shape.Columns {
 		shape.Columns[i].Qualifiers = []string{o.Name}
 	}
-	label := fmt.Sprintf("view %s plan=%s engine=%s", o.Name, v.p.Plan, localEngine)
+	label := fmt.Sprintf("view %s plan=%s engine=%s", o.Name, v.p.Plan, engineOf(o, v.p))
 	return labelled{plan.Relabel(node, shape), label, v.describePlans}, nil
 }
 

@@ -38,7 +38,7 @@ func (v *pieces) candidates() []costs.Plan {
 	switch o := v.o; {
 	case o.Plan != auto:
 		return []costs.Plan{costs.Plan(o.Plan)}
-	case o.Range > 0 && !v.hasStates():
+	case o.Range > 0 && (!v.hasStates() || o.Engine == clusterEngine):
 		return []costs.Plan{costs.Recompute}
 	}
 	possible := slices.DeleteFunc(slices.Clone(costs.Plans), func(p costs.Plan) bool { return v.whyNot(p) != "" })
@@ -109,7 +109,7 @@ func (v *pieces) describePlans() []string {
 		}
 		lines = append(lines, fmt.Sprintf("%s, local: %s", candidate, verdict))
 	}
-	return append(lines, "cluster: impossible: this server has no cluster to keep views on")
+	return append(lines, "cluster: "+v.describeCluster())
 }
 
 // calibrate times each kind of work on made-up rows, unless that has been done. It takes some milliseconds.
@@ -130,7 +130,7 @@ func (s *step) calibrate() error {
 	}
 	c, err := core.Of("grouped_aggregate", runs.Held(shape, cells), func(input plan.Node) (plan.Node, error) {
 		b := s.binder()
-		b.StandIn(operands(tree)[0], input)
+		b.StandIn(syntax.Operands(tree)[0], input)
 		return b.Array(tree)
 	})
 	if err != nil {

@@ -37,6 +37,8 @@ type progress struct {
 	// Version is that of the source array which the state describes, unless it is Stale.
 	Version int64 `json:"version,omitempty"`
 	Stale   bool  `json:"stale,omitempty"`
+	// Staged means that a cluster did its last first fill, catch-up or recomputation.
+	Staged bool `json:"staged,omitempty"`
 
 	Plan  costs.Plan `json:"plan,omitempty"`
 	Slide int64      `json:"slide,omitempty"`

@@ -40,41 +40,8 @@ type split struct {
 	Depth int `json:"depth,omitempty"`
 }
 
-func operands(n syntax.Node) []syntax.Node {
-	switch n := n.(type) {
-	case *syntax.Call:
-		return n.Args
-	case *syntax.Alias:
-		return []syntax.Node{n.X}
-	}
-	return nil
-}
-
-// descend returns the nodes along a path, the last first.
-func descend(n syntax.Node, path []int) []syntax.Node {
-	chain := []syntax.Node{n}
-	for _, i := range path {
-		n = operands(n)[i]
-		chain = append(chain, n)
-	}
-	slices.Reverse(chain)
-	return chain
-}
-
-func pathTo(from, target syntax.Node) ([]int, bool) {
-	if from == target {
-		return nil, true
-	}
-	for i, operand := range operands(from) {
-		if path, ok := pathTo(operand, target); ok {
-			return slices.Insert(path, 0, i), true
-		}
-	}
-	return nil, false
-}
-
 func holds(tree, n syntax.Node) bool {
-	_, ok := pathTo(tree, n)
+	_, ok := syntax.PathTo(tree, n)
 	return ok
 }
 
@@ -158,8 +125,8 @@ func (w *world) analyse(b *bind.Binder, o *object, tree syntax.Node) error {
 	}
 	o.Attrs = attributesOf(whole.Shape().Pick(carried(whole.Shape())))
 	from := a.chooseSource(tree)
-	o.Path, _ = pathTo(tree, from)
-	o.chain = descend(tree, o.Path)
+	o.Path, _ = syntax.PathTo(tree, from)
+	o.chain = syntax.Descend(tree, o.Path)
 	if err := a.divide(); err != nil {
 		return err
 	}

@@ -169,6 +169,7 @@ func (s *step) activate(o *object, p *progress) error {
 	case o.Streamed:
 		return s.resume(o)
 	default:
+		s.activated = o
 		return blame(o, s.follow(o, false))
 	}
 	return nil

@@ -31,6 +31,8 @@ type step struct {
 	changed map[string]bool
 	edited  map[int64]*object
 	created []int64
+	// activated is the view over arrays that the step makes active again, if any.
+	activated *object
 	// late counts each view's late rows.
 	late map[string]int
 

@@ -24,6 +24,8 @@ type updater struct {
 	// expiring says what rows are left out of the runs that it writes.
 	expiring expiry
 	seen     costs.Step
+	// inBulk marks a first fill, a catch-up or a recomputation, which a cluster may do.
+	inBulk bool
 	// listed is the next value_no of a join in the head.
 	listed atomic.Int64
 }

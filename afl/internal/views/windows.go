@@ -266,7 +266,7 @@ func (u *updater) closeWindow(end int64, closed *closing) error {
 		return nil
 	}
 	u.note(of.plus, of.minus)
-	result, err := u.result(of, false)
+	result, err := u.closed(of)
 	if err != nil {
 		return err
 	}
