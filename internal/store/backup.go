@@ -116,10 +116,12 @@ func (db *DB) detachCopy(dir string) (err error) {
 	return copied.wrote(copied.kv.DeleteRange([]byte{deedPrefix}, []byte{pendingPrefix + 1}, pebble.Sync))
 }
 
-// packedBlocks returns the blocks of each of a table's packs, in their order there.
+// packedBlocks returns the blocks of each of a table's packs, in the order of Pebble's keys.
 func packedBlocks(t *Table) map[*segment][]*storedBlock {
 	blocks, _ := t.blocks()
-	slices.SortFunc(blocks, func(a, b *storedBlock) int { return cmp.Compare(a.ordinal, b.ordinal) })
+	slices.SortFunc(blocks, func(a, b *storedBlock) int {
+		return cmp.Or(cmp.Compare(a.instance, b.instance), cmp.Compare(a.ordinal, b.ordinal))
+	})
 	bySegment := map[*segment][]*storedBlock{}
 	for _, b := range blocks {
 		if b.pack() != nil {

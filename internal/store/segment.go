@@ -43,12 +43,23 @@ func (s *segment) keys() pebble.KeyRange {
 	return pebble.KeyRange{Start: makeKey(s.prefix(), s.id), End: makeKey(s.prefix(), s.id+1)}
 }
 
-// newSegment gives staged blocks their places in a new segment, and sorts them by instance.
-func (db *DB) newSegment(blocks []*storedBlock, inline bool) *segment {
+// byInstance is the order of Pebble's keys.
+func byInstance(a, b *storedBlock) int {
+	return cmp.Or(cmp.Compare(a.instance, b.instance), slices.Compare(a.info.First, b.info.First))
+}
+
+// byChunk is the order in which a scan reads the table's blocks.
+func (t *Table) byChunk(a, b *storedBlock) int {
+	dims := t.Schema.Dims
+	return cmp.Or(
+		slices.Compare(t.grid.position(nil, dims, a.info.First), t.grid.position(nil, dims, b.info.First)),
+		slices.Compare(a.info.First, b.info.First))
+}
+
+// newSegment sorts staged blocks, and gives them their places in a new segment.
+func (db *DB) newSegment(blocks []*storedBlock, order func(a, b *storedBlock) int, inline bool) *segment {
 	s := &segment{id: db.lastSegment.Add(1), inline: inline}
-	slices.SortFunc(blocks, func(a, b *storedBlock) int {
-		return cmp.Or(cmp.Compare(a.instance, b.instance), slices.Compare(a.info.First, b.info.First))
-	})
+	slices.SortFunc(blocks, order)
 	for i, b := range blocks {
 		b.segment, b.ordinal = s, i
 		s.bytes += max(b.storedBytes(), 1)

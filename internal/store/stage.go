@@ -53,7 +53,11 @@ func (s *stage) startIngest() error {
 	}
 	blocks, bytes := s.blocks, s.bytes
 	s.blocks, s.bytes = nil, 0
-	segment := s.db.newSegment(blocks, false)
+	order := byInstance
+	if s.db.remote != nil {
+		order = s.table.byChunk // so that one request gives a scan many blocks
+	}
+	segment := s.db.newSegment(blocks, order, false)
 	s.segments = append(s.segments, segment)
 	s.ingests.Go(func() error {
 		defer s.memory.Give(bytes)
@@ -120,7 +124,7 @@ func (s *stage) finish(commit *pebble.Batch) error {
 	if len(blocks) == 0 {
 		return nil
 	}
-	s.segments = append(s.segments, s.db.newSegment(blocks, true))
+	s.segments = append(s.segments, s.db.newSegment(blocks, byInstance, true))
 	return writeColumns(blocks, func(key, value []byte) error { return commit.Set(key, value, nil) })
 }
 
