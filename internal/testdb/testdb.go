@@ -35,6 +35,8 @@ type Config struct {
 	KafkaBroker string
 	// TaskCells, if set, has a [Cluster] run all that it can, in tasks of at least so many cells.
 	TaskCells int64
+	// Slots is what that cluster claims to have. The default is 2.
+	Slots int
 }
 
 // Configs covers one thread and several, with and without spilling, in few blocks and many.
@@ -101,7 +103,7 @@ func Open(t testing.TB, config Config) *DB {
 	if cluster != nil {
 		db.Cluster, db.Client.Engine = cluster, tasks.OnCluster
 		options.Cluster = &tasks.Cluster{
-			Runner: db.Cluster, Slots: func() int { return clusterSlots }, TaskMemory: config.Memory, TaskCells: config.TaskCells,
+			Runner: db.Cluster, Slots: func() int { return cmp.Or(config.Slots, clusterSlots) }, TaskMemory: config.Memory, TaskCells: config.TaskCells,
 		}
 	}
 	db.Engine = afl.Open(db.Storage, options)

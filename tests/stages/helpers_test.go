@@ -23,7 +23,7 @@ func open(t *testing.T, config testdb.Config) *testdb.DB {
 			db.Must(`store(redimension(apply(build(<left:int64>` + cells + `, (n * n * 7919 + sid * 104729 + chr * 31) % 5000),
 				right, (n * n * 7919 + sid * 104729 + chr * 31) % 5000 + 1 + n % 90, strand, n % 3, score, n % 8 / 8.0), <score:double>` + dims + `), ` + name + `)`)
 		}
-		db.Must("store(build(<v:int64>[i=0:59; j=0:49], (i * 37 + j * j) % 101), M)")
+		db.Must("store(build(<v:int64>[i=0:59; j=0:49], (i * 37 + j * j) % 101), M); store(build(<v:int64>[i=0:999], i * i % 101 + 7), line)")
 	})
 	return db
 }

@@ -1,7 +1,9 @@
 package stages_test
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -24,26 +26,53 @@ func TestOperatorsRunInTheFewestStages(t *testing.T) {
 	db := open(t, testdb.Config{TaskCells: 200})
 	for query, want := range map[string]int64{
 		"scan(DS)": 0,
-		"aggregate(filter(DS, chr = 1 and score > 0.5), count(*), sum(score))":  1,
-		"aggregate(DS, count(*), avg(score), sid)":                              1,
-		"aggregate(region_histogram(DS), count(*), max(accumulation))":          1,
-		"aggregate(region_map(REF, DS), sum(count), max(count))":                1,
-		"region_map(filter(REF, left > 100), DS, max(score))":                   1,
-		"region_closest(region_merge(DS), REF)":                                 1,
-		"region_map(region_cover(DS, 3), DS)":                                   2,
-		plainHistogram:                                                          1,
-		"cumulate(M, sum(v), j)":                                                1,
-		"cross_join(M as a, aggregate(M, max(v) as top, i) as b, a.i, b.i)":     2,
-		"regrid(M, 2, 2, avg(v))":                                               2,
-		byValue:                                                                 2,
-		"cumulate(" + byValue + ", sum(v), k)":                                  3,
-		"sort(filter(M, v > 5), v)":                                             1,
-		"grouped_aggregate(apply(M, s, string(v % 7)), stdev(v), s)":            1,
-		"aggregate(window(apply(M, w, v * v), 1, 1, 1, 1, sum(w)), max(w_sum))": 1,
-		"limit(filter(M, v > 5), 3)":                                            0,
+		"aggregate(filter(DS, chr = 1 and score > 0.5), count(*), sum(score))":           1,
+		"aggregate(DS, count(*), avg(score), sid)":                                       1,
+		"aggregate(region_histogram(DS), count(*), max(accumulation))":                   1,
+		"aggregate(region_map(REF, DS), sum(count), max(count))":                         1,
+		"region_map(filter(REF, left > 100), DS, max(score))":                            1,
+		"region_closest(region_merge(DS), REF)":                                          1,
+		"region_map(region_cover(DS, 3), DS)":                                            2,
+		plainHistogram:                                                                   1,
+		"cumulate(M, sum(v), j)":                                                         1,
+		"cross_join(M as a, aggregate(M, max(v) as top, i) as b, a.i, b.i)":              2,
+		"cumulate(line, sum(v), avg(v))":                                                 2,
+		"project(cumulate(apply(line, w, 1 / (v - 7)), sum(w), min(v) as least), least)": 3,
+		"join(cumulate(line, sum(v)), cumulate(line as l, count(*)))":                    3,
+		"regrid(M, 2, 2, avg(v))":                                                        2,
+		byValue:                                                                          2,
+		"cumulate(" + byValue + ", sum(v), k)":                                           3,
+		"sort(filter(M, v > 5), v)":                                                      1,
+		"grouped_aggregate(apply(M, s, string(v % 7)), stdev(v), s)":                     1,
+		"aggregate(window(apply(M, w, v * v), 1, 1, 1, 1, sum(w)), max(w_sum))":          1,
+		"limit(filter(M, v > 5), 3)":                                                     0,
 	} {
 		if got := mustAgree(t, db, query); got != want {
 			t.Errorf("%d stages ran; want %d\n%s", got, want, explain(db, query))
+		}
+	}
+}
+
+// Regions that abut and nest make runs that span many ranges, and ranges in which the depth never changes.
+func TestManySlotsShareAChromosomeOfAHistogram(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{Threads: 2, BlockCells: 10, TaskCells: 8, Slots: 40})
+	for seed := range uint64(6) {
+		rng, cells := rand.New(rand.NewPCG(seed, 0)), ""
+		for n := range 200 {
+			left, length := 10*rng.IntN(60), 10*rng.IntN([]int{2, 4, 90}[seed%3])
+			if seed%2 == 0 && n >= 30 {
+				left, length = 5*n, 5
+			}
+			cells += fmt.Sprintf(",(%d,%d,%d,%d,%d,0)", 1+n%7, n/150, left, left+length, rng.IntN(3))
+		}
+		db.Must(`store(redimension(build(<sid:int64, chr:int64, left:int64, right:int64, strand:int64, v:int64>[n=0:*], '[` + cells[1:] + `]', true),
+			<v:int64>[sid=1:*; chr=0:*; left=0:*; right=0:*; strand=0:2; x=0:*]), R)`)
+		for _, query := range []string{
+			"region_histogram(R)", "region_histogram(R, strand:'same')", "filter(region_histogram(R), chr = 0)", "region_merge(region_histogram(R))",
+		} {
+			if stages := mustAgree(t, db, query); stages < 3 {
+				t.Errorf("%d stages ran for\n%s", stages, explain(db, query))
+			}
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package genomics
 
 import (
+	"slices"
+
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/genomics/depth"
 	"arrayd/afl/internal/plan"
@@ -28,6 +30,18 @@ type steps struct{ histogram plan.Node }
 
 func (steps) Shape() plan.Shape { return StepsShape }
 
+func (steps) CanOrder(order exec.Order) bool {
+	return order.Whole == 0 && len(order.Keys) <= stepChange && order.IsRowMajor(stepChange)
+}
+
+func (n steps) Push(c where.Condition) (_ plan.Node, ok bool) {
+	if c.Column == stepChr {
+		c.Column = region.Chr
+		n.histogram, ok = plan.Push(n.histogram, c)
+	}
+	return n, ok
+}
+
 func (n steps) Plan(plan.Request) *plan.Step {
 	input := n.histogram.Plan(plan.Request{Columns: n.histogram.Shape().All()})
 	return plan.Streaming("changes of depth", input, func() exec.Stage {
@@ -53,11 +67,13 @@ func (n steps) Plan(plan.Request) *plan.Step {
 
 // FromSteps returns a node like the one that region_histogram made, whose depth is the running
 // sum of the given steps. They may come in any order.
-func FromSteps(like, steps plan.Node) plan.Node { return stepped{like.(histogram), steps} }
+func FromSteps(like, steps plan.Node) plan.Node { return stepped{like: like.(histogram), steps: steps} }
 
 type stepped struct {
 	like  histogram
 	steps plan.Node
+	// edges is further steps, which make those of one range add up to nothing.
+	edges []step
 }
 
 func (n stepped) Shape() plan.Shape { return n.like.Shape() }
@@ -68,6 +84,7 @@ func (n stepped) Push(c where.Condition) (plan.Node, bool) {
 	if c.Column != region.Chr {
 		return nil, false
 	}
+	n.edges = slices.DeleteFunc(slices.Clone(n.edges), func(s step) bool { return c.JudgeInts(s[stepChr], s[stepChr]) == where.None })
 	c.Column = stepChr
 	n.steps = plan.Where(n.steps, c)
 	return n, true
@@ -77,6 +94,9 @@ func (n stepped) Plan(want plan.Request) *plan.Step {
 	input := n.steps.Plan(plan.Request{Columns: StepsShape.All()})
 	return plan.Over("region_histogram from its changes of depth", input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
 		pile := depth.NewPile(r)
+		if len(n.edges) > 0 {
+			in = exec.Concat(in, exec.Of(batchOf(n.edges...)))
+		}
 		err := r.Drain(splitBy(in, true, stepChr, stepStrand), func(read exec.Reader) func(int) error {
 			collect := newStepCollector(pile.NewCollector())
 			return func(part int) error { return read(part, collect) }

@@ -10,5 +10,8 @@
 // two: each task of one stage writes its cells in order, the server chooses ranges from the
 // files' indexes, and each task of the next stage merges its range of them all.
 //
+// An operator that runs along the key, as a running total does, first has a round in which
+// each task sums up its range.
+//
 // A stage whose input turns out to be small runs on the server, from the same plan.
 package stages

@@ -32,7 +32,7 @@ type section struct {
 	First, Last []int64
 }
 
-func cellsOf(runs []run) (cells float64) {
+func countCells(runs []run) (cells float64) {
 	for _, r := range runs {
 		for _, s := range r.Sections {
 			cells += float64(s.Cells)

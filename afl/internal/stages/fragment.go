@@ -3,6 +3,7 @@ package stages
 import (
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/genomics"
 	"arrayd/afl/internal/group"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
@@ -25,6 +26,9 @@ type fragmentInput struct {
 	Path []int
 	// Shape is that of a received operand or, if it is halved, of what it groups.
 	Shape plan.Shape
+	// Resumed is set if the operator at ResumedPath is to be a [plan.Resumable] along the input.
+	Resumed     bool
+	ResumedPath []int
 }
 
 func (p *piece) fragment(conditions []where.Condition) fragment {
@@ -37,22 +41,38 @@ func (p *piece) fragment(conditions []where.Condition) fragment {
 		} else if in.Origin == received {
 			sent.Shape = in.at.shape()
 		}
+		if in.resumed != nil {
+			sent.ResumedPath, sent.Resumed = syntax.PathTo(f.Root, in.resumed.syntax)
+		}
 		f.Inputs = append(f.Inputs, sent)
 	}
 	return f
 }
 
-// bind returns the fragment's result. Supply returns the cells of input i, given the array
-// itself if it is built, and else a node of its shape if it is received.
-func (f fragment) bind(b *bind.Binder, supply func(i int, model plan.Node) plan.Node) (plan.Node, error) {
+// supply is where a fragment's cells come from: the server's own arrays, or a task's shares.
+type supply interface {
+	// cellsOf returns input i, given the array itself if it is built, or a node of its shape if it is received.
+	cellsOf(i int, model plan.Node) plan.Node
+	// resume returns what stands for the operator that runs along input i.
+	resume(i int, operator plan.Resumable) plan.Node
+}
+
+// bind returns the fragment's result.
+func (f fragment) bind(b *bind.Binder, from supply) (plan.Node, error) {
 	b = b.Fork()
 	for i, in := range f.Inputs {
 		at := syntax.Descend(f.Root, in.Path)[0]
-		node, err := in.bind(b, at, func(model plan.Node) plan.Node { return supply(i, model) })
+		node, err := in.bind(b, at, func(model plan.Node) plan.Node { return from.cellsOf(i, model) })
 		if err != nil {
 			return nil, err
 		}
-		b.StandIn(at, node)
+		if b.StandIn(at, node); in.Resumed {
+			at = syntax.Descend(f.Root, in.ResumedPath)[0]
+			if node, err = b.Array(at); err != nil {
+				return nil, err
+			}
+			b.StandIn(at, from.resume(i, node.(plan.Resumable)))
+		}
 	}
 	bindRoot := b.Array
 	if f.Gives == viewStates {
@@ -68,10 +88,10 @@ func (f fragment) bind(b *bind.Binder, supply func(i int, model plan.Node) plan.
 	return plan.Where(root, f.Conditions...), nil
 }
 
-func (in fragmentInput) bind(b *bind.Binder, at syntax.Node, supply func(model plan.Node) plan.Node) (plan.Node, error) {
+func (in fragmentInput) bind(b *bind.Binder, at syntax.Node, cells func(model plan.Node) plan.Node) (plan.Node, error) {
 	model := plan.Node(plan.Rows{Result: in.Shape})
 	if in.Form.Origin != built && !in.Form.Halved {
-		return supply(model), nil
+		return cells(model), nil
 	}
 	if in.Form.Halved {
 		b.StandIn(syntax.Operands(at)[0], model)
@@ -82,14 +102,17 @@ func (in fragmentInput) bind(b *bind.Binder, at syntax.Node, supply func(model p
 		return nil, err
 	case in.Form.Halved:
 		halves := halvesOf(operator)
-		return halves.Finish(supply(halves.Partial)), nil
+		return halves.Finish(cells(halves.Partial)), nil
 	}
-	return supply(operator), nil
+	return cells(operator), nil
 }
 
-// halvesOf is for a grouping that was found to have them when the statement was cut.
-func halvesOf(grouping plan.Node) group.Halves {
-	halves, _ := group.Halve(grouping)
+// halvesOf is for an operator that was found to have them when the statement was cut.
+func halvesOf(operator plan.Node) group.Halves {
+	if genomics.IsHistogram(operator) {
+		return group.Halves{Partial: genomics.Steps(operator), Finish: func(steps plan.Node) plan.Node { return genomics.FromSteps(operator, steps) }}
+	}
+	halves, _ := group.Halve(operator)
 	return halves
 }
 

@@ -30,7 +30,7 @@ type product uint8
 
 const (
 	result product = iota
-	// partialStates is the first of a grouping's [group.Halves].
+	// partialStates is the first of its [group.Halves].
 	partialStates
 	// viewStates is what a view keeps if the operator is its core.
 	viewStates
@@ -44,6 +44,8 @@ type input struct {
 	from *piece
 	// probed means that the operator also reads it in ways that its plan does not show.
 	probed bool
+	// resumed, if set, is the operator that runs along it, and needs a summary of every task's range.
+	resumed *operand
 }
 
 // inputForm is what both the server and a task must know of an input.

@@ -170,6 +170,9 @@ func (j *job) forecast(root *operand, staged bind.Placement) forecast {
 		f.stages, f.shared, f.slots = f.stages+1, f.shared+scale*work, max(f.slots, min(j.slots, j.tasks(s.load(), scale*work)))
 		f.bytes += scale * s.piece.top.cells * float64(len(s.Want.Columns.List())) * bytesPerValue * writtenAndRead
 		for _, in := range s.feeds {
+			if in.resumed != nil {
+				f.stages++
+			}
 			if in.Origin == stored {
 				f.bytes += float64(in.portion(keyRange{}).Bytes(in.want.Columns))
 			}

@@ -17,6 +17,7 @@ import (
 
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
+	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
 	"arrayd/array"
 	"arrayd/internal/bucket"
@@ -36,10 +37,20 @@ type stagePlan struct {
 	// Shared has an entry for each input, which is filled if the input is not divided.
 	Shared []share
 	Layout layout
+	// Summaries has, for each resumed input, a batch from each task.
+	Summaries [][][]byte
+	// SumUp, if set, asks for such a batch and nothing else.
+	SumUp *summing
 	// Target and Schema are set if the cells are to become blocks of an array.
 	Target []byte
 	Schema array.Schema
 	Memory int64
+}
+
+// summing names a resumed input, and the columns that it has.
+type summing struct {
+	Input    int
+	Readable plan.ColumnSet
 }
 
 // assignment is what one task is told.
@@ -60,7 +71,11 @@ type report struct {
 	Run run
 	// Manifest lists the packs, if the task wrote blocks.
 	Manifest string
-	Notices  []string
+	// Summary answers SumUp.
+	Summary []byte
+	// CellsRead is those that it took from storage.
+	CellsRead int64
+	Notices   []string
 	// Of the time that it was Busy, it spent Moving on the Bytes of exchanges.
 	Busy, Moving time.Duration
 	Bytes        int64

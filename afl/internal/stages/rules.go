@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"arrayd/afl/internal/bind"
+	"arrayd/afl/internal/genomics"
 	"arrayd/afl/internal/group"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
@@ -49,7 +50,8 @@ func init() {
 	add("cross_join", rule{cut: cutCrossJoin, nanos: 15, cells: pairs})
 	add("join merge", rule{cut: cutAligned, nanos: 10})
 
-	add("region_histogram region_cover", rule{cut: byRegions(0, chr), nanos: 25, eager: true})
+	add("region_histogram", rule{cut: cutHistogram, nanos: 25, eager: true})
+	add("region_cover", rule{cut: byRegions(0, chr), nanos: 25, eager: true})
 	add("region_pool", rule{cut: byRegions(0, chr), nanos: 80})
 	add("region_map region_coverage", rule{cut: byRegions(1, sid), nanos: 10, cells: mapped})
 	add("region_complement", rule{cut: byRegions(0, sid), nanos: 10})
@@ -136,10 +138,34 @@ func byRegions(divided int, dims ...int) func(cutter, *operand) *piece {
 func cutLines(c cutter, o *operand) *piece {
 	line := o.node.(window.Line)
 	across := plan.Except(plan.Span(0, o.shape().Rank), []int{line.Along})
-	if o.operands[0].piece == nil || len(across) == 0 {
-		return nil
+	switch in := o.operands[0]; {
+	case in.piece == nil:
+	case len(across) > 0:
+		return c.together(in, across).under(o, samePlace)
+	case line.CanResume():
+		// The input is read twice, which must give the same cells, and should cost little.
+		p := exchanged(in, in.supplier(), []int{0})
+		if source, ok := in.piece.source(); ok && source.Origin == stored {
+			p = in.piece.keyed(0)
+		}
+		p.inputs[0].resumed = o
+		return p.under(o, samePlace)
 	}
-	return c.together(o.operands[0], across).under(o, samePlace)
+	return nil
+}
+
+// cutHistogram gives each task whole chromosomes, unless the slots are so many that it pays to exchange the changes of depth.
+func cutHistogram(c cutter, o *operand) *piece {
+	const exchangeCostsMore = 8
+	in := o.operands[0]
+	if busy := min(c.slots, c.tasks(in.cells, o.work)); in.piece == nil || float64(busy) <= exchangeCostsMore*in.valuesOf("chr") {
+		return byRegions(0, region.Chr)(c, o)
+	}
+	steps := in.piece.under(o, lost)
+	steps.gives = partialStates
+	p := exchanged(o, steps, genomics.StepKey)
+	p.inputs[0].resumed, p.carried, p.work = o, []int{region.Chr, -1, -1}, o.work
+	return p
 }
 
 func cutAggregate(c cutter, o *operand) *piece {

@@ -57,7 +57,7 @@ type target struct {
 // newStage plans a piece and all that it reads. Form is how its reader takes it.
 func (j *job) newStage(p *piece, d demand, form inputForm, aside bool) *stage {
 	s := &stage{job: j, piece: p, fragment: p.fragment(d.conditions), layout: j.layout(d.want, form), aside: aside, feeds: make([]feed, len(p.inputs))}
-	if s.node, s.err = s.bind(j.binder, s.observe); s.err != nil {
+	if s.node, s.err = s.bind(j.binder, s); s.err != nil {
 		return s
 	}
 	s.body = s.plan(s.node)
@@ -90,8 +90,11 @@ func (j *job) layout(want plan.Request, form inputForm) layout {
 	return layout{Want: want, Key: form.Key, Stable: form.Stable, SectionCells: max(1, int(j.taskCells)/sectionsPerTask)}
 }
 
-// observe returns input i as the server would read it if it ran the stage itself.
-func (s *stage) observe(i int, model plan.Node) plan.Node {
+// resume has nothing to do, since the server would have all of the input.
+func (*stage) resume(_ int, operator plan.Resumable) plan.Node { return operator }
+
+// cellsOf returns input i as the server would read it if it ran the stage itself.
+func (s *stage) cellsOf(i int, model plan.Node) plan.Node {
 	f := &s.feeds[i]
 	f.input = s.piece.inputs[i]
 	if f.Origin != received {
@@ -145,7 +148,9 @@ func (s *stage) step(whither string, start func(*exec.Run) (exec.Stream, error))
 	}
 	var divided []string
 	for _, f := range s.feeds {
-		if f.Divided {
+		if f.resumed != nil {
+			divided = append(divided, f.describe()+", after a round to sum up each range")
+		} else if f.Divided {
 			divided = append(divided, f.describe())
 		}
 		if f.step != nil {
@@ -185,7 +190,7 @@ func (f feed) cells() float64 {
 	case f.supplier == nil:
 		return cellsIn(f.boxes)
 	case f.supplier.runs != nil:
-		return cellsOf(f.supplier.runs)
+		return countCells(f.supplier.runs)
 	case f.supplier.piece != nil:
 		return f.at.cells * f.supplier.scale()
 	}

@@ -28,37 +28,64 @@ func (s *stage) submit(r *exec.Run) error {
 		}
 	}
 
-	ctx, objects, start := r.Context(), s.job.db.Bucket(), time.Now()
-	at := stageObjects{objects, fmt.Sprint(query.Prefix(), s.number, "/")}
-	tasks, err := s.publish(ctx, at, query)
+	p, assignments, err := s.assign(r.Context(), query)
 	if err != nil {
 		return err
 	}
+	for i, f := range s.feeds {
+		if f.resumed == nil {
+			continue
+		}
+		asking := p
+		asking.SumUp = &summing{Input: i, Readable: f.want.Columns}
+		reports, err := s.round(r, fmt.Sprint(query.Prefix(), s.number, "-", i, "/"), asking, assignments)
+		if err != nil {
+			return err
+		}
+		for _, report := range reports {
+			p.Summaries[i] = append(p.Summaries[i], report.Summary)
+		}
+	}
+	if s.reports, err = s.round(r, fmt.Sprint(query.Prefix(), s.number, "/"), p, assignments); err != nil {
+		return err
+	}
+	for _, report := range s.reports {
+		s.runs = append(s.runs, report.Run)
+		r.CellsRead.Add(report.CellsRead)
+	}
+	return nil
+}
+
+// round has the cluster do a task for each assignment.
+func (s *stage) round(r *exec.Run, prefix string, p stagePlan, assignments []assignment) ([]report, error) {
+	ctx, at, start, tasks := r.Context(), stageObjects{s.job.db.Bucket(), prefix}, time.Now(), len(assignments)
+	if err := at.put(ctx, at.plan(), p); err != nil {
+		return nil, err
+	}
+	if err := inParallel(tasks, func(i int) error { return at.put(ctx, at.assignment(i), assignments[i]) }); err != nil {
+		return nil, err
+	}
 	// This stops the attempts that lost, or all if the statement is cancelled. Failing that, the query's end does.
 	defer func() { _ = at.stop(ctx, nil) }()
-	receipts, err := s.job.cluster.Runner.Run(ctx, objects.URLOf(at.plan()), tasks)
+	receipts, err := s.job.cluster.Runner.Run(ctx, at.URLOf(at.plan()), tasks)
 	switch {
 	case r.Err() != nil:
-		return r.Err()
+		return nil, r.Err()
 	case err == nil && len(receipts) != tasks:
 		err = fmt.Errorf("%d tasks gave %d receipts", tasks, len(receipts))
 	case err == nil && slices.Contains(receipts, stoppedReceipt):
-		return at.cause(ctx)
+		return nil, at.cause(ctx)
 	}
 	if err != nil {
-		return sqlerr.New(sqlerr.IO, "the cluster failed to run stage %d: %w", s.number, err)
+		return nil, sqlerr.New(sqlerr.IO, "the cluster failed to run stage %d: %w", s.number, err)
 	}
 
 	reports := make([]report, tasks)
 	if err := inParallel(tasks, func(i int) error { return at.readReport(ctx, receipts[i], &reports[i]) }); err != nil {
-		return err
-	}
-	s.reports = reports
-	for _, report := range reports {
-		s.runs = append(s.runs, report.Run)
+		return nil, err
 	}
 	s.job.finished(reports, time.Since(start))
-	return nil
+	return reports, nil
 }
 
 // upload puts the cells that the server computes where tasks can read them.
@@ -76,42 +103,40 @@ func (s *stage) upload(r *exec.Run, query *store.Query) error {
 	return err
 }
 
-// publish writes the stage's plan and each task's assignment, and returns the number of tasks.
-func (s *stage) publish(ctx context.Context, at stageObjects, query *store.Query) (tasks int, err error) {
+// assign returns what the tasks are to be told.
+func (s *stage) assign(ctx context.Context, query *store.Query) (p stagePlan, assignments []assignment, err error) {
 	divisions := s.divide()
-	p := stagePlan{
+	p = stagePlan{
 		Query: query.ID(), Fragment: s.fragment, Layout: s.layout, Constants: portable(s.job.binder.Constants()),
-		Memory: s.job.cluster.TaskMemory, Shared: make([]share, len(s.feeds)),
+		Memory: s.job.cluster.TaskMemory, Summaries: make([][][]byte, len(s.feeds)),
 	}
 	if s.target != nil {
 		p.Schema = s.target.schema
 		p.Target, _ = s.target.writer.Target(query, s.sourceGrid(), nil)
 	}
 	if p.Catalogue, err = query.Encode(ctx, s.job.catalogue...); err != nil {
-		return 0, err
+		return p, nil, err
 	}
-	for i, f := range s.feeds {
-		if !f.Divided {
-			if p.Shared[i], err = f.share(ctx, query, division{}); err != nil {
-				return 0, err
-			}
-		}
+	if p.Shared, err = s.shares(ctx, query, false, division{}); err != nil {
+		return p, nil, err
 	}
-	if err := at.put(ctx, at.plan(), p); err != nil {
-		return 0, err
-	}
-	return len(divisions), inParallel(len(divisions), func(task int) (err error) {
-		a := assignment{Keys: divisions[task].keys, Shares: make([]share, len(s.feeds))}
-		for i, f := range s.feeds {
-			if f.Divided && err == nil {
-				a.Shares[i], err = f.share(ctx, query, divisions[task])
-			}
-		}
-		if err != nil {
-			return err
-		}
-		return at.put(ctx, at.assignment(task), a)
+	assignments = make([]assignment, len(divisions))
+	return p, assignments, inParallel(len(divisions), func(i int) (err error) {
+		assignments[i].Keys = divisions[i].keys
+		assignments[i].Shares, err = s.shares(ctx, query, true, divisions[i])
+		return err
 	})
+}
+
+// shares returns an entry for each input, and fills those of the divided inputs or else those of the others.
+func (s *stage) shares(ctx context.Context, query *store.Query, divided bool, d division) (_ []share, err error) {
+	shares := make([]share, len(s.feeds))
+	for i, f := range s.feeds {
+		if f.Divided == divided && err == nil {
+			shares[i], err = f.share(ctx, query, d)
+		}
+	}
+	return shares, err
 }
 
 // division is one task's part of the divided inputs: a range of the key, or else some blocks or sections of the only one.

@@ -17,6 +17,8 @@ import (
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/write"
+	"arrayd/chunk"
+	"arrayd/internal/block"
 	"arrayd/internal/bucket"
 	"arrayd/internal/budget"
 	"arrayd/internal/sqlerr"
@@ -33,11 +35,18 @@ var errStopped = errors.New("the stage was stopped")
 
 // task is one attempt.
 type task struct {
-	at stageObjects
+	at     stageObjects
+	number int
 	stagePlan
 	assignment
 	worker  *store.Worker
 	traffic traffic
+
+	// For each input, portions has its blocks if it is stored, and summaries all tasks' if it is resumed.
+	portions  []*store.Portion
+	summaries []chunk.Batch
+	// summary is the step that answers SumUp.
+	summary *plan.Step
 
 	mu      sync.Mutex
 	notices []string
@@ -56,7 +65,7 @@ func attempt(ctx context.Context, stageURL string, number int, limitMemory func(
 	}
 	defer objects.Close()
 
-	t := &task{at: stageObjects{objects, prefix}}
+	t := &task{at: stageObjects{objects, prefix}, number: number}
 	if err = t.at.get(ctx, t.at.plan(), &t.stagePlan); errors.Is(err, fs.ErrNotExist) {
 		return stoppedReceipt, nil // its query is over, and has been cleared away
 	}
@@ -67,7 +76,7 @@ func attempt(ctx context.Context, stageURL string, number int, limitMemory func(
 		return "", err
 	}
 	limitMemory(t.Memory)
-	receipt, err = t.do(ctx, number)
+	receipt, err = t.do(ctx)
 	switch cause, isQuerys := faultOfQuery(err); {
 	case errors.Is(err, errStopped):
 		return stoppedReceipt, nil
@@ -87,7 +96,7 @@ func faultOfQuery(err error) (*sqlerr.Error, bool) {
 }
 
 // do runs the task on one thread, since it has one slot.
-func (t *task) do(ctx context.Context, number int) (receipt string, err error) {
+func (t *task) do(ctx context.Context) (receipt string, err error) {
 	temp, err := os.MkdirTemp("", "arrayd-task")
 	if err != nil {
 		return "", err
@@ -106,7 +115,7 @@ func (t *task) do(ctx context.Context, number int) (receipt string, err error) {
 		var polling sync.WaitGroup
 		polling.Go(func() { t.poll(r) })
 		err = exec.Guard(func() (err error) {
-			receipt, err = t.compute(r, freshName(fmt.Sprint(number)))
+			receipt, err = t.compute(r)
 			return err
 		})
 		defer polling.Wait()
@@ -137,31 +146,19 @@ func (t *task) checkStop(r *exec.Run) {
 	}
 }
 
-// compute writes the task's cells and its report under the given name.
-func (t *task) compute(r *exec.Run, name string) (receipt string, err error) {
-	start := time.Now()
+// compute writes the task's file: its cells, if they are for another stage or the server, and then its report.
+func (t *task) compute(r *exec.Run) (receipt string, err error) {
+	start, name := time.Now(), freshName(fmt.Sprint(t.number))
 	node, err := t.bind()
 	if err != nil {
 		return "", err
 	}
-	cells, err := t.Layout.plan(node).Open(r)
-	if err != nil {
-		return "", err
-	}
 	done := report{Run: run{File: t.at.prefix + name}}
-	if t.Target != nil {
-		done.Manifest, err = t.worker.Write(r.Context(), t.Target, func(w *store.Writer) error { return write.Append(r, w, t.Schema, cells) })
-		if err != nil {
-			return "", err
+	err = t.at.Write(r.Context(), done.Run.File, func(out io.Writer) error {
+		if err := t.produce(r, node, out, &done); err != nil {
+			return err
 		}
-	}
-	err = t.at.Write(r.Context(), done.Run.File, func(out io.Writer) (err error) {
-		if t.Target == nil {
-			if done.Run.Sections, err = writeRun(r, cells, t.Layout, out, &t.traffic); err != nil {
-				return err
-			}
-		}
-		done.Notices, done.Busy = t.notices, time.Since(start)
+		done.Notices, done.CellsRead, done.Busy = t.notices, r.CellsRead.Load(), time.Since(start)
 		done.Bytes, done.Moving = t.traffic.bytes.Load(), time.Duration(t.traffic.nanos.Load())
 		data, err := marshal(done)
 		if err == nil {
@@ -174,45 +171,89 @@ func (t *task) compute(r *exec.Run, name string) (receipt string, err error) {
 	return receipt, err
 }
 
+// produce makes a summary, blocks of an array, or a run.
+func (t *task) produce(r *exec.Run, node plan.Node, out io.Writer, done *report) error {
+	if t.SumUp != nil {
+		row, err := plan.Hold(r, t.summary, 0, "a summary")
+		if err == nil {
+			done.Summary = block.AppendBatch(nil, row)
+		}
+		return err
+	}
+	cells, err := t.Layout.plan(node).Open(r)
+	switch {
+	case err != nil:
+	case t.Target != nil:
+		done.Manifest, err = t.worker.Write(r.Context(), t.Target, func(w *store.Writer) error { return write.Append(r, w, t.Schema, cells) })
+	default:
+		done.Run.Sections, err = writeRun(r, cells, t.Layout, out, &t.traffic)
+	}
+	return err
+}
+
 // bind returns the fragment over the task's shares.
 func (t *task) bind() (plan.Node, error) {
 	catalogue, err := t.worker.Decode(t.Catalogue)
 	if err != nil {
 		return nil, err
 	}
-	shares, portions := slices.Clone(t.Shared), make([][]*store.Portion, len(t.Shared))
-	for i, in := range t.Fragment.Inputs {
-		if in.Form.Divided {
-			shares[i] = t.Shares[i]
-		}
-		if in.Form.Origin == stored {
-			if portions[i], err = t.worker.Decode(shares[i].Portion); err != nil {
-				return nil, err
-			}
+	t.portions, t.summaries = make([]*store.Portion, len(t.Shares)), make([]chunk.Batch, len(t.Shares))
+	for i := range t.Shares {
+		if err := t.decodeInput(i); err != nil {
+			return nil, err
 		}
 	}
 	env := bind.Environment{Snapshot: t.worker.Snapshot(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notify: t.notify}
-	return t.Fragment.bind(bind.Resume(env, restored(t.Constants)), func(i int, node plan.Node) plan.Node {
-		form, keys := t.Fragment.Inputs[i].Form, t.Keys
-		if !form.Divided {
-			keys = keyRange{}
-		}
-		switch form.Origin {
-		case received:
-			return t.receive(node.Shape(), shares[i], form, keys)
-		case stored:
-			node = plan.ScanOf(portions[i][0].Table(), portions[i][0].Cells())
-		case built:
-		}
-		return plan.Where(node, slices.Concat(form.Where, keys.on(form.Key))...)
-	})
+	return t.Fragment.bind(bind.Resume(env, restored(t.Constants)), t)
 }
 
-func (t *task) receive(shape plan.Shape, s share, form inputForm, keys keyRange) plan.Node {
-	cells := delivery{bucket: t.at.Bucket, traffic: &t.traffic, parts: s.Parts, order: s.Order, key: form.Key, keys: keys}
-	return arrival{shape: shape, form: form, plan: func(want plan.Request) *plan.Step {
-		return &plan.Step{Start: func(r *exec.Run) (exec.Stream, error) { return cells.open(r, want.Order) }}
-	}}
+func (t *task) decodeInput(i int) error {
+	form := t.Fragment.Inputs[i].Form
+	if !form.Divided {
+		t.Shares[i] = t.Shared[i]
+	}
+	if form.Origin == stored {
+		portions, err := t.worker.Decode(t.Shares[i].Portion)
+		if err != nil {
+			return err
+		}
+		t.portions[i] = portions[0]
+	}
+	var row chunk.Batch
+	for _, encoded := range t.Summaries[i] {
+		if err := block.DecodeBatch(&row, encoded); err != nil {
+			return err
+		}
+		t.summaries[i].Append(&row, 0, row.Len)
+	}
+	return nil
+}
+
+func (t *task) cellsOf(i int, model plan.Node) plan.Node {
+	form, keys := t.Fragment.Inputs[i].Form, t.Keys
+	if !form.Divided {
+		keys = keyRange{}
+	}
+	if form.Origin == received {
+		cells := delivery{bucket: t.at.Bucket, traffic: &t.traffic, parts: t.Shares[i].Parts, order: t.Shares[i].Order, key: form.Key, keys: keys}
+		return arrival{shape: model.Shape(), form: form, plan: func(want plan.Request) *plan.Step {
+			return &plan.Step{Start: func(r *exec.Run) (exec.Stream, error) { return cells.open(r, want.Order) }}
+		}}
+	}
+	if form.Origin == stored {
+		model = plan.ScanOf(t.portions[i].Table(), t.portions[i].Cells())
+	}
+	return plan.Where(model, slices.Concat(form.Where, keys.on(form.Key))...)
+}
+
+func (t *task) resume(i int, operator plan.Resumable) plan.Node {
+	if t.SumUp == nil {
+		return operator.Resume(&t.summaries[i], t.number)
+	}
+	if t.SumUp.Input == i {
+		t.summary = operator.Summary(t.SumUp.Readable)
+	}
+	return operator
 }
 
 func (t *task) notify(text string) {

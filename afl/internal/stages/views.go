@@ -5,6 +5,7 @@ import (
 	"arrayd/afl/internal/core"
 	"arrayd/afl/internal/plan"
 	"arrayd/afl/internal/syntax"
+	"arrayd/internal/region"
 )
 
 // Scattered is a stand-in for cells that only the server has, and that it may send out for tasks to share.
@@ -28,10 +29,10 @@ func (j *job) statesOf(o *operand, c core.Core) plan.Node {
 	if head == nil || c.Traits().Ordered {
 		return shape // which has no stages, and so is not used
 	}
-	if c.Traits().Bulky { // to merge its states would cost as much as to make them, so each task must make all for its key
-		p := *o.piece
+	if c.Traits().Bulky { // to merge a histogram's states would cost as much as to make them, so each task makes all of a chromosome's
+		p := byRegions(0, region.Chr)(cutter{j.sizing}, o)
 		p.gives = viewStates
-		return gathered{job: j, piece: &p, model: shape}
+		return gathered{job: j, piece: p, model: shape}
 	}
 	p := head.under(o, lost)
 	p.gives = viewStates

@@ -8,8 +8,8 @@ import (
 )
 
 // cumulated returns the dimensions and the running aggregates of cells that come line after line.
-// It holds one batch at a time, however long a line is.
-func cumulated(in exec.Stream, across []int, aggregates agg.List) exec.Stream {
+// It holds one batch at a time, however long a line is. The first line of a part goes on from the earlier states.
+func cumulated(in exec.Stream, across []int, aggregates agg.List, earlier chunk.Batch) exec.Stream {
 	rank := len(across) + 1
 	out := in.Wrap(func(read exec.Reader) exec.Reader {
 		c := cumulator{
@@ -19,6 +19,7 @@ func cumulated(in exec.Stream, across []int, aggregates agg.List) exec.Stream {
 		out := chunk.Batch{Cols: make([]chunk.Vector, rank+len(aggregates))}
 		return func(part int, emit exec.Emit) error {
 			c.runs.Reset()
+			c.earlier = earlier
 			return read(part, func(b *chunk.Batch) error {
 				out.Len = b.Len
 				copy(out.Cols[:rank], b.Cols)
@@ -37,6 +38,8 @@ type cumulator struct {
 	cells           *agg.Set
 	states, carried []chunk.Vector
 	next            []int32
+	// earlier is the states that are yet to go into the first cell.
+	earlier chunk.Batch
 }
 
 // run sets results to the running aggregates of a batch, lent until the next call.
@@ -48,6 +51,8 @@ func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) {
 	} else {
 		c.cells.Merge(agg.One(0, 1), c.carried)
 	}
+	c.cells.Merge(agg.One(0, c.earlier.Len), c.earlier.Cols)
+	c.earlier.Len = 0
 	c.cells.Add(agg.Each(0, b.Len), b.Cols)
 
 	// Each state in turn is merged into the next cell's or, at the end of a line, into a spare group.

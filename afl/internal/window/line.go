@@ -23,6 +23,9 @@ type Line struct {
 	Aggregates agg.List
 	// Result has the input's dimensions, then a column for each aggregate.
 	Result plan.Shape
+
+	// earlier, if set, has the totals of the cells that come before the only line.
+	earlier *chunk.Batch
 }
 
 // Shape returns Result.
@@ -63,7 +66,7 @@ func (n Line) Plan(want plan.Request) *plan.Step {
 			in = r.Serial(in)
 		}
 		if cumulative && wanted.Simple() {
-			return cumulated(in, across, wanted), nil
+			return cumulated(in, across, wanted, n.earlierStates(want.Columns)), nil
 		}
 		width := len(shape.Columns)
 		s := &spec{rank: shape.Rank, keys: []int{width, width + 1}, reach: []Reach{{}, n.Reach}, aggregates: wanted}
