@@ -67,6 +67,21 @@ func TestGroupingLargeArrays(t *testing.T) {
 	})
 }
 
+// Here tasks give full batches, which an exchange cuts up.
+func TestLargeArraysInStages(t *testing.T) {
+	g := &generator{Rand: rand.New(rand.NewPCG(0, *seeds)), t: t, config: testdb.Config{Threads: 2, BlockCells: 700, TaskCells: 2000}}
+	g.db = testdb.Open(t, g.config)
+	for _, s := range []shape{{[]int64{12, 900}, 90}, {[]int64{11000}, 100}} {
+		m := g.formula(s.lengths, s.percent)
+		for _, operator := range []string{"aggregate", "regrid", "grouped_aggregate", "redimension", "redimension", "cumulate", "sort"} {
+			if next, ok := operators[operator](g, m); ok {
+				g.check(next)
+			}
+		}
+	}
+	testdb.RequireStages(t, g.db.Cluster.Stages.Load(), 20)
+}
+
 // A table stops looking up keys that do not repeat, and later tries again.
 func TestKeysThatSeldomRepeat(t *testing.T) {
 	const keys, laps = 100_003, 3

@@ -23,7 +23,7 @@ var operators = map[string]func(*generator, model) (model, bool){}
 func TestRandomQueries(t *testing.T) { queryAtRandom(t, *seeds, false) }
 
 func TestRandomQueriesInStages(t *testing.T) {
-	testdb.RequireStages(t, queryAtRandom(t, *seeds/3, true), int64(*seeds)*5)
+	testdb.RequireStages(t, queryAtRandom(t, *seeds/5, true), int64(*seeds)*4)
 }
 
 // queryAtRandom returns how many stages ran.

@@ -25,13 +25,12 @@ type piece struct {
 	peak, work float64
 }
 
-// product is what a piece gives of its top operator.
+// product is what a piece gives of its top operator. Zero is its result.
 type product uint8
 
 const (
-	result product = iota
 	// partialStates is the first of its [group.Halves].
-	partialStates
+	partialStates product = iota + 1
 	// viewStates is what a view keeps if the operator is its core.
 	viewStates
 )
