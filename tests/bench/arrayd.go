@@ -53,9 +53,11 @@ func (b *bench) serve(flags ...string) (*server, error) {
 	return s, s.start()
 }
 
+func (s *server) logPath() string { return s.path("server-" + s.port + ".log") }
+
 // start starts the process and connects as soon as it answers.
 func (s *server) start() error {
-	log, err := os.Create(s.path("server-" + s.port + ".log"))
+	log, err := os.Create(s.logPath())
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ go 1.26.0
 require (
 	arrayd v0.0.0
 	github.com/duckdb/duckdb-go/v2 v2.20000.0
+	github.com/dustin/go-humanize v1.1.0
 	github.com/jackc/pgx/v5 v5.13.0
 	golang.org/x/sync v0.25.0
 )
