@@ -75,7 +75,7 @@ func attempt(ctx context.Context, stageURL string, number int, limitMemory func(
 	if err != nil {
 		return "", err
 	}
-	limitMemory(t.Memory)
+	limitMemory(t.Memory - t.Memory/8) // the limit does not count the program's own pages
 	receipt, err = t.do(ctx)
 	switch cause, isQuerys := faultOfQuery(err); {
 	case errors.Is(err, errStopped):
