@@ -60,7 +60,11 @@ func (w *Writer) Adopt(q *Query, manifests ...string) error {
 			return w.adopt(q, m)
 		})
 	}
-	return w.fail(reads.Wait())
+	if err := reads.Wait(); err != nil {
+		return w.fail(err)
+	}
+	// A new owner's collector would delete the packs.
+	return w.fail(q.db.confirmOwner(w.txn.ctx))
 }
 
 func (w *Writer) adopt(q *Query, m manifest) error {

@@ -172,6 +172,19 @@ func TestAdopt(t *testing.T) {
 	wantBackup(t, db)
 }
 
+// The new owner's collector deletes the tasks' packs, so the write must not be acknowledged.
+func TestAdoptAfterTheBucketIsLost(t *testing.T) {
+	options := inBucket(t, vfs.NewMem())
+	db := open(t, options)
+	check(t, db.Tidy(t.Context()))
+	q, w := startQuery(t, db), newWorker(t, db)
+	wantRefusal(t, storeByTasks(t, db, q, Replace, func(target []byte) []string {
+		_, err := rebuild(t, options.Bucket)
+		check(t, err)
+		return []string{writeInTask(t, w, target, lineRows(0, 600, 1))}
+	}), "belongs to another data directory")
+}
+
 func wantStopped(t *testing.T, w *Worker, q *Query, want bool) {
 	t.Helper()
 	if stopped, err := w.Stopped(t.Context(), q.ID()); err != nil || stopped != want {
