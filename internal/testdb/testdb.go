@@ -37,6 +37,8 @@ type Config struct {
 	TaskCells int64
 	// Slots is what that cluster claims to have. The default is 2.
 	Slots int
+	// Disk holds the database; by default memory does.
+	Disk vfs.FS
 }
 
 // Configs covers one thread and several, with and without spilling, in few blocks and many.
@@ -77,7 +79,7 @@ type DB struct {
 func Open(t testing.TB, config Config) *DB {
 	t.Helper()
 	memory := budget.New(cmp.Or(config.Memory, 1<<30))
-	stored := store.Options{FS: vfs.NewMem(), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells}
+	stored := store.Options{FS: cmp.Or[vfs.FS](config.Disk, vfs.NewMem()), Budget: memory, CacheBytes: 8 << 20, BlockCells: config.BlockCells}
 	var cluster *Cluster
 	if config.TaskCells > 0 {
 		cluster = &Cluster{Bucket: t.TempDir()}

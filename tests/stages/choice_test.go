@@ -3,8 +3,15 @@ package stages_test
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/cockroachdb/pebble/v2/vfs/errorfs"
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/tasks"
@@ -43,6 +50,40 @@ func TestAutoOutlivesTheCluster(t *testing.T) {
 	if got.Rows[0][1] != "1000000000" || len(got.Notices) != 1 || !strings.Contains(got.Notices[0], "no worker answers") {
 		t.Errorf("got %v", got)
 	}
+}
+
+// sentToTasks has the server send cells to a stage that is guessed to be large. Only ten pairs come of it.
+const sentToTasks = `op_count(cross_join(filter(build(<v:int64>[i=0:49999999; j=0:0], i), v % 5000000 = 0) as a,
+	build(<w:int64>[j=0:0], '[7]', true) as b, a.j, b.j))`
+
+func mustRecover(t *testing.T, db *testdb.DB, query, want string) {
+	t.Helper()
+	db.Client.Engine = tasks.Auto
+	if got := db.Must(query); got.Rows[0][1] != want || len(got.Notices) != 1 {
+		t.Errorf("got %v; want %s and a notice", got, want)
+	}
+}
+
+func TestAutoOutlivesABucketThatTakesNoWrites(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{Threads: 1, TaskCells: 1 << 20, Slots: 100})
+	if err := os.WriteFile(filepath.Join(db.Cluster.Bucket, "queries"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	mustRecover(t, db, sentToTasks, "10")
+}
+
+func TestAutoReadsWhileTheDiskIsFull(t *testing.T) {
+	var full atomic.Bool
+	disk := errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if full.Load() && op.Kind == errorfs.OpFileWrite {
+			return syscall.ENOSPC
+		}
+		return nil
+	}))
+	db := testdb.Open(t, testdb.Config{Threads: 1, TaskCells: 1 << 20, Slots: 100, Disk: disk})
+	full.Store(true)
+	defer full.Store(false)
+	mustRecover(t, db, sentToTasks, "10")
 }
 
 func TestClusterEngineNeedsACluster(t *testing.T) {

@@ -96,7 +96,7 @@ func (j *job) canRecover(r *exec.Run, err error) bool {
 	switch code := sqlerr.Code(err); {
 	case err == nil || r.Err() != nil:
 		return false
-	case code == sqlerr.IO && !j.forced:
+	case (code == sqlerr.IO || code == sqlerr.DiskFull) && !j.forced:
 		j.broken = true
 	case code != sqlerr.OutOfMemory:
 		return false

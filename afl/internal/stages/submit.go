@@ -90,16 +90,17 @@ func (s *stage) round(r *exec.Run, prefix string, p stagePlan, assignments []ass
 
 // upload puts the cells that the server computes where tasks can read them.
 func (s *stage) upload(r *exec.Run, query *store.Query) error {
-	cells, err := s.open(r, s.Want.Order)
-	if err != nil {
-		return err
-	}
 	written := run{File: freshName(query.Prefix() + "server")}
-	err = s.job.db.Bucket().Write(r.Context(), written.File, func(out io.Writer) (err error) {
-		written.Sections, err = writeRun(r, cells, s.layout, out, new(traffic))
+	err := s.job.db.Bucket().Write(r.Context(), written.File, func(out io.Writer) error {
+		cells, err := s.open(r, s.Want.Order)
+		if err == nil {
+			written.Sections, err = writeRun(r, cells, s.layout, out, new(traffic))
+		}
 		return err
 	})
-	s.here, s.runs = false, []run{written}
+	if err == nil { // or else the server may yet run the reader itself, and needs all the cells
+		s.here, s.runs = false, []run{written}
+	}
 	return err
 }
 
