@@ -122,6 +122,26 @@ func TestErrorsAreTheLocalEngines(t *testing.T) {
 	mustAgree(t, db, "filter(cross_join(M, apply(build(<d:int64>[k=0:2], k), w, 1 / k)), k > 0)")
 }
 
+// region_union reads its operands once for their sids and once for their regions.
+func TestSampleIsTheSameEachTimeItIsRead(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{TaskCells: 200})
+	db.Must(`store(redimension(apply(build(<left:int64>[sid=1:12; chr=0:0], 0), right, 1, strand, 0, v, 0),
+		<v:int64>[sid=1:*; chr=0:*; left=0:*; right=0:*; strand=0:2; x=0:*]), ONE_EACH)`)
+	for range 20 {
+		if got := db.Must("op_max(grouped_aggregate(region_union(bernoulli(ONE_EACH, 0.3), ONE_EACH), count(*) as n, sid), n)").Rows[0][1]; got != "1" {
+			t.Fatalf("%s samples were given one sid", got)
+		}
+	}
+	// Two calls, and two runs, still draw samples of their own.
+	const sample = "bernoulli(build(<v:int64>[i=0:999], i), 0.5)"
+	if testdb.Diff(db.Must(sample).Rows, db.Must(sample).Rows) == "" {
+		t.Error("two runs drew the same sample")
+	}
+	if got := db.Must("op_count(filter(merge(" + sample + ", bernoulli(build(<v:int64>[i=0:999], -1), 0.5)), v < 0))").Rows[0][1]; got == "0" {
+		t.Error("two calls drew the same sample")
+	}
+}
+
 func TestTasksSeeWhatTheStatementDoes(t *testing.T) {
 	db := open(t, testdb.Config{TaskCells: 200})
 	db.Must(`store(build(<name:string>[n=0:1], '[("even"),("odd")]', true), PARITY);

@@ -3,6 +3,7 @@ package bind
 import (
 	"errors"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -40,6 +41,7 @@ type Binder struct {
 	Environment
 	params parameters
 	now    time.Time
+	seed   uint64
 	// standIns are the arrays of the text that Expand is binding.
 	standIns map[string]plan.Node
 	// operands is what [Binder.StandIn] was given.
@@ -54,7 +56,7 @@ type Binder struct {
 
 // New returns a binder for a statement that is to run with the given parameters.
 func New(env Environment, params []array.Value) *Binder {
-	return &Binder{Environment: env, params: parameters{values: params}, now: time.Now()}
+	return &Binder{Environment: env, params: parameters{values: params}, now: time.Now(), seed: rand.Uint64()}
 }
 
 // Describer returns a binder that only finds a statement's shape and the types of its

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"maps"
+	"math/rand/v2"
 	"time"
 
 	"arrayd/afl/internal/plan"
@@ -59,12 +60,16 @@ func (b *Binder) Fork() *Binder {
 type Constants struct {
 	Params []array.Value
 	Now    time.Time
+	Seed   uint64
 }
 
 // Constants returns the statement's.
-func (b *Binder) Constants() Constants { return Constants{b.params.values, b.now} }
+func (b *Binder) Constants() Constants { return Constants{b.params.values, b.now, b.seed} }
 
 // Resume returns a binder for part of a statement that began elsewhere.
 func Resume(env Environment, constants Constants) *Binder {
-	return &Binder{Environment: env, params: parameters{values: constants.Params}, now: constants.Now}
+	return &Binder{Environment: env, params: parameters{values: constants.Params}, now: constants.Now, seed: constants.Seed}
 }
+
+// Seed returns a random number that stays the same wherever this run of the statement binds the call.
+func (c *Call) Seed() int64 { return rand.New(rand.NewPCG(c.seed, uint64(c.Syntax.At))).Int64() }

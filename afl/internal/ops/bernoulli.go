@@ -2,7 +2,6 @@ package ops
 
 import (
 	"fmt"
-	"math/rand/v2"
 
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/plan"
@@ -33,7 +32,7 @@ func bindBernoulli(c *bind.Call) (plan.Node, error) {
 	if valid := probability.Float > 0 && probability.Float <= 1; !valid {
 		return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "the probability must be above 0 and at most 1; got %s", probability)
 	}
-	seed := rand.Int64()
+	seed := c.Seed()
 	n, err := c.Option(2, "seed")
 	if n != nil {
 		seed, err = c.AtLeast(n, 0, "the seed")
