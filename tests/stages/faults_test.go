@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -115,6 +116,21 @@ func TestCancelStopsTasksThatOutliveTheirRunner(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	orphans.Wait()
+}
+
+// The collector deletes a query's objects in any order.
+func TestTaskStopsIfOnlyItsPlanIsLeft(t *testing.T) {
+	db := open(t, testdb.Config{TaskCells: 1 << 20})
+	db.Cluster.Attempt = func(ctx context.Context, stageURL string, task int) (string, error) {
+		_, key := bucket.SplitURL(stageURL)
+		if err := os.Remove(filepath.Join(db.Cluster.Bucket, filepath.Dir(key), strconv.Itoa(task))); err != nil {
+			t.Error(err)
+		}
+		return tasks.Attempt(ctx, stageURL, task)
+	}
+	if _, err := db.Try("op_sum(M, v)"); err == nil || !strings.Contains(err.Error(), "stopped or gone") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestTasksRefuseAnotherBuildsPlan(t *testing.T) {

@@ -66,13 +66,12 @@ func attempt(ctx context.Context, stageURL string, number int, limitMemory func(
 	defer objects.Close()
 
 	t := &task{at: stageObjects{objects, prefix}, number: number}
-	if err = t.at.get(ctx, t.at.plan(), &t.stagePlan); errors.Is(err, fs.ErrNotExist) {
-		return stoppedReceipt, nil // its query is over, and has been cleared away
-	}
-	if err == nil {
+	if err = t.at.get(ctx, t.at.plan(), &t.stagePlan); err == nil {
 		err = t.at.get(ctx, t.at.assignment(number), &t.assignment)
 	}
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return stoppedReceipt, nil // its query is over, and is being cleared away
+	} else if err != nil {
 		return "", err
 	}
 	limitMemory(t.Memory - t.Memory/8) // the limit does not count the program's own pages
