@@ -46,7 +46,7 @@ func (c *clustered) printCosts(rows map[query]staged) error {
 	for _, q := range sixQueries {
 		work, slots := rows[q].busy.Seconds()/c.loaded.regions()*projectedRegions, float64(projectedSlots)
 		tasks := min(max(2, math.Floor(work/taskSeconds/slots))*slots, mostTasks)
-		if q == q5 { // a histogram is divided by chromosome
+		if q == q5 { // the form that was measured divides it by chromosome
 			tasks, slots = chromosomes, chromosomes
 		}
 		fmt.Printf("  %-26s %9.0f %8.0f %10.0f\n", q.name, slots, tasks, perStage.Seconds()+(tasks*perTask.Seconds()+work)/slots)
