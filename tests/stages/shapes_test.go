@@ -128,8 +128,10 @@ func TestSampleIsTheSameEachTimeItIsRead(t *testing.T) {
 	db.Must(`store(redimension(apply(build(<left:int64>[sid=1:12; chr=0:0], 0), right, 1, strand, 0, v, 0),
 		<v:int64>[sid=1:*; chr=0:*; left=0:*; right=0:*; strand=0:2; x=0:*]), ONE_EACH)`)
 	for range 20 {
-		if got := db.Must("op_max(grouped_aggregate(region_union(bernoulli(ONE_EACH, 0.3), ONE_EACH), count(*) as n, sid), n)").Rows[0][1]; got != "1" {
-			t.Fatalf("%s samples were given one sid", got)
+		for _, some := range []string{"bernoulli(ONE_EACH, 0.3)", "project(filter(apply(ONE_EACH, r, random() % 3), r = 0), v)"} {
+			if got := db.Must("op_max(grouped_aggregate(region_union(" + some + ", ONE_EACH), count(*) as n, sid), n)").Rows[0][1]; got != "1" {
+				t.Fatalf("%s: %s samples were given one sid", some, got)
+			}
 		}
 	}
 	// Two calls, and two runs, still draw samples of their own.

@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/bind"
 	"arrayd/afl/internal/exec"
 	"arrayd/afl/internal/plan"
+	"arrayd/afl/internal/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/kernel"
@@ -33,6 +34,8 @@ type union struct {
 	notify  func(string)
 	// conditions apply after the samples have been numbered, which they must not affect.
 	conditions []where.Condition
+	// draws means that an operand has random values, and so would have other samples if it were run again.
+	draws bool
 }
 
 func bindUnion(c *bind.Call) (plan.Node, error) {
@@ -41,6 +44,7 @@ func bindUnion(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	n := union{shape: a.resultShape(a.shape().Attrs()), a: a, b: b, sources: plan.Span(0, region.Rank), notify: c.Notify}
+	n.draws = syntax.Calls(c.Syntax, "random")
 	for d := range byChromosome {
 		n.shape.Columns[d].Low = min(n.shape.Columns[d].Low, b.column(d).Low)
 	}
@@ -64,7 +68,7 @@ func bindUnion(c *bind.Call) (plan.Node, error) {
 func (n union) Shape() plan.Shape { return n.shape }
 
 func (n union) Push(c where.Condition) (plan.Node, bool) {
-	if c.Column == region.Sid || c.Column >= region.Rank {
+	if c.Column == region.Sid || c.Column >= region.Rank || n.draws {
 		return nil, false
 	}
 	n.conditions = append(slices.Clip(n.conditions), c)
@@ -81,7 +85,14 @@ func (n union) Plan(want plan.Request) *plan.Step {
 	step := &plan.Step{Label: "region_union", Inputs: []*plan.Step{
 		n.a.where(n.conditions...).input(want.Columns, exec.Order{}), n.b.where(n.conditions...).input(reads, exec.Order{}),
 	}}
-	if want.Columns[region.Sid] {
+	switch {
+	case !want.Columns[region.Sid]:
+	case n.draws:
+		step.Inputs = append(step.Inputs, nil, nil)
+		for i := range 2 {
+			step.Inputs[i], step.Inputs[2+i] = plan.Twice(step.Inputs[i])
+		}
+	default:
 		step.Inputs = append(step.Inputs, planSids(n.a.node), planSids(n.b.node))
 	}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {

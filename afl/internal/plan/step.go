@@ -102,6 +102,26 @@ func Over(label string, input *Step, start func(*exec.Run, exec.Stream) (exec.St
 	}}
 }
 
+// Twice returns two steps that give the cells of one run of the input. The first to be opened keeps them.
+func Twice(input *Step) (first, second *Step) {
+	var kept *exec.Buffered
+	start := func(r *exec.Run) (_ exec.Stream, err error) {
+		if kept == nil {
+			var in exec.Stream
+			if in, err = input.Open(r); err == nil {
+				kept, err = r.Buffer(in)
+			}
+		}
+		if err != nil {
+			return exec.Stream{}, err
+		}
+		stream := kept.Stream()
+		stream.Release = nil // the other may still need it, so it lasts as long as the run
+		return stream, nil
+	}
+	return &Step{Label: "keep", Inputs: []*Step{input}, Start: start}, &Step{Label: "the kept cells", Start: start}
+}
+
 // Rereading is [Over] for a step that reads some of its input more than once. Nested, such
 // steps would multiply each other's work, so an input that has one is read once and kept.
 func Rereading(label string, input *Step, start func(*exec.Run, exec.Stream) (exec.Stream, error)) *Step {
