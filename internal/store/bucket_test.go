@@ -307,7 +307,7 @@ func TestBucketHasOneOwner(t *testing.T) {
 
 func TestCollectorSparesWhatIsNotItsOwn(t *testing.T) {
 	db := open(t, inBucket(t, vfs.NewMem()))
-	foreign := []string{"catalogue/notes", "owner.txt", "packs/db/packs/" + newToken(), "packs/notes", "queries/monday.afl"}
+	foreign := []string{"catalogue/notes", "catalogue/2024.csv", "catalogue/7", "owner.txt", "packs/db/packs/" + newToken(), "packs/notes", "queries/monday.afl"}
 	unfinished := []string{checkpointKey(7) + ".1.tmp", "owner.1.tmp", newPackKey("") + ".1.tmp"}
 	for _, key := range slices.Concat(foreign, unfinished) {
 		check(t, db.Bucket().Put(t.Context(), key, nil))

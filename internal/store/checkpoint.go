@@ -34,8 +34,9 @@ func checkpointKey(number uint64) string { return fmt.Sprintf("%s%020d", checkpo
 // listCheckpoints returns the newest checkpoint's number, or 0, and the keys of all, finished or not.
 func (r *remote) listCheckpoints(ctx context.Context) (newest uint64, keys []string, err error) {
 	err = r.bucket.List(ctx, checkpointsPrefix, func(object bucket.Object) error {
-		digits, _, unfinished := strings.Cut(strings.TrimPrefix(object.Key, checkpointsPrefix), ".")
-		if number, err := strconv.ParseUint(digits, 10, 64); err == nil {
+		key, _, unfinished := strings.Cut(object.Key, ".")
+		// Only what arrayd could have named so is listed, since the old ones are deleted.
+		if number, err := strconv.ParseUint(strings.TrimPrefix(key, checkpointsPrefix), 10, 64); err == nil && key == checkpointKey(number) {
 			if keys = append(keys, object.Key); !unfinished {
 				newest = max(newest, number)
 			}
