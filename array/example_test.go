@@ -12,7 +12,7 @@ func ExampleSchema() {
 		Attrs: []array.Attribute{{Name: "rain", Type: array.Double}, {Name: "station", Type: array.String, NotNull: true}},
 	}
 	fmt.Println(schema)
-	fmt.Println(schema.Types())
+	fmt.Printf("%v\n", schema.Types())
 	// Output:
 	// <rain:double,station:string NOT NULL> [day=0:*:0:365]
 	// [int64 double string]
