@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/creack/pty"
+
+	"arrayd/internal/testenv"
 )
 
 // terminal is arrayd on a pseudo-terminal.
@@ -146,7 +148,7 @@ func TestTheShellOutlivesItsServer(t *testing.T) {
 
 func TestQuittingThePagerEndsAnEndlessResult(t *testing.T) {
 	newDesk(t)
-	term := startTerminal(t, "head -n 3", "shell", "--data", "db")
+	term := startTerminal(t, testenv.Program(t, "head")+" -n 3", "shell", "--data", "db")
 	term.enter(endless + ";\r")
 	term.await("-+-")
 	term.enter("build(<v:int64>[i=0:5], 7);\r")
