@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"iter"
-	"slices"
 	"sync"
 
 	"arrayd/afl/internal/bind"
@@ -29,8 +28,7 @@ type Result struct {
 	// end is what Next returns once the cells have run out.
 	end error
 
-	mu      sync.Mutex
-	notices []string
+	notices bind.Notices
 }
 
 // open starts a query.
@@ -149,17 +147,4 @@ func (r *Result) Tag() string { return r.outcome.Tag }
 func (r *Result) Written() []string { return r.outcome.Written }
 
 // Notices returns the warnings that the statement has drawn so far.
-func (r *Result) Notices() []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return slices.Clone(r.notices)
-}
-
-func (r *Result) notify(text string) {
-	const most = 100
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if len(r.notices) < most && !slices.Contains(r.notices, text) {
-		r.notices = append(r.notices, text)
-	}
-}
+func (r *Result) Notices() []string { return r.notices.List() }

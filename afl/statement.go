@@ -125,7 +125,7 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 }
 
 func (s *Statement) binder(result *Result, snapshot *store.Snapshot, placer bind.Placer, params []array.Value) *bind.Binder {
-	env := s.engine.environment(result.run.Context(), snapshot, result.notify)
+	env := s.engine.environment(result.run.Context(), snapshot, result.notices.Add)
 	env.Placer = placer
 	return bind.New(env, params)
 }

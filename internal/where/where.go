@@ -136,3 +136,12 @@ func (r Range[T]) describe(least, greatest T) string {
 	}
 	return fmt.Sprint(r.Low, "..", r.High)
 }
+
+// Pointers returns the conditions as a scan takes them.
+func Pointers(conditions []Condition) []*Condition {
+	list := make([]*Condition, len(conditions))
+	for i := range conditions {
+		list[i] = &conditions[i]
+	}
+	return list
+}

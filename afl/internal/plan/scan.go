@@ -101,9 +101,7 @@ func (s *Scan) fixes(dim int) bool {
 func (s *Scan) Plan(want Request) *Step {
 	options := store.ScanOptions{Columns: want.Columns, RowMajor: len(want.Order.Keys) > 0, Stats: new(store.ScanStats)}
 	options.Whole, _ = s.asRowMajor(want.Order)
-	for i := range s.conditions {
-		options.Where = append(options.Where, &s.conditions[i])
-	}
+	options.Where = where.Pointers(s.conditions)
 	return &Step{
 		Label: s.label(want),
 		Start: func(r *exec.Run) (exec.Stream, error) {

@@ -112,7 +112,7 @@ func boxesOf(source *operand, conditions []where.Condition) (boxes []box) {
 		add(wholeBox(source.shape()))
 		return boxes
 	}
-	for _, some := range scan.Cells.Portion(pointers(conditions)).Split(mostBoxes) {
+	for _, some := range scan.Cells.Portion(where.Pointers(conditions)).Split(mostBoxes) {
 		if low, high, ok := some.Cells().Bounds(); ok {
 			add(box{low, high, float64(some.Cells().Count())})
 		}
@@ -139,14 +139,6 @@ func (b *box) clip(conditions []where.Condition) bool {
 		b.low[d], b.high[d] = kept[0].Low, kept[len(kept)-1].High
 	}
 	return true
-}
-
-func pointers(conditions []where.Condition) []*where.Condition {
-	list := make([]*where.Condition, len(conditions))
-	for i := range conditions {
-		list[i] = &conditions[i]
-	}
-	return list
 }
 
 func cellsIn(boxes []box) (cells float64) {

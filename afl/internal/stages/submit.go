@@ -12,6 +12,7 @@ import (
 	"arrayd/afl/internal/exec"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/store"
+	"arrayd/internal/where"
 )
 
 // submit has tasks run the stage, and keeps their reports.
@@ -206,7 +207,7 @@ func longEnough(boxes []box, rank, n int) (best int) {
 
 // portion returns the blocks of a stored input that may have wanted cells in a range.
 func (f feed) portion(keys keyRange) *store.Portion {
-	return f.at.scan().Cells.Portion(pointers(slices.Concat(f.conditions, keys.on(f.Key))))
+	return f.at.scan().Cells.Portion(where.Pointers(slices.Concat(f.conditions, keys.on(f.Key))))
 }
 
 // share returns what a task reads of an input.

@@ -48,8 +48,7 @@ type task struct {
 	// summary is the step that answers SumUp.
 	summary *plan.Step
 
-	mu      sync.Mutex
-	notices []string
+	notices bind.Notices
 }
 
 // attempt implements [tasks.Worker].
@@ -157,7 +156,7 @@ func (t *task) compute(r *exec.Run) (receipt string, err error) {
 		if err := t.produce(r, node, out, &done); err != nil {
 			return err
 		}
-		done.Notices, done.CellsRead, done.Busy = t.notices, r.CellsRead.Load(), time.Since(start)
+		done.Notices, done.CellsRead, done.Busy = t.notices.List(), r.CellsRead.Load(), time.Since(start)
 		done.Bytes, done.Moving = t.traffic.bytes.Load(), time.Duration(t.traffic.nanos.Load())
 		data, err := marshal(done)
 		if err == nil {
@@ -202,7 +201,7 @@ func (t *task) bind() (plan.Node, error) {
 			return nil, err
 		}
 	}
-	env := bind.Environment{Snapshot: t.worker.Snapshot(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notify: t.notify}
+	env := bind.Environment{Snapshot: t.worker.Snapshot(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notify: t.notices.Add}
 	return t.Fragment.bind(bind.Resume(env, restored(t.Constants)), t)
 }
 
@@ -253,15 +252,6 @@ func (t *task) resume(i int, operator plan.Resumable) plan.Node {
 		t.summary = operator.Summary(t.SumUp.Readable)
 	}
 	return operator
-}
-
-func (t *task) notify(text string) {
-	const most = 100
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if len(t.notices) < most && !slices.Contains(t.notices, text) {
-		t.notices = append(t.notices, text)
-	}
 }
 
 // noViews is a task's streams and views: the server reads any for it.

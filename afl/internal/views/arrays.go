@@ -66,20 +66,13 @@ func (u *updater) catchUp() error {
 	}
 	switch {
 	case u.traits.Linear && removed.Count() > 0:
-		if err := u.addSigned(only(all, removed), removed.Count(), true); err != nil {
+		if err := u.addSigned(plan.ScanOf(table, removed), removed.Count(), true); err != nil {
 			return err
 		}
 	case removed.Count() > 0 || u.o.BySample && u.overlaps(added):
 		return u.redo(all, removed, added)
 	}
-	return u.add(only(all, added), added)
-}
-
-// only returns a scan of some of an array's cells.
-func only(all *plan.Scan, cells *store.Cells) plan.Node {
-	some := *all
-	some.Cells = cells
-	return &some
+	return u.add(plan.ScanOf(table, added), added)
 }
 
 // statesOf returns the core's states for some of the source's cells, or for all if cells is nil.
