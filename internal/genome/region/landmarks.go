@@ -29,6 +29,11 @@ type Block struct{ Start, Size int64 }
 // ParseBlocks reads the lists [BlockSizes] and [BlockStarts], each of which may end in a comma.
 // It fails unless they hold equally many whole numbers, none of them negative.
 func ParseBlocks(sizes, starts string) (blocks []Block, ok bool) {
+	return AppendBlocks(nil, sizes, starts)
+}
+
+// AppendBlocks is [ParseBlocks] for a caller that has memory for the blocks.
+func AppendBlocks(blocks []Block, sizes, starts string) (_ []Block, ok bool) {
 	const bits = 61 // so that a start and a size can be added to a coordinate
 	for sizes != "" || starts != "" {
 		var sizeText, startText string
