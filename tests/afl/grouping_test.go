@@ -34,6 +34,10 @@ func (g *generator) aggregates(m model) calls {
 	var columns []column
 	var parts []func([]cell) any
 	for range 1 + g.IntN(3) {
+		if text, out, of, ok := g.choosingOrPairedAggregate(m); ok {
+			texts, columns, parts = append(texts, text), append(columns, out), append(parts, of)
+			continue
+		}
 		a := m.rank + g.IntN(len(m.attrs()))
 		input := m.columns[a]
 		function := oneOf(g, "count(*)", "count", "count_distinct", "sum", "sum", "min", "max", "avg", "var", "stdev", "median")

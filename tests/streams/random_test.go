@@ -17,7 +17,8 @@ func randomView(rng *rand.Rand) (expression string, columns []string) {
 	head := pick(rng, "X", "filter(X, v <> 3)", "filter(apply(X, w, v * 2), w > -8)", "project(X, k, v, ts)",
 		"equi_join(X, J, left_names:k, right_names:j)", "equi_join(J, X, left_names:j, right_names:k, out_names:(k, u, v, ts))")
 	aggregates := pick(rng, "count(*) as a, sum(v) as b", "avg(v) as a, count(v) as b", "min(v) as a, max(v) as b",
-		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b")
+		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b",
+		"mode(v) as a, weighted_avg(v, k) as b", "first(v) as a, arg_max(k, v) as b", "last(v) as a, collapse(v) as b")
 	switch rng.IntN(6) {
 	case 0:
 		return head, []string{"k", "v", "ts"}

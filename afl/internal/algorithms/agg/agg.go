@@ -18,12 +18,12 @@ import (
 	"arrayd/internal/chunk/kernel"
 )
 
-// Aggregate is a function applied to one column of an input.
+// Aggregate is a function applied to one or two columns of an input.
 type Aggregate struct {
 	// Label is the call as explain shows it.
 	Label  string
 	Result plan.Column
-	// Input is the column that it reads, or -1 for count(*).
+	// Input is the column that it reads, the first if there are two, or -1 for count(*).
 	Input int
 	// States is the type of each vector of the state.
 	States []array.Type
@@ -35,6 +35,10 @@ type Aggregate struct {
 	// New returns an accumulator with no groups.
 	New func() Accumulator
 
+	// second is the other column of an aggregate that reads two, and is otherwise empty.
+	second []int
+	// pick is set for an aggregate whose result is the value of one of the cells, chosen by its place or its key.
+	pick pickRule
 	// summary is set for an aggregate whose state is a tally of values.
 	summary *summary
 	// fromIndex is set for an aggregate that may need only the index entry of a stored block.
@@ -43,7 +47,7 @@ type Aggregate struct {
 	function string
 	// mergedWidth, unless 0, means that its input is states, in so many columns from Input on.
 	mergedWidth int
-	// joinsTexts marks the sum of strings.
+	// joinsTexts marks collapse and the sum of strings.
 	joinsTexts bool
 	// hasRemainder means that the state begins with a sum and ends with what that has lost by rounding.
 	hasRemainder bool
@@ -88,8 +92,8 @@ type Accumulator interface {
 	Reset(groups int)
 	// Grow adds empty groups until there are that many.
 	Grow(groups int)
-	// Add takes in the first to.N cells of the input column, which is nil for count(*).
-	Add(to Groups, values *chunk.Vector)
+	// Add takes in the first to.N cells of the columns that the aggregate reads, of which count(*) has none.
+	Add(to Groups, inputs []chunk.Vector)
 	// Merge takes in the first to.N states, as cells that come after those it has seen.
 	Merge(to Groups, states []chunk.Vector)
 	// States sets dst to the groups' states. It lends them until the accumulator next changes.

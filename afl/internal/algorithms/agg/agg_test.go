@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"arrayd/array"
@@ -15,7 +16,7 @@ import (
 const fraction = 0.3
 
 func aggregateOf(name string, t array.Type) Aggregate {
-	return functions[name].make(arguments{input: t, fraction: fraction})
+	return functions[name].make(arguments{input: t, second: t, fraction: fraction, separator: ";"})
 }
 
 func asFloat(v array.Value) float64 {
@@ -52,6 +53,14 @@ func naive(name string, t array.Type, cells []array.Value) array.Value {
 		return product
 	case n == 0 || n == 1 && (name == "var" || name == "stdev"):
 		return array.Value{Type: t, Null: 1}
+	case name == "first":
+		return values[0]
+	case name == "last":
+		return values[n-1]
+	case name == "mode":
+		return commonestOf(sorted)
+	case name == "collapse":
+		return array.Value{Type: t, Text: strings.Join(textsOf(values), ";")}
 	case name == "min" || math.IsNaN(sorted[0].Float):
 		return array.Value{Type: t, Int: sorted[0].Int, Float: sorted[0].Float, Text: sorted[0].Text}
 	case name == "max":
@@ -61,6 +70,28 @@ func naive(name string, t array.Type, cells []array.Value) array.Value {
 		"avg": mean, "var": squares / float64(n-1), "stdev": math.Sqrt(squares / float64(n-1)),
 		"median": (asFloat(sorted[(n-1)/2]) + asFloat(sorted[n/2])) / 2, "approx_percentile": asFloat(sorted[int(fraction*float64(n-1))]),
 	}[name]}
+}
+
+func commonestOf(sorted []array.Value) array.Value {
+	times := func(v array.Value) int {
+		return len(slices.DeleteFunc(slices.Clone(sorted), func(w array.Value) bool { return v.Compare(w) != 0 }))
+	}
+	return slices.MaxFunc(slices.CompactFunc(slices.Clone(sorted), func(a, b array.Value) bool { return a.Compare(b) == 0 }),
+		func(a, b array.Value) int { return times(a) - times(b) })
+}
+
+func textsOf(values []array.Value) (texts []string) {
+	for _, v := range values {
+		switch {
+		case v.Type == array.String:
+			texts = append(texts, v.Text)
+		case v.Type == array.Uint64:
+			texts = append(texts, fmt.Sprint(uint64(v.Int)))
+		default:
+			texts = append(texts, strings.NewReplacer("NaN", "nan", "+Inf", "inf").Replace(fmt.Sprint(asFloat(v))))
+		}
+	}
+	return texts
 }
 
 func check(t *testing.T, name string, got array.Value, cells []array.Value) {
@@ -127,11 +158,11 @@ func randomGroups(rng *rand.Rand, groups int) Groups {
 	return ByID(ids)
 }
 
-// eachAggregate runs a seeded check of every function on every sort of type that it takes.
+// eachAggregate runs a seeded check of every function of one attribute on every sort of type that it takes.
 func eachAggregate(t *testing.T, try func(t *testing.T, rng *rand.Rand, name string, input array.Type)) {
 	for _, f := range Functions() {
 		for _, input := range []array.Type{array.Int8, array.Uint64, array.Double, array.String} {
-			if f.Accepts(input) {
+			if f.Accepts(input) && !f.takesTwo {
 				t.Run(f.Name()+"/"+input.String(), func(t *testing.T) {
 					for seed := range uint64(60) {
 						try(t, rand.New(rand.NewPCG(seed, 0)), f.Name(), input)
@@ -171,7 +202,7 @@ func TestPartialMergeFinish(t *testing.T) {
 				part.Grow(size)
 				to := randomGroups(rng, size)
 				v := randomVector(rng, input, to.N)
-				part.Add(to, v)
+				part.Add(to, []chunk.Vector{*v})
 				for i := range to.N {
 					partCells[to.of(i)] = append(partCells[to.of(i)], v.Value(i))
 				}
@@ -223,7 +254,7 @@ func total(a Aggregate, values []float64, piece int) array.Value {
 		part := a.New()
 		part.Reset(1)
 		for batch := range slices.Chunk(some, chunk.BatchSize) {
-			part.Add(One(0, len(batch)), &chunk.Vector{Type: array.Double, Floats: batch})
+			part.Add(One(0, len(batch)), []chunk.Vector{{Type: array.Double, Floats: batch}})
 		}
 		part.States(states)
 		all.Merge(One(0, 1), states)
@@ -262,7 +293,7 @@ func TestSketchesAreCloseSmallAndIndifferentToMerging(t *testing.T) {
 		}
 		acc, state := a.New(), make([]chunk.Vector, 1)
 		acc.Reset(1)
-		acc.Add(One(0, len(values)), &chunk.Vector{Type: array.Double, Floats: values})
+		acc.Add(One(0, len(values)), []chunk.Vector{{Type: array.Double, Floats: values}})
 		acc.States(state)
 		if len(state[0].Texts[0]) > 80_000 {
 			t.Errorf("%s: the state has %d bytes", name, len(state[0].Texts[0]))
@@ -288,10 +319,11 @@ func BenchmarkAdd(b *testing.B) {
 			b.Run(fmt.Sprint(name, "/", []string{"one", "each", "id"}[form]), func(b *testing.B) {
 				acc := aggregateOf(name, array.Double).New()
 				acc.Reset(n)
+				inputs := []chunk.Vector{*v}
 				b.ReportAllocs()
 				b.SetBytes(8 * n)
 				for b.Loop() {
-					acc.Add(to, v)
+					acc.Add(to, inputs)
 				}
 			})
 		}

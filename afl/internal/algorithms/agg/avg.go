@@ -45,12 +45,13 @@ func meanFromIndex(info *block.Info, column int) ([]repeated, bool) {
 // mean is the mean of doubles.
 type mean struct{ counted[float64] }
 
-func (m *mean) Add(to Groups, v *chunk.Vector) {
+func (m *mean) Add(to Groups, inputs []chunk.Vector) {
+	v := &inputs[0]
 	if to.IDs != nil && !v.Const && len(v.Nulls) == 0 {
 		scatterAndCount(m.values.states, m.counts.states, to.IDs, v.Floats)
 		return
 	}
-	m.counted.Add(to, v)
+	m.counted.Add(to, inputs)
 }
 
 func (m *mean) Finish() chunk.Vector {

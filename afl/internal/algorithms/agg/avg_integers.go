@@ -34,7 +34,8 @@ func (m *integerMean) Grow(groups int) {
 	m.remainders.Grow(groups)
 }
 
-func (m *integerMean) Add(to Groups, v *chunk.Vector) {
+func (m *integerMean) Add(to Groups, inputs []chunk.Vector) {
+	v := &inputs[0]
 	values := v.Flat(to.N, &m.flat).Ints[:to.N] // a null's place holds zero
 	least, greatest := kernel.MinMaxInts(values)
 	magnitude := max(-float64(least), float64(greatest), 0)
@@ -46,7 +47,7 @@ func (m *integerMean) Add(to Groups, v *chunk.Vector) {
 		scatterAndCount(m.values.states, m.counts.states, to.IDs, values)
 		return
 	}
-	m.counts.Add(to, v)
+	m.counts.Add(to, inputs)
 	switch {
 	case to.isOne() && magnitude*float64(to.N) < 1<<62:
 		sum := kernel.SumInts(values)
@@ -77,7 +78,7 @@ func (m *integerMean) addLarge(to Groups, t array.Type, values []int64) {
 		m.high.Ints[i], m.low.Ints[i] = value&^lowBits, value&lowBits
 	}
 	m.addDoubles(to, m.doubles.convert(&m.high, to.N).Floats, false)
-	m.remainders.Add(to, &m.low)
+	m.remainders.addValues(to, m.low.Ints)
 }
 
 // raiseBound allows for values of at most the given magnitude, and reports whether doubles will add them exactly.

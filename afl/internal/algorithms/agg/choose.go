@@ -63,7 +63,8 @@ func (c *chooser[T]) Grow(groups int) {
 	}
 }
 
-func (c *chooser[T]) Add(to Groups, v *chunk.Vector) {
+func (c *chooser[T]) Add(to Groups, inputs []chunk.Vector) {
+	v := &inputs[0]
 	if c.choice != chooseLast && len(v.Texts) >= to.N && len(v.Nulls) == 0 {
 		c.addTexts(to, v.Texts[:to.N])
 		return

@@ -25,15 +25,23 @@ func (c *concatenation) Reset(groups int) {
 
 func (c *concatenation) Grow(groups int) { c.joined = grown(c.joined, groups) }
 
-func (c *concatenation) Add(to Groups, v *chunk.Vector) {
+func (c *concatenation) Add(to Groups, inputs []chunk.Vector) {
+	v := &inputs[0]
 	for i := range to.N {
-		g, text := to.of(i), v.Text(i)
-		c.joined[g] = append(c.joined[g], text...)
-		c.bytes, c.longest = c.bytes+len(text), max(c.longest, len(c.joined[g]))
+		g := to.of(i)
+		c.extend(g, append(c.joined[g], v.Text(i)...))
 	}
 }
 
-func (c *concatenation) Merge(to Groups, states []chunk.Vector) { c.Add(to, &states[0]) }
+// extend gives a group a text that starts with the one it has.
+func (c *concatenation) extend(g int, longer []byte) {
+	c.bytes, c.longest = c.bytes+len(longer)-len(c.joined[g]), max(c.longest, len(longer))
+	c.joined[g] = longer
+}
+
+func (c *concatenation) longestText() int { return c.longest }
+
+func (c *concatenation) Merge(to Groups, states []chunk.Vector) { c.Add(to, states) }
 
 func (c *concatenation) States(dst []chunk.Vector) { dst[0] = c.Finish() }
 
@@ -50,12 +58,12 @@ func (c *concatenation) Bytes() int {
 	return c.bytes + sliceHeader*len(c.joined)
 }
 
-// JoinsTexts reports whether any is a sum of strings, whose state is as large as its input.
+// JoinsTexts reports whether any joins strings, so that its state is as large as its input.
 func (l List) JoinsTexts() bool {
 	return slices.ContainsFunc(l, func(a Aggregate) bool { return a.joinsTexts })
 }
 
-// CheckLengths fails if a sum of strings has grown too long for a budget of the given size.
+// CheckLengths fails if a joined string has grown too long for a budget of the given size.
 // One value cannot spill, and is copied a few times on its way to the client.
 func (s *Set) CheckLengths(budget int64) error {
 	const alwaysAllowed, copies = 16 << 20, 4
@@ -64,7 +72,7 @@ func (s *Set) CheckLengths(budget int64) error {
 		if p, ok := member.(*partial); ok {
 			member = p.Accumulator
 		}
-		if c, ok := member.(*concatenation); ok && int64(c.longest) > limit {
+		if c, ok := member.(interface{ longestText() int }); ok && int64(c.longestText()) > limit {
 			return sqlerr.New(sqlerr.OutOfMemory, "%s would make a string of more than %d bytes, for which there is not enough memory", s.list[i].Label, limit).
 				WithHint("Join fewer strings in each group, or start the server with more --memory.")
 		}

@@ -43,9 +43,13 @@ type counter struct{ *fold[int64] }
 
 func newCounter() *counter { return &counter{newFold(&intSum, array.Uint64)} }
 
-func (c *counter) Add(to Groups, v *chunk.Vector) {
-	switch {
-	case v == nil || len(v.Nulls) == 0 || v.Const && !v.IsNull(0):
+func (c *counter) Add(to Groups, inputs []chunk.Vector) {
+	if len(inputs) == 0 {
+		c.addCells(to)
+		return
+	}
+	switch v := &inputs[0]; {
+	case len(v.Nulls) == 0 || v.Const && !v.IsNull(0):
 		c.addCells(to)
 	case v.Const:
 	case to.isOne():

@@ -12,16 +12,18 @@ import (
 
 func init() {
 	register(Function{
-		Signature: "min(attribute)",
-		Help:      "The least value. It is null if there are no values, and NaN if any is.",
-		Example:   "aggregate(build(<v:int64>[i=1:4], i), min(v))",
-		make:      func(args arguments) Aggregate { return minimum.of(args.input) },
+		Signature:  "min(attribute)",
+		Help:       "The least value. It is null if there are no values, and NaN if any is.",
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), min(v))",
+		keepsValue: true,
+		make:       func(args arguments) Aggregate { return minimum.of(args.input) },
 	})
 	register(Function{
-		Signature: "max(attribute)",
-		Help:      "The greatest value. It is null if there are no values, and NaN if any is.",
-		Example:   "aggregate(build(<v:int64>[i=1:4], i), max(v))",
-		make:      func(args arguments) Aggregate { return maximum.of(args.input) },
+		Signature:  "max(attribute)",
+		Help:       "The greatest value. It is null if there are no values, and NaN if any is.",
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), max(v))",
+		keepsValue: true,
+		make:       func(args arguments) Aggregate { return maximum.of(args.input) },
 	})
 }
 

@@ -53,7 +53,8 @@ func (f *fold[T]) Grow(groups int) {
 	}
 }
 
-func (f *fold[T]) Add(to Groups, v *chunk.Vector) {
+func (f *fold[T]) Add(to Groups, inputs []chunk.Vector) {
+	v := &inputs[0]
 	values := valuesOf[T](v)
 	switch {
 	case v.Const && v.IsNull(0):
@@ -93,7 +94,7 @@ func (f *fold[T]) addValues(to Groups, values []T) {
 	}
 }
 
-func (f *fold[T]) Merge(to Groups, states []chunk.Vector) { f.Add(to, &states[0]) }
+func (f *fold[T]) Merge(to Groups, states []chunk.Vector) { f.Add(to, states) }
 
 func (f *fold[T]) States(dst []chunk.Vector) { dst[0] = f.Finish() }
 
@@ -124,9 +125,9 @@ func (c *counted[T]) Grow(groups int) {
 	c.counts.Grow(groups)
 }
 
-func (c *counted[T]) Add(to Groups, v *chunk.Vector) {
-	c.values.Add(to, v)
-	c.counts.Add(to, v)
+func (c *counted[T]) Add(to Groups, inputs []chunk.Vector) {
+	c.values.Add(to, inputs)
+	c.counts.Add(to, inputs)
 }
 
 func (c *counted[T]) Merge(to Groups, states []chunk.Vector) {

@@ -1,6 +1,7 @@
 package agg
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -20,19 +21,30 @@ type Function struct {
 	Help      string
 	Example   string
 
-	// accepts says which types of attribute it takes. Nil is all.
+	// accepts says which types of attribute it takes. Nil is all. Needs names them, unless they are the numbers.
 	accepts func(array.Type) bool
+	needs   string
+	// takesTwo adds a second attribute.
+	takesTwo bool
 	// takesStar allows * for the attribute, whose type is then zero.
 	takesStar bool
 	// takesFraction adds a second argument, a constant from 0 to 1.
 	takesFraction bool
-	// make returns the aggregate but for its names and its input column.
+	// takesSeparator allows a second argument, a constant string.
+	takesSeparator bool
+	// keepsValue means that the result is one of the first attribute's values.
+	keepsValue bool
+	// make returns the aggregate but for its names and its input columns.
 	make func(arguments) Aggregate
 }
 
 type arguments struct {
-	input    array.Type
-	fraction float64
+	// input is the type of the first attribute, and second that of the other, if there are two.
+	input, second array.Type
+	fraction      float64
+	separator     string
+	// labels is set, for a function that takes a separator, if the attribute has any.
+	labels *array.Labels
 }
 
 // Name returns the function's name.
@@ -87,47 +99,76 @@ func Bind(c *bind.Call, shape plan.Shape, n syntax.Node) (Aggregate, error) {
 		return Aggregate{}, c.Errorf(call, sqlerr.NoSuchFunction, "there is no aggregate %s", call.Name).
 			WithHint(sqlerr.Suggest(call.Name, slices.Sorted(maps.Keys(functions))))
 	}
-	input, args, err := f.bindArguments(c, shape, call)
+	columns, args, err := f.bindArguments(c, shape, call)
 	if err != nil {
 		return Aggregate{}, err
 	}
-	a := f.apply(shape, input, args)
+	a := f.apply(shape, columns, args)
 	a.Label = call.String()
 	if name != "" {
 		a.Result.Name = name
 	}
 	// A value that comes through under its old name is still what its labels describe.
-	if input >= 0 && (call.Name == "min" || call.Name == "max") {
-		a.Result.Labels = shape.Columns[input].Renamed(a.Result.Name).Labels
+	if f.keepsValue {
+		a.Result.Labels = shape.Columns[a.Input].Renamed(a.Result.Name).Labels
 	}
 	return a, nil
 }
 
-func (f Function) bindArguments(c *bind.Call, shape plan.Shape, call *syntax.Call) (input int, args arguments, err error) {
-	wanted := 1
-	if f.takesFraction {
-		wanted++
+// bindArguments returns the columns that a call reads, of which count(*) has none, and what else it says.
+func (f Function) bindArguments(c *bind.Call, shape plan.Shape, call *syntax.Call) (columns []int, args arguments, err error) {
+	attributes := f.attributes()
+	least, most := attributes, attributes
+	switch {
+	case f.takesFraction:
+		least, most = attributes+1, attributes+1
+	case f.takesSeparator:
+		most++
 	}
-	if len(call.Args) != wanted || len(call.Keywords) > 0 {
-		return 0, args, c.Errorf(call, sqlerr.Syntax, "expected %s; got %s", f.Signature, bind.Excerpt(call))
+	if len(call.Args) < least || len(call.Args) > most || len(call.Keywords) > 0 {
+		return nil, args, c.Errorf(call, sqlerr.Syntax, "expected %s; got %s", f.Signature, bind.Excerpt(call))
 	}
 	if _, isStar := call.Args[0].(*syntax.Star); isStar && f.takesStar {
-		return -1, args, nil
+		return nil, args, nil
 	}
-	if _, isName := call.Args[0].(*syntax.Name); !isName {
-		return 0, args, c.Errorf(call.Args[0], sqlerr.Syntax, "%s takes the name of an attribute; got %s", call.Name, bind.Excerpt(call.Args[0])).
+	for _, arg := range call.Args[:attributes] {
+		column, err := f.bindAttribute(c, shape, arg)
+		if err != nil {
+			return nil, args, err
+		}
+		columns = append(columns, column)
+	}
+	args.input, args.second = shape.Columns[columns[0]].Type, shape.Columns[columns[attributes-1]].Type
+	switch {
+	case f.takesFraction:
+		args.fraction, err = bindFraction(c, call.Args[1])
+	case f.takesSeparator:
+		args.separator, args.labels, err = bindSeparator(c, shape.Columns[columns[0]], call.Args[1:])
+	}
+	return columns, args, err
+}
+
+// attributes returns how many attributes the function takes.
+func (f Function) attributes() int {
+	if f.takesTwo {
+		return 2
+	}
+	return 1
+}
+
+func (f Function) bindAttribute(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {
+	if _, isName := n.(*syntax.Name); !isName {
+		return 0, c.Errorf(n, sqlerr.Syntax, "%s takes the name of an attribute; got %s", f.Name(), bind.Excerpt(n)).
 			WithHint("apply makes an attribute of an expression.")
 	}
-	if input, err = c.Attribute(shape, call.Args[0]); err != nil {
-		return 0, args, err
+	column, err := c.Attribute(shape, n)
+	if err != nil {
+		return 0, err
 	}
-	if args.input = shape.Columns[input].Type; !f.Accepts(args.input) {
-		return 0, args, c.Errorf(call.Args[0], sqlerr.TypeMismatch, "%s needs a number; %s is a %s", call.Name, call.Args[0], args.input)
+	if t := shape.Columns[column].Type; !f.Accepts(t) {
+		return 0, c.Errorf(n, sqlerr.TypeMismatch, "%s needs %s; %s is a %s", f.Name(), cmp.Or(f.needs, "a number"), n, t)
 	}
-	if f.takesFraction {
-		args.fraction, err = bindFraction(c, call.Args[1])
-	}
-	return input, args, err
+	return column, nil
 }
 
 func bindFraction(c *bind.Call, n syntax.Node) (float64, error) {
@@ -138,13 +179,14 @@ func bindFraction(c *bind.Call, n syntax.Node) (float64, error) {
 	return p.Float, err
 }
 
-// apply returns the function of a column, under its default name.
-func (f Function) apply(shape plan.Shape, input int, args arguments) Aggregate {
+// apply returns the function of some columns, under its default name.
+func (f Function) apply(shape plan.Shape, columns []int, args arguments) Aggregate {
 	a := f.make(args)
 	a.function = f.Name()
-	a.Input, a.Result.Name, a.Result.Nullable = input, f.Name(), true
-	if input >= 0 {
-		a.Result.Name = shape.Columns[input].Name + "_" + f.Name()
+	a.Input, a.Result.Name, a.Result.Nullable = -1, f.Name(), true
+	if len(columns) > 0 {
+		a.Input, a.second = columns[0], columns[1:]
+		a.Result.Name = shape.Columns[a.Input].Name + "_" + f.Name()
 	}
 	return a
 }

@@ -47,12 +47,12 @@ func (s *Set) AddBlock(info *block.Info) bool {
 			return false
 		}
 	}
-	var v chunk.Vector
+	var v [1]chunk.Vector
 	for i, equivalent := range equivalents {
 		for _, r := range equivalent {
 			if r.cells > 0 {
-				v.SetConst(r.value)
-				s.members[i].Add(One(0, r.cells), &v)
+				v[0].SetConst(r.value)
+				s.members[i].Add(One(0, r.cells), v[:])
 			}
 		}
 	}

@@ -28,7 +28,7 @@ func (l List) Inputs() []int {
 		if a.mergedWidth > 0 {
 			columns = append(columns, plan.Span(a.Input, a.Input+a.mergedWidth)...)
 		} else if a.Input >= 0 {
-			columns = append(columns, a.Input)
+			columns = append(append(columns, a.Input), a.second...)
 		}
 	}
 	return columns
@@ -88,6 +88,7 @@ type Set struct {
 	members []Accumulator
 	groups  int
 	total   totalState
+	pair    [2]chunk.Vector
 }
 
 // NewSet returns a set with no groups.
@@ -135,8 +136,11 @@ func (s *Set) Add(to Groups, columns []chunk.Vector) {
 			member.Add(to, nil)
 		case columns[a.Input].Type == 0:
 			member.Merge(One(to.of(0), 1), s.total.of(a, &columns[a.Input], to.N))
+		case len(a.second) > 0:
+			s.pair = [2]chunk.Vector{columns[a.Input], columns[a.second[0]]}
+			member.Add(to, s.pair[:])
 		default:
-			member.Add(to, &columns[a.Input])
+			member.Add(to, columns[a.Input:a.Input+1])
 		}
 	}
 }

@@ -18,13 +18,15 @@ func (a Aggregate) Simple() bool { return a.summary == nil && !a.Ordered }
 type Slider struct {
 	encoder
 	permuter exec.Permuter
-	// codes has the distinct codes in order, if they are doubles, and slots each cell's index
+	// codes has the distinct codes in order, if the summary needs them, and slots each cell's index
 	// among them, or -1 for a null.
-	codes []float64
+	codes chunk.Vector
 	slots []int32
 	// inside has how often each code is in the window, and tree is a Fenwick tree of how often each counts.
 	inside, tree []int32
 	total        int64
+	// commonestSlot finds the first of the slots that are most often inside, for a summary that asks.
+	commonestSlot tournament
 }
 
 // NewSlider returns a slider, or nil for an aggregate that keeps no tally.
@@ -38,7 +40,8 @@ func (a Aggregate) NewSlider() *Slider {
 // Load starts with an empty window on the first n cells of v.
 func (s *Slider) Load(v *chunk.Vector, n int) {
 	codes := s.codesOf(v, n)
-	s.slots, s.codes = resized(s.slots, n), s.codes[:0]
+	s.slots = resized(s.slots, n)
+	s.codes.Reset(codes.Type, 0)
 	for i := range s.slots {
 		s.slots[i] = -1
 	}
@@ -47,13 +50,16 @@ func (s *Slider) Load(v *chunk.Vector, n int) {
 	for k, i := range order {
 		if k == 0 || codes.Compare(int(i), codes, int(order[k-1])) != 0 {
 			distinct++
-			if s.ranks != nil {
-				s.codes = append(s.codes, codes.Floats[i])
+			if s.ranks != nil || s.commonest {
+				s.codes.AppendValue(codes.Value(int(i)))
 			}
 		}
 		s.slots[s.places[i]] = int32(distinct - 1)
 	}
 	s.inside, s.tree, s.total = grown(s.inside[:0], distinct), grown(s.tree[:0], distinct+1), 0
+	if s.commonest {
+		s.commonestSlot.start(distinct, func(later, earlier int32) bool { return s.inside[later] > s.inside[earlier] })
+	}
 }
 
 // Enter puts cells from to to-1 in the window.
@@ -73,6 +79,9 @@ func (s *Slider) change(from, to int, by int32) {
 			continue
 		}
 		s.total += int64(by)
+		if s.commonest {
+			s.commonestSlot.replay(int(slot))
+		}
 		for node := int(slot) + 1; s.ranks != nil && node < len(s.tree); node += node & -node {
 			s.tree[node] += by
 		}
@@ -89,7 +98,11 @@ func (s *Slider) Result() array.Value {
 		if high != low {
 			found.high = s.codeAt(high)
 		}
-		found.hasNaN = s.inside[0] > 0 && math.IsNaN(s.codes[0])
+		found.hasNaN = s.inside[0] > 0 && math.IsNaN(s.codes.Floats[0])
+	}
+	if s.commonest && s.total > 0 {
+		slot := s.commonestSlot.winner(0, len(s.inside))
+		found.commonest, found.commonestTimes = s.codes.Value(int(slot)), int64(s.inside[slot])
 	}
 	return s.result(found)
 }
@@ -101,5 +114,5 @@ func (s *Slider) codeAt(rank int64) float64 {
 			slot, rank = next, rank-int64(s.tree[next])
 		}
 	}
-	return s.codes[slot]
+	return s.codes.Floats[slot]
 }

@@ -41,6 +41,9 @@ func (p *partial) Finish() chunk.Vector {
 // Merging returns a for an input whose cells are a's states, in the columns from first on.
 func (a Aggregate) Merging(first int) Aggregate {
 	a.Input, a.mergedWidth, a.summary, a.fromIndex = first, len(a.States), nil, nil
+	if len(a.second) > 0 {
+		a.second = []int{first + 1} // where a picked cell's key is, in its state
+	}
 	return a
 }
 
@@ -66,7 +69,7 @@ const limbBits = 22
 // linearMean is the mean of integers, from the sums of their low, middle and high bits, and their count.
 type linearMean struct {
 	sums    [4]*fold[int64]
-	limb    chunk.Vector
+	limb    [1]chunk.Vector
 	results []float64
 	nulls   []uint8
 }
@@ -91,10 +94,11 @@ func (m *linearMean) Grow(groups int) {
 	}
 }
 
-func (m *linearMean) Add(to Groups, v *chunk.Vector) {
+func (m *linearMean) Add(to Groups, inputs []chunk.Vector) {
+	v, limb := &inputs[0], &m.limb[0]
 	for i, sum := range m.sums[:3] {
-		m.limb.Reset(array.Int64, len(v.Ints))
-		m.limb.Const = v.Const
+		limb.Reset(array.Int64, len(v.Ints))
+		limb.Const = v.Const
 		shift, mask := uint(i*limbBits), int64(1<<limbBits-1)
 		switch {
 		case i == 2 && v.Type == array.Uint64:
@@ -103,11 +107,11 @@ func (m *linearMean) Add(to Groups, v *chunk.Vector) {
 			mask = -1 // the sign stays
 		}
 		for j, value := range v.Ints {
-			m.limb.Ints[j] = value >> shift & mask
+			limb.Ints[j] = value >> shift & mask
 		}
-		sum.Add(to, &m.limb)
+		sum.Add(to, m.limb[:])
 	}
-	(&counter{m.sums[3]}).Add(to, v)
+	(&counter{m.sums[3]}).Add(to, inputs)
 }
 
 func (m *linearMean) Merge(to Groups, states []chunk.Vector) {

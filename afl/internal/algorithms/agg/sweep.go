@@ -10,14 +10,17 @@ import (
 func (a Aggregate) Unbounded() bool { return a.summary != nil && a.summary.exact }
 
 // CountsDistinct reports whether an unbounded aggregate is just the number of distinct values
-// that are not null. Any other can be computed by a [Selection].
+// that are not null. Any other can be computed by a [Selection], unless it [Aggregate.NeedsSweep].
 func (a Aggregate) CountsDistinct() bool { return a.summary.distinct }
+
+// NeedsSweep reports whether an unbounded aggregate can be computed only from sorted values.
+func (a Aggregate) NeedsSweep() bool { return a.summary.commonest }
 
 // Sweep computes an unbounded aggregate from sorted values, with a few numbers for each group.
 type Sweep struct {
 	encoder
 	samples []sample
-	// passed is how many of each group's values have gone by.
+	// passed is how many of each group's values have gone by or, for the commonest, how many equal to the previous.
 	passed   []int64
 	previous array.Value
 	results  chunk.Vector
@@ -44,6 +47,10 @@ func (s *Sweep) Add(to Groups, values, counts *chunk.Vector) {
 		s.countChanges(to, codes)
 		return
 	}
+	if s.commonest {
+		s.findLongestRuns(to, codes, counts)
+		return
+	}
 	for i := range to.N {
 		if values.IsNull(i) {
 			s.samples[to.of(i)].n += counts.Int(i)
@@ -61,6 +68,20 @@ func (s *Sweep) countChanges(to Groups, codes *chunk.Vector) {
 		found, code := &s.samples[to.of(int(place))], codes.Value(i)
 		if found.n == 0 || code.Compare(s.previous) != 0 {
 			found.n++
+		}
+		s.previous = code
+	}
+}
+
+func (s *Sweep) findLongestRuns(to Groups, codes, counts *chunk.Vector) {
+	for i, place := range s.places {
+		g, code := to.of(int(place)), codes.Value(i)
+		if code.Compare(s.previous) != 0 {
+			s.passed[g] = 0
+		}
+		s.passed[g] += counts.Int(int(place))
+		if found := &s.samples[g]; s.passed[g] > found.commonestTimes {
+			found.commonest, found.commonestTimes = code, s.passed[g]
 		}
 		s.previous = code
 	}

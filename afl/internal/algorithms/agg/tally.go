@@ -13,7 +13,7 @@ import (
 )
 
 // summary defines an aggregate that no few numbers can stand for. Each value becomes a
-// code, and the result follows from how many codes there are and from those at two ranks.
+// code, and the result follows from how many codes there are and from those at two ranks, or the commonest.
 type summary struct {
 	codeType array.Type
 	// encode, if set, writes the codes, which are doubles. It gets values that are neither
@@ -26,16 +26,21 @@ type summary struct {
 	// exact means that the state grows with the number of distinct values.
 	exact bool
 	// ranks, if set, chooses two of n codes, counted from 0 in rising order.
-	ranks  func(n int64) (low, high int64)
-	result func(sample) array.Value
+	ranks func(n int64) (low, high int64)
+	// commonest asks for the code that came most often.
+	commonest bool
+	result    func(sample) array.Value
 }
 
 // sample is what a summary needs to know of a group's codes.
 type sample struct {
 	n int64
-	// The rest is set only for a summary with ranks: the codes there, and whether any is NaN.
+	// For a summary with ranks, these are the codes there, and whether any is NaN.
 	low, high float64
 	hasNaN    bool
+	// For one that asks for the commonest code, these are that code and how often it came.
+	commonest      array.Value
+	commonestTimes int64
 }
 
 // take looks at a code that holds the ranks from first to first+count-1.
@@ -137,8 +142,8 @@ func (t *tally) Grow(groups int) {
 	t.groups = groups
 }
 
-func (t *tally) Add(to Groups, v *chunk.Vector) {
-	codes := t.codesOf(v, to.N)
+func (t *tally) Add(to Groups, inputs []chunk.Vector) {
+	codes := t.codesOf(&inputs[0], to.N)
 	for i, place := range t.places {
 		if g := to.of(int(place)); t.most == 0 || codes.Floats[i] < t.ceilings[g] {
 			t.addEntry(g, codes.Value(i), 1)
@@ -268,6 +273,10 @@ func (t *tally) Finish() chunk.Vector {
 				s.take(t.summary, code, first, times[i])
 				first += times[i]
 			}
+		}
+		if t.commonest && from < to {
+			most := slices.Index(times, slices.Max(times))
+			s.commonest, s.commonestTimes = t.entries.Cols[codeColumn].Value(from+most), times[most]
 		}
 		t.out.AppendValue(t.result(s))
 	})

@@ -55,8 +55,8 @@ func (m *moments) Grow(groups int) {
 	m.counts, m.means, m.squares = grown(m.counts, groups), grown(m.means, groups), grown(m.squares, groups)
 }
 
-func (m *moments) Add(to Groups, v *chunk.Vector) {
-	v = m.doubles.convert(v, to.N).Flat(to.N, &m.flat[0])
+func (m *moments) Add(to Groups, inputs []chunk.Vector) {
+	v := m.doubles.convert(&inputs[0], to.N).Flat(to.N, &m.flat[0])
 	values := v.Floats[:to.N]
 	if to.isOne() && len(v.Nulls) == 0 && to.N > 1 {
 		m.addToOne(to.First, values)
@@ -69,16 +69,23 @@ func (m *moments) Add(to Groups, v *chunk.Vector) {
 	}
 }
 
-// addToOne takes two passes over the values. It measures from the first of them, so that
-// equal values have no variance at all.
+// addToOne takes two passes over the values.
 func (m *moments) addToOne(g int, values []float64) {
 	m.scratch = resized(m.scratch, len(values))
 	deviations := m.scratch
-	kernel.AddFloatConst(deviations, values, -values[0])
+	mean := centre(deviations, values)
+	kernel.MulFloats(deviations, deviations, deviations)
+	m.combine(g, int64(len(values)), mean, kernel.SumFloats(deviations))
+}
+
+// centre returns the mean of some values, and sets their deviations from it. It measures from
+// the first of them, so that equal values have no deviation at all.
+func centre(deviations, values []float64) (mean float64) {
+	first := values[0]
+	kernel.AddFloatConst(deviations, values, -first)
 	offset := kernel.SumFloats(deviations) / float64(len(values))
 	kernel.AddFloatConst(deviations, deviations, -offset)
-	kernel.MulFloats(deviations, deviations, deviations)
-	m.combine(g, int64(len(values)), values[0]+offset, kernel.SumFloats(deviations))
+	return first + offset
 }
 
 // combine adds the moments of some values to a group's, by the formula of Chan, Golub and LeVeque.

@@ -64,6 +64,9 @@ func (j *job) plan(input plan.Node, order exec.Order) *plan.Step {
 	if len(j.unbounded) == 0 && !j.all.Ordered() {
 		input = plan.WithShortcuts(input, plan.Reading{Keys: j.keys, Values: j.all.Inputs(), OnlySums: j.all.NeedOnlySums()})
 	}
+	if slices.ContainsFunc(j.unbounded, agg.Aggregate.NeedsSweep) {
+		return j.folded(label, plan.Input(input, want), order, j.newTables)
+	}
 	if j.scattered || len(j.unbounded) > 0 {
 		return j.hashed(label, plan.Input(input, want), order)
 	}

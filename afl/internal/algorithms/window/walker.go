@@ -6,7 +6,7 @@ import (
 	"arrayd/chunk"
 )
 
-// walker solves tasks for the aggregates whose states are too large to make for every cell.
+// walker solves tasks for the aggregates whose states are too large to make for every cell, or must merge in order.
 // A row is the cells that agree in all coordinates but the last. As a window moves along a
 // row, its two ends move along each of the rows that it covers.
 type walker struct {
@@ -21,25 +21,36 @@ type row struct{ from, to, end int }
 // solve returns the task's results for one aggregate.
 func (w *walker) solve(t task, a agg.Aggregate) (chunk.Vector, error) {
 	w.task, w.rows = t, w.rows[:0]
-	values := &t.cells.Cols[a.Input]
 	if slider := a.NewSlider(); slider != nil {
-		slider.Load(values, t.cells.Len)
+		slider.Load(&t.cells.Cols[a.Input], t.cells.Len)
 		results := chunk.Vector{Type: a.Result.Type}
 		err := w.walk(slider.Enter, slider.Leave, func(int) { results.AppendValue(slider.Result()) })
 		return results, err
 	}
-	// What is left is joining strings, where a result is as long as its window anyway.
-	windows := a.New()
-	windows.Reset(t.to - t.from)
-	var inside chunk.Vector
 	ignore := func(int, int) {}
+	if picker := a.NewRangePicker(t.cells); picker != nil {
+		results := chunk.Vector{Type: a.Result.Type}
+		err := w.walk(ignore, ignore, func(int) {
+			for _, r := range w.rows {
+				picker.Offer(r.from, r.to)
+			}
+			results.AppendValue(picker.Take())
+		})
+		return results, err
+	}
+	// What is left is joining strings, where a result is as long as its window anyway.
+	windows := agg.List{a}.NewSet()
+	windows.Reset(t.to - t.from)
+	var inside chunk.Batch
 	err := w.walk(ignore, ignore, func(window int) {
 		for _, r := range w.rows {
-			inside = values.Slice(r.from, r.to)
-			windows.Add(agg.One(window, r.to-r.from), &inside)
+			inside.View(t.cells, r.from, r.to)
+			windows.Add(agg.One(window, inside.Len), inside.Cols)
 		}
 	})
-	return windows.Finish(), err
+	var results [1]chunk.Vector
+	windows.Finish(results[:])
+	return results[0], err
 }
 
 // walk visits each window in turn, after telling which ranges of cells have entered and left.

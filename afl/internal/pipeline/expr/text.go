@@ -15,6 +15,17 @@ import (
 // digitsOf gives the most significant digits that string(x) shows.
 var digitsOf = map[array.Type]int{array.Float: 6, array.Double: 15}
 
+// AppendText appends cell i of a vector, which is not null, as string(x) shows it.
+func AppendText(dst []byte, v *chunk.Vector, i int) []byte {
+	switch v.Type.Kind() {
+	case array.TextKind:
+		return append(dst, v.Text(i)...)
+	case array.FloatKind:
+		return appendReal(dst, v.Float(i), digitsOf[v.Type])
+	}
+	return afltext.AppendWhole(dst, v.Type, v.Int(i))
+}
+
 func toString(from array.Type) body {
 	digits := digitsOf[from]
 	return buildTexts(func(dst []byte, args []*chunk.Vector, i int) ([]byte, error) {
