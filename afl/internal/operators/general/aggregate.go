@@ -14,12 +14,14 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "aggregate(array, aggregate [as name], ... [, dimension, ...] [, chunk, ...])",
+		Signature: "aggregate(array, aggregate [as name], ... [, dimension, ...] [, chunk, ...] [, empty:true])",
 		Help: "Aggregates the cells that agree in the listed dimensions. With none listed there is exactly one cell, " +
-			"even for an empty array. list('aggregates') names the functions.",
-		Example: "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
-		Traits:  groupingTraits(2, occupiedGroups),
-		Bind:    bindAggregate,
+			"even for an empty array. list('aggregates') names the functions. " +
+			"By sid alone, empty:true keeps the samples that have no cell, with counts and sums of 0.",
+		Example:  "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
+		Keywords: []string{"empty", bind.RosterKeyword},
+		Traits:   groupingTraits(2, occupiedGroups),
+		Bind:     bindAggregate,
 	})
 }
 
@@ -74,7 +76,10 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 		c.Traits.Division = traits.ByGroup{Keys: keys, Dimensions: plan.Span(0, len(keys))}
 	}
 	result, err := aggregateShape(c, dims, aggregates)
-	return group.Node{Input: input, Keys: keys, Aggregates: aggregates, Result: result}, err
+	if err != nil {
+		return nil, err
+	}
+	return withEmptySamples(c, group.Node{Input: input, Keys: keys, Aggregates: aggregates, Result: result})
 }
 
 func groupDimension(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {

@@ -54,6 +54,7 @@ func bindBox(c *bind.Call) (plan.Node, []where.Range[int64], error) {
 		box[d] = side
 		if side.Low != dim.Low || side.High != dim.High {
 			input = plan.Where(input, where.Between(d, side.Low, side.High))
+			c.Traits.ChoosesSamples = c.Traits.ChoosesSamples || dim.Name == bind.Sid
 		}
 	}
 	return input, box, nil

@@ -20,7 +20,7 @@ func init() {
 		Help: "Pairs every cell of left with every cell of right that has the same coordinates in the named dimensions. " +
 			"The result has left's dimensions, right's unpaired ones, and the attributes of both. Put the smaller array on the right.",
 		Example: "cross_join(build(<v:int64>[r=0:1; c=0:1], r*10 + c) as a, build(<w:int64>[c=0:1], -c) as b, a.c, b.c)",
-		Traits:  traits.Traits{Purity: traits.Pure, RowByRow: traits.All, Division: traits.Paired{}, Cost: traits.Cost{Nanos: 15}, Samples: traits.All},
+		Traits:  traits.Traits{Purity: traits.Pure, RowByRow: traits.All, Division: traits.Paired{}, Cost: traits.Cost{Nanos: 15}, Samples: traits.All}.ChoosingSamples(),
 		Naming:  bind.AfterBoth,
 		Bind:    bindCrossJoin,
 	})

@@ -29,7 +29,7 @@ func init() {
 		Keywords: equiJoinSettings,
 		Traits: traits.Traits{
 			Purity: traits.Pure, RowByRow: traits.All, NumbersRows: true,
-			Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.All,
+			Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.All, ChoosesSamples: true,
 		},
 		Bind: bindEquiJoin,
 	})

@@ -17,7 +17,7 @@ func init() {
 		Help:      "At most count cells, in row-major order, after skipping offset. They keep their coordinates. A null or negative count means all.",
 		Example:   "limit(build(<v:int64>[i=0:9], i*i), 2, 3)",
 		Keywords:  []string{"count", "offset"},
-		Traits:    traits.Divided(traits.OnServer{}, traits.Cost{Nanos: 20, StopsEarly: true}),
+		Traits:    traits.Divided(traits.OnServer{}, traits.Cost{Nanos: 20, StopsEarly: true}).ChoosingSamples(),
 		Bind:      bindLimit,
 	})
 }

@@ -45,6 +45,7 @@ func bindRegrid(c *bind.Call) (plan.Node, error) {
 		}
 		if sizes[d] > 1 {
 			dims[d].Labels = "" // a block of chromosomes is not a chromosome
+			c.Renumbers(dim)
 		}
 	}
 	c.Traits.Division = traits.ByGroup{Dimensions: plan.Span(0, shape.Rank)}

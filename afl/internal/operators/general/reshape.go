@@ -19,7 +19,7 @@ func init() {
 		Signature: "reshape(array, schema)",
 		Help:      "Gives the array the schema's dimensions, of the same volume. Each cell keeps its row-major offset, so gaps move too.",
 		Example:   "reshape(build(<v:int64>[i=0:3], i), <v:int64>[r=0:1; c=0:1])",
-		Traits:    traits.Whole,
+		Traits:    traits.Whole.WithSamples(traits.None),
 		Bind:      bindReshape,
 	})
 }

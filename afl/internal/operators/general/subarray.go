@@ -45,6 +45,7 @@ func bindSubarray(c *bind.Call) (plan.Node, error) {
 		}
 		if side.Low != 0 {
 			dim.Labels = "" // they would name other coordinates
+			c.Renumbers(*dim)
 		}
 	}
 	return subarray{input: inside, shape: shape, box: box}, nil

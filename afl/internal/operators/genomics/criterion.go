@@ -88,7 +88,7 @@ func (k *criterion) add(test valueTest) combiner {
 }
 
 func (k *criterion) bindTest(c *bind.Call, n syntax.Node) (combiner, error) {
-	names := namesIn(n)
+	names := syntax.Names(n)
 	if len(names) == 0 {
 		holds, err := c.Constant(n, array.Bool)
 		return func([]sidSet) sidSet { return sidSet{inverted: holds.Int != 0} }, err
@@ -110,45 +110,16 @@ func (k *criterion) bindTest(c *bind.Call, n syntax.Node) (combiner, error) {
 	return k.add(test), err
 }
 
-// operandsOf returns the expressions directly inside n.
-func operandsOf(n syntax.Node) []syntax.Node {
-	switch n := n.(type) {
-	case *syntax.Binary:
-		return []syntax.Node{n.X, n.Y}
-	case *syntax.Between:
-		return []syntax.Node{n.X, n.Low, n.High}
-	case *syntax.Unary:
-		return []syntax.Node{n.X}
-	case *syntax.IsNull:
-		return []syntax.Node{n.X}
-	case *syntax.Cast:
-		return []syntax.Node{n.X}
-	case *syntax.Call:
-		return n.Args
-	}
-	return nil
-}
-
-func namesIn(n syntax.Node) (names []*syntax.Name) {
-	if name, ok := n.(*syntax.Name); ok {
-		return []*syntax.Name{name}
-	}
-	for _, operand := range operandsOf(n) {
-		names = append(names, namesIn(operand)...)
-	}
-	return names
-}
-
 // comparesWithNumber reports whether n compares a bare name with a constant number.
 func comparesWithNumber(c *bind.Call, n syntax.Node) (numeric bool) {
 	if _, isCall := n.(*syntax.Call); isCall {
 		return false
 	}
-	for _, operand := range operandsOf(n) {
+	for _, operand := range syntax.Subexpressions(n) {
 		if _, isName := operand.(*syntax.Name); isName {
 			continue
 		}
-		if len(namesIn(operand)) > 0 {
+		if len(syntax.Names(operand)) > 0 {
 			return false
 		}
 		e, err := c.Expr(plan.Shape{}, operand, array.String)

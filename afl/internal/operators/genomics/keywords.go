@@ -11,6 +11,8 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
+const strandHelp = "Strand is ignored unless the rule is 'same', 'opposite' (both need known strands) or 'compatible' (. matches all)."
+
 // choice returns a keyword argument that must be one of some words, or "" if it is absent.
 func choice(c *bind.Call, keyword string, words ...string) (string, error) {
 	n := c.Keyword(keyword)

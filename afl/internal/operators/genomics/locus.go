@@ -22,8 +22,8 @@ func init() {
 		Signature: "locus(regions, 'chr7:55,019,017-55,211,628')",
 		Help: "Keeps the regions that overlap a genome browser's box, in which bases count from 1 and both ends are included. " +
 			"'chr7:55019017' is one base, and 'chr7' the whole chromosome.",
-		Example: withExamples("locus(PEAKS, '0:251-300')"),
-		Traits:  traits.Whole,
+		Example: "locus(example(peaks), '1:301-340')",
+		Traits:  traits.Whole.WithSamples(traits.First),
 		Bind:    bindLocus,
 	})
 }

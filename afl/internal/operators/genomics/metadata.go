@@ -1,133 +1,159 @@
 package genomics
 
 import (
-	"fmt"
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
-	"sync"
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
+	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
-	"arrayd/internal/genome/region"
-	"arrayd/internal/notice"
-	"arrayd/internal/sqlerr"
 )
 
-// metadata is an argument with a name and a value in each cell, for some sample.
-type metadata struct {
-	node plan.Node
-	text string
-	// sid, name and value are columns.
-	sid, name, value int
-	notices          *notice.Log
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "metadata(array [, on:b_sid] [, by:(name, ...)] [, metadata:MD] [, samples:ARRAY])",
+		Help: "Lists the metadata of the samples that an array stands for, even of those in which it has no cell. " +
+			"A sample with no metadata gets a name, such as sample_1. With on: it lists the partners' metadata, and with by: those of the groups " +
+			"that region_cover and its kin would make. The metadata and the samples are the array's own unless the keywords give others.",
+		Example:  "metadata(samples(example(peaks), target = 'YY1'))",
+		Keywords: []string{"on", "by", metadataKeyword, bind.RosterKeyword},
+		Traits:   traits.Whole.WithSamples(traits.None),
+		Bind:     bindMetadataList,
+	})
 }
 
-func bindMetadata(c *bind.Call, n syntax.Node) (metadata, error) {
-	node, err := c.Array(n)
+// nameOfSample is the metadata name whose value names a sample.
+const nameOfSample = "sample"
+
+var metadataListShape = plan.NewShape(
+	[]plan.Column{plan.Dimension(bind.Sid, 1, array.MaxCoordinate), plan.Dimension("n", 0, array.MaxCoordinate)},
+	[]plan.Column{nullable("name", array.String), nullable("value", array.String)},
+)
+
+// metadataPair is one name and value of one sample.
+type metadataPair struct {
+	sid         int64
+	name, value string
+}
+
+// metadataList is the node of metadata's result.
+type metadataList struct {
+	roster roster
+	// md is nil if nothing is known of the samples.
+	md *metadata
+}
+
+func bindMetadataList(c *bind.Call) (plan.Node, error) {
+	if err := c.Arity(1, 1); err != nil {
+		return nil, err
+	}
+	input, _, samples, err := bindSamplesOn(c, c.Args[0])
 	if err != nil {
-		return metadata{}, err
+		return nil, err
 	}
-	shape := node.Shape()
-	md := metadata{node: node, text: bind.Excerpt(n), sid: columnNamed(shape, "sid"), name: shape.Index("name"), value: shape.Index("value"), notices: c.Notices}
-	has := func(column int, t array.Type) bool { return column >= 0 && shape.Columns[column].Type == t }
-	if !has(md.sid, array.Int64) || !has(md.name, array.String) || !has(md.value, array.String) {
-		return md, c.Errorf(n, sqlerr.TypeMismatch, "expected metadata, with a sid and the strings name and value; got %s", md.text).
-			WithHint("A dataset's metadata are in NAME_MD.")
+	c.SetSamples(func() (bind.Samples, error) { return bind.Samples{Metadata: c.Written(), Roster: c.Written()}, nil })
+	if c.Keyword("by") != nil {
+		groups, err := bindGroups(c, input, samples)
+		return groupList{groups}, err
 	}
-	return md, nil
+	if samples.Roster == nil && c.Keyword(bind.RosterKeyword) == nil {
+		return nil, errUnknownSamples(c, input)
+	}
+	var n metadataList
+	if n.md, err = bindMetadataKeyword(c, samples); err != nil {
+		return nil, err
+	}
+	n.roster.node, n.roster.sid, err = c.RosterOf(samples)
+	return n, err
 }
 
-// bindWithSid binds any array that has a sid, and returns that column too.
-func bindWithSid(c *bind.Call, n syntax.Node) (plan.Node, int, error) {
-	node, err := c.Array(n)
-	if err != nil {
-		return nil, 0, err
+// bindMetadataKeyword binds metadata:, which defaults to those of the samples. It returns nil if there are none.
+func bindMetadataKeyword(c *bind.Call, samples bind.Samples) (_ *metadata, err error) {
+	var n syntax.Node
+	if n = c.Keyword(metadataKeyword); n == nil && samples.Metadata != nil {
+		n, err = c.Supply(metadataKeyword, samples.Metadata)
 	}
-	sid := columnNamed(node.Shape(), "sid")
-	if sid < 0 || node.Shape().Columns[sid].Type != array.Int64 {
-		return nil, 0, c.Errorf(n, sqlerr.TypeMismatch, "%s has no int64 dimension or attribute sid", bind.Excerpt(n))
+	if n == nil {
+		return nil, err
 	}
-	return node, sid, nil
+	md, err := bindMetadata(c, n)
+	return &md, err
 }
 
-// metadataName returns the name that an argument stands for. GMQL's names have dots.
-func metadataName(n *syntax.Name) string {
-	if n.Qualifier != "" {
-		return n.Qualifier + "." + n.Name
+func (n metadataList) Shape() plan.Shape {
+	shape := metadataListShape.Clone()
+	if listed := n.roster.node.Shape(); n.roster.sid < listed.Rank {
+		shape.Columns[0].Low = min(1, listed.Columns[n.roster.sid].Low)
+	} else {
+		shape.Columns[0].Low = -array.MaxCoordinate
 	}
-	return n.Name
+	return shape
 }
 
-// lookup plans the sids and values under one name, where the conditions hold too.
-func (md metadata) lookup(name string, conditions ...where.Condition) *plan.Step {
-	named := where.Condition{Column: md.name, Type: array.String, Texts: []string{name}}
-	node := plan.Where(plan.Where(md.node, named), conditions...)
-	return plan.Input(node, plan.Request{Columns: node.Shape().Set(md.sid, md.value)})
+func (metadataList) CanOrder(order exec.Order) bool { return order.IsRowMajor(metadataListShape.Rank) }
+
+func (n metadataList) Push(c where.Condition) (plan.Node, bool) {
+	if c.Column != 0 {
+		return nil, false
+	}
+	n.roster = n.roster.where(c)
+	return n, true
 }
 
-// noteIfUnknown sends a notice if no sample has the name, as when it is misspelt.
-func (md metadata) noteIfUnknown(r *exec.Run, name string) error {
-	const mostCandidates = 10_000
-	var known bool
-	candidates := map[string]bool{}
-	names := plan.Input(md.node, plan.Request{Columns: md.node.Shape().Set(md.name)})
-	err := readAll(r, names, func(b *chunk.Batch) error {
-		for i := range b.Len {
-			other := b.Cols[md.name].Text(i)
-			known = known || other == name
-			if len(candidates) < mostCandidates && !candidates[other] {
-				candidates[strings.Clone(other)] = true
-			}
+func (n metadataList) Plan(plan.Request) *plan.Step {
+	step := &plan.Step{Label: "metadata", Inputs: []*plan.Step{n.roster.plan()}}
+	if n.md != nil {
+		step.Inputs = append(step.Inputs, n.md.planPairs())
+	}
+	step.Start = func(r *exec.Run) (exec.Stream, error) {
+		sids, err := n.roster.sids(r, step.Inputs[0])
+		if err != nil {
+			return exec.Stream{}, err
 		}
-		return nil
+		var pairs []metadataPair
+		if n.md != nil {
+			pairs, err = n.md.readPairs(r, step.Replan(1, n.md.planPairs(where.OneOf(n.md.sid, sids))), "metadata")
+		}
+		return listPairs(withDefaultNames(pairs, sids)), err
+	}
+	return step
+}
+
+// withDefaultNames adds a name for each of the samples that has no pair.
+func withDefaultNames(pairs []metadataPair, sids []int64) []metadataPair {
+	described := map[int64]bool{}
+	for _, pair := range pairs {
+		described[pair.sid] = true
+	}
+	for _, sid := range sids {
+		if !described[sid] {
+			pairs = append(pairs, metadataPair{sid, nameOfSample, "sample_" + integer(sid).String()})
+		}
+	}
+	return pairs
+}
+
+// listPairs sorts some pairs, and returns them as cells of metadataListShape.
+func listPairs(pairs []metadataPair) exec.Stream {
+	slices.SortFunc(pairs, func(a, b metadataPair) int {
+		return cmp.Or(cmp.Compare(a.sid, b.sid), strings.Compare(a.name, b.name), strings.Compare(a.value, b.value))
 	})
-	if err == nil && !known {
-		suggestion := sqlerr.Suggest(name, slices.Sorted(maps.Keys(candidates)))
-		md.notices.Doubt(strings.TrimSpace(fmt.Sprintf("no sample in %s has metadata named %q. %s", md.text, name, suggestion)))
+	cells := &chunk.Batch{Len: len(pairs), Cols: make([]chunk.Vector, len(metadataListShape.Columns))}
+	for c, column := range metadataListShape.Columns {
+		cells.Cols[c].Reset(column.Type, len(pairs))
 	}
-	return err
-}
-
-// readAll runs a step on all workers, and hands its batches to take one at a time, in any order.
-func readAll(r *exec.Run, step *plan.Step, take exec.Emit) error {
-	stream, err := step.Open(r)
-	if err != nil {
-		return err
+	sids, numbers, names, values := cells.Cols[0].Ints, cells.Cols[1].Ints, cells.Cols[2].Texts, cells.Cols[3].Texts
+	for i, pair := range pairs {
+		sids[i], numbers[i], names[i], values[i] = pair.sid, 0, pair.name, pair.value
+		if i > 0 && sids[i-1] == pair.sid {
+			numbers[i] = numbers[i-1] + 1
+		}
 	}
-	var mu sync.Mutex
-	takeAlone := func(b *chunk.Batch) error {
-		mu.Lock()
-		defer mu.Unlock()
-		return take(b)
-	}
-	return r.Drain(stream, func(read exec.Reader) func(int) error {
-		return func(part int) error { return read(part, takeAlone) }
-	})
-}
-
-// sidsOf returns the samples that have a cell in an array of regions, in order.
-func sidsOf(r *exec.Run, step *plan.Step) ([]int64, error) {
-	sids := map[int64]bool{}
-	err := readAll(r, step, func(b *chunk.Batch) error {
-		noteSids(sids, b)
-		return nil
-	})
-	return slices.Sorted(maps.Keys(sids)), err
-}
-
-func noteSids(sids map[int64]bool, b *chunk.Batch) {
-	for from := 0; from < b.Len; from = runEnd(b, from, region.Sid) {
-		sids[b.Cols[region.Sid].Int(from)] = true
-	}
-}
-
-// planSids plans what [sidsOf] reads.
-func planSids(regions plan.Node) *plan.Step {
-	return plan.Input(regions, plan.Request{Columns: regions.Shape().Set(region.Sid)})
+	return exec.Of(cells)
 }

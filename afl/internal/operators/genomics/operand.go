@@ -20,6 +20,8 @@ import (
 // operand is an argument that is an array of regions.
 type operand struct {
 	node plan.Node
+	// tree is the argument as it was bound, which knows its samples.
+	tree *bind.Tree
 	// nodeShape is kept because operators make their shapes of it. Asking the node each
 	// time would take time exponential in their nesting.
 	nodeShape plan.Shape
@@ -37,11 +39,11 @@ type operand struct {
 var regionDims = plan.ShapeOf(array.RegionSchema(nil)).Dims()
 
 func bindOperand(c *bind.Call, n syntax.Node) (operand, error) {
-	node, err := c.Array(n)
+	tree, err := c.Operand(n)
 	if err != nil {
 		return operand{}, err
 	}
-	shape := node.Shape()
+	shape := tree.Node.Shape()
 	if !slices.EqualFunc(shape.Dims(), regionDims, func(a, b plan.Column) bool { return a.Name == b.Name }) {
 		return operand{}, c.Errorf(n, sqlerr.TypeMismatch, "expected regions, with the dimensions [sid; chr; left; right; strand; x]; %s has [%s]",
 			bind.Excerpt(n), strings.Join(shape.Names(plan.Span(0, shape.Rank)), "; ")).
@@ -51,7 +53,7 @@ func bindOperand(c *bind.Call, n syntax.Node) (operand, error) {
 	if err != nil {
 		return operand{}, err
 	}
-	return operand{node: node, nodeShape: shape, operator: c.Syntax.Name, text: bind.Excerpt(n), labels: labels}.relocated(c, n)
+	return operand{node: tree.Node, tree: tree, nodeShape: shape, operator: c.Syntax.Name, text: bind.Excerpt(n), labels: labels}.relocated(c, n)
 }
 
 // bindFirst checks the number of arguments, and binds the first.

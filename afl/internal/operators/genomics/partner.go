@@ -8,6 +8,9 @@ import (
 // An operator that pairs gives A's columns, then these of B, then B's attributes, then the distance.
 var partnerDims = []int{region.Sid, region.Left, region.Right, region.Strand}
 
+// partnerPrefix starts the names of the columns that come from B.
+const partnerPrefix = "b_"
+
 // distanceSource stands for the distance among the columns of B.
 const distanceSource = -1
 
@@ -16,7 +19,7 @@ func pairedShape(a, b operand, optional bool) plan.Shape {
 	var columns []plan.Column
 	for _, c := range append(partnerDims, plan.Span(region.Rank, b.width())...) {
 		column := b.column(c).AsAttribute()
-		column.Name, column.Qualifiers = "b_"+column.Name, nil
+		column.Name, column.Qualifiers = partnerPrefix+column.Name, nil
 		column.DefaultName, column.Displaced = "", ""
 		columns = append(columns, column)
 	}

@@ -6,6 +6,7 @@ import (
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/genome/region"
 )
 
@@ -15,9 +16,9 @@ func init() {
 		Help: "Pairs each region with the nearest of the others, or the k nearest, as region_join does. A region with none stays, with nulls. " +
 			"All that tie are kept; ties:'first' keeps only the first by position at each distance. " +
 			"A side, which follows the region's strand, passes over those wholly on the other side. " + strandHelp,
-		Example:  withExamples("region_closest(PEAKS, GENES, ties:'first')"),
+		Example:  "region_closest(example(peaks), example(genes), ties:'first')",
 		Keywords: []string{"k", "ties", "side", "strand"},
-		Traits:   withinSamples(30, region.Sid, region.Chr),
+		Traits:   withinSamples(30, region.Sid, region.Chr).WithPartners(traits.Second),
 		Bind:     bindClosest,
 	})
 }

@@ -17,7 +17,7 @@ func init() {
 		Signature: "region_complement(regions, sizes)",
 		Help: "For each sample that has a region, gives the stretches of the chromosomes in sizes that it does not cover, with their length. " +
 			"Sizes is a loaded chrom.sizes file.",
-		Example: withExamples("region_complement(PEAKS, SIZES)"),
+		Example: "region_complement(example(peaks), example(sizes))",
 		Traits:  withinSamples(10, region.Sid),
 		Bind: func(c *bind.Call) (plan.Node, error) {
 			a, err := bindFirst(c, 2, 2)

@@ -19,12 +19,12 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_cover(regions, min [, max], aggregate... [, variant:'flat' or 'summit'] [, strand:'same'])",
+		Signature: "region_cover(regions, min [, max], aggregate... [, variant:'flat' or 'summit'] [, strand:'same'] [, by:(name, ...)])",
 		Help: "Gives, as sample 1, the longest stretches where the depth over all samples is from min to max, with the greatest depth " +
 			"as accumulation and aggregates over the regions that overlap them. 'flat' widens each stretch to the span of those regions. " +
-			"'summit' gives only the runs that are deeper than both their neighbours. With strand:'same', each of +, - and . piles up apart.",
-		Example:  withExamples("region_cover(PEAKS, 2, max(score))"),
-		Keywords: []string{"variant", "strand"},
+			"'summit' gives only the runs that are deeper than both their neighbours. With strand:'same', each of +, - and . piles up apart. " + byHelp,
+		Example:  "region_cover(example(peaks), 2, max(score))",
+		Keywords: append([]string{"variant", "strand"}, groupKeywords...),
 		Traits:   acrossSamples(traits.Cost{Nanos: 25, Blocking: true}),
 		Bind:     bindCover,
 	})
@@ -74,10 +74,20 @@ func bindCover(c *bind.Call) (_ plan.Node, err error) {
 		return nil, err
 	}
 	n.summits = variant == "summit"
+	var span agg.List
 	if variant == "flat" {
-		return n.flattened(c, aggregates)
+		if span, err = bindSpan(c); err != nil {
+			return nil, err
+		}
 	}
-	return n.withAggregates(aggregates), nil
+	return bindPooling(c, n.a, func(a operand, _ *sampleGroups) plan.Node {
+		over := n
+		over.a = a
+		if span != nil {
+			return over.flattened(aggregates, span)
+		}
+		return over.withAggregates(aggregates)
+	})
 }
 
 // coverDepth returns how deeply calls of region_cover are nested in an array's expression.
@@ -113,15 +123,16 @@ func (n cover) withAggregates(aggregates agg.List) plan.Node {
 	return plan.Select(mapped, n.a.resultShape(n.Shape().Attrs(), aggregates.Results()), columns)
 }
 
-// flattened finds each stretch's span as two more aggregates, and moves the stretch there.
-func (n cover) flattened(c *bind.Call, aggregates agg.List) (plan.Node, error) {
-	span, err := agg.BindAll(c, plan.Shape{Columns: regionDims}, []syntax.Node{
+// bindSpan returns the aggregates that find the span of some regions.
+func bindSpan(c *bind.Call) (agg.List, error) {
+	return agg.BindAll(c, plan.Shape{Columns: regionDims}, []syntax.Node{
 		&syntax.Call{Name: "min", Args: []syntax.Node{&syntax.Name{Name: "left"}}},
 		&syntax.Call{Name: "max", Args: []syntax.Node{&syntax.Name{Name: "right"}}},
 	})
-	if err != nil {
-		return nil, err
-	}
+}
+
+// flattened finds each stretch's span as two more aggregates, and moves the stretch there.
+func (n cover) flattened(aggregates, span agg.List) plan.Node {
 	spanned := n.a.over(n.withAggregates(slices.Concat(aggregates, span)))
 	width := spanned.width() - len(span)
 	moved := perRegion{
@@ -133,7 +144,7 @@ func (n cover) flattened(c *bind.Call, aggregates agg.List) (plan.Node, error) {
 			return len(a.Lefts), nil
 		},
 	}
-	return plan.Select(moved, n.a.resultShape(n.Shape().Attrs(), aggregates.Results()), plan.Span(0, width)), nil
+	return plan.Select(moved, n.a.resultShape(n.Shape().Attrs(), aggregates.Results()), plan.Span(0, width))
 }
 
 func (n cover) Push(c where.Condition) (plan.Node, bool) {

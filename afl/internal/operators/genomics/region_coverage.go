@@ -16,7 +16,7 @@ func init() {
 		Signature: "region_coverage(reference, regions [, strand:rule] [, count:name])",
 		Help: "As region_map, and after the count gives the bases of the reference region that the sample has covered, " +
 			"its length, and the fraction covered, which is null for a length of 0. " + countHelp + " " + strandHelp,
-		Example:  withExamples("region_coverage(GENES, PEAKS)"),
+		Example:  "region_coverage(example(genes), example(peaks))",
 		Keywords: []string{"strand", "count"},
 		Traits:   mappingTraits(traits.None),
 		Bind:     bindCoverage,

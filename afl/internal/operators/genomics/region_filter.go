@@ -16,7 +16,7 @@ func init() {
 		Signature: "region_filter(regions, others [, invert:true] [, fraction:f] [, strand:rule])",
 		Help: "Keeps the regions that overlap any of the others, or with invert those that overlap none. " +
 			"With a fraction, an overlap counts only if it covers that much of the region by itself. " + strandHelp,
-		Example:  withExamples("region_filter(PEAKS, GENES, invert:true)"),
+		Example:  "region_filter(example(peaks), example(genes), invert:true)",
 		Keywords: []string{"invert", "fraction", "strand"},
 		Traits:   traits.Traits{Purity: traits.Pure, RowByRow: traits.First, Division: traits.CellByCell{}, Cost: traits.Cost{Nanos: 15}, Samples: traits.First},
 		Bind:     bindFilter,

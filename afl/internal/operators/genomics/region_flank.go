@@ -10,7 +10,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_flank(regions, before, after [, sizes])",
 		Help:      "Gives the bases just before and just after each region, as two regions with its attributes. Empty ones are left out. " + sidesHelp,
-		Example:   withExamples("region_flank(GENES, 200, 0, SIZES)"),
+		Example:   "region_flank(example(genes), 200, 0, example(sizes))",
 		Traits:    withinSamples(30, region.Sid, region.Chr),
 		Bind:      func(c *bind.Call) (plan.Node, error) { return bindWidening(c, addFlanks) },
 	})

@@ -13,11 +13,11 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_histogram(regions [, strand:'same'])",
+		Signature: "region_histogram(regions [, strand:'same'] [, by:(name, ...)])",
 		Help: "Gives the longest runs of equal, positive depth over all samples, as sample 1 with the depth as accumulation. " +
-			"With strand:'same', each of +, - and . piles up apart.",
-		Example:  withExamples("region_histogram(PEAKS)"),
-		Keywords: []string{"strand"},
+			"With strand:'same', each of +, - and . piles up apart. " + byHelp,
+		Example:  "region_histogram(example(peaks))",
+		Keywords: append([]string{"strand"}, groupKeywords...),
 		Traits: traits.Traits{
 			Purity: traits.Pure, Decomposes: true,
 			Division: traits.Sweep{Track: region.Chr, StateKey: changesKey}, Cost: traits.Cost{Nanos: 25, Blocking: true},
@@ -38,7 +38,10 @@ func bindHistogram(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	apart, err := bindStrandsApart(c)
-	return histogram{a, apart}, err
+	if err != nil {
+		return nil, err
+	}
+	return bindPooling(c, a, func(a operand, _ *sampleGroups) plan.Node { return histogram{a, apart} })
 }
 
 func (n histogram) Shape() plan.Shape {

@@ -10,7 +10,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_intersect(regions, others [, strand:rule])",
 		Help:      "Gives the part that each region shares with each of the others that it overlaps, with the region's attributes. " + strandHelp,
-		Example:   withExamples("region_intersect(PEAKS, GENES)"),
+		Example:   "region_intersect(example(peaks), example(genes))",
 		Keywords:  []string{"strand"},
 		Traits:    withinSamples(30, region.Sid, region.Chr),
 		Bind: func(c *bind.Call) (plan.Node, error) {

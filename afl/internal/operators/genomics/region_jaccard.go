@@ -18,9 +18,9 @@ func init() {
 		Help: "Compares every sample of the first, sid, with every sample of the second, b_sid, each merged. " +
 			"Gives the bases in their intersection and in their union, the ratio as jaccard, and the number of pieces of the intersection. " +
 			"With strand:'same' + and - count apart, and regions on . do not count.",
-		Example:  withExamples("region_jaccard(PEAKS, PEAKS)"),
+		Example:  "region_jaccard(example(peaks), example(peaks))",
 		Keywords: []string{"strand"},
-		Traits:   traits.Traits{Purity: traits.Pure, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.First},
+		Traits:   traits.Traits{Purity: traits.Pure, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.First, Partners: traits.Second},
 		Bind:     bindJaccard,
 	})
 }

@@ -3,6 +3,7 @@ package genomics
 import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/genome/region"
 )
 
@@ -12,9 +13,9 @@ func init() {
 		Help: "Gives each region once for each of the others that overlaps it, or is at a distance of at most n. " +
 			"It gains the other's b_sid, b_left, b_right, b_strand and attributes, and the distance: " +
 			"0 for an overlap, else the gap plus 1. " + strandHelp,
-		Example:  withExamples("region_join(PEAKS, GENES, within:60)"),
+		Example:  "region_join(example(peaks), example(genes), within:60)",
 		Keywords: []string{"within", "strand"},
-		Traits:   withinSamples(30, region.Sid, region.Chr),
+		Traits:   withinSamples(30, region.Sid, region.Chr).WithPartners(traits.Second),
 		Bind:     bindJoin,
 	})
 }

@@ -21,7 +21,7 @@ func init() {
 		Help: "For each sample that has a region, gives every region of the reference (its samples pooled) with its attributes, " +
 			"the count of the sample's regions that overlap it, and aggregates over those, which are null where the count is 0. " +
 			countHelp + " " + strandHelp,
-		Example:  withExamples("region_map(GENES, PEAKS, max(score))"),
+		Example:  "region_map(example(genes), example(peaks), max(score))",
 		Keywords: []string{"strand", "count"},
 		Traits:   mappingTraits(traits.Second),
 		Bind:     bindMap,

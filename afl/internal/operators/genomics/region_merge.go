@@ -18,7 +18,7 @@ func init() {
 		Signature: "region_merge(regions, aggregate... [, gap:n] [, strand:'same'] [, count:name])",
 		Help: "Fuses each sample's regions that overlap, touch, or have at most n bases between them; a negative n demands that many shared bases. " +
 			"Gives the count of the regions fused, and aggregates over them. With strand:'same', each of +, - and . is fused apart. " + countHelp,
-		Example:  withExamples("region_merge(PEAKS, max(score), gap:10)"),
+		Example:  "region_merge(example(peaks), max(score), gap:10)",
 		Keywords: []string{"gap", "strand", "count"},
 		Traits:   withinSamples(30, region.Sid, region.Chr),
 		Bind:     bindMerge,

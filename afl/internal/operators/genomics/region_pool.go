@@ -12,13 +12,17 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_pool(regions)",
-		Help:      "Puts the regions of all samples into sample 1, without fusing any.",
-		Example:   withExamples("region_pool(PEAKS)"),
+		Signature: "region_pool(regions [, by:(name, ...)])",
+		Help:      "Puts the regions of all samples into sample 1, without fusing any. " + byHelp,
+		Example:   "region_pool(example(peaks))",
+		Keywords:  groupKeywords,
 		Traits:    acrossSamples(traits.Cost{Nanos: 80}),
 		Bind: func(c *bind.Call) (plan.Node, error) {
 			a, err := bindFirst(c, 1, 1)
-			return oneSample{a}, err
+			if err != nil {
+				return nil, err
+			}
+			return bindPooling(c, a, func(a operand, _ *sampleGroups) plan.Node { return oneSample{a} })
 		},
 	})
 }

@@ -13,7 +13,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_slop(regions, before, after [, sizes])",
 		Help:      "Widens each region by some bases on either side. " + sidesHelp,
-		Example:   withExamples("region_slop(GENES, 200, 50, SIZES)"),
+		Example:   "region_slop(example(genes), 200, 50, example(sizes))",
 		Traits:    withinSamples(30, region.Sid, region.Chr),
 		Bind: func(c *bind.Call) (plan.Node, error) {
 			return bindWidening(c, func(out *found, i int, w widened) { out.moved(i, w.outerLeft, w.outerRight) })

@@ -10,7 +10,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_subtract(regions, others [, strand:rule])",
 		Help:      "Gives the pieces of each region that none of the others covers, with the region's attributes. " + strandHelp,
-		Example:   withExamples("region_subtract(PEAKS, GENES)"),
+		Example:   "region_subtract(example(peaks), example(genes))",
 		Keywords:  []string{"strand"},
 		Traits:    withinSamples(30, region.Sid, region.Chr),
 		Bind: func(c *bind.Call) (plan.Node, error) {

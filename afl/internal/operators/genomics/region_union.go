@@ -21,7 +21,7 @@ func init() {
 		Signature: "region_union(first, second)",
 		Help: "Gives the samples of both, with the first's attributes. The second's match by name: missing ones are null and others are dropped. " +
 			"If the two have a sid in common, the second's sids are raised by the first's highest, with a notice.",
-		Example: withExamples("region_union(PEAKS, GENES)"),
+		Example: "region_union(example(peaks), example(genes))",
 		Traits:  traits.Whole,
 		Bind:    bindUnion,
 	})

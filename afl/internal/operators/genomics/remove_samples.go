@@ -19,7 +19,7 @@ func init() {
 		Signature: "remove_samples(dataset, predicate)",
 		Help: "Makes new versions of DATASET_RD and DATASET_MD, in one commit, without the samples that samples() would choose. " +
 			"Their sids are not used again. The count is of the regions removed.",
-		Example: withExamples("store_dataset(PEAKS, META, DS); remove_samples(DS, cell = 'k562'); scan(DS_RD)"),
+		Example: "store_dataset(example(peaks), DS); remove_samples(DS, cell = 'K562'); scan(DS_RD)",
 		Traits:  traits.Change,
 		Command: bindRemoveSamples,
 	})

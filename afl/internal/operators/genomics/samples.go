@@ -10,12 +10,12 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "samples(array, metadata, predicate)",
+		Signature: "samples(array [, metadata], predicate)",
 		Help: "Keeps the cells of the samples whose metadata satisfy the predicate. Names with spaces go in double quotes. " +
 			"A comparison holds if any of a name's values does, and against a number it is numeric. " +
-			"A sample without the name fails every comparison, and passes 'name is null'.",
-		Example: withExamples("samples(PEAKS, META, cell = 'k562')"),
-		Traits:  traits.Divided(traits.CellByCell{ProbesOthers: true}, traits.Cost{Nanos: 2}),
+			"A sample without the name fails every comparison, and passes 'name is null'. " + ownMetadataHelp,
+		Example: "samples(example(peaks), cell = 'HepG2')",
+		Traits:  traits.Divided(traits.CellByCell{ProbesOthers: true}, traits.Cost{Nanos: 2}).WithSamples(traits.First),
 		Bind:    bindSamples,
 	})
 }
@@ -28,19 +28,28 @@ type samples struct {
 }
 
 func bindSamples(c *bind.Call) (plan.Node, error) {
-	if err := c.Arity(3, 3); err != nil {
+	if err := c.Arity(2, 3); err != nil {
 		return nil, err
 	}
-	input, sid, err := bindWithSid(c, c.Args[0])
+	input, sid, all, err := bindSamplesOn(c, c.Args[0])
 	if err != nil {
 		return nil, err
 	}
-	md, err := bindMetadata(c, c.Args[1])
+	md, err := bindSecondAsMetadata(c, input, all, len(c.Args) == 3)
 	if err != nil {
 		return nil, err
 	}
-	criterion, err := bindCriterion(c, md, c.Args[2])
-	return samples{label: "samples " + c.Args[2].String(), input: input, sid: sid, criterion: criterion}, err
+	predicate := c.Args[len(c.Args)-1]
+	c.SetSamples(func() (bind.Samples, error) {
+		chosen, metadata := all, c.Written().Args[1]
+		chosen.Roster = callOf(c, c.Syntax.Name, all.Roster, metadata, predicate)
+		if chosen.Metadata == nil { // From here on it is known whose samples they are.
+			chosen.Metadata = metadata
+		}
+		return chosen, nil
+	})
+	criterion, err := bindCriterion(c, md, predicate)
+	return samples{label: "samples " + predicate.String(), input: input.Node, sid: sid, criterion: criterion}, err
 }
 
 func (n samples) Shape() plan.Shape { return n.input.Shape() }

@@ -21,11 +21,12 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "store_dataset(regions, metadata, name)",
-		Help:      "Stores the regions as NAME_RD and the metadata of their samples as NAME_MD, in one commit. An existing dataset gets a new version.",
-		Example:   withExamples("store_dataset(filter(PEAKS, sid = 2), META, KEPT); scan(KEPT_MD)"),
-		Traits:    traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 50}},
-		Command:   bindStoreDataset,
+		Signature: "store_dataset(regions [, metadata], name)",
+		Help: "Stores the regions as NAME_RD and the metadata of their samples as NAME_MD, in one commit. An existing dataset gets a new version. " +
+			ownMetadataHelp,
+		Example: "store_dataset(filter(example(peaks), sid = 2), KEPT); scan(KEPT_MD)",
+		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 50}},
+		Command: bindStoreDataset,
 	})
 }
 
@@ -55,15 +56,22 @@ func keepingSids(txn *store.Txn, name string, change func() (bind.Outcome, error
 }
 
 func bindStoreDataset(c *bind.Call) (*bind.Command, error) {
-	a, err := bindFirst(c, 3, 3)
+	a, err := bindFirst(c, 2, 3)
 	if err != nil {
 		return nil, err
 	}
-	md, err := bindMetadata(c, c.Args[1])
+	samples, err := a.tree.Samples(bind.Sid)
 	if err != nil {
 		return nil, err
 	}
-	name, arrays, err := datasetArrays(c, c.Args[2])
+	if samples.Metadata == nil { // The new dataset needs only a name for each sample.
+		samples.Metadata = callOf(c, "metadata", samples.Roster)
+	}
+	md, err := bindSecondAsMetadata(c, a.tree, samples, len(c.Args) == 3)
+	if err != nil {
+		return nil, err
+	}
+	name, arrays, err := datasetArrays(c, c.Args[len(c.Args)-1])
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +114,9 @@ func (n *notingSids) CanOrder(order exec.Order) bool { return plan.CanOrder(n.No
 func (n *notingSids) Plan(want plan.Request) *plan.Step {
 	note := func(in *chunk.Batch, emit exec.Emit) error {
 		n.mu.Lock()
-		noteSids(n.sids, in)
+		for from := range runsOf(in, region.Sid) {
+			n.sids[in.Cols[region.Sid].Int(from)] = true
+		}
 		n.mu.Unlock()
 		return emit(in)
 	}

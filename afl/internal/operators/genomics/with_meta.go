@@ -1,7 +1,6 @@
 package genomics
 
 import (
-	"slices"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -12,16 +11,18 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/genome/region"
 )
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "with_meta(array, metadata, name...)",
+		Signature: "with_meta(array [, metadata], name... [, on:b_sid])",
 		Help: "Appends the named metadata of each cell's sample, as strings, to any array with a sid. " +
-			"Several values are sorted and joined by commas, and none is null.",
-		Example: withExamples("with_meta(aggregate(PEAKS, count(*), sid), META, cell)"),
-		Traits:  traits.Divided(traits.CellByCell{ProbesOthers: true}, traits.Cost{Nanos: 2}),
-		Bind:    bindWithMeta,
+			"Several values are sorted and joined by commas, and none is null. With on:b_sid they are the partner's, as b_NAME. " + ownMetadataHelp,
+		Example:  "with_meta(aggregate(example(peaks), count(*), sid), cell)",
+		Keywords: []string{"on"},
+		Traits:   traits.Divided(traits.CellByCell{ProbesOthers: true}, traits.Cost{Nanos: 2}).WithSamples(traits.First),
+		Bind:     bindWithMeta,
 	})
 }
 
@@ -34,25 +35,56 @@ type withMeta struct {
 }
 
 func bindWithMeta(c *bind.Call) (plan.Node, error) {
-	var n withMeta
-	err := c.Arity(3, bind.Many)
+	if err := c.Arity(2, bind.Many); err != nil {
+		return nil, err
+	}
+	input, sid, samples, err := bindSamplesOn(c, c.Args[0])
 	if err != nil {
 		return nil, err
 	}
-	if n.input, n.sid, err = bindWithSid(c, c.Args[0]); err != nil {
-		return nil, err
-	}
-	if n.md, err = bindMetadata(c, c.Args[1]); err != nil {
-		return nil, err
-	}
-	n.shape = n.input.Shape().Clone()
-	for _, arg := range c.Args[2:] {
-		name, ok := arg.(*syntax.Name)
-		if !ok {
-			return nil, c.Misuse(arg, `expected a metadata name, such as cell or "File format"; got %s`, bind.Excerpt(arg))
+	args, hasMetadata := c.Args[1:], isMetadataArray(c, c.Args[1])
+	if hasMetadata {
+		if err := c.Arity(3, bind.Many); err != nil {
+			return nil, err
 		}
-		n.names = append(n.names, metadataName(name))
-		n.shape.Columns = append(n.shape.Columns, plan.Column{Name: metadataName(name), Type: array.String, Nullable: true})
+		args = args[1:]
+	}
+	md, err := bindSecondAsMetadata(c, input, samples, hasMetadata)
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(args))
+	for i, arg := range args {
+		if names[i], err = bindMetadataName(c, arg); err != nil {
+			return nil, err
+		}
+	}
+	// A partner's metadata are named as its other columns are: b_cell, for b_sid.
+	prefix, _, _ := strings.Cut(input.Node.Shape().Columns[sid].Name, bind.Sid)
+	if prefix != partnerPrefix {
+		prefix = ""
+	}
+	return newWithMeta(input.Node, sid, md, names, prefix), nil
+}
+
+// isMetadataArray tells the array of metadata from the first of their names.
+func isMetadataArray(c *bind.Call, n syntax.Node) bool {
+	name, isName := n.(*syntax.Name)
+	if !isName {
+		_, isLiteral := n.(*syntax.Literal)
+		return !isLiteral
+	}
+	if table, stored := c.Snapshot.Table(name.Name); stored && plan.ShapeOf(table.Schema).Index("value") >= 0 {
+		return true
+	}
+	_, isDerived := c.DerivedName(name)
+	return isDerived || c.IsGiven(n) || strings.HasSuffix(name.Name, region.MetadataOf("")) || strings.HasSuffix(name.Name, region.RegionsOf(""))
+}
+
+func newWithMeta(input plan.Node, sid int, md metadata, names []string, prefix string) withMeta {
+	n := withMeta{shape: input.Shape().Clone(), input: input, sid: sid, md: md, names: names}
+	for _, name := range names {
+		n.shape.Columns = append(n.shape.Columns, plan.Column{Name: prefix + name, Type: array.String, Nullable: true, OfSample: true})
 	}
 	named := n.shape.Disambiguated()
 	for i, column := range n.shape.Columns[:n.width()] { // the input's columns keep their names, even if those repeat
@@ -61,7 +93,7 @@ func bindWithMeta(c *bind.Call) (plan.Node, error) {
 		}
 	}
 	n.shape = named
-	return n, nil
+	return n
 }
 
 // width returns the number of the input's columns.
@@ -93,7 +125,7 @@ func (n withMeta) Plan(want plan.Request) *plan.Step {
 	step.Start = func(r *exec.Run) (_ exec.Stream, err error) {
 		values := make([]map[int64]string, len(wanted))
 		for i, name := range wanted {
-			if values[i], err = n.joinedValues(r, n.names[name], step.Inputs[1+i]); err != nil {
+			if values[i], err = n.md.joinedValues(r, n.names[name], step.Inputs[1+i], "with_meta"); err != nil {
 				return exec.Stream{}, err
 			}
 		}
@@ -111,32 +143,6 @@ func (n withMeta) Plan(want plan.Request) *plan.Step {
 		}), err
 	}
 	return step
-}
-
-// joinedValues runs the lookup of a name, and returns each sample's text.
-func (n withMeta) joinedValues(r *exec.Run, name string, lookup *plan.Step) (map[int64]string, error) {
-	const entryBytes = 96
-	memory, lists := r.Memory.Share(), map[int64][]string{}
-	err := readAll(r, lookup, func(b *chunk.Batch) error {
-		sids, values := &b.Cols[n.md.sid], &b.Cols[n.md.value]
-		bytes := 0
-		for i := range b.Len {
-			if !sids.IsNull(i) && !values.IsNull(i) {
-				lists[sids.Int(i)] = append(lists[sids.Int(i)], strings.Clone(values.Text(i)))
-				bytes += entryBytes + len(values.Text(i))
-			}
-		}
-		return insist(memory, int64(bytes), "with_meta", "the values of "+name)
-	})
-	if err == nil && len(lists) == 0 {
-		err = n.md.noteIfUnknown(r, name)
-	}
-	joined := make(map[int64]string, len(lists))
-	for sid, list := range lists {
-		slices.Sort(list)
-		joined[sid] = strings.Join(list, ",")
-	}
-	return joined, err
 }
 
 // lookUp fills dst with the value of each of n samples.

@@ -151,14 +151,18 @@ func (t *Tree) bindOperand(n syntax.Node) (*Tree, error) {
 		return nil, err
 	}
 	// An operator may bind its arguments in any order, and an array that is none of them too.
-	arguments := syntax.Operands(t.Syntax)
-	place := func(operand *Tree) int { return slices.Index(arguments, operand.Syntax) }
-	if place(operand) < 0 {
+	position := slices.Index(syntax.Operands(t.Syntax), n)
+	if position < 0 {
 		if operand.Reads != nil {
 			t.Consults = append(t.Consults, *operand.Reads)
 		}
 		return operand, nil
 	}
+	if operand.Syntax != n {
+		t.adopt(position, operand)
+	}
+	arguments := syntax.Operands(t.Syntax)
+	place := func(operand *Tree) int { return slices.Index(arguments, operand.Syntax) }
 	at, isRepeat := slices.BinarySearchFunc(t.Operands, operand, func(a, b *Tree) int { return place(a) - place(b) })
 	if !isRepeat {
 		t.Operands = slices.Insert(t.Operands, at, operand)

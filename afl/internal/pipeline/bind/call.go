@@ -43,6 +43,18 @@ func (c *Call) Array(n syntax.Node) (plan.Node, error) {
 	return operand.Node, nil
 }
 
+// Operand is [Call.Array] for an operator that needs to know more of the argument than its cells.
+func (c *Call) Operand(n syntax.Node) (*Tree, error) { return c.tree.bindOperand(n) }
+
+// Written returns the call with the operands that have been supplied to it so far.
+func (c *Call) Written() *syntax.Call { return c.tree.Syntax.(*syntax.Call) }
+
+// IsGiven reports whether cells have been put in the place of an argument, as by [Tree.Over].
+func (c *Call) IsGiven(n syntax.Node) bool {
+	_, isGiven := c.tree.inputs[n]
+	return isGiven
+}
+
 // Operands returns the arrays among the arguments that have been bound so far.
 func (c *Call) Operands() []*Tree { return c.tree.Operands }
 

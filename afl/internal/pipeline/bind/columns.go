@@ -59,8 +59,8 @@ func metadataHint(shape plan.Shape, name *syntax.Name) string {
 			dataset = prefix
 		}
 	}
-	return fmt.Sprintf("If %s is metadata, choose by it with samples(%s, %s, %[1]s = ...), or make it an attribute with with_meta.",
-		name, region.RegionsOf(dataset), region.MetadataOf(dataset))
+	return fmt.Sprintf("If %s is metadata, choose by it with samples(%s, %[1]s = ...), or make it an attribute with with_meta.",
+		name, region.RegionsOf(dataset))
 }
 
 // noteDisplaced raises a doubt if a name finds an input's attribute, while the column that an operator

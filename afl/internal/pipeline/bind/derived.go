@@ -18,6 +18,8 @@ type Derived interface {
 	Read(name *syntax.Name, withStates bool) (plan.Node, error)
 	// Source returns what stands for a name in a continuous expression, if it is that of a stream or a transform.
 	Source(name *syntax.Name) (node plan.Node, ok bool)
+	// Definition binds the expression of a view over arrays. It returns nil for any other object.
+	Definition(name *syntax.Name) (*Tree, error)
 	// List returns the 'streams' or the 'views'.
 	List(what string) (plan.Node, error)
 }

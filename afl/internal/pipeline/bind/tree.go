@@ -15,6 +15,7 @@ import (
 // each alias and each name, whereas the plan nodes of several levels may have been fused into one.
 // It never changes once binding has returned it.
 type Tree struct {
+	// Syntax is what was written, with any operands that it left out written in: see [Call.Supply].
 	Syntax syntax.Node
 	// Node gives the cells. For a statement that gives none it is nil, and Command is set.
 	Node    plan.Node
@@ -33,8 +34,11 @@ type Tree struct {
 
 	// decomposer is set if the decomposition is not that of Node.
 	decomposer func(plan.Purpose) (plan.Decomposition, bool)
-	binder     *Binder
-	inputs     map[syntax.Node]Input
+	// findSamples is set by [Call.SetSamples], and samples keeps what [Tree.Samples] found.
+	findSamples func() (Samples, error)
+	samples     *Samples
+	binder      *Binder
+	inputs      map[syntax.Node]Input
 	// withStates means that an operator at or above this level combines, so that views must give their states too.
 	withStates bool
 }

@@ -151,6 +151,9 @@ func (e *Expr) Remap(to func(index int) int) *Expr {
 // String returns e as it was written.
 func (e *Expr) String() string { return e.source.String() }
 
+// Syntax returns what e was bound from.
+func (e *Expr) Syntax() syntax.Node { return e.source }
+
 // ColumnRef returns the expression that is just a column.
 func ColumnRef(c Column) *Expr { return columnRef(c, &syntax.Name{Name: c.Name, At: nowhere}) }
 

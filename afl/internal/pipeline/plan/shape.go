@@ -30,6 +30,8 @@ type Column struct {
 	Computed bool
 	// CopiesDimension marks an attribute that only repeats the dimension of its name, as after apply(A, sid, sid).
 	CopiesDimension bool
+	// OfSample marks an attribute that describes the cell's sample, as those of with_meta do.
+	OfSample bool
 	// Inherited marks an attribute of a reference, which a result only repeats for each sample.
 	Inherited bool
 	// DefaultName is set on a column that an operator adds and that may go by another name: count, for count_2.

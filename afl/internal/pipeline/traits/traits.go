@@ -50,6 +50,11 @@ type Traits struct {
 
 	// Samples is the operands whose samples are those of the result: a sid means the same in both.
 	Samples Operands
+	// ChoosesSamples means that it may drop cells for their sid or their place, as limit does. Its result then stands
+	// only for the samples that are left. Otherwise it stands for all of its operand's, even those that it leaves no cell.
+	ChoosesSamples bool
+	// Partners is the operand whose samples the result numbers as b_sid.
+	Partners Operands
 }
 
 // The traits that many operators share.
@@ -73,6 +78,24 @@ func Divided(division Division, cost Cost) Traits {
 	return Traits{Purity: Pure, Division: division, Cost: cost, Samples: All}
 }
 
+// ChoosingSamples returns t with [Traits.ChoosesSamples] set.
+func (t Traits) ChoosingSamples() Traits {
+	t.ChoosesSamples = true
+	return t
+}
+
+// WithSamples returns t with the given [Traits.Samples].
+func (t Traits) WithSamples(of Operands) Traits {
+	t.Samples = of
+	return t
+}
+
+// WithPartners returns t with the given [Traits.Partners].
+func (t Traits) WithPartners(of Operands) Traits {
+	t.Partners = of
+	return t
+}
+
 // Declared reports whether the traits that have no default are set.
 func (t Traits) Declared() bool { return t.Purity != 0 && t.Division != nil }
 
@@ -93,6 +116,8 @@ func (t Traits) String() string {
 	add(t.Endless, "endless")
 	add(true, t.Division, "; ", t.Cost)
 	add(t.Samples != None, "samples of ", t.Samples)
+	add(t.ChoosesSamples, "chooses samples")
+	add(t.Partners != None, "partners of ", t.Partners)
 	return strings.Join(words, "; ")
 }
 

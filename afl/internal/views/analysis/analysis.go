@@ -36,6 +36,7 @@ func Analyse(s *catalogue.Snapshot, b *bind.Binder, o *catalogue.Object, express
 	if err != nil {
 		return err
 	}
+	expression = whole.Syntax // It names every array that the view depends on, even those that the user left out.
 	shape := whole.Node.Shape()
 	o.Text, o.Split, o.Attrs = expression.String(), catalogue.Split{}, catalogue.AttributesOf(shape.Pick(StreamedColumns(shape)))
 	a := &analyser{Snapshot: s, o: o}

@@ -73,6 +73,15 @@ func (reader *Reader) Source(name *syntax.Name) (plan.Node, bool) {
 	return analysis.Placeholder(reader.Catalogue, catalogue.Ref{Name: name.Name}), true
 }
 
+// Definition implements [bind.Derived].
+func (reader *Reader) Definition(name *syntax.Name) (*bind.Tree, error) {
+	o := reader.ByName[name.Name]
+	if o.Kind != catalogue.View || o.Streamed {
+		return nil, nil
+	}
+	return reader.Binder(o).Array(o.Root())
+}
+
 // ErrNotKept is the error of a query that reads a stream which does not retain its rows.
 func ErrNotKept(n syntax.Node) error {
 	return sqlerr.At(n.Pos(), sqlerr.WrongObjectKind, "%s is a stream that keeps no rows, so a query cannot read it", n).
