@@ -43,7 +43,9 @@ Formats: ` + strings.Join(export.Names(), ", ") + ".",
 	flags.BoolVar(&c.options.PerSample, "per-sample", false, "write a folder with a region file and a .meta file for each sample")
 	flags.BoolVar(&c.options.Header, "header", false, "start a file of regions with a # line that names its columns")
 	flags.StringVar(&c.options.Metadata, "meta", "", "take the samples' names and metadata from `ARRAY` (default: the query's dataset)")
-	flags.StringVar(&c.options.Value, "value", "", "the `ATTRIBUTE` to write as bedGraph, matrix or npy")
+	flags.StringVar(&c.options.Value, "value", "", "the `ATTRIBUTE` to write as bedGraph, matrix, mtx or npy")
+	flags.StringVar(&c.options.Fill, "fill", "", "in a matrix, write `TEXT` such as 0 or NA where a sample has no value")
+	flags.StringVar(&c.options.ColumnData, "coldata", "", "also write `FILE`, with the metadata of each column of the matrix")
 	flags.BoolVar(&c.options.GuardFormulas, "guard-formulas", false, "in csv, tsv and matrix, put ' before text that a spreadsheet would run")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(export.Names(), cobra.ShellCompDirectiveNoFileComp))
 	return cmd

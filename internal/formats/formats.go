@@ -4,6 +4,10 @@
 // A source cuts its file into pieces and reads them on all cores. Whoever scans it turns each batch
 // into bytes on the core that made the batch, and gets those bytes in the order of the file. So the
 // values, the notices and the first error are the same on any number of cores.
+//
+// A batch of regions has the columns that package region names, from Sid to X, and then the features.
+// Its chr and strand are strings. The other coordinates are usually int64, but a query may have put
+// attributes of any type in their places, so a sink that computes with them checks their types.
 package formats
 
 import (

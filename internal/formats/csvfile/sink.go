@@ -10,92 +10,68 @@ import (
 	"arrayd/internal/formats/pgtext"
 )
 
-// pieceBytes is about the size in memory of the rows that one goroutine turns into lines.
-const pieceBytes = 512 << 10
+// Heading is a column of a table that is written.
+type Heading struct {
+	Name string
+	// Null is written for each of the column's nulls.
+	Null string
+}
 
-// sink gathers rows into pieces, which are turned into lines on all cores and written in order.
-type sink struct {
-	out   io.Writer
+type lineEncoder struct {
 	style delimited.Style
-
-	filling      *linesPiece
-	fillingBytes int
-	// spare has the pieces that are not in use. Their number bounds how far the rows get ahead of out.
-	spare chan *linesPiece
-	// lastWritten gives the first error so far, once the latest piece has been written.
-	lastWritten chan error
+	// nulls has the cell that stands for a null in each column, quoted if it must be.
+	nulls [][]byte
 }
 
-type linesPiece struct {
-	rows  chunk.Batch
-	lines []byte
-	// err is the first error up to the piece's last use.
-	err error
-}
-
-// NewSink returns a sink that writes a header and a line for each row.
+// NewSink returns a sink that writes a header and a line for each row. A null is an empty cell.
 func NewSink(out io.Writer, columns []formats.Column, style delimited.Style) formats.Sink {
-	s := &sink{out: out, style: style, filling: new(linesPiece), spare: make(chan *linesPiece, formats.Cores()+1), lastWritten: make(chan error, 1)}
-	for range formats.Cores() {
-		s.spare <- new(linesPiece)
+	headings := make([]Heading, len(columns))
+	for c, column := range columns {
+		headings[c].Name = column.Name
 	}
-	s.lastWritten <- nil
+	return NewHeadedSink(out, headings, style)
+}
+
+// NewHeadedSink is [NewSink] for columns that each say how their nulls are written.
+func NewHeadedSink(out io.Writer, headings []Heading, style delimited.Style) formats.Sink {
+	e := &lineEncoder{style: style, nulls: make([][]byte, len(headings))}
+	unguarded := delimited.Style{Separator: style.Separator} // a null may be written as -1
 	var header []byte
-	for _, column := range columns {
-		header = append(style.Protect(append(header, column.Name...), len(header)), style.Separator)
+	for c, heading := range headings {
+		header = append(style.Protect(append(header, heading.Name...), len(header)), style.Separator)
+		if heading.Null != "" {
+			e.nulls[c] = unguarded.Protect([]byte(heading.Null), 0)
+		}
 	}
 	header[len(header)-1] = '\n'
-	s.filling.lines = header
-	return s
+	return formats.NewLineSink(out, string(header), e.appendLines)
 }
 
-func (s *sink) Write(rows *chunk.Batch) error {
-	s.filling.rows.Append(rows, 0, rows.Len)
-	s.fillingBytes += max(rows.Bytes(), 8*rows.Len*len(rows.Cols))
-	if s.fillingBytes >= pieceBytes {
-		s.startPiece()
-	}
-	return s.filling.err
-}
-
-func (s *sink) startPiece() {
-	piece, previous, written := s.filling, s.lastWritten, make(chan error, 1)
-	go func() {
-		piece.lines = s.appendLines(piece.lines, &piece.rows)
-		if piece.err = <-previous; piece.err == nil {
-			_, piece.err = s.out.Write(piece.lines)
-		}
-		written <- piece.err
-		piece.rows.Reset(len(piece.rows.Cols))
-		piece.lines = piece.lines[:0]
-		s.spare <- piece
-	}()
-	s.filling, s.fillingBytes, s.lastWritten = <-s.spare, 0, written
-}
-
-func (s *sink) appendLines(lines []byte, rows *chunk.Batch) []byte {
+func (e *lineEncoder) appendLines(lines []byte, rows *chunk.Batch) ([]byte, error) {
 	for i := range rows.Len {
 		for c := range rows.Cols {
-			if v := &rows.Cols[c]; !v.IsNull(i) {
-				lines = s.appendCell(lines, v, i)
+			if v := &rows.Cols[c]; v.IsNull(i) {
+				lines = append(lines, e.nulls[c]...)
+			} else {
+				lines = e.appendCell(lines, v, i)
 			}
-			lines = append(lines, s.style.Separator)
+			lines = append(lines, e.style.Separator)
 		}
 		lines[len(lines)-1] = '\n'
 	}
-	return lines
+	return lines, nil
 }
 
-func (s *sink) appendCell(line []byte, v *chunk.Vector, i int) []byte {
+func (e *lineEncoder) appendCell(line []byte, v *chunk.Vector, i int) []byte {
 	switch v.Type {
 	case array.Int64:
 		return pgtext.AppendInt(line, v.Int(i))
 	case array.Double:
 		return pgtext.AppendDouble(line, v.Float(i))
 	case array.String, array.Char:
-		return s.style.Protect(pgtext.Append(line, v, i), len(line))
+		return e.style.Protect(pgtext.Append(line, v, i), len(line))
 	case array.Bool:
-		if s.style.HasShortBools {
+		if e.style.HasShortBools {
 			break
 		}
 		if v.Int(i) != 0 {
@@ -104,9 +80,4 @@ func (s *sink) appendCell(line []byte, v *chunk.Vector, i int) []byte {
 		return append(line, "FALSE"...)
 	}
 	return pgtext.Append(line, v, i)
-}
-
-func (s *sink) Close() error {
-	s.startPiece()
-	return <-s.lastWritten
 }

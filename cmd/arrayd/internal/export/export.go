@@ -1,8 +1,8 @@
 // Package export writes a query's result as a file, or as a folder with a file per sample.
 //
-// Each format is one file that registers itself, and most hand the cells to a [formats.Sink]. Results stream,
-// and the server does any
-// sorting. Nothing that is read from the database is ever put into a query.
+// The formats themselves are in internal/formats. A file here registers one, and holds its job: the query
+// that gives its [formats.Sink] the right columns in the right order, the samples' names, and the files.
+// Results stream, and the server does any sorting. Nothing that is read from the database is ever put into a query.
 package export
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -20,10 +21,11 @@ import (
 	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/internal/description"
 	"arrayd/internal/formats"
+	"arrayd/internal/formats/regionsink"
 	"arrayd/internal/notice"
 )
 
-// Format is a way to write a result. It has one of write, writeAt and layout.
+// Format is a way to write a result. It has one of write and writeAt.
 type Format struct {
 	Name string
 	// endings are those of its files. The first is given to new ones.
@@ -31,13 +33,11 @@ type Format struct {
 	write   func(ctx context.Context, j *job, out io.Writer) error
 	// writeAt is write for a format that must seek.
 	writeAt func(ctx context.Context, j *job, out io.WriterAt) error
-	// layout arranges a region's attributes on its line.
-	layout func(j *job) (layout, error)
-	// describeFolder, if set, makes the format a folder's, and adds the files that are not samples.
-	describeFolder func(folder string, l layout) error
-	isBinary       bool
-	// isSignal marks a format of regions that gives each base one number.
-	isSignal bool
+	// regionText is set for the formats that have a line for each region, which can also be written as a folder.
+	regionText *regionsink.Format
+	isBinary   bool
+	// hasSampleColumns marks a matrix, and hasSideFiles a format that puts other files beside its own.
+	hasSampleColumns, hasSideFiles bool
 	// isBrief marks a format of regions that has no column for a summit, a thick part or blocks.
 	isBrief bool
 }
@@ -94,6 +94,10 @@ type Options struct {
 	Metadata string
 	// Value is the attribute to write in a format that has room for only one.
 	Value string
+	// Fill is what a matrix has where a sample has no value.
+	Fill string
+	// ColumnData is the file to make with the metadata of a matrix's columns, if any.
+	ColumnData string
 	// GuardFormulas keeps a spreadsheet from running text as a formula.
 	GuardFormulas bool
 }
@@ -101,10 +105,18 @@ type Options struct {
 // Check reports options that do not go together.
 func (o Options) Check() error {
 	switch {
-	case o.PerSample && o.Format.layout == nil:
+	case o.PerSample && o.Format.regionText == nil:
 		return fmt.Errorf("--per-sample needs a format of regions, such as bed; got %s", o.Format.Name)
-	case o.Header && (o.Format.layout == nil || o.Format.describeFolder != nil):
+	case o.Header && (o.Format.regionText == nil || !o.Format.regionText.IsBED):
 		return fmt.Errorf("--header is for BED and its kin; got %s", o.Format.Name)
+	case o.Fill != "" && o.Format != matrixFormat:
+		return fmt.Errorf("--fill is for the format matrix; got %s", o.Format.Name)
+	case o.ColumnData != "" && !o.Format.hasSampleColumns:
+		return fmt.Errorf("--coldata describes the columns of matrix or mtx; got %s", o.Format.Name)
+	case o.ColumnData != "" && isSamePath(o.ColumnData, o.Path):
+		return errors.New("--coldata and -o name the same file")
+	case o.Format.hasSideFiles && (o.Path == "" || outfile.IsSpecial(o.Path)):
+		return fmt.Errorf("%s is written as several files: give -o NAME%s", o.Format.Name, o.Format.endings[0])
 	case o.isFolder() && o.Path == "":
 		return errors.New("a file per sample needs a folder: give -o FOLDER")
 	case o.Format.isBinary && o.Path == "" && printable.IsTerminal(o.Stdout):
@@ -113,7 +125,15 @@ func (o Options) Check() error {
 	return nil
 }
 
-func (o Options) isFolder() bool { return o.PerSample || o.Format.describeFolder != nil }
+func isSamePath(a, b string) bool {
+	a, aErr := filepath.Abs(a)
+	b, bErr := filepath.Abs(b)
+	return aErr == nil && bErr == nil && a == b
+}
+
+func (o Options) isFolder() bool {
+	return o.PerSample || o.Format.regionText != nil && o.Format.regionText.IsFolder()
+}
 
 // job is one export.
 type job struct {
@@ -148,26 +168,29 @@ func (j *job) run(ctx context.Context, text string) error {
 		return outfile.Folder(j.Path, func(folder string) error { return j.writeSamples(ctx, folder) })
 	}
 	fill := func(out io.Writer) error {
-		switch {
-		case j.Format.layout != nil:
-			return j.writeRegions(ctx, out)
-		case j.Format.writeAt != nil:
+		if j.Format.writeAt != nil {
 			return j.writeThroughScratch(ctx, out)
 		}
 		return j.Format.write(ctx, j, out)
 	}
 	switch {
-	case strings.HasSuffix(j.Path, gzipEnding):
-		return outfile.Write(j.Path, func(out io.Writer) error { return compressed(out, fill) })
-	case j.Path != "" && j.Format.writeAt != nil && !outfile.IsSpecial(j.Path):
+	case j.Path != "" && j.Format.writeAt != nil && !strings.HasSuffix(j.Path, gzipEnding) && !outfile.IsSpecial(j.Path):
 		return outfile.Replace(j.Path, func(file *os.File) error { return j.Format.writeAt(ctx, j, file) })
 	case j.Path != "":
-		return outfile.Write(j.Path, fill)
+		return writeFile(j.Path, fill)
 	case printable.IsTerminal(j.Stdout):
 		return outfile.Buffered(printable.NewWriter(j.Stdout), fill)
 	default:
 		return outfile.Buffered(j.Stdout, fill)
 	}
+}
+
+// writeFile makes a file, which is compressed if its name says so.
+func writeFile(path string, fill func(io.Writer) error) error {
+	if strings.HasSuffix(path, gzipEnding) {
+		return outfile.Write(path, func(out io.Writer) error { return compressed(out, fill) })
+	}
+	return outfile.Write(path, fill)
 }
 
 // writeThroughScratch lets a format that must seek be compressed, or go to a pipe.
@@ -199,14 +222,8 @@ func (j *job) describe(ctx context.Context, text string) (err error) {
 	return err
 }
 
-// each runs a query and lends each of its rows to visit.
-func (j *job) each(ctx context.Context, query string, visit func(connect.Row) error) error {
-	rows, err := j.conn.Query(ctx, query)
-	if err != nil {
-		return err
-	}
-	return rows.Each(visit)
-}
+// absent is the place of an attribute or a dimension that the result lacks.
+const absent = -1
 
 // attribute returns the place of an attribute among the result's, or -1.
 func (j *job) attribute(name string) int {

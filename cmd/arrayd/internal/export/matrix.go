@@ -6,114 +6,128 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"os"
 	"strings"
 
+	"arrayd/array"
 	"arrayd/internal/formats"
-	"arrayd/internal/formats/csvfile"
 	"arrayd/internal/formats/delimited"
+	"arrayd/internal/formats/matrixfile"
+	"arrayd/internal/notice"
 )
 
-func init() { register(&Format{Name: "matrix", write: writeMatrix, isBrief: true}) }
+var matrixFormat = &Format{Name: "matrix", isBrief: true, hasSampleColumns: true}
 
-// A matrix is made of cells that have a region's coordinates, then the value, and then any name.
-const valueColumn = coordinateCount
+func init() {
+	matrixFormat.write = writeMatrix
+	register(matrixFormat)
+}
 
-// regionKey has the coordinates in which the cells of one row agree, in the order in which rows sort.
-var regionKey = []int{chrColumn, leftColumn, rightColumn, strandColumn, xColumn}
-
-// matrixBatchValues is about how many values go to the sink at once.
-const matrixBatchValues = 1 << 16
-
-// matrix has a row for each region and a column for each sample.
+// matrix is the export of one attribute with a column for each sample.
 type matrix struct {
 	*job
-	// value and name are places among the attributes. The name may be absent.
-	value, name int
-	samples     metadata
+	table matrixfile.Table
+	// features has the place of the value among the attributes, and then that of any name of the regions.
+	features  []int
+	valueType array.Type
+	across    matrixfile.Axis
+	// scratch holds the values until the columns are known.
+	scratch *os.File
 }
 
-func writeMatrix(ctx context.Context, j *job, out io.Writer) (err error) {
-	if err := j.relocate(ctx); err != nil {
+func writeMatrix(ctx context.Context, j *job, out io.Writer) error {
+	if j.hasColumn(partnerSid) && !j.hasColumn("chr") {
+		return writeSquare(ctx, j, out)
+	}
+	m, err := j.newRegionMatrix(ctx)
+	if err != nil {
 		return err
 	}
-	m := &matrix{job: j, name: j.attribute("name")}
-	if m.value, err = j.valueAttribute("count"); err != nil {
+	defer m.scratch.Close()
+	// First the cells are taken as they come. If the samples differ in their regions, the server sorts them.
+	aligned := matrixfile.NewAligned(m.scratch, m.valueType)
+	if err := m.receiveRegions(ctx, nil, m.features, func() formats.Sink { return aligned }); err != nil {
 		return err
+	}
+	columns := m.across.Arrange(aligned.Sids, m.table.RowHeadings())
+	m.tellOfAbsent(columns)
+	if aligned.HasGivenUp {
+		defer m.conn.Mute()() // the query has given its notices
+		err = m.receiveRegions(ctx, matrixfile.RegionKey, m.features, func() formats.Sink { return m.table.NewPivot(out, columns) })
+	} else {
+		sink := m.table.NewRegionSink(out, columns)
+		err = cmp.Or(aligned.WriteRows(sink, columns), sink.Close())
+	}
+	if err != nil {
+		return err
+	}
+	return m.writeColumnData(m.ColumnData, columns)
+}
+
+// newRegionMatrix prepares a matrix that has a row for each region.
+func (j *job) newRegionMatrix(ctx context.Context) (*matrix, error) {
+	if err := j.relocate(ctx); err != nil {
+		return nil, err
+	}
+	value, err := j.valueAttribute("count")
+	if err != nil {
+		return nil, err
 	}
 	if j.dimension("sid") == absent {
-		return errors.New("matrix needs regions with the dimension sid, as region_map gives" + j.sortAdvice())
+		return nil, errors.New(j.Format.Name + " needs regions with the dimension sid, as region_map gives" + j.sortAdvice())
 	}
-	if m.samples, _, err = j.readMetadata(ctx); err != nil {
-		return err
+	if err := j.checkRegions(); err != nil {
+		return nil, err
 	}
-	regions, err := j.withCoordinates()
-	if err != nil {
-		return err
+	m, err := j.newMatrix(ctx, value, "sid")
+	if name := j.attribute("name"); err == nil && name != absent {
+		m.features, m.table.HasNames = append(m.features, name), true
 	}
-	return m.write(ctx, regions, out)
+	return m, err
 }
 
-// write first takes the cells as they come. If the samples differ in their regions, it has the server sort them.
-func (m *matrix) write(ctx context.Context, regions string, out io.Writer) error {
-	scratch, err := formats.NewScratchFile()
-	if err != nil {
-		return err
+// newMatrix prepares a matrix of the attribute at a place. Its columns are the samples that the named column numbers.
+func (j *job) newMatrix(ctx context.Context, value int, sid string) (_ *matrix, err error) {
+	attribute := j.schema.Attrs[value]
+	m := &matrix{job: j, features: []int{value}, valueType: attribute.Type}
+	// What is never null, such as a count, is 0 where nothing was found. A mean or a score is unknown there.
+	m.table = matrixfile.Table{Style: j.styleOf(j.Path), Fill: j.Fill, ZeroesAbsent: attribute.NotNull && j.Fill == ""}
+	if m.across, err = j.axis(ctx, sid); err != nil {
+		return nil, err
 	}
-	defer scratch.Close()
-	var aligned *alignedSamples
-	err = m.conn.Receive(ctx, m.cellsOf(regions), func(received []formats.Column) (formats.Sink, error) {
-		aligned = newAlignedSamples(scratch, received)
-		return aligned, nil
-	})
-	if err != nil {
-		return err
-	}
-	sids := aligned.sortedSids()
-	header, style := m.header(sids), delimited.Style{Separator: '\t', GuardFormulas: m.GuardFormulas, HasShortBools: true}
-	if hasEnding(strings.TrimSuffix(m.Path, gzipEnding), ".csv") {
+	m.scratch, err = formats.NewScratchFile()
+	return m, err
+}
+
+// styleOf returns the style of a matrix, or of a table that goes with one.
+func (j *job) styleOf(path string) delimited.Style {
+	style := delimited.Style{Separator: '\t', GuardFormulas: j.GuardFormulas, HasShortBools: true}
+	if hasEnding(strings.TrimSuffix(path, gzipEnding), ".csv") {
 		style.Separator = ','
 	}
-	if !aligned.hasGivenUp {
-		sink := csvfile.NewSink(out, header, style)
-		return cmp.Or(aligned.writeTo(sink, sids), sink.Close())
-	}
-	defer m.conn.Mute()() // the query has given its notices
-	return m.conn.Receive(ctx, m.cellsOf(sortedBy(regions, regionKey)), func(received []formats.Column) (formats.Sink, error) {
-		return newPivot(csvfile.NewSink(out, header, style), received, len(header), sids), nil
-	})
+	return style
 }
 
-// cellsOf returns a query for just the columns that a matrix is made of. It takes attributes by their
-// places, since a result may repeat a name.
-func (m *matrix) cellsOf(regions string) string {
-	renames, columns := fmt.Sprintf("($%d, export_value)", m.value), "export_"+strings.Join(coordinateNames[:], ", export_")+", export_value"
-	switch m.name {
-	case absent:
-	case m.value:
-		return fmt.Sprintf("project(apply(cast(%s, %s), export_name, export_value), %s, export_name)", regions, renames, columns)
-	default:
-		renames, columns = fmt.Sprintf("%s, ($%d, export_name)", renames, m.name), columns+", export_name"
+// tellOfAbsent names the samples whose values are not the result's own.
+func (m *matrix) tellOfAbsent(samples []matrixfile.Sample) {
+	values := "left empty"
+	if m.table.ZeroesAbsent || m.Fill != "" {
+		values = cmp.Or(m.Fill, "0")
 	}
-	return fmt.Sprintf("project(cast(%s, %s), %s)", regions, renames, columns)
+	var texts []string
+	for _, sample := range samples {
+		if sample.IsAbsent {
+			texts = append(texts, fmt.Sprintf("the result has no cell of the sample %q, so its values are %s", sample.Name, values))
+		}
+	}
+	notice.TellFirst(m.Notices.Inform, texts)
 }
 
-// firstCoordinate counts the columns of [matrix.cellsOf] that come before a cell's own: the result's dimensions.
-func firstCoordinate(received []formats.Column) int {
-	return slices.IndexFunc(received, func(c formats.Column) bool { return c.Name == "export_chr" })
-}
-
-func (m *matrix) header(sids []string) (header []formats.Column) {
-	names := distinctNames{}
-	add := func(name, sid string) { header = append(header, formats.Column{Name: names.claim(name, sid)}) }
-	for _, name := range coordinateNames[:strandColumn+1] {
-		add(name, "")
+// writeColumnData writes the metadata of a matrix's columns, if it is given a path. It is called before
+// the matrix has its name, so that no matrix is left if this fails.
+func (m *matrix) writeColumnData(path string, columns []matrixfile.Sample) error {
+	if path == "" {
+		return nil
 	}
-	if m.name != absent {
-		add("name", "")
-	}
-	for _, sid := range sids {
-		add(m.samples.name(sid), sid)
-	}
-	return header
+	return writeFile(path, func(out io.Writer) error { return matrixfile.WriteSamples(out, columns, m.styleOf(path)) })
 }

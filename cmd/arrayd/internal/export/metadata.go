@@ -8,14 +8,11 @@ import (
 	"strings"
 
 	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/internal/formats"
+	"arrayd/internal/formats/matrixfile"
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/lex"
 )
-
-type pair struct{ name, value string }
-
-// metadata holds each sample's pairs, sorted, by the text of its sid.
-type metadata map[string][]pair
 
 // findMetadata returns the array that describes the result's samples, or "" if there is none.
 func (j *job) findMetadata(ctx context.Context) (string, error) {
@@ -40,7 +37,7 @@ func (j *job) findMetadata(ctx context.Context) (string, error) {
 }
 
 // readMetadata also reports whether the query is the whole of the dataset that the metadata is of.
-func (j *job) readMetadata(ctx context.Context) (samples metadata, isWhole bool, err error) {
+func (j *job) readMetadata(ctx context.Context) (samples formats.Samples, isWhole bool, err error) {
 	source, err := j.findMetadata(ctx)
 	if err != nil || source == "" {
 		return nil, false, err
@@ -54,45 +51,41 @@ func (j *job) readMetadata(ctx context.Context) (samples metadata, isWhole bool,
 	if sid < 0 {
 		return nil, false, fmt.Errorf("%s is not a dataset's metadata: it has no sid", source)
 	}
-	samples = metadata{}
+	pairs := map[string][]formats.Pair{}
 	err = rows.Each(func(row connect.Row) error {
 		key := string(row[sid])
-		samples[key] = append(samples[key], pair{string(row[len(row)-2]), string(row[len(row)-1])})
+		pairs[key] = append(pairs[key], formats.Pair{Name: string(row[len(row)-2]), Value: string(row[len(row)-1])})
 		return nil
 	})
-	for _, pairs := range samples {
-		slices.SortFunc(pairs, func(a, b pair) int { return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.value, b.value)) })
+	samples = formats.Samples{}
+	for key, metadata := range pairs {
+		slices.SortFunc(metadata, func(a, b formats.Pair) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value)) })
+		samples[key] = formats.Sample{Name: nameIn(metadata), Metadata: metadata}
 	}
 	return samples, j.query == "scan("+strings.TrimSuffix(source, "_MD")+"_RD)", err
 }
 
-// name returns what a sample is called. A name that the user gave it comes before its file's.
-func (m metadata) name(sid string) string {
-	var ofFile string
-	for _, p := range m[sid] {
-		if p.name != "sample" || p.value == "" {
-			continue
-		}
-		isItsFile := func(file pair) bool {
-			stem, _ := regionfile.SplitName(file.value)
-			return file.name == "file" && stem == p.value
-		}
-		if !slices.ContainsFunc(m[sid], isItsFile) {
-			return p.value
-		}
-		ofFile = cmp.Or(ofFile, p.value)
-	}
-	return cmp.Or(ofFile, "sample_"+sid)
+// axis returns what is known of the samples that a column numbers.
+func (j *job) axis(ctx context.Context, _ string) (matrixfile.Axis, error) {
+	samples, _, err := j.readMetadata(ctx)
+	return matrixfile.Axis{Samples: samples}, err
 }
 
-// distinctNames keeps samples' names apart, also where letter case does not count.
-type distinctNames map[string]bool
-
-// claim returns name, with the sid added if it is taken.
-func (taken distinctNames) claim(name, sid string) string {
-	for taken[strings.ToLower(name)] {
-		name += "_" + sid
+// nameIn returns what a sample is called, or "". A name that the user gave it comes before its file's.
+func nameIn(metadata []formats.Pair) string {
+	var ofFile string
+	for _, p := range metadata {
+		if p.Name != "sample" || p.Value == "" {
+			continue
+		}
+		isItsFile := func(file formats.Pair) bool {
+			stem, _ := regionfile.SplitName(file.Value)
+			return file.Name == "file" && stem == p.Value
+		}
+		if !slices.ContainsFunc(metadata, isItsFile) {
+			return p.Value
+		}
+		ofFile = cmp.Or(ofFile, p.Value)
 	}
-	taken[strings.ToLower(name)] = true
-	return name
+	return ofFile
 }

@@ -1,4 +1,4 @@
-package export
+package matrixfile
 
 import (
 	"cmp"
@@ -11,24 +11,24 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/formats"
+	"arrayd/internal/genome/region"
 )
 
 // mostAlignedRegions bounds the regions that are held in memory. A larger matrix is sorted by the server.
 const mostAlignedRegions = 1 << 22
 
-// alignedSamples is a sink that tries to make a matrix without a sort.
+// Aligned is a sink that tries to make a matrix without a sort.
 //
 // The samples of a map all have the same regions, in the same order. Each sample's values on a
 // chromosome are then a column of the matrix as they come. So the regions are kept once, in memory,
 // and the values in a temporary file. If a sample turns out to have other regions, or they are out
 // of order, the sink gives up, and only goes on noting which samples there are.
-type alignedSamples struct {
-	// hasGivenUp is set if the cells must be sorted after all.
-	hasGivenUp bool
-	// sids has each sample's sid by its text.
-	sids map[string]array.Value
+type Aligned struct {
+	// HasGivenUp is set if the cells must be sorted after all.
+	HasGivenUp bool
+	// Sids has the samples that have any cell.
+	Sids Sids
 
-	skipped     int
 	valueType   array.Type
 	chromosomes map[string]*alignedChromosome
 	regions     int
@@ -63,32 +63,22 @@ type extent struct {
 }
 
 // regionColumns has the coordinates that tell the regions of a chromosome apart, in the order in which they sort.
-var regionColumns = regionKey[1:]
+var regionColumns = RegionKey[1:]
 
-func newAlignedSamples(scratch *os.File, received []formats.Column) *alignedSamples {
-	a := &alignedSamples{scratch: scratch, skipped: firstCoordinate(received), sids: map[string]array.Value{}, chromosomes: map[string]*alignedChromosome{}}
-	a.valueType = received[a.skipped+valueColumn].Type
-	return a
+// NewAligned returns a sink for values of the given type. It keeps them in scratch, which is empty.
+func NewAligned(scratch *os.File, valueType array.Type) *Aligned {
+	return &Aligned{scratch: scratch, valueType: valueType, Sids: Sids{}, chromosomes: map[string]*alignedChromosome{}}
 }
 
-func (a *alignedSamples) Write(received *chunk.Batch) error {
-	cells := &chunk.Batch{Len: received.Len, Cols: received.Cols[a.skipped:]}
-	a.starts = append(a.starts[:0], make([]bool, cells.Len)...)
-	markChanges(a.starts, &cells.Cols[sidColumn])
-	markChanges(a.starts, &cells.Cols[chrColumn])
-	var run chunk.Batch
-	for from := 0; from < cells.Len; from += run.Len {
-		to := cells.Len
-		if next := slices.Index(a.starts[from+1:], true); next >= 0 {
-			to = from + 1 + next
-		}
-		run.View(cells, from, to)
-		sid := textOf(&run.Cols[sidColumn], 0)
-		a.sids[sid] = run.Cols[sidColumn].Value(0)
-		if a.hasGivenUp {
+// Write takes cells in any order.
+func (a *Aligned) Write(cells *chunk.Batch) error {
+	a.starts = formats.MarkChanges(a.starts, cells, region.Sid, region.Chr)
+	for run := range formats.Runs(cells, a.starts) {
+		sid := a.Sids.note(&run.Cols[region.Sid], 0)
+		if a.HasGivenUp {
 			continue
 		}
-		if err := a.add(sid, &run); err != nil {
+		if err := a.add(sid, run); err != nil {
 			return err
 		}
 	}
@@ -96,8 +86,8 @@ func (a *alignedSamples) Write(received *chunk.Batch) error {
 }
 
 // add takes cells of one sample on one chromosome.
-func (a *alignedSamples) add(sid string, run *chunk.Batch) error {
-	name := run.Cols[chrColumn].Text(0)
+func (a *Aligned) add(sid string, run *chunk.Batch) error {
+	name := run.Cols[region.Chr].Text(0)
 	chromosome := a.chromosomes[name]
 	if chromosome == nil {
 		chromosome = &alignedChromosome{samples: map[string]*sampleValues{}}
@@ -110,8 +100,8 @@ func (a *alignedSamples) add(sid string, run *chunk.Batch) error {
 	}
 	known := min(run.Len, chromosome.regions.Len-sample.cells)
 	a.regions += run.Len - known
-	if run.Cols[chrColumn].IsNull(0) || a.regions > mostAlignedRegions || !a.matches(run, known, &chromosome.regions, sample.cells) || !chromosome.extend(run, known) {
-		a.hasGivenUp, a.chromosomes = true, nil
+	if run.Cols[region.Chr].IsNull(0) || a.regions > mostAlignedRegions || !a.matches(run, known, &chromosome.regions, sample.cells) || !chromosome.extend(run, known) {
+		a.HasGivenUp, a.chromosomes = true, nil
 		return nil
 	}
 	sample.cells += run.Len
@@ -119,7 +109,7 @@ func (a *alignedSamples) add(sid string, run *chunk.Batch) error {
 }
 
 // matches reports whether the first n cells of a run are the regions from the given one on.
-func (a *alignedSamples) matches(run *chunk.Batch, n int, regions *chunk.Batch, from int) bool {
+func (a *Aligned) matches(run *chunk.Batch, n int, regions *chunk.Batch, from int) bool {
 	if n == 0 {
 		return true
 	}
@@ -137,7 +127,7 @@ func hasNulls(v *chunk.Vector) bool { return len(v.Nulls) > 0 && slices.Max(v.Nu
 // extend adds the regions of a run from the given cell on, unless one lacks a coordinate.
 func (c *alignedChromosome) extend(run *chunk.Batch, from int) bool {
 	added := chunk.Batch{Len: run.Len, Cols: slices.Clone(run.Cols)}
-	added.Cols[chrColumn], added.Cols[sidColumn], added.Cols[valueColumn] = chunk.Vector{}, chunk.Vector{}, chunk.Vector{}
+	added.Cols[region.Chr], added.Cols[region.Sid], added.Cols[valueColumn] = chunk.Vector{}, chunk.Vector{}, chunk.Vector{}
 	c.regions.Append(&added, from, run.Len)
 	return !slices.ContainsFunc(regionColumns, func(k int) bool { return hasNulls(&run.Cols[k]) })
 }
@@ -157,7 +147,7 @@ func (c *alignedChromosome) sort() bool {
 	for i := range c.order {
 		c.order[i] = int32(i)
 	}
-	lefts := &c.regions.Cols[leftColumn]
+	lefts := &c.regions.Cols[region.Left]
 	for from := 0; from < len(c.order); {
 		to := from + 1
 		for to < len(c.order) && lefts.Compare(from, lefts, to) == 0 {
@@ -189,7 +179,7 @@ func (c *alignedChromosome) nextRows(dst []int32, from, n int) []int32 {
 }
 
 // keepValues writes short pieces, since one of every sample is in memory while the matrix is written.
-func (a *alignedSamples) keepValues(sample *sampleValues, run *chunk.Batch) error {
+func (a *Aligned) keepValues(sample *sampleValues, run *chunk.Batch) error {
 	const pieceCells = 1024
 	a.encoded = a.encoded[:0]
 	for from := 0; from < run.Len; from += pieceCells {
@@ -202,22 +192,18 @@ func (a *alignedSamples) keepValues(sample *sampleValues, run *chunk.Batch) erro
 	return err
 }
 
-func (a *alignedSamples) Close() error {
+// Close settles HasGivenUp.
+func (a *Aligned) Close() error {
 	for _, chromosome := range a.chromosomes {
-		a.hasGivenUp = a.hasGivenUp || !chromosome.sort()
+		a.HasGivenUp = a.HasGivenUp || !chromosome.sort()
 	}
 	return nil
 }
 
-// sortedSids returns the texts of the sids, in the order of their values.
-func (a *alignedSamples) sortedSids() []string {
-	return slices.SortedFunc(maps.Keys(a.sids), func(x, y string) int { return a.sids[x].Compare(a.sids[y]) })
-}
-
-// writeTo writes the rows of the matrix, whose last columns are the samples of the given sids.
-func (a *alignedSamples) writeTo(out formats.Sink, sids []string) error {
-	step := max(1, matrixBatchValues/(len(sids)+1))
-	values := make([]chunk.Vector, len(sids))
+// WriteRows gives the rows of the matrix to the sink of [Table.NewRegionSink].
+func (a *Aligned) WriteRows(out formats.Sink, columns []Sample) error {
+	step := max(1, batchValues/(len(columns)+1))
+	values := make([]chunk.Vector, len(columns))
 	var regions, rows, sorted chunk.Batch
 	var order []int32
 	for _, name := range slices.Sorted(maps.Keys(a.chromosomes)) {
@@ -225,13 +211,13 @@ func (a *alignedSamples) writeTo(out formats.Sink, sids []string) error {
 		for from := 0; from < chromosome.regions.Len; from += len(order) {
 			order = chromosome.nextRows(order[:0], from, step)
 			regions.View(&chromosome.regions, from, from+len(order))
-			for i, sid := range sids {
-				if err := a.readValues(&values[i], cmp.Or(chromosome.samples[sid], new(sampleValues)), regions.Len); err != nil {
+			for i, column := range columns {
+				if err := a.readValues(&values[i], cmp.Or(chromosome.samples[column.Sid], new(sampleValues)), regions.Len); err != nil {
 					return err
 				}
 			}
 			rows.Len, rows.Cols = regions.Len, append(rows.Cols[:0], chunk.Vector{Type: array.String, Const: true, Texts: []string{name}})
-			rows.Cols = append(append(append(rows.Cols, regions.Cols[leftColumn:strandColumn+1]...), regions.Cols[valueColumn+1:]...), values...)
+			rows.Cols = append(append(append(rows.Cols, regions.Cols[region.Left:region.Strand+1]...), regions.Cols[valueColumn+1:]...), values...)
 			sorted.Gather(&rows, order)
 			if err := out.Write(&sorted); err != nil {
 				return err
@@ -243,7 +229,7 @@ func (a *alignedSamples) writeTo(out formats.Sink, sids []string) error {
 }
 
 // readValues makes v a sample's next n values, with nulls after its last.
-func (a *alignedSamples) readValues(v *chunk.Vector, sample *sampleValues, n int) error {
+func (a *Aligned) readValues(v *chunk.Vector, sample *sampleValues, n int) error {
 	v.Reset(a.valueType, 0)
 	for n > 0 {
 		if sample.used == sample.current.Len && len(sample.pieces) == 0 {
@@ -263,7 +249,7 @@ func (a *alignedSamples) readValues(v *chunk.Vector, sample *sampleValues, n int
 	return nil
 }
 
-func (a *alignedSamples) readPiece(sample *sampleValues) error {
+func (a *Aligned) readPiece(sample *sampleValues) error {
 	piece := sample.pieces[0]
 	sample.pieces, sample.used = sample.pieces[1:], 0
 	a.encoded = slices.Grow(a.encoded[:0], piece.size)[:piece.size]

@@ -1,4 +1,4 @@
-package export
+package regionsink
 
 import (
 	"encoding/xml"
@@ -9,18 +9,16 @@ import (
 	"arrayd/array"
 )
 
-func init() {
-	register(&Format{Name: "gmql", endings: []string{".gdm"}, layout: gmqlLayout, describeFolder: writeGMQLSchema})
-}
+var gmql = &Format{Name: "gmql", Endings: []string{".gdm"}, arrange: arrangeGMQL, describeFolder: writeGMQLSchema}
 
-func gmqlLayout(j *job) (layout, error) {
-	l := j.withTheRest(layout{{name: "strand", kind: array.Char, attribute: theStrand, missing: "*"}}, ".")
-	for i, f := range l {
+func arrangeGMQL(l *Layout) error {
+	l.fields = append([]field{strandField("*")}, l.otherFields(nil)...)
+	for i, f := range l.fields {
 		if f.kind.IsNumeric() {
-			l[i].missing = "null"
+			l.fields[i].missing = "null"
 		}
 	}
-	return l, nil
+	return nil
 }
 
 type gmqlCollection struct {
@@ -38,12 +36,12 @@ type gmqlField struct {
 	Name string `xml:",chardata"`
 }
 
-func writeGMQLSchema(folder string, l layout) error {
+func writeGMQLSchema(folder string, l *Layout) error {
 	collection := gmqlCollection{Name: "arrayd"}
 	schema := &collection.Schema
 	schema.Type, schema.Coordinates = "tab", "0-based"
 	schema.Fields = []gmqlField{{"STRING", "chr"}, {"LONG", "left"}, {"LONG", "right"}}
-	for _, f := range l {
+	for _, f := range l.fields {
 		schema.Fields = append(schema.Fields, gmqlField{gmqlType(f.kind), f.name})
 	}
 	text, err := xml.MarshalIndent(collection, "", "\t")

@@ -1,75 +1,103 @@
-package export
+package regionsink
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	regionschema "arrayd/internal/genome/region"
+	"arrayd/internal/genome/region"
 )
 
 // conformer makes the lines of BED and its kin keep to the BED specification (GA4GH's BEDv1) and
 // to the 32-bit positions of UCSC's tools. It fills in what has a neutral value and brings scores
 // into range. It refuses a line that it could only mend by changing which bases the line means.
 type conformer struct {
-	*job
-	// places has, for each of the format's own fields, its place on a line.
-	places map[string]int
-	// fields is the line at hand, whose region has the ends left and right.
-	fields      []string
+	*Layout
+	out       io.Writer
+	conformed []byte
+	// texts has the fields of the line at hand, whose region has the ends left and right.
+	texts       []string
 	left, right int64
 	// The line before ended at lastRight, on lastChr.
 	lastChr   string
 	lastRight int64
 }
 
-// newConformer returns a conformer for one file.
-func (j *job) newConformer(l layout) (*conformer, error) {
-	c := &conformer{job: j, places: map[string]int{}}
-	for i, f := range l {
+// The places of the fields that every line starts with.
+const (
+	chrColumn = iota
+	leftColumn
+	rightColumn
+	firstField
+)
+
+// makeStrict has the layout's sinks pass their lines through a conformer.
+func (l *Layout) makeStrict() error {
+	l.strictPlaces = map[string]int{}
+	for i, f := range l.fields {
 		if !f.isExtra {
-			c.places[f.name] = strandColumn + i
+			l.strictPlaces[f.name] = firstField + i
 		}
 	}
-	_, hasCount := c.places[regionschema.BlockCount]
-	if _, hasStarts := c.places[regionschema.BlockStarts]; hasCount && !hasStarts {
-		return nil, errors.New("--strict: BED has all or none of blockCount, blockSizes and blockStarts: keep all three, or discard them")
+	_, hasCount := l.strictPlaces[region.BlockCount]
+	_, hasStarts := l.strictPlaces[region.BlockStarts]
+	if hasCount && !hasStarts {
+		return errors.New("--strict: BED has all or none of blockCount, blockSizes and blockStarts: keep all three, or discard them")
 	}
-	if extras := len(l) - len(c.places); extras > 0 && j.Format.Name == "bed" {
-		j.Notices.Inform(fmt.Sprintf("the last %d columns are not BED's own, so bedToBigBed needs -type=bed%d+%[1]d", extras, strandColumn+len(c.places)))
+	if extras := len(l.fields) - len(l.strictPlaces); extras > 0 && l.format.Name == "bed" {
+		l.notices.Inform(fmt.Sprintf("the last %d columns are not BED's own, so bedToBigBed needs -type=bed%d+%[1]d", extras, firstField+len(l.strictPlaces)))
 	}
-	return c, nil
+	return nil
 }
 
-// conform returns a line as the specification wants it, in the line's memory.
-func (c *conformer) conform(line []byte) ([]byte, error) {
-	c.fields = strings.Split(strings.TrimSuffix(string(line), "\n"), "\t")
+// Write takes whole lines of one file, in their order.
+func (c *conformer) Write(lines []byte) (int, error) {
+	c.conformed = c.conformed[:0]
+	for line := range bytes.Lines(lines) {
+		if string(line) == c.header {
+			c.conformed = append(c.conformed, line...)
+		} else if err := c.conform(line); err != nil {
+			return 0, err
+		}
+	}
+	_, err := c.out.Write(c.conformed)
+	return len(lines), err
+}
+
+// conform adds a line to c.conformed, as the specification wants it.
+func (c *conformer) conform(line []byte) error {
+	c.texts = strings.Split(strings.TrimSuffix(string(line), "\n"), "\t")
 	steps := []func() error{c.checkPlace, c.checkNameAndStrand, c.mendScore, c.mendThick, c.mendColour, c.mendBlocks, c.mendPeak}
-	if c.Format.isSignal {
+	if c.format.IsSignal {
 		steps = []func() error{c.checkPlace, c.checkSignal}
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
-			return nil, fmt.Errorf("--strict: the region %s %s %s %w", c.fields[chrColumn], c.fields[leftColumn], c.fields[rightColumn], err)
+			return fmt.Errorf("--strict: the region %s %s %s %w", c.texts[chrColumn], c.texts[leftColumn], c.texts[rightColumn], err)
 		}
 	}
-	return append(append(line[:0], strings.Join(c.fields, "\t")...), '\n'), nil
+	c.conformed = append(append(c.conformed, strings.Join(c.texts, "\t")...), '\n')
+	return nil
 }
 
 // get returns a field's text, or "" if the format lacks the field.
 func (c *conformer) get(name string) string {
-	if place, ok := c.places[name]; ok {
-		return c.fields[place]
+	if place, ok := c.strictPlaces[name]; ok {
+		return c.texts[place]
 	}
 	return ""
 }
 
-func (c *conformer) set(name string, n int64) { c.fields[c.places[name]] = strconv.FormatInt(n, 10) }
+func (c *conformer) set(name string, n int64) {
+	c.texts[c.strictPlaces[name]] = strconv.FormatInt(n, 10)
+}
 
 // fill gives a field that is null its neutral value.
 func (c *conformer) fill(name string, neutral int64) {
@@ -92,16 +120,16 @@ func isName(text string) bool {
 }
 
 func (c *conformer) checkPlace() error {
-	if chr := c.fields[chrColumn]; !isName(chr) || strings.Contains(chr, " ") {
+	if chr := c.texts[chrColumn]; !isName(chr) || strings.Contains(chr, " ") {
 		return fmt.Errorf("is on a chromosome whose name is not up to %d ASCII characters without spaces", longestName)
 	}
-	left, leftOK := whole(c.fields[leftColumn])
-	right, rightOK := whole(c.fields[rightColumn])
+	left, leftOK := whole(c.texts[leftColumn])
+	right, rightOK := whole(c.texts[rightColumn])
 	if !leftOK || !rightOK || left < 0 || right < left {
 		return fmt.Errorf("does not have whole numbers with 0 <= left <= right <= %d as its ends", uint32(math.MaxUint32))
 	}
 	c.left, c.right = left, right
-	c.fields[leftColumn], c.fields[rightColumn] = strconv.FormatInt(left, 10), strconv.FormatInt(right, 10)
+	c.texts[leftColumn], c.texts[rightColumn] = strconv.FormatInt(left, 10), strconv.FormatInt(right, 10)
 	return nil
 }
 
@@ -110,7 +138,7 @@ func (c *conformer) checkNameAndStrand() error {
 		return fmt.Errorf("has the name %q; BED allows up to %d printable ASCII characters", name, longestName)
 	}
 	if strings.Contains(c.get("name"), " ") {
-		c.Notices.Inform("some names have spaces, so bedToBigBed needs -tab")
+		c.notices.Inform("some names have spaces, so bedToBigBed needs -tab")
 	}
 	if strand := c.get("strand"); !slices.Contains([]string{"", ".", "+", "-"}, strand) {
 		return fmt.Errorf("has the strand %q; expected +, - or a dot", strand)
@@ -133,29 +161,29 @@ func (c *conformer) mendScore() error {
 		mended = int64(math.Round(min(max(score, 0), highest)))
 	}
 	if float64(mended) != score {
-		c.Notices.Inform("BED's score is a whole number from 0 to 1000, so other scores are written as the nearest such")
+		c.notices.Inform("BED's score is a whole number from 0 to 1000, so other scores are written as the nearest such")
 	}
 	c.set("score", mended)
 	return nil
 }
 
 func (c *conformer) mendThick() error {
-	if c.get(regionschema.ThickStart) == "" {
+	if c.get(region.ThickStart) == "" {
 		return nil
 	}
-	c.fill(regionschema.ThickStart, c.left)
-	c.fill(regionschema.ThickEnd, c.right)
-	start, startOK := whole(c.get(regionschema.ThickStart))
-	end, endOK := whole(cmp.Or(c.get(regionschema.ThickEnd), c.fields[rightColumn]))
+	c.fill(region.ThickStart, c.left)
+	c.fill(region.ThickEnd, c.right)
+	start, startOK := whole(c.get(region.ThickStart))
+	end, endOK := whole(cmp.Or(c.get(region.ThickEnd), c.texts[rightColumn]))
 	if start == 0 && end == 0 { // as gappedPeak says that nothing is thick
 		start, end = c.left, c.left
 	}
 	if !startOK || !endOK || !slices.IsSorted([]int64{c.left, start, end, c.right}) {
 		return errors.New("does not have left <= thickStart <= thickEnd <= right: export as bed6")
 	}
-	c.set(regionschema.ThickStart, start)
-	if c.get(regionschema.ThickEnd) != "" {
-		c.set(regionschema.ThickEnd, end)
+	c.set(region.ThickStart, start)
+	if c.get(region.ThickEnd) != "" {
+		c.set(region.ThickEnd, end)
 	}
 	return nil
 }
@@ -171,17 +199,17 @@ func (c *conformer) mendColour() error {
 }
 
 func (c *conformer) mendBlocks() error {
-	count, sizes, starts := c.get(regionschema.BlockCount), c.get(regionschema.BlockSizes), c.get(regionschema.BlockStarts)
+	count, sizes, starts := c.get(region.BlockCount), c.get(region.BlockSizes), c.get(region.BlockStarts)
 	if count == "" {
 		return nil
 	}
 	if count == "." && sizes == "." && starts == "." { // a region that was never divided is one block
-		c.set(regionschema.BlockCount, 1)
-		c.set(regionschema.BlockSizes, c.right-c.left)
-		c.set(regionschema.BlockStarts, 0)
+		c.set(region.BlockCount, 1)
+		c.set(region.BlockSizes, c.right-c.left)
+		c.set(region.BlockStarts, 0)
 		return nil
 	}
-	blocks, ok := regionschema.ParseBlocks(sizes, starts)
+	blocks, ok := region.ParseBlocks(sizes, starts)
 	ok = ok && count == strconv.Itoa(len(blocks)) && blocks[0].Start == 0
 	var end int64
 	for _, block := range blocks {
@@ -196,7 +224,7 @@ func (c *conformer) mendBlocks() error {
 
 func (c *conformer) mendPeak() error {
 	c.fill("signalValue", 0)
-	if text := c.get(regionschema.Peak); text != "" {
+	if text := c.get(region.Peak); text != "" {
 		if peak, ok := whole(text); !ok || peak < -1 || peak >= c.right-c.left {
 			return fmt.Errorf("has the peak %s, which is not within it", text)
 		}
@@ -206,13 +234,13 @@ func (c *conformer) mendPeak() error {
 
 // checkSignal checks a line of bedGraph, which gives each base at most one number.
 func (c *conformer) checkSignal() error {
-	value, err := strconv.ParseFloat(c.fields[strandColumn], 64)
+	value, err := strconv.ParseFloat(c.texts[firstField], 64)
 	switch {
 	case err != nil || math.IsNaN(value) || math.IsInf(value, 0):
 		return errors.New("has no finite number as its value: leave such regions out with filter")
-	case c.fields[chrColumn] == c.lastChr && c.left < c.lastRight:
+	case c.texts[chrColumn] == c.lastChr && c.left < c.lastRight:
 		return errors.New("overlaps the one before it, which bedGraph forbids: export with --per-sample, or use region_histogram or region_merge")
 	}
-	c.lastChr, c.lastRight = c.fields[chrColumn], c.right
+	c.lastChr, c.lastRight = c.texts[chrColumn], c.right
 	return nil
 }

@@ -1,0 +1,120 @@
+package regionsink
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"arrayd/chunk"
+	"arrayd/internal/formats"
+	"arrayd/internal/genome/region"
+)
+
+// folder writes a region file and a .meta file for each sample, one sample at a time.
+type folder struct {
+	*Layout
+	path       string
+	unwritten  formats.Samples
+	keepsEmpty bool
+	names      formats.DistinctNames
+	starts     []bool
+
+	// The sample at hand has this sid, and its lines go to file.
+	sid   string
+	file  *os.File
+	lines formats.Sink
+}
+
+// NewFolder returns a sink that fills an empty folder. The regions of each sample must come together.
+// With keepsEmpty, each of the samples that has no region gets an empty file.
+func (l *Layout) NewFolder(path string, samples formats.Samples, keepsEmpty bool) formats.Sink {
+	return &folder{Layout: l, path: path, unwritten: maps.Clone(samples), keepsEmpty: keepsEmpty, names: formats.DistinctNames{}}
+}
+
+func (f *folder) Write(regions *chunk.Batch) error {
+	f.starts = formats.MarkChanges(f.starts, regions, region.Sid)
+	for run := range formats.Runs(regions, f.starts) {
+		if sid := formats.TextOf(&run.Cols[region.Sid], 0); f.file == nil || f.sid != sid {
+			if err := f.openSample(sid); err != nil {
+				return err
+			}
+		}
+		if err := f.lines.Write(run); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *folder) Close() error {
+	if f.keepsEmpty {
+		for _, sid := range slices.Sorted(maps.Keys(f.unwritten)) {
+			if err := f.openSample(sid); err != nil {
+				return err
+			}
+		}
+	}
+	if err := cmp.Or(f.closeSample(), f.notices.Err()); err != nil || !f.format.IsFolder() {
+		return err
+	}
+	return f.format.describeFolder(f.path, f.Layout)
+}
+
+func (f *folder) openSample(sid string) error {
+	if err := f.closeSample(); err != nil {
+		return err
+	}
+	path := filepath.Join(f.path, f.names.Claim(fileName(f.unwritten.Name(sid)), fileName(sid))+f.format.Endings[0])
+	if err := os.WriteFile(path+".meta", f.metaText(sid), 0o666); err != nil {
+		return err
+	}
+	delete(f.unwritten, sid)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	f.sid, f.file, f.lines = sid, file, f.NewSink(file)
+	return nil
+}
+
+func (f *folder) closeSample() error {
+	file := f.file
+	if file == nil {
+		return nil
+	}
+	f.file = nil
+	return errors.Join(f.lines.Close(), file.Sync(), file.Close())
+}
+
+func (f *folder) metaText(sid string) []byte {
+	var text []byte
+	for _, p := range f.unwritten[sid].Metadata {
+		if breaksLine([]byte(p.Name + p.Value)) {
+			f.notices.Doubt(fmt.Sprintf("sample %q: a .meta file cannot hold the tabs and line breaks in %q, so they are written as spaces. Export the metadata as csv to keep them.", sid, p.Name))
+		}
+		text = fmt.Appendf(text, "%s\t%s\n", toOneField.Replace(p.Name), toOneField.Replace(p.Value))
+	}
+	return text
+}
+
+// fileName turns any text into the name of a visible file in the folder itself, which no
+// command takes for an option.
+func fileName(text string) string {
+	const longest = 200 // of the 255 bytes allowed, leaving room for a sid and endings
+	name := strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) || strings.ContainsRune(`/\:*?"<>|`, r) {
+			return '_'
+		}
+		return r
+	}, text)
+	if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "-") {
+		name = "_" + name[1:]
+	}
+	return strings.ToValidUTF8(name[:min(len(name), longest)], "")
+}
