@@ -32,6 +32,7 @@ type loadFlags struct {
 	format, columns, sheet, chrStyle     string
 	skipBad                              int
 	array                                tabular.Options
+	signal                               signalFlags
 }
 
 func newLoadCommand() *cobra.Command {
@@ -49,6 +50,9 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
   arrayd load --append PEAKS new/*.narrowPeak.gz
   arrayd load --append --meta more.csv PEAKS
   arrayd load GENES genes.bed --columns biotype:string,tpm:double
+  arrayd load --bin 50 SIGNAL *.bigWig
+  arrayd load --fragments --min-mapq 30 --exclude-flags DUP READS *.bam
+  arrayd load --sample-by barcode CELLS fragments.tsv.gz
   arrayd load --one-based DMRS dmrs.csv
   arrayd load --dims station,day WEATHER weather.csv`,
 		Args: cobra.MinimumNArgs(1),
@@ -72,6 +76,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 	flags.StringVar(&f.sheet, "meta", "", "a sample `SHEET` with a column named file, sample, File accession or Peaks")
 	flags.StringVar(&f.chrStyle, "chr-style", "", "rename chromosomes in a `STYLE`: ucsc (chr1, chrM) or ensembl (1, MT)")
 	flags.IntVar(&f.skipBad, "skip-bad", 0, "leave out up to `N` bad rows, and report each")
+	f.signal.add(cmd)
 	addArrayFlags(cmd, &f.array)
 	cmd.MarkFlagsMutuallyExclusive("append", "replace")
 	cmd.MarkFlagsMutuallyExclusive("one-based", "zero-based")
@@ -132,6 +137,9 @@ func (f *loadFlags) datasetOptions(name string, paths []string) (options load.Op
 
 func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string) (err error) {
 	options, err := f.datasetOptions(name, paths)
+	if err == nil {
+		err = f.signal.apply(cmd, &options)
+	}
 	if err != nil {
 		return usageError{err}
 	}

@@ -122,6 +122,15 @@ func (f *File) readChromosomes() error {
 	}
 }
 
+// Lengths returns the length of each chromosome, by its name.
+func (f *File) Lengths() map[string]int64 {
+	lengths := make(map[string]int64, len(f.chromosomes))
+	for _, c := range f.chromosomes {
+		lengths[c.Name] = int64(c.Length)
+	}
+	return lengths
+}
+
 func (f *File) readTable() error {
 	h := &f.header
 	if h.Columns < placeColumns || h.StandardColumns > h.Columns {

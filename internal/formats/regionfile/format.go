@@ -1,6 +1,6 @@
 // Package regionfile reads the rows of genomic text files as regions.
 //
-// Every format is lines of columns, so one [Parser] reads them all, following a [Layout]
+// Nearly every format is lines of columns, so one [Parser] reads them all, following a [Layout]
 // that says what each column means. A format is a file of this package that makes layouts,
 // and an entry in [formats]. A [Head] reads the start of a file and settles its layout;
 // from then on pieces of the file can be parsed on their own, in parallel.
@@ -8,6 +8,8 @@
 // A file's format is the one that the user names, or else that its ending names, or else
 // that a line above its data marks, or else the first that its header and first rows fit.
 // What is left is BED, or a table whose header says where the regions are.
+//
+// The few formats that are not such lines, as BAM and bigWig, each have a [RecordReader], whose pieces become the same [Rows].
 package regionfile
 
 import (
@@ -23,6 +25,7 @@ var formats = []*Format{
 	bed, narrowPeak, broadPeak, gappedPeak, bedGraph, gtf, gff3, vcf, chromSizes,
 	macs, homer, saf, featureCounts, granges, intervalList, ucsc, repeatMasker,
 	bedMethyl, seacr, tagAlign, fragments, bedpe, positions,
+	bigWig, wiggle, bigBed, bamFormat, samFormat,
 }
 
 // Format is a kind of file.
@@ -33,6 +36,8 @@ type Format struct {
 	// endingStays means that the ending is part of a sample's name. It was in the first release,
 	// which read such files as BED, and queries and sample sheets go by those names.
 	endingStays bool
+	// hasRecords means that a [RecordReader] reads it, so that layout only says why a file is not of this format.
+	hasRecords bool
 	// marks are what a line above the data holds in this format only, in lower case.
 	marks []string
 	// preamble matches the lines above the data that are this format's own, and are no comments.
@@ -114,7 +119,7 @@ func SplitName(file string) (sample string, f *Format) {
 	}
 	stem, ending := cutEnding(sample)
 	// A name such as genes.gtf.bed tells only what the BED file was made from.
-	if f = withEnding(ending); f == nil || outer == "bed" && !f.mayBeNamedBED() {
+	if f = withEnding(ending); f == nil || outer == "bed" && !f.mayBeNamedBED() || f.hasRecords && outer != ending {
 		return sample, nil
 	}
 	if f.endingStays {

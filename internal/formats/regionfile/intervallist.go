@@ -16,7 +16,7 @@ var intervalList = &Format{
 	layout: func(s *shape) (*Layout, error) {
 		const samWidth = 11
 		if s.header == nil && s.width >= samWidth {
-			return nil, errors.New("the file is SAM, not a list of intervals; turn it into BED with bedtools bamtobed, and load that")
+			return nil, errors.New("the file is SAM, not a list of intervals; give --format sam")
 		}
 		return s.tableLayout("interval_list", chrColumn, startColumn, endColumn, strandColumn, nameColumn)
 	},

@@ -61,6 +61,10 @@ type Layout struct {
 	Features []array.Attribute
 	// Notices say what was assumed of the file, if the user should know.
 	Notices []notice.Notice
+	// Lengths has those of the chromosomes, by their names as written, if a file of signal states them.
+	Lengths map[string]int64
+	// HasReads means that the file is BAM or SAM.
+	HasReads bool
 
 	columns []column
 	// blank is a row before its columns are read.

@@ -59,10 +59,7 @@ func (l *Layout) CheckTail(file string, piece []byte, line int) error {
 // bad for each row that it cannot take, and stops if that returns false. The rows are lent
 // until the next call.
 func (p *Parser) Parse(layout *Layout, piece []byte, line int, bad func(line int, cause error) bool) *Rows {
-	p.layout = layout
-	p.rows.reset(layout)
-	p.rows.rename = p.Rename
-	p.chromosomes.reset()
+	p.start(layout)
 	limit := fastLimit(layout, piece)
 	for at := 0; at < len(piece); line++ {
 		var taken int
@@ -76,6 +73,14 @@ func (p *Parser) Parse(layout *Layout, piece []byte, line int, bad func(line int
 	}
 	p.rows.chromosomes = p.chromosomes.names
 	return &p.rows
+}
+
+// start forgets the piece before.
+func (p *Parser) start(layout *Layout) {
+	p.layout = layout
+	p.rows.reset(layout)
+	p.rows.rename = p.Rename
+	p.chromosomes.reset()
 }
 
 // takeLine is the careful path.

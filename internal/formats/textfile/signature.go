@@ -16,14 +16,15 @@ type signature struct {
 }
 
 const (
-	saveAsText     = "save the sheet as CSV UTF-8 or as Unicode Text, and load that"
-	unpack         = "unpack it, and load the files in it"
-	recompress     = "decompress it first; gzip, bgzip and zstd are read as they are"
-	saveVariable   = "save one variable with numpy.save, or as a table in Parquet or CSV, and load that"
-	saveFromR      = "write the table from R with write.csv, and load that"
-	saveAsParquet  = "save the table as Parquet or CSV, and load that"
-	alignmentToBED = "turn it into BED with bedtools bamtobed, and load that"
-	zipMagic       = "PK\x03\x04"
+	saveAsText    = "save the sheet as CSV UTF-8 or as Unicode Text, and load that"
+	unpack        = "unpack it, and load the files in it"
+	recompress    = "decompress it first; gzip, bgzip and zstd are read as they are"
+	saveVariable  = "save one variable with numpy.save, or as a table in Parquet or CSV, and load that"
+	saveFromR     = "write the table from R with write.csv, and load that"
+	saveAsParquet = "save the table as Parquet or CSV, and load that"
+	pipeAsBAM     = "pipe it in as BAM: samtools view -u -T GENOME.fa FILE.cram | arrayd load NAME -"
+	loadAsItIs    = "load it as a file of regions, and undo any gzip or zstd around it first"
+	zipMagic      = "PK\x03\x04"
 )
 
 // signatures are tried in order, on the bytes that are left once gzip or zstd is undone. Each
@@ -61,13 +62,13 @@ var signatures = []signature{
 	{magic: "\x80\x05\x95", kind: "a Python pickle", remedy: saveAsParquet},
 	{magic: "X\n\x00\x00\x00", kind: "an RDS file of R", remedy: saveFromR},
 	{magic: "RDX", within: "\nX\n\x00", kind: "an RData file of R", remedy: saveFromR},
-	{magic: "BAM\x01", kind: "BAM", remedy: alignmentToBED},
-	{magic: "CRAM\x02", kind: "CRAM", remedy: alignmentToBED},
-	{magic: "CRAM\x03", kind: "CRAM", remedy: alignmentToBED},
+	{magic: "BAM\x01", kind: "BAM", remedy: loadAsItIs},
+	{magic: "CRAM\x02", kind: "CRAM", remedy: pipeAsBAM},
+	{magic: "CRAM\x03", kind: "CRAM", remedy: pipeAsBAM},
 	{magic: "BAI\x01", kind: "the index of a BAM file", remedy: "leave it out"},
 	{magic: "BCF\x02", kind: "BCF", remedy: "turn it into VCF with bcftools view, and load that"},
-	{magic: "\x26\xfc\x8f\x88", kind: "bigWig", remedy: "turn it into bedGraph with bigWigToBedGraph, and load that"},
-	{magic: "\xeb\xf2\x89\x87", kind: "bigBed", remedy: "turn it into BED with bigBedToBed, and load that"},
+	{magic: "\x26\xfc\x8f\x88", kind: "bigWig", remedy: loadAsItIs},
+	{magic: "\xeb\xf2\x89\x87", kind: "bigBed", remedy: loadAsItIs},
 	{magic: "\x43\x27\x41\x1a", kind: "a 2bit genome", remedy: "write its chromosomes' sizes with twoBitInfo, and load those"},
 	{magic: "HIC\x00", kind: "a .hic contact map", remedy: "write its contacts as BEDPE, and load that"},
 	{magic: "%PDF-", kind: "a PDF document", remedy: "load the table that it was made from"},

@@ -106,7 +106,7 @@ func (f *finder) addFolder(folder string) error {
 
 var (
 	// companionEndings are those of files that go with a sample and are not one.
-	companionEndings = []string{metaEnding, ".tbi", ".csi", ".gzi", ".md5"}
+	companionEndings = []string{metaEnding, ".tbi", ".csi", ".bai", ".crai", ".gzi", ".md5"}
 	// gmqlReports are what GMQL writes beside the samples of a dataset.
 	gmqlReports = []string{"profile.xml", "web_profile.xml", "vocabulary.txt", "info.txt", "query.txt", "_SUCCESS"}
 )
@@ -170,14 +170,16 @@ func (t openText) Close() error { return errors.Join(t.ReadCloser.Close(), t.fil
 
 // open returns the text at a path. The stored bytes go to progress as they are read.
 func (l *Load) open(path string, progress io.Writer) (io.ReadCloser, error) {
-	stored := io.NopCloser(l.options.Stdin)
-	if path != Stdin {
-		var err error
-		if stored, err = os.Open(path); err != nil {
-			return nil, fileError(path, err)
-		}
+	stored, err := l.openStored(path, progress)
+	if err != nil {
+		return nil, err
 	}
-	text, err := textfile.Decode(io.TeeReader(stored, progress))
+	return textOf(path, stored)
+}
+
+// textOf returns the text of a file, and takes over the closing of it.
+func textOf(path string, stored *storedFile) (io.ReadCloser, error) {
+	text, err := textfile.Decode(stored.Reader)
 	if err != nil {
 		stored.Close()
 		return nil, fileError(path, err)

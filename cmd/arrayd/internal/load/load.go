@@ -2,12 +2,17 @@
 // metadata, parses and sorts them in parallel, and writes the load stream.
 //
 // Each worker holds one piece of one file, so memory and open files are bounded by the
-// number of workers, however many and however large the files are.
+// number of workers, however many and however large the files are. Only a load that makes a sample of
+// each cell must see all its files before it sends anything: see [cellTable].
 package load
 
 import (
+	"errors"
 	"io"
+	"slices"
 
+	"arrayd/array"
+	"arrayd/internal/formats/alignment"
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/notice"
@@ -27,6 +32,12 @@ type Options struct {
 	Columns regionfile.Columns
 	// Origin is what the files' positions count from, if the user has said.
 	Origin regionfile.Origin
+	// Reads chooses among those of BAM and SAM, and says which regions they give.
+	Reads alignment.Selection
+	// Bin, if not 0, is the width of the bins in which signal is averaged.
+	Bin int64
+	// ByBarcode makes a sample of each cell in files of fragments.
+	ByBarcode bool
 	// SkipBad is how many bad rows may be left out.
 	SkipBad int
 	// Rename, if not nil, changes chromosomes' names.
@@ -36,6 +47,19 @@ type Options struct {
 	Notices *notice.Log
 }
 
+// checkApplyTo refuses an option that a file's content gives no meaning.
+func (o *Options) checkApplyTo(layout *regionfile.Layout) error {
+	switch features := layout.Features; {
+	case o.Reads != alignment.Selection{} && !layout.HasReads:
+		return errors.New("--fragments, --split, --min-mapq and the filters of flags are for BAM and SAM")
+	case o.Bin > 0 && (len(features) != 1 || features[0].Type != array.Double):
+		return errors.New("--bin is for signal: bigWig, wiggle and bedGraph")
+	case o.ByBarcode && !slices.Equal(features, fragmentFeatures):
+		return errors.New("--sample-by barcode is for fragments, whose columns are a chromosome, a start, an end, a barcode and a count")
+	}
+	return nil
+}
+
 // Load is a load whose files have been found.
 type Load struct {
 	options     Options
@@ -43,11 +67,13 @@ type Load struct {
 	annotations []loadstream.Annotation
 	// pieceBytes is how much text is sorted at a time.
 	pieceBytes int
+	// cellBytes is how much memory the fragments of cells may take before they go to disk.
+	cellBytes int
 }
 
 // Plan finds the files and matches the sheet to them.
 func Plan(options Options) (*Load, error) {
-	l := &Load{options: options, pieceBytes: 8 << 20}
+	l := &Load{options: options, pieceBytes: 8 << 20, cellBytes: 128 << 20}
 	if err := l.findFiles(); err != nil {
 		return nil, err
 	}

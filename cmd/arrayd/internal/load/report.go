@@ -17,6 +17,8 @@ type finding struct {
 	assumed []notice.Notice
 	// commas is the sample's metadata that look like numbers but have a comma.
 	commas []loadstream.Pair
+	// metadata is the file's, if its cells are the samples.
+	metadata []loadstream.Pair
 	// Several workers may have pieces of one file.
 	hasRegions, coversBases atomic.Bool
 }
@@ -52,6 +54,9 @@ func (s *sender) report() {
 			} else {
 				informed = append(informed, path+": "+n.Text)
 			}
+		}
+		if s.options.Reads.Fragments && !found.hasRegions.Load() {
+			doubted = append(doubted, path+": no proper pair is selected, so the sample has no regions; leave out --fragments if the reads are not paired")
 		}
 		if found.hasRegions.Load() && !found.coversBases.Load() && s.options.Origin == regionfile.Unstated {
 			empty = append(empty, path+": every region has length 0, since it ends where it starts; "+

@@ -32,6 +32,8 @@ type sender struct {
 	regions  atomic.Int64
 	// findings has an entry for each sample.
 	findings []finding
+	// cells gathers the regions if each cell is to be a sample.
+	cells *cellTable
 
 	writing sync.Mutex
 	stream  io.Writer
@@ -51,13 +53,17 @@ func (l *Load) Send(ctx context.Context, stream, progress io.Writer) (Totals, er
 	if _, err := stream.Write(start); err != nil {
 		return Totals{}, err
 	}
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
-		w := &worker{sender: s, parser: regionfile.Parser{Rename: l.options.Rename}}
-		workers.Go(func() { w.run(ctx) })
+	if l.options.ByBarcode {
+		s.cells = newCellTable(len(l.files), l.cellBytes)
+		defer s.cells.close()
 	}
-	workers.Wait()
+	s.runWorkers(func(w *worker) { w.run(ctx) })
 	s.faults.settle()
+	samples := len(l.files)
+	if s.cells != nil && !s.faults.failed() {
+		s.sendCells(ctx)
+		samples = len(s.cells.cells)
+	}
 	if s.faults.failed() {
 		return Totals{}, s.faults.fatal.err
 	}
@@ -65,9 +71,24 @@ func (l *Load) Send(ctx context.Context, stream, progress io.Writer) (Totals, er
 	if err := l.options.Notices.Err(); err != nil {
 		return Totals{}, err
 	}
-	end := loadstream.End{Samples: len(l.files), Regions: int(s.regions.Load()), Annotations: len(l.annotations)}
+	end := loadstream.End{Samples: samples, Regions: int(s.regions.Load()), Annotations: len(l.annotations)}
 	_, err := stream.Write(end.AppendFrame(nil))
 	return Totals{End: end, Skipped: len(s.faults.skipped)}, err
+}
+
+// runWorkers returns once each worker has done the work, and sent its last frames.
+func (s *sender) runWorkers(work func(*worker)) {
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), maxWorkers) {
+		w := &worker{sender: s, parser: regionfile.Parser{Rename: s.options.Rename}}
+		workers.Go(func() {
+			work(w)
+			if err := w.flush(); err != nil {
+				w.faults.fail(everywhere, err)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 // worker reads, parses, sorts and sends one piece at a time, in memory that it reuses.
@@ -89,15 +110,12 @@ func (w *worker) run(ctx context.Context) {
 		p, ok := w.read(s)
 		s.ended = s.ended || !ok
 		w.queue.giveBack(s)
-		if !ok {
-			continue
+		if ok {
+			if err := w.send(p); err != nil {
+				w.faults.fail(everywhere, err)
+			}
 		}
-		if err := w.send(p); err != nil {
-			w.faults.fail(everywhere, err)
-		}
-	}
-	if err := w.flush(); err != nil {
-		w.faults.fail(everywhere, err)
+		s.release()
 	}
 }
 
@@ -118,36 +136,55 @@ func (w *worker) read(s *source) (piece, bool) {
 }
 
 func (w *worker) describe(s *source) error {
+	if err := w.options.checkApplyTo(s.layout); err != nil {
+		return fileError(s.path, err)
+	}
 	metadata, err := w.metadataOf(s.file)
 	if err != nil {
 		return err
 	}
 	w.findings[s.number].assumed, w.findings[s.number].commas = s.layout.Notices, numbersWithCommas(metadata)
+	if w.cells != nil {
+		w.findings[s.number].metadata = metadata
+		return nil
+	}
 	sample := loadstream.Sample{Number: s.number, Source: shown(s.path), Features: s.layout.Features, Metadata: metadata}
 	w.frames = sample.AppendFrame(w.frames)
 	return nil
 }
 
-func (w *worker) send(p piece) error {
-	const flushBytes = 1 << 20
-	rows := w.parser.Parse(p.layout, p.text, p.line, func(line int, cause error) bool {
-		return w.faults.badRow(place{p.sample, line}, &textfile.Error{File: shown(w.files[p.sample].path), Line: line, Cause: cause})
-	})
+// parse returns a piece's rows, and notes its faults.
+func (w *worker) parse(p piece) *regionfile.Rows {
+	if p.records == nil {
+		return w.parser.Parse(p.layout, p.text, p.line, func(line int, cause error) bool {
+			return w.faults.badRow(place{p.sample, line}, &textfile.Error{File: shown(w.files[p.sample].path), Line: line, Cause: cause})
+		})
+	}
+	rows, err := w.parser.Decode(p.records, func(at int, err error) bool { return w.faults.badRow(place{p.sample, at}, err) })
+	if err != nil {
+		w.faults.fail(place{p.sample, p.records.End - 1}, err)
+	}
+	return rows
+}
+
+// flushBytes is how many bytes of frames a worker gathers for one write.
+const flushBytes = 1 << 20
+
+func (w *worker) send(p piece) (err error) {
+	rows := w.parse(p)
 	if w.faults.failed() {
 		w.frames = w.frames[:0]
 		return nil
 	}
-	w.regions.Add(int64(rows.Len()))
 	w.findings[p.sample].note(rows)
-	err := rows.Sorted(&w.batch, func(chromosome string, batch *chunk.Batch) error {
-		regions := loadstream.Regions{Sample: p.sample, Piece: p.number, Chromosome: chromosome, Batch: w.encoded}
-		regions.SetBatch(batch)
-		w.encoded, w.frames = regions.Batch, regions.AppendFrame(w.frames)
-		if len(w.frames) >= flushBytes {
-			return w.flush()
-		}
-		return nil
-	})
+	switch {
+	case w.cells != nil:
+		err = w.dealToCells(p, rows)
+	case w.options.Bin > 0:
+		err = w.sendBins(p, rows)
+	default:
+		err = rows.Sorted(&w.batch, w.emitter(p.sample, p.number))
+	}
 	// The frames of small files wait for those of the next, and share a write.
 	if err != nil || len(w.frames) < flushBytes/16 {
 		return err
@@ -155,8 +192,23 @@ func (w *worker) send(p piece) error {
 	return w.flush()
 }
 
+// emitter returns the function that makes a frame of each sorted batch of one piece.
+func (w *worker) emitter(sample, piece int) func(chromosome string, batch *chunk.Batch) error {
+	return func(chromosome string, batch *chunk.Batch) error {
+		regions := loadstream.Regions{Sample: sample, Piece: piece, Chromosome: chromosome, Batch: w.encoded}
+		regions.SetBatch(batch)
+		w.regions.Add(int64(batch.Len))
+		w.encoded, w.frames = regions.Batch, regions.AppendFrame(w.frames)
+		if len(w.frames) >= flushBytes {
+			return w.flush()
+		}
+		return nil
+	}
+}
+
 func (w *worker) flush() error {
 	if len(w.frames) == 0 || w.faults.failed() {
+		w.frames = w.frames[:0]
 		return nil
 	}
 	w.writing.Lock()

@@ -71,7 +71,7 @@ var toolCases = []formatCase{
 		file: "gatk.txt", text: tabbed("@HD VN:1.6", "@RG ID:x", "CONTIG START END COUNT", "chr1 1 100 7"),
 		features: bedFeatures + " COUNT:double", regions: "chr1 0 100 . null null 7",
 	},
-	{file: "a.sam", text: tabbed("@HD VN:1.6", "r 0 chr1 1 60 4M * 0 0 ACGT IIII"), err: "the file is SAM"},
+	{file: "a.interval_list", text: tabbed("@HD VN:1.6", "r 0 chr1 1 60 4M * 0 0 ACGT IIII"), err: "the file is SAM"},
 	{
 		file: "rmsk.txt", text: tabbed("#bin genoName genoStart genoEnd strand repName", "585 chr1 10 20 - L1"),
 		features: bedFeatures + " bin:double repName:string", regions: "chr1 10 20 - null null 585 'L1'",
