@@ -14,9 +14,9 @@ func (s *Scan) planRowMajor(cells int, chunkEnds []int) {
 	for _, end := range chunkEnds {
 		s.lanes, start = append(s.lanes, s.spans[start:end]), end
 	}
-	const mostBlocks = 32
+	const enoughParts, mostBlocks = 64, 32
 	blockCells := s.table.space.blockCells
-	target := min(max(cells/(partsPerThread*s.options.Threads), blockCells), mostBlocks*blockCells)
+	target := min(max(cells/enoughParts, blockCells), mostBlocks*blockCells)
 	s.splitters = [][]int64{nil}
 	if cells > target {
 		var previous []int64

@@ -21,7 +21,8 @@ type ScanOptions struct {
 	Whole int
 	// Shortcuts may be set unless RowMajor is.
 	Shortcuts block.Shortcuts
-	// Threads is how many workers the parts should keep busy.
+	// Threads is how many workers will read. It decides how far to read ahead, and never where parts end:
+	// floating-point values are added up part by part, so the sums would differ from machine to machine.
 	Threads int
 	// Stats, if set, is added to.
 	Stats *ScanStats
@@ -103,17 +104,13 @@ func (t *Table) mayMatch(in *gridChunk, conditions []*where.Condition) bool {
 	return true
 }
 
-// partsPerThread is enough parts that the last to finish leaves others idle only briefly.
-const partsPerThread = 8
-
-// planByChunk makes parts of about a block, or less if that would leave a thread idle.
+// planByChunk makes parts of about a block, or less if there are too few blocks to share among workers.
 func (s *Scan) planByChunk(cells int) {
-	target := s.table.space.blockCells
-	if threads := s.options.Threads; threads > 1 {
-		target = min(max(cells/(partsPerThread*threads), target/4, 1), target)
-	}
+	const enoughParts = 16
+	blockCells := s.table.space.blockCells
+	target := min(max(cells/enoughParts, blockCells/4, 1), blockCells)
 	most := target + target/4
-	if target < s.table.space.blockCells {
+	if target < blockCells {
 		s.spans = splitSpans(s.spans, most)
 	}
 	inPart := most
