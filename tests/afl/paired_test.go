@@ -9,15 +9,11 @@ import (
 
 // choosingOrPairedAggregate now and then draws an aggregate that chooses or lists values, or that reads two attributes.
 func (g *generator) choosingOrPairedAggregate(m model) (text string, out column, of func([]cell) any, ok bool) {
-	function, types := oneOf(g, "first", "last", "mode", "collapse", "arg_min", "arg_max", "weighted_avg", "corr"), []string(nil)
+	function, candidates := oneOf(g, "first", "last", "mode", "collapse", "arg_min", "arg_max", "weighted_avg", "corr"), m.exact(m.rank)
 	numeric := function == "weighted_avg" || function == "corr"
 	if numeric {
-		types = []string{"int64", "uint64", "double"}
+		candidates = m.smallNumbers()
 	}
-	// Sums of huge values are mostly rounding.
-	candidates := slices.DeleteFunc(m.exact(m.rank, types...), func(a int) bool {
-		return numeric && slices.ContainsFunc(valuesOf(m.cells, a), func(v any) bool { return math.Abs(toFloat(v)) > 1e6 })
-	})
 	if len(candidates) == 0 || g.IntN(3) > 0 {
 		return "", out, nil, false
 	}

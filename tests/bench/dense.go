@@ -85,9 +85,14 @@ func raceDense(b *bench) error {
 }
 
 func (b *bench) measureNumpy() (map[string]measured, error) {
-	python := b.command("/usr/bin/python3", "-c", numpyScript, noise(b.seed), noise(b.seed+1), fmt.Sprint(b.runs))
+	return measureInPython(b.python3(numpyScript, noise(b.seed), noise(b.seed+1), fmt.Sprint(b.runs)))
+}
+
+// python3 returns the command that runs a script in the system's Python.
+func (b *bench) python3(script string, args ...string) *exec.Cmd {
+	python := b.command("/usr/bin/python3", append([]string{"-c", script}, args...)...)
 	python.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") }) // they can slow it
-	return measureInPython(python)
+	return python
 }
 
 // measureInPython runs a script that prints the time and the checksum of each of its tasks.

@@ -199,7 +199,8 @@ func tryArrays(t *testing.T, rng *rand.Rand) {
 	expression, columns := randomView(rng)
 	if rng.IntN(2) == 0 {
 		expression = pick(rng, "region_histogram(X)", "region_histogram(filter(X, v > -3), strand:'same')", "region_map(REF, X, max(v) as a)",
-			"filter(region_map(REF, filter(X, k > 0)), count > 0)", "aggregate(X, sum(v) as a, chr, sid)", "regrid(X, 2, 1, 5, 99, 3, 1, min(v) as a)", "sort(X, v)")
+			"filter(region_map(REF, filter(X, k > 0)), count > 0)", "aggregate(X, sum(v) as a, chr, sid)", "regrid(X, 2, 1, 5, 99, 3, 1, min(v) as a)", "sort(X, v)",
+			"top(X, 2, v desc, by:sid)", "correlate(region_map(REF, X), count)", "region_map(REF, X, first(v), arg_max(k, v), collapse(v), weighted_avg(v, k))")
 		columns = []string{"sid", "chr", "left", "right", "strand", "x", "accumulation", "count", "a", "v"}
 	}
 	if expression == "X" {

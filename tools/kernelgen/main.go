@@ -34,6 +34,7 @@ func main() {
 	selectKernels()
 	packKernels()
 	totalKernels()
+	dotKernels()
 	asm.Generate()
 	if err := writeAbsent(*absent, flag.Lookup("stubs").Value.String()); err != nil {
 		log.Fatal(err)

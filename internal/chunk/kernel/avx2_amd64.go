@@ -90,3 +90,6 @@ func sumPackedAVX2(sums *[8]uint32, src []byte, n int, width int, shuffle *[32]b
 
 //go:noescape
 func sumPackedBetweenAVX2(sums *[8]uint32, counts *[8]uint32, src []byte, n int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, low uint64, span uint64)
+
+//go:noescape
+func dotsAVX2(sums *[4][3][4]float64, a []float64, b []float64, n int, stride int)

@@ -64,11 +64,11 @@ func (m *mean) Finish() chunk.Vector {
 	return m.resultsOrNulls()
 }
 
-// converter turns numbers into doubles.
-type converter struct{ doubles chunk.Vector }
+// Converter turns numbers into doubles.
+type Converter struct{ doubles chunk.Vector }
 
-// convert returns the first n cells of v as doubles, lent until the next call.
-func (c *converter) convert(v *chunk.Vector, n int) *chunk.Vector {
+// Convert returns the first n cells of v as doubles, lent until the next call.
+func (c *Converter) Convert(v *chunk.Vector, n int) *chunk.Vector {
 	if v.Type.Kind() == array.FloatKind {
 		return v
 	}

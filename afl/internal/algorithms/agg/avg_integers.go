@@ -15,7 +15,7 @@ type integerMean struct {
 	// bound is at least the magnitude of every sum. While it is below 2^53, no addition needs a check.
 	bound float64
 
-	doubles         converter
+	doubles         Converter
 	flat, high, low chunk.Vector
 }
 
@@ -54,7 +54,7 @@ func (m *integerMean) Add(to Groups, inputs []chunk.Vector) {
 		m.addTo(to.First, float64(sum))
 		m.remainders.states[to.First] += sum - int64(float64(sum))
 	case magnitude < exactDoubles:
-		m.addDoubles(to, m.doubles.convert(&chunk.Vector{Type: array.Int64, Ints: values}, to.N).Floats, exact)
+		m.addDoubles(to, m.doubles.Convert(&chunk.Vector{Type: array.Int64, Ints: values}, to.N).Floats, exact)
 	default:
 		m.addLarge(to, v.Type, values)
 	}
@@ -77,7 +77,7 @@ func (m *integerMean) addLarge(to Groups, t array.Type, values []int64) {
 	for i, value := range values {
 		m.high.Ints[i], m.low.Ints[i] = value&^lowBits, value&lowBits
 	}
-	m.addDoubles(to, m.doubles.convert(&m.high, to.N).Floats, false)
+	m.addDoubles(to, m.doubles.Convert(&m.high, to.N).Floats, false)
 	m.remainders.addValues(to, m.low.Ints)
 }
 

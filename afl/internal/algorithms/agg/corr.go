@@ -78,7 +78,7 @@ func (c *correlation) Add(to Groups, inputs []chunk.Vector) {
 
 func (c *correlation) comomentsOf(xs, ys []float64) comoments {
 	c.dx, c.dy, c.terms = resized(c.dx, len(xs)), resized(c.dy, len(xs)), resized(c.terms, len(xs))
-	meanX, meanY := centre(c.dx, xs), centre(c.dy, ys)
+	meanX, meanY := Centre(c.dx, xs), Centre(c.dy, ys)
 	dot := func(a, b []float64) float64 {
 		kernel.MulFloats(c.terms, a, b)
 		return kernel.SumFloats(c.terms)

@@ -4,7 +4,7 @@ import "arrayd/chunk"
 
 // completePairs prepares the input of an aggregate of two numbers, which skips a cell if either is null.
 type completePairs struct {
-	doubles [2]converter
+	doubles [2]Converter
 	flat    [2]chunk.Vector
 	xs, ys  []float64
 	ids     []int32
@@ -13,8 +13,8 @@ type completePairs struct {
 // of returns the cells in which neither input is null: their groups, and their values as doubles.
 // All are lent until the next call.
 func (p *completePairs) of(to Groups, inputs []chunk.Vector) (_ Groups, xs, ys []float64) {
-	x := p.doubles[0].convert(&inputs[0], to.N).Flat(to.N, &p.flat[0])
-	y := p.doubles[1].convert(&inputs[1], to.N).Flat(to.N, &p.flat[1])
+	x := p.doubles[0].Convert(&inputs[0], to.N).Flat(to.N, &p.flat[0])
+	y := p.doubles[1].Convert(&inputs[1], to.N).Flat(to.N, &p.flat[1])
 	if len(x.Nulls) == 0 && len(y.Nulls) == 0 {
 		return to, x.Floats[:to.N], y.Floats[:to.N]
 	}

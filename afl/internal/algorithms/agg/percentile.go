@@ -44,8 +44,8 @@ func init() {
 }
 
 func asDoubles(codes []float64, values *chunk.Vector) {
-	c := converter{doubles: chunk.Vector{Floats: codes}}
-	copy(codes, c.convert(values, len(codes)).Floats)
+	c := Converter{doubles: chunk.Vector{Floats: codes}}
+	copy(codes, c.Convert(values, len(codes)).Floats)
 }
 
 // asBuckets rounds each value to 8 significant bits. That makes 128 buckets for each power

@@ -40,7 +40,7 @@ type moments struct {
 	counts         []int64
 	means, squares []float64
 
-	doubles converter
+	doubles Converter
 	flat    [3]chunk.Vector
 	scratch []float64
 	nulls   []uint8
@@ -56,7 +56,7 @@ func (m *moments) Grow(groups int) {
 }
 
 func (m *moments) Add(to Groups, inputs []chunk.Vector) {
-	v := m.doubles.convert(&inputs[0], to.N).Flat(to.N, &m.flat[0])
+	v := m.doubles.Convert(&inputs[0], to.N).Flat(to.N, &m.flat[0])
 	values := v.Floats[:to.N]
 	if to.isOne() && len(v.Nulls) == 0 && to.N > 1 {
 		m.addToOne(to.First, values)
@@ -73,14 +73,14 @@ func (m *moments) Add(to Groups, inputs []chunk.Vector) {
 func (m *moments) addToOne(g int, values []float64) {
 	m.scratch = resized(m.scratch, len(values))
 	deviations := m.scratch
-	mean := centre(deviations, values)
+	mean := Centre(deviations, values)
 	kernel.MulFloats(deviations, deviations, deviations)
 	m.combine(g, int64(len(values)), mean, kernel.SumFloats(deviations))
 }
 
-// centre returns the mean of some values, and sets their deviations from it. It measures from
+// Centre returns the mean of some values, and sets their deviations from it. It measures from
 // the first of them, so that equal values have no deviation at all.
-func centre(deviations, values []float64) (mean float64) {
+func Centre(deviations, values []float64) (mean float64) {
 	first := values[0]
 	kernel.AddFloatConst(deviations, values, -first)
 	offset := kernel.SumFloats(deviations) / float64(len(values))

@@ -67,6 +67,11 @@ func (l limit) Count() (most int64, exact bool) { return l.count, false }
 
 func (l limit) Plan(want plan.Request) *plan.Step {
 	input := plan.FirstInput(plan.Limit(l.input, l.end()), plan.Request{Columns: want.Columns, Order: exec.RowMajor(l.Shape().Rank)}, l.end())
+	return l.over(input, want.Order.Whole > 0)
+}
+
+// over returns the step that takes the wanted cells of an input in the order in which they come, and in one part if asked.
+func (l limit) over(input *plan.Step, inOnePart bool) *plan.Step {
 	return plan.Over(fmt.Sprintf("limit %d offset %d", l.count, l.offset), input, func(_ *exec.Run, in exec.Stream) (exec.Stream, error) {
 		const worthSizing = 1 << 16
 		if in.Sizes == nil || l.end() < worthSizing {
@@ -75,7 +80,7 @@ func (l limit) Plan(want plan.Request) *plan.Step {
 		}
 		sizes, err := in.Sizes()
 		taken := takeStretches(in, l.stretches(sizes))
-		if want.Order.Whole > 0 {
+		if inOnePart {
 			taken = taken.Coarsen(1)
 		}
 		return taken, err

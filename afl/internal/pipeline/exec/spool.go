@@ -37,13 +37,27 @@ func (r *Run) NewSpool() *Spool { return &Spool{memory: r.Memory.Share(), file: 
 
 // Put keeps a copy of b.
 func (s *Spool) Put(b *chunk.Batch, buffer *PageBuffer) (Page, error) {
-	const vectorHeader = 112
-	if s.memory.TryTake(int64(b.Bytes() + vectorHeader*len(b.Cols))) {
+	if s.memory.TryTake(keptBytes(b)) {
 		return Page{Len: b.Len, flatBytes: flatBytes(b), cells: b.Clone()}, nil
 	}
 	buffer.bytes = block.AppendBatch(buffer.bytes[:0], b)
 	extent, err := s.file.Append(buffer.bytes)
 	return Page{Len: b.Len, flatBytes: flatBytes(b), spilled: extent}, err
+}
+
+// keptBytes estimates the memory that a copy of b takes.
+func keptBytes(b *chunk.Batch) int64 {
+	const vectorHeader = 112
+	return int64(b.Bytes() + vectorHeader*len(b.Cols))
+}
+
+// Drop gives back the memory of some pages, to which the caller must drop its references.
+func (s *Spool) Drop(pages ...Page) {
+	for _, p := range pages {
+		if p.cells != nil {
+			s.memory.Give(keptBytes(p.cells))
+		}
+	}
 }
 
 // Get returns a page's cells, lent until the buffer is next used.
