@@ -11,7 +11,7 @@ import (
 )
 
 // LoadMode says what [Engine.LoadDataset] does with a dataset that exists. Every mode
-// creates one that does not. For an array, see [ArrayLoad].
+// but LoadUpdate creates one that does not. For an array, see [ArrayLoad].
 type LoadMode uint8
 
 const (
@@ -21,6 +21,9 @@ const (
 	LoadAppend = LoadMode(dataset.Append)
 	// LoadReplace leaves it with only the new samples, numbered from 1.
 	LoadReplace = LoadMode(dataset.Replace)
+	// LoadUpdate replaces the samples that have the names of the new ones, which get their sids, and adds the others.
+	// Under each metadata name that it gives a sample, it replaces the sample's values. It is for datasets only.
+	LoadUpdate = LoadMode(dataset.Update)
 )
 
 // LoadDataset reads the stream that arrayd load sends, to its end, and commits its samples

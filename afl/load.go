@@ -91,7 +91,7 @@ func checkLoad(ctx context.Context, target string, mode LoadMode) error {
 	if err := bind.CheckTarget(target); err != nil {
 		return err
 	}
-	if mode > LoadReplace {
+	if mode > LoadUpdate {
 		return sqlerr.New(sqlerr.BadArgument, "there is no load mode %d", mode)
 	}
 	return nil
@@ -101,6 +101,9 @@ func checkLoad(ctx context.Context, target string, mode LoadMode) error {
 func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) (schema array.Schema, columns []Column, err error) {
 	if err := checkLoad(ctx, name, load.Mode); err != nil {
 		return schema, nil, err
+	}
+	if load.Mode == LoadUpdate {
+		return schema, nil, sqlerr.New(sqlerr.BadArgument, "the mode 'update' is for datasets").WithHint("'append' overwrites the cells of an array that it gives anew.")
 	}
 	snapshot := e.db.Snapshot()
 	defer snapshot.Release()

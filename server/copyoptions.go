@@ -79,13 +79,13 @@ func takeLoadOptions(load *afl.ArrayLoad, options map[string]string) (err error)
 
 var (
 	loadOptions = []string{"mode", "schema", "renumber"}
-	loadModes   = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace}
+	loadModes   = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace, "update": afl.LoadUpdate}
 )
 
 func parseLoadMode(word string) (afl.LoadMode, error) {
 	mode, known := loadModes[word]
 	if !known {
-		return 0, sqlerr.New(sqlerr.BadArgument, "the mode is 'create', 'append' or 'replace', not %s", pgtext.Excerpt(word))
+		return 0, sqlerr.New(sqlerr.BadArgument, "the mode is 'create', 'append', 'replace' or 'update', not %s", pgtext.Excerpt(word))
 	}
 	return mode, nil
 }

@@ -27,18 +27,18 @@ import (
 func init() { register(newLoadCommand) }
 
 type loadFlags struct {
-	connection                           *connect.Options
-	append, replace, oneBased, zeroBased bool
-	format, columns, sheet, chrStyle     string
-	skipBad                              int
-	array                                tabular.Options
-	signal                               signalFlags
+	connection                                   *connect.Options
+	append, replace, update, oneBased, zeroBased bool
+	format, columns, sheet, chrStyle             string
+	skipBad                                      int
+	array                                        tabular.Options
+	signal                                       signalFlags
 }
 
 func newLoadCommand() *cobra.Command {
 	var f loadFlags
 	cmd := &cobra.Command{
-		Use:   "load [--append | --replace] NAME PATH...",
+		Use:   "load [--append | --update | --replace] NAME PATH...",
 		Short: "Load genomic files into a dataset, or a table into an array",
 		Long: `Loads files or folders, a sample per file, into NAME_RD (regions) and NAME_MD (metadata),
 in one commit. Files may be in any order and compressed with gzip, bgzip or zstd; - is
@@ -49,6 +49,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 		Example: `  arrayd load PEAKS peaks/ --meta samples.tsv
   arrayd load --append PEAKS new/*.narrowPeak.gz
   arrayd load --append --meta more.csv PEAKS
+  arrayd load --update PEAKS peaks/K562.CTCF.narrowPeak.gz
   arrayd load GENES genes.bed --columns biotype:string,tpm:double
   arrayd load --bin 50 SIGNAL *.bigWig
   arrayd load --fragments --min-mapq 30 --exclude-flags DUP READS *.bam
@@ -68,6 +69,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 	f.connection.StrictFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.append, "append", false, "add to NAME, or create it")
+	flags.BoolVar(&f.update, "update", false, "replace the samples of NAME that have these files' names, or the values that the sheet gives, keeping the sids")
 	flags.BoolVar(&f.replace, "replace", false, "replace NAME, or create it")
 	flags.StringVar(&f.format, "format", "", "the files' `FORMAT`, if their names do not say: "+strings.Join(regionfile.Names(), ", ")+", bedN+M; "+strings.Join(tabular.Names(), ", "))
 	flags.StringVar(&f.columns, "columns", "", "the columns after the standard ones, as a `LIST` of name:type (string, int64, double)")
@@ -78,7 +80,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 	flags.IntVar(&f.skipBad, "skip-bad", 0, "leave out up to `N` bad rows, and report each")
 	f.signal.add(cmd)
 	addArrayFlags(cmd, &f.array)
-	cmd.MarkFlagsMutuallyExclusive("append", "replace")
+	cmd.MarkFlagsMutuallyExclusive("append", "replace", "update")
 	cmd.MarkFlagsMutuallyExclusive("one-based", "zero-based")
 	return cmd
 }
@@ -90,6 +92,8 @@ func (f *loadFlags) mode() string {
 		return "append"
 	case f.replace:
 		return "replace"
+	case f.update:
+		return "update"
 	}
 	return "create"
 }
@@ -112,8 +116,8 @@ func (f *loadFlags) datasetOptions(name string, paths []string) (options load.Op
 	switch {
 	case !lex.IsName(region.RegionsOf(name)) || name == "":
 		return options, fmt.Errorf("%q cannot name a dataset: the name comes before the files, and has letters, digits and _", name)
-	case len(paths) == 0 && (f.sheet == "" || !f.append):
-		return options, errors.New("no files to load; to add only metadata, give --append and --meta")
+	case len(paths) == 0 && (f.sheet == "" || !f.append && !f.update):
+		return options, errors.New("no files to load; for metadata alone, give --meta with --append or --update")
 	case slices.Contains(inputs[slices.Index(inputs, load.Stdin)+1:], load.Stdin):
 		return options, errors.New("standard input can be read only once")
 	case !knownStyle:

@@ -11,7 +11,7 @@ import (
 )
 
 // datasetFlags belong to the load of a dataset only.
-var datasetFlags = append([]string{"columns", "meta", "chr-style", "skip-bad", "one-based", "zero-based"}, signalFlagNames...)
+var datasetFlags = append([]string{"update", "columns", "meta", "chr-style", "skip-bad", "one-based", "zero-based"}, signalFlagNames...)
 
 // load makes a general array of a table or a NumPy file, and a dataset of anything else.
 func (f *loadFlags) load(cmd *cobra.Command, args []string) error {

@@ -25,12 +25,16 @@ import (
 // Mode says what becomes of a dataset that exists.
 type Mode uint8
 
-// The modes. Each creates a dataset that does not exist.
+// The modes. All but Update create a dataset that does not exist.
 const (
 	Create Mode = iota
 	Append
 	Replace
+	Update
 )
+
+// keeps reports whether the mode keeps the samples that the load does not have.
+func (m Mode) keeps() bool { return m == Append || m == Update }
 
 // Outcome is what a load did.
 type Outcome struct {
@@ -46,8 +50,6 @@ type load struct {
 	txn               *store.Txn
 	mode              Mode
 	regions, metadata string
-	// firstSid is the sid of the upload's first sample.
-	firstSid int64
 	// chromosomeNumbers has the coordinate of each of the upload's chromosomes.
 	chromosomeNumbers []int64
 	// removedVersions is set once the load has replaced an array of another schema, with all its versions.
@@ -65,8 +67,8 @@ func Load(run *exec.Run, db *store.DB, name string, mode Mode, stream io.Reader,
 		return Outcome{}, err
 	}
 	u.notices = notices
-	if len(u.annotations) > 0 && mode != Append {
-		return Outcome{}, loadstream.Invalid("metadata for earlier samples can only be appended")
+	if len(u.annotations) > 0 && !mode.keeps() {
+		return Outcome{}, loadstream.Invalid("metadata for earlier samples can only be appended or updated")
 	}
 	// Most loads bring no new chromosome, and need not wait for loads into other datasets.
 	outcome, err := u.commit(db, name, mode, false)
@@ -84,9 +86,12 @@ func checkMode(db *store.DB, name string, mode Mode) error {
 
 func checkUnused(snapshot *store.Snapshot, name string, mode Mode) error {
 	for _, taken := range []string{region.RegionsOf(name), region.MetadataOf(name)} {
-		if _, exists := snapshot.Table(taken); exists && mode == Create {
+		switch _, exists := snapshot.Table(taken); {
+		case exists && mode == Create:
 			return sqlerr.New(sqlerr.ArrayExists, "dataset %s already exists: there is an array %s", name, taken).
-				WithHint("Load with --append to add to it, or with --replace.")
+				WithHint("Load with --append to add to it, with --update to replace some samples, or with --replace.")
+		case !exists && mode == Update:
+			return sqlerr.New(sqlerr.NoSuchArray, "there is no dataset %s to update: there is no array %s", name, taken)
 		}
 	}
 	return nil
@@ -104,7 +109,7 @@ func (u *upload) commit(db *store.DB, name string, mode Mode, lockChromosomes bo
 			return err
 		}
 		var err error
-		if len(u.samples) == 0 && mode == Append {
+		if len(u.samples) == 0 && mode.keeps() {
 			err = l.onlyAnnotate()
 		} else {
 			err = l.addSamples(name, lockChromosomes)
@@ -126,16 +131,10 @@ func (l *load) addSamples(name string, mayAddChromosomes bool) error {
 	if err != nil {
 		return err
 	}
-	var highest int64
-	if l.mode == Append {
-		if highest, err = HighestSid(l.txn.Snapshot(), name); err != nil {
-			return err
-		}
+	highest, err := l.assignSids(name)
+	if err != nil {
+		return err
 	}
-	if highest > array.MaxCoordinate-int64(len(l.samples)) {
-		return sqlerr.New(sqlerr.OutOfBounds, "dataset %s has used the sid %d, so too few are left", name, highest)
-	}
-	l.firstSid = highest + 1
 	dropped, err := l.droppedSamples()
 	if err != nil {
 		return err
@@ -143,17 +142,47 @@ func (l *load) addSamples(name string, mayAddChromosomes bool) error {
 	if err := l.writeMetadata(); err != nil {
 		return err
 	}
+	if err := l.deleteReplacedRegions(); err != nil {
+		return err
+	}
 	if err := l.writeRegions(); err != nil {
 		return err
 	}
 	l.doubtDropped(name, dropped)
-	SetHighestSid(l.txn, name, highest+int64(len(l.samples)))
+	SetHighestSid(l.txn, name, highest)
 	return nil
+}
+
+// assignSids gives each sample its sid, and returns the highest that the dataset has then used.
+func (l *load) assignSids(name string) (highest int64, err error) {
+	if l.mode.keeps() {
+		if highest, err = HighestSid(l.txn.Snapshot(), name); err != nil {
+			return 0, err
+		}
+	}
+	if highest > array.MaxCoordinate-int64(len(l.samples)) {
+		return 0, sqlerr.New(sqlerr.OutOfBounds, "dataset %s has used the sid %d, so too few are left", name, highest)
+	}
+	if l.mode == Update {
+		if err := l.matchSamples(); err != nil {
+			return 0, err
+		}
+	}
+	for i := range l.samples {
+		if !l.samples[i].replaces {
+			highest++
+			l.samples[i].sid = highest
+		}
+	}
+	if l.mode == Update {
+		l.orderSamplesBySid()
+	}
+	return highest, nil
 }
 
 // kept returns the array of a name if the load adds to it, or nil.
 func (l *load) kept(name string) *store.Table {
-	if table, exists := l.txn.Snapshot().Table(name); exists && l.mode == Append {
+	if table, exists := l.txn.Snapshot().Table(name); exists && l.mode.keeps() {
 		return table
 	}
 	return nil
@@ -175,7 +204,7 @@ func (l *load) write(name string, schema array.Schema) (*store.Writer, error) {
 		}
 	}
 	mode := store.Replace
-	if l.mode == Append {
+	if l.mode.keeps() {
 		mode = store.Overwrite
 	}
 	writer, err := l.txn.Write(name, mode)

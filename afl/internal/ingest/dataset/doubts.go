@@ -57,7 +57,7 @@ func (l *load) doubtSecondValues(annotated map[int64][]*loadstream.Annotation) e
 				values := held[place{sid, pair.Name}]
 				old := slices.IndexFunc(values, func(value string) bool { return !states(annotated[sid], pair.Name, value) })
 				if old >= 0 && !slices.Contains(values, pair.Value) {
-					notices = append(notices, l.secondValueNotice(a.Source, sid, pair, values[old]))
+					notices = append(notices, secondValueNotice(a.Source, sid, pair, values[old]))
 				}
 			}
 		}
@@ -72,10 +72,10 @@ func states(rows []*loadstream.Annotation, name, value string) bool {
 	})
 }
 
-func (l *load) secondValueNotice(source string, sid int64, added loadstream.Pair, old string) string {
+func secondValueNotice(source string, sid int64, added loadstream.Pair, old string) string {
 	literal := func(text string) string { return array.Value{Type: array.String, Text: text}.String() }
-	return fmt.Sprintf("%s: sid %d gets %s = %s and keeps %s, since --append removes nothing; to correct the value, run delete(%s, sid = %d and name = %s and value = %s)",
-		source, sid, added.Name, literal(added.Value), literal(old), l.metadata, sid, literal(added.Name), literal(old))
+	return fmt.Sprintf("%s: sid %d gets %s = %s and keeps %s, since --append removes nothing; to correct the value, load with --update",
+		source, sid, added.Name, literal(added.Value), literal(old))
 }
 
 // droppedSamples returns a name of each sample that the load replaces with none of its own.
@@ -121,6 +121,6 @@ func (l *load) doubtDropped(dataset string, dropped []string) {
 	if l.removedVersions {
 		fate = "the earlier versions go too, since the features differ"
 	}
-	l.notices.Doubt(fmt.Sprintf("--replace drops %s of %s that the load does not have, and %s; to replace only some samples, use remove_samples and then --append",
+	l.notices.Doubt(fmt.Sprintf("--replace drops %s of %s that the load does not have, and %s; to replace only some samples, use --update",
 		which, dataset, fate))
 }

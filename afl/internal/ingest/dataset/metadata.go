@@ -54,10 +54,15 @@ func (l *load) writeMetadata() error {
 	if err != nil {
 		return err
 	}
-	if len(annotated) == 0 && len(l.samples) == 0 && l.mode == Append {
+	if len(annotated) == 0 && len(l.samples) == 0 && l.mode.keeps() {
 		return nil
 	}
-	if err := cmp.Or(l.warnOfRepeatedNames(), l.doubtSecondValues(annotated)); err != nil {
+	if l.mode == Update {
+		err = l.deleteReplacedValues(annotated)
+	} else {
+		err = cmp.Or(l.warnOfRepeatedNames(), l.doubtSecondValues(annotated))
+	}
+	if err != nil {
 		return err
 	}
 	writer, err := l.write(l.metadata, array.MetadataSchema())
@@ -76,21 +81,29 @@ func (l *load) writeMetadata() error {
 			return err
 		}
 	}
+	if err := l.readSampleMetadata(func(s *sample, pairs []loadstream.Pair) error { return out.add(s.sid, pairs) }); err != nil {
+		return err
+	}
+	return out.appender.Flush()
+}
+
+// readSampleMetadata reads the pairs of each of the load's samples back from the spool.
+func (l *load) readSampleMetadata(take func(*sample, []loadstream.Pair) error) (err error) {
 	var payload []byte
 	spool := &spoolReader{spool: &l.spool}
-	for i, s := range l.samples {
-		if payload, err = spool.Read(s.payload, payload); err != nil {
+	for i := range l.samples {
+		if payload, err = spool.Read(l.samples[i].payload, payload); err != nil {
 			return err
 		}
 		sent, err := loadstream.ParseSample(payload)
 		if err != nil {
 			return err
 		}
-		if err := out.add(l.firstSid+int64(i), sent.Metadata); err != nil {
+		if err := take(&l.samples[i], sent.Metadata); err != nil {
 			return err
 		}
 	}
-	return out.appender.Flush()
+	return nil
 }
 
 var metadataTypes = array.MetadataSchema().Types()
@@ -192,8 +205,8 @@ func (l *load) warnOfRepeatedNames() error {
 		return err
 	}
 	var notices []string
-	for i, s := range l.samples {
-		sid := l.firstSid + int64(i)
+	for _, s := range l.samples {
+		sid := s.sid
 		for _, name := range s.names {
 			pair := loadstream.Pair{Name: loadstream.SampleKey, Value: name}
 			if earlier := sids[pair]; len(earlier) == 0 {

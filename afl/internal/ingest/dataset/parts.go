@@ -15,7 +15,7 @@ import (
 var chunkSamples = array.RegionSchema(nil).Dims[region.Sid].Chunk
 
 // sampleGroup numbers the declared chunks along sid.
-func (l *load) sampleGroup(f frame) int64 { return (l.firstSid - 1 + int64(f.sample)) / chunkSamples }
+func (l *load) sampleGroup(f frame) int64 { return (l.samples[f.sample].sid - 1) / chunkSamples }
 
 // sortFrames puts the frames in row-major order, and those of a run piece by piece as they came.
 func (l *load) sortFrames() {

@@ -40,6 +40,9 @@ type sample struct {
 	names      []string
 	features   []array.Attribute
 	hasRegions bool
+	// sid is set once the load holds its locks. Replaces means that the dataset has a sample with that sid.
+	sid      int64
+	replaces bool
 	// payload is where the whole frame is.
 	payload exec.Extent
 }

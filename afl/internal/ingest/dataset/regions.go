@@ -91,7 +91,7 @@ func constant(value array.Value) (v chunk.Vector) {
 var zeros = constant(array.Value{Type: array.Int64})
 
 func (w *regionWriter) startSample(s *sample) {
-	w.cells.Cols[region.Sid].SetConst(array.Value{Type: array.Int64, Int: w.firstSid + int64(s.number)})
+	w.cells.Cols[region.Sid].SetConst(array.Value{Type: array.Int64, Int: s.sid})
 	w.sources = w.sources[:0]
 	for f, feature := range w.features {
 		source := indexOf(s.features, feature.Name)

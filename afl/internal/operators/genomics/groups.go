@@ -37,7 +37,7 @@ func bindGroups(c *bind.Call, input *bind.Tree, samples bind.Samples) (g groupin
 		}
 		g.names = append(g.names, name)
 	}
-	md, err := bindMetadataKeyword(c, samples)
+	md, err := bindMetadataKeyword(c, metadataKeyword, samples)
 	if err != nil {
 		return g, err
 	}
@@ -133,6 +133,14 @@ func compareMissingLast(a, b string) int {
 
 // groupOf returns a sample's group.
 func (s *sampleGroups) groupOf(sid int64) int64 { return cmp.Or(s.of[sid], s.undescribed) }
+
+// size returns how many samples of the roster are in a group.
+func (s *sampleGroups) size(group int64) int64 {
+	if group > int64(len(s.sizes)) {
+		return 0
+	}
+	return s.sizes[group-1]
+}
 
 // groupList is the node that lists the groups' metadata.
 type groupList struct{ grouping }

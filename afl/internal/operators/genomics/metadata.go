@@ -8,7 +8,6 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -57,7 +56,7 @@ func bindMetadataList(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.SetSamples(func() (bind.Samples, error) { return bind.Samples{Metadata: c.Written(), Roster: c.Written()}, nil })
+	declareOwnMetadata(c)
 	if c.Keyword("by") != nil {
 		groups, err := bindGroups(c, input, samples)
 		return groupList{groups}, err
@@ -66,18 +65,23 @@ func bindMetadataList(c *bind.Call) (plan.Node, error) {
 		return nil, errUnknownSamples(c, input)
 	}
 	var n metadataList
-	if n.md, err = bindMetadataKeyword(c, samples); err != nil {
+	if n.md, err = bindMetadataKeyword(c, metadataKeyword, samples); err != nil {
 		return nil, err
 	}
 	n.roster.node, n.roster.sid, err = c.RosterOf(samples)
 	return n, err
 }
 
-// bindMetadataKeyword binds metadata:, which defaults to those of the samples. It returns nil if there are none.
-func bindMetadataKeyword(c *bind.Call, samples bind.Samples) (_ *metadata, err error) {
-	var n syntax.Node
-	if n = c.Keyword(metadataKeyword); n == nil && samples.Metadata != nil {
-		n, err = c.Supply(metadataKeyword, samples.Metadata)
+// declareOwnMetadata says that the call's result is metadata, and so describes its own samples.
+func declareOwnMetadata(c *bind.Call) {
+	c.SetSamples(func() (bind.Samples, error) { return bind.Samples{Metadata: c.Written(), Roster: c.Written()}, nil })
+}
+
+// bindMetadataKeyword binds a keyword such as metadata:, which defaults to those of the samples. It returns nil if there are none.
+func bindMetadataKeyword(c *bind.Call, keyword string, samples bind.Samples) (_ *metadata, err error) {
+	n := c.Keyword(keyword)
+	if n == nil && samples.Metadata != nil {
+		n, err = c.Supply(keyword, samples.Metadata)
 	}
 	if n == nil {
 		return nil, err

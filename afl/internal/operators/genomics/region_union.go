@@ -20,7 +20,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_union(first, second)",
 		Help: "Gives the samples of both, with the first's attributes. The second's match by name: missing ones are null and others are dropped. " +
-			"If the two have a sid in common, the second's sids are raised by the first's highest, with a notice.",
+			"If the two have a sid in common, the second's sids are raised by the first's highest, with a notice. Each sample keeps its metadata.",
 		Example: "region_union(example(peaks), example(genes))",
 		Traits:  traits.Whole,
 		Bind:    bindUnion,
@@ -46,6 +46,10 @@ func bindUnion(c *bind.Call) (plan.Node, error) {
 	}
 	n := union{shape: a.resultShape(a.shape().Attrs()), a: a, b: b, sources: plan.Span(0, region.Rank), notify: c.Notices.Inform}
 	n.draws = slices.ContainsFunc(c.Operands(), func(operand *bind.Tree) bool { return operand.Purity() == traits.Volatile })
+	c.SetSamples(func() (bind.Samples, error) {
+		metadata := callOf(c, "union_meta", c.Written().Args...)
+		return bind.Samples{Metadata: metadata, Roster: metadata}, nil
+	})
 	for d := range byChromosome {
 		n.shape.Columns[d].Low = min(n.shape.Columns[d].Low, b.column(d).Low)
 	}
@@ -139,15 +143,25 @@ func (n union) sidRaise(r *exec.Run, steps []*plan.Step) (raise int64, follows b
 		return 0, false, err
 	}
 	theirs, err := sidsOf(r, steps[1])
-	if err != nil || !slices.ContainsFunc(theirs, sidSet{sids: ours}.has) {
-		return 0, len(ours) == 0 || len(theirs) == 0 || ours[len(ours)-1] < theirs[0], err
+	if err != nil {
+		return 0, false, err
 	}
-	raise = ours[len(ours)-1] + 1 - min(theirs[0], 1)
+	if raise, err = unionRaise(ours, theirs, n.a, n.b); raise != 0 {
+		n.notify(fmt.Sprintf("region_union: %s and %s have a sid in common, so those of the second are raised by %d", n.a.text, n.b.text, raise))
+	}
+	return raise, len(ours) == 0 || len(theirs) == 0 || ours[len(ours)-1] < theirs[0]+raise, err
+}
+
+// unionRaise returns what to add to the sids of b, which are theirs, so that they differ from those of a. Both lists are in order.
+func unionRaise(ours, theirs []int64, a, b operand) (int64, error) {
+	if !slices.ContainsFunc(theirs, sidSet{sids: ours}.has) {
+		return 0, nil
+	}
+	raise := ours[len(ours)-1] + 1 - min(theirs[0], 1)
 	if theirs[len(theirs)-1] > array.MaxCoordinate-raise {
-		return 0, false, sqlerr.New(sqlerr.OutOfRange, "region_union: the sids of %s do not fit after those of %s", n.b.text, n.a.text)
+		return 0, sqlerr.New(sqlerr.OutOfRange, "%s: the sids of %s do not fit after those of %s", a.operator, b.text, a.text)
 	}
-	n.notify(fmt.Sprintf("region_union: %s and %s have a sid in common, so those of the second are raised by %d", n.a.text, n.b.text, raise))
-	return raise, true, nil
+	return raise, nil
 }
 
 // newMatcher returns a stage that gives B's cells A's columns.

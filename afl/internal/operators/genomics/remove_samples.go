@@ -7,7 +7,6 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
@@ -29,27 +28,18 @@ func bindRemoveSamples(c *bind.Call) (*bind.Command, error) {
 	if err := c.Arity(2, 2); err != nil {
 		return nil, err
 	}
-	name, arrays, err := datasetArrays(c, c.Args[0])
+	chosen, err := bindChosenSamples(c)
 	if err != nil {
 		return nil, err
 	}
-	at := c.Args[0].Pos()
-	regions, err := bindOperand(c, &syntax.Name{Name: arrays[0], At: at})
-	if err != nil {
-		return nil, err
-	}
-	md, err := bindMetadata(c, &syntax.Name{Name: arrays[1], At: at})
-	if err != nil {
-		return nil, err
-	}
-	criterion, err := bindCriterion(c, md, c.Args[1])
+	arrays, md := chosen.arrays, chosen.criterion.md
 	return &bind.Command{Targets: arrays, Run: func(r *exec.Run, txn *store.Txn) (bind.Outcome, error) {
-		doomed, err := criterion.evaluate(r, criterion.plan())
+		doomed, err := chosen.criterion.evaluate(r, chosen.criterion.plan())
 		if err != nil {
 			return bind.Outcome{}, err
 		}
-		return keepingSids(txn, name, func() (bind.Outcome, error) {
-			first, err := deleteWhere(txn, arrays[0], regions.shape(), doomed.condition(region.Sid))
+		return keepingSids(txn, chosen.dataset, func() (bind.Outcome, error) {
+			first, err := deleteWhere(txn, arrays[0], chosen.regions.shape(), doomed.condition(region.Sid))
 			if err != nil {
 				return bind.Outcome{}, err
 			}
@@ -58,7 +48,7 @@ func bindRemoveSamples(c *bind.Call) (*bind.Command, error) {
 			outcome.Tag = fmt.Sprint("DELETE ", first.Cells)
 			return outcome, err
 		})
-	}}, err
+	}}, nil
 }
 
 func deleteWhere(txn *store.Txn, name string, shape plan.Shape, c where.Condition) (write.Written, error) {

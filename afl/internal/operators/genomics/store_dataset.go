@@ -5,12 +5,10 @@ import (
 	"slices"
 	"sync"
 
-	"arrayd/afl/internal/ingest/dataset"
 	"arrayd/afl/internal/ingest/write"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -28,31 +26,6 @@ func init() {
 		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 50}},
 		Command: bindStoreDataset,
 	})
-}
-
-// datasetArrays returns the names of the regions and the metadata of a dataset that is to be changed.
-func datasetArrays(c *bind.Call, n syntax.Node) (name string, arrays []string, err error) {
-	if name, err = c.Name(n); err != nil {
-		return "", nil, err
-	}
-	arrays = []string{region.RegionsOf(name), region.MetadataOf(name)}
-	if _, err = c.Target(&syntax.Name{Name: arrays[0], At: n.Pos()}); err != nil {
-		return "", nil, err
-	}
-	return name, arrays, nil
-}
-
-// keepingSids runs a change to a dataset, after which no append reuses the sid of a sample that has gone.
-func keepingSids(txn *store.Txn, name string, change func() (bind.Outcome, error)) (bind.Outcome, error) {
-	highest, err := dataset.HighestSid(txn.Snapshot(), name)
-	if err != nil {
-		return bind.Outcome{}, err
-	}
-	outcome, err := change()
-	if err == nil {
-		dataset.SetHighestSid(txn, name, highest)
-	}
-	return outcome, err
 }
 
 func bindStoreDataset(c *bind.Call) (*bind.Command, error) {
