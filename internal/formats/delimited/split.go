@@ -1,9 +1,20 @@
-// Package delimited splits and joins the cells of CSV and its kin.
+// Package delimited splits and joins the cells of CSV and its kin. Every reader of such text uses it.
 //
-// Splitting is as lenient as encoding/csv with LazyQuotes, so that 5" and 5'UTR "long" are cells. Unlike
-// that package it copies nothing, and can find where rows end without splitting them, which lets
-// several cores share one file. COPY's text and SciDB's files have grammars of their own, with escapes
-// and other quotes, and are split in packages pgcopy and scidb.
+// A [Grammar] cuts one cell at a time, says which were quoted, and reports a quote that is out of place.
+// Its options give the CSV of a Kafka record, that of SciDB, and the lines of a region file.
+//
+// A [Splitter] reads whole tables. It is as lenient as encoding/csv with LazyQuotes, so that 5" and
+// 5'UTR "long" are cells. Unlike that package it copies nothing, and can find where rows end without
+// splitting them, which lets several cores share one file.
+//
+// Three readers find the ends of cells for themselves, since their grammars differ by more than an option:
+//
+//   - In COPY's CSV a quote opens anywhere in a cell, and a row may not have arrived whole. Package pgcopy
+//     takes only the [Quoting] from here.
+//   - COPY's text and SciDB's tsv have backslashes in place of quotes. They disagree on what an escape stands
+//     for, and on whether one can protect a tab or a line's end.
+//   - The fast path of package regionfile parses each number as it finds its end. It leaves every line with
+//     a quoted cell to a Grammar.
 package delimited
 
 import (

@@ -9,6 +9,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/formats/delimited"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/formats/pgvalue"
 	"arrayd/internal/sqlerr"
@@ -46,6 +47,7 @@ type Decoder struct {
 
 	columns []Column
 	special [256]bool
+	quoting delimited.Quoting
 
 	source io.Reader
 	block  []byte
@@ -68,6 +70,8 @@ type Decoder struct {
 // NewDecoder returns a decoder of rows that have the given columns.
 func NewDecoder(source io.Reader, columns []Column, dialect Dialect) *Decoder {
 	d := &Decoder{Dialect: dialect, columns: columns, source: source}
+	escaped := string([]byte{d.Quote, d.Escape})
+	d.quoting = delimited.Quoting{Quote: d.Quote, Escape: d.Escape, Escaped: escaped, Meant: escaped}
 	for _, c := range []byte{d.Delimiter, '\n', '\r', d.protector()} {
 		d.special[c] = true
 	}

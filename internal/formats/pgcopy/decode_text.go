@@ -131,19 +131,8 @@ func (d *Decoder) skipProtected(data string, i int) int {
 	if d.Format == Text {
 		return i + 1
 	}
-	for i++; i < len(data); i++ {
-		if d.escapes(data, i) {
-			i++
-		} else if data[i] == d.Quote {
-			break
-		}
-	}
-	return i
-}
-
-// escapes reports whether data[i], within CSV quotes, escapes the next byte.
-func (d *Decoder) escapes(data string, i int) bool {
-	return data[i] == d.Escape && i+1 < len(data) && (data[i+1] == d.Quote || data[i+1] == d.Escape)
+	length, _ := d.quoting.End(data[i+1:])
+	return i + 1 + length
 }
 
 func (d *Decoder) addField(raw string, protected bool) {
@@ -166,16 +155,13 @@ func (d *Decoder) unquote(raw string) string {
 	if raw[0] == d.Quote && strings.IndexByte(inner, d.Quote) < 0 && strings.IndexByte(inner, d.Escape) < 0 {
 		return inner
 	}
-	text, quoted := d.scratch[:0], false
-	for i := 0; i < len(raw); i++ {
-		if quoted && d.escapes(raw, i) {
-			i++
-		} else if raw[i] == d.Quote {
-			quoted = !quoted
-			continue
-		}
-		text = append(text, raw[i])
+	text := d.scratch[:0]
+	for open := strings.IndexByte(raw, d.Quote); open >= 0; open = strings.IndexByte(raw, d.Quote) {
+		end := d.skipProtected(raw, open)
+		text = d.quoting.AppendUnescaped(append(text, raw[:open]...), raw[open+1:end])
+		raw = raw[end+1:]
 	}
+	text = append(text, raw...)
 	d.scratch = text
 	return string(text)
 }

@@ -3,6 +3,8 @@ package regionfile
 import (
 	"fmt"
 	"strings"
+
+	"arrayd/internal/formats/delimited"
 )
 
 // isBlank reports whether a line has no data: a spreadsheet's empty row keeps its separators,
@@ -50,60 +52,34 @@ func split(fields []string, line string, separator byte) []string {
 			line, separator = strings.TrimSpace(trimmed), ' '
 		}
 	}
-	for more := true; more && len(fields) <= maxColumns; {
-		var field string
-		field, line, more = cutField(strings.TrimLeft(line, " "), separator)
-		fields = append(fields, field)
+	for isLast := false; !isLast && len(fields) <= maxColumns; {
+		var cell delimited.Cell
+		cell, line = cutField(line, separator)
+		fields, isLast = append(fields, strings.TrimSpace(cell.Text)), cell.IsLast
 	}
 	return fields
 }
 
-func cutField(line string, separator byte) (field, rest string, more bool) {
-	if quoted, after, ok := cutQuoted(line); ok && (separator != '\t' || strings.IndexByte(quoted, '\t') < 0) {
-		if separator != ' ' {
-			after = strings.TrimLeft(after, " ")
-		}
-		switch {
-		case after == "":
-			return strings.TrimSpace(quoted), "", false
-		case after[0] == separator:
-			return strings.TrimSpace(quoted), after[1:], true
-		}
-	}
-	if i := strings.IndexByte(line, separator); i >= 0 {
-		return strings.TrimSpace(line[:i]), line[i+1:], true
-	}
-	return strings.TrimSpace(line), "", false
-}
-
 // A spreadsheet doubles a quote within quotes, and R puts a backslash before it.
-var innerQuotes = strings.NewReplacer(`""`, `"`, `\"`, `"`)
+var quotings = []delimited.Quoting{{Quote: '"', IsDoubled: true, Escape: '\\', Escaped: `"`, Meant: `"`}}
 
-// cutQuoted cuts a quoted text from the start of a line.
-func cutQuoted(line string) (text, rest string, ok bool) {
-	if !strings.HasPrefix(line, `"`) {
-		return "", "", false
+// cutField takes a quote as text unless it encloses the whole field. Between tabs, no field has a tab.
+func cutField(line string, separator byte) (cell delimited.Cell, rest string) {
+	grammar := delimited.Grammar{Separator: separator, Quotings: quotings, TrimsSpaces: true}
+	cell, rest, err := grammar.Cut(line)
+	if err != nil || cell.Quote != 0 && separator == '\t' && strings.Contains(cell.Text, "\t") {
+		grammar.Quotings = nil
+		cell, rest, _ = grammar.Cut(line) // only quotes have faults
 	}
-	escaped := false
-	for i := 1; i < len(line); i++ {
-		switch {
-		case (line[i] == '"' || line[i] == '\\') && i+1 < len(line) && line[i+1] == '"':
-			escaped = true
-			i++
-		case line[i] == '"' && escaped:
-			return innerQuotes.Replace(line[1:i]), line[i+1:], true
-		case line[i] == '"':
-			return line[1:i], line[i+1:], true
-		}
-	}
-	return "", "", false
+	return cell, rest
 }
 
 // Unquote returns a field without the space and quotes around it.
 func Unquote(field string) string {
 	field = strings.TrimSpace(field)
-	if text, rest, ok := cutQuoted(field); ok && rest == "" {
-		return text
+	grammar := delimited.Grammar{Quotings: quotings}
+	if cell, _, err := grammar.Cut(field); err == nil && cell.Quote != 0 && cell.IsLast {
+		return cell.Text
 	}
 	return field
 }

@@ -11,8 +11,8 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// delimited is csv, tsv and their kin: a cell to a line.
-type delimited struct {
+// lineFormat is csv, tsv and their kin: a cell to a line.
+type lineFormat struct {
 	delimiter byte
 	// quote is 0 unless an option chose one. Then either is read, and ' is written, as by SciDB.
 	quote byte
@@ -22,7 +22,7 @@ type delimited struct {
 	coordinates, braces bool
 }
 
-func (f delimited) with(options string) (Format, error) {
+func (f lineFormat) with(options string) (Format, error) {
 	for _, option := range options {
 		switch option {
 		case 'l':
@@ -45,7 +45,7 @@ func (f delimited) with(options string) (Format, error) {
 	return f, nil
 }
 
-func (f delimited) Reader(literal.Target) (func(*bufio.Reader, *literal.Cells) error, error) {
+func (f lineFormat) Reader(literal.Target) (func(*bufio.Reader, *literal.Cells) error, error) {
 	if f.coordinates {
 		return nil, sqlerr.New(sqlerr.BadArgument, "csv+, tsv+ and dcsv are for save only").
 			WithHint("Read the coordinates as attributes with csv or tsv, then redimension.")
@@ -53,11 +53,11 @@ func (f delimited) Reader(literal.Target) (func(*bufio.Reader, *literal.Cells) e
 	return f.read, nil
 }
 
-func (f delimited) read(in *bufio.Reader, cells *literal.Cells) error {
+func (f lineFormat) read(in *bufio.Reader, cells *literal.Cells) error {
 	if err := skipByteOrderMark(in); err != nil {
 		return err
 	}
-	records, next := &recordReader{lines: NewLines(in), format: f}, newSequence(cells)
+	records, next := newRecordReader(in, f), newSequence(cells)
 	// In tsv a lone empty string is an empty line. Elsewhere an empty line is nothing.
 	keepBlanks := f.escaped && len(next.values) == 1 && cells.Schema.Attrs[0].Type == array.String
 	for inHeader := f.header; ; {
@@ -78,7 +78,7 @@ func (f delimited) read(in *bufio.Reader, cells *literal.Cells) error {
 	}
 }
 
-func (f delimited) addRecord(next *sequence, fields []field) (err error) {
+func (f lineFormat) addRecord(next *sequence, fields []field) (err error) {
 	cells := next.cells
 	if len(fields) != len(next.values) {
 		err = cells.Tolerate(sqlerr.New(sqlerr.BadCopyData, "expected %d fields separated by %q; got %d", len(next.values), f.delimiter, len(fields)))
@@ -101,7 +101,7 @@ func (f delimited) addRecord(next *sequence, fields []field) (err error) {
 	return next.add()
 }
 
-func (f delimited) Encoder(target literal.Target) (Encoder, error) {
+func (f lineFormat) Encoder(target literal.Target) (Encoder, error) {
 	style := fieldStyle{null: "null", quote: '\''}
 	if f.escaped {
 		style = fieldStyle{null: `\N`}
@@ -135,7 +135,7 @@ func (f delimited) Encoder(target literal.Target) (Encoder, error) {
 }
 
 // names returns each column's name as a field, which is bare if it can be.
-func (f delimited) names(schema array.Schema, style fieldStyle) (names []string) {
+func (f lineFormat) names(schema array.Schema, style fieldStyle) (names []string) {
 	for _, dim := range schema.Dims {
 		names = append(names, dim.Name)
 	}

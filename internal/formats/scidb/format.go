@@ -42,11 +42,11 @@ func Parse(text string) (Format, error) {
 	name, options, _ := strings.Cut(text, ":")
 	switch name {
 	case "csv", "csv+":
-		return delimited{delimiter: ',', coordinates: name == "csv+"}.with(options)
+		return lineFormat{delimiter: ',', coordinates: name == "csv+"}.with(options)
 	case "tsv", "tsv+":
-		return delimited{delimiter: '\t', coordinates: name == "tsv+", escaped: true}.with(options)
+		return lineFormat{delimiter: '\t', coordinates: name == "tsv+", escaped: true}.with(options)
 	case "dcsv":
-		return delimited{delimiter: ',', coordinates: true, braces: true, header: true}.with(options)
+		return lineFormat{delimiter: ',', coordinates: true, braces: true, header: true}.with(options)
 	}
 	switch text {
 	case "text", "store", "":

@@ -5,8 +5,10 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
+	"arrayd/internal/formats/delimited"
 	"arrayd/internal/formats/literal"
 	"arrayd/internal/sqlerr"
 )
@@ -69,18 +71,35 @@ type field struct {
 	null   uint8 // as in array.Value
 }
 
-// recordReader cuts lines into fields. encoding/csv knows neither single quotes nor which
-// fields were quoted, which tells a null from the string "null".
+// quotings has the ways to quote a field. Only single quotes have backslash escapes.
+var quotings = []delimited.Quoting{
+	delimited.Doubled,
+	{Quote: '\'', IsDoubled: true, Escape: '\\', Escaped: `'\ntr`, Meant: "'\\\n\t\r"},
+}
+
+// recordReader cuts lines into fields.
 type recordReader struct {
-	lines  *Lines
-	format delimited
+	lines   *Lines
+	format  lineFormat
+	grammar delimited.Grammar
 	// line is where the latest record began, and blank says that it was an empty line.
 	line  int64
 	blank bool
 
-	rest   string // of the line
+	rest string // of the line
+	// joined counts the bytes of the lines that the field at hand has run over.
+	joined int
 	fields []field
 	buffer []byte
+}
+
+func newRecordReader(in io.Reader, format lineFormat) *recordReader {
+	r := &recordReader{lines: NewLines(in), format: format}
+	isRuledOut := func(q delimited.Quoting) bool { return format.quote != 0 && q.Quote != format.quote }
+	r.grammar = delimited.Grammar{
+		Separator: format.delimiter, Quotings: slices.DeleteFunc(slices.Clone(quotings), isRuledOut), TrimsSpaces: true, NextLine: r.continueField,
+	}
+	return r
 }
 
 // next returns a record, lent until the next call, or nil at the end.
@@ -93,32 +112,37 @@ func (r *recordReader) next() ([]field, error) {
 	const mostFields = 1 << 16
 	r.rest, r.blank, r.fields = r.lines.Text, r.lines.Text == "", r.fields[:0]
 	for len(r.fields) < mostFields {
-		f, err := r.field()
+		f, isLast, err := r.field()
 		r.fields = append(r.fields, f)
-		if err != nil || r.rest == "" {
+		if err != nil || isLast {
 			return r.fields, err
 		}
-		r.rest = r.rest[1:]
 	}
 	return nil, sqlerr.New(sqlerr.OverLimit, "it has more than %d fields", mostFields)
 }
 
-// field reads up to the next delimiter.
-func (r *recordReader) field() (field, error) {
+// field reads a field and the delimiter after it.
+func (r *recordReader) field() (f field, isLast bool, err error) {
 	if r.format.escaped {
-		return r.escapedField(), nil
+		f = r.escapedField()
+		isLast = r.rest == ""
+		r.rest = r.rest[min(1, len(r.rest)):]
+		return f, isLast, nil
 	}
-	r.rest = strings.TrimLeft(r.rest, " ")
-	if r.rest != "" && r.isQuote(r.rest[0]) {
-		return r.quotedField()
+	r.joined = 0
+	cell, rest, err := r.grammar.Cut(r.rest)
+	r.rest = rest
+	switch {
+	case err == nil && cell.Quote == 0:
+		f = field{text: cell.Text, null: nullMark(cell.Text)}
+	case err == nil:
+		f = field{text: cell.Text, quoted: true}
+	case errors.Is(err, delimited.ErrOpenQuote):
+		err = errQuote("a field opens with %c, which is never closed", cell.Quote)
+	case errors.Is(err, delimited.ErrTextAfterQuote):
+		err = errQuote("a field in quotes goes on after its closing %c", cell.Quote)
 	}
-	end := strings.IndexByte(r.rest, r.format.delimiter)
-	if end < 0 {
-		end = len(r.rest)
-	}
-	text := strings.TrimRight(r.rest[:end], " ")
-	r.rest = r.rest[end:]
-	return field{text: text, null: nullMark(text)}, nil
+	return f, cell.IsLast, err
 }
 
 func nullMark(raw string) uint8 {
@@ -126,13 +150,6 @@ func nullMark(raw string) uint8 {
 		return 1
 	}
 	return literal.NullMark(raw)
-}
-
-func (r *recordReader) isQuote(c byte) bool {
-	if r.format.quote != 0 {
-		return c == r.format.quote
-	}
-	return c == '"' || c == '\''
 }
 
 func (r *recordReader) escapedField() field {
@@ -161,47 +178,18 @@ func (r *recordReader) escapedField() field {
 	return f
 }
 
-// quotedField reads a field that starts with a quote, and may go on over several lines.
-func (r *recordReader) quotedField() (field, error) {
-	quote := r.rest[0]
-	r.rest, r.buffer = r.rest[1:], r.buffer[:0]
-	for {
-		if r.rest == "" {
-			if err := r.continueField(quote); err != nil {
-				return field{}, err
-			}
-			continue
-		}
-		c, more := r.rest[0], len(r.rest) > 1
-		switch {
-		case c == quote && more && r.rest[1] == quote:
-			r.rest = r.rest[1:]
-		case c == quote:
-			return r.closeField(quote)
-		case c == '\\' && quote == '\'' && more && strings.IndexByte(`'\ntr`, r.rest[1]) >= 0:
-			r.rest, c = r.rest[1:], literal.Unescape(r.rest[1])
-		}
-		r.rest, r.buffer = r.rest[1:], append(r.buffer, c)
-	}
-}
-
-func (r *recordReader) continueField(quote byte) error {
-	if r.buffer = append(r.buffer, r.lines.Ending...); len(r.buffer) > MaxLine {
-		return errLineTooLong()
+// continueField is the grammar's NextLine.
+func (r *recordReader) continueField() (string, error) {
+	ending := r.lines.Ending
+	r.joined += len(r.lines.Text) + len(ending)
+	if r.joined > MaxLine {
+		return "", errLineTooLong()
 	}
 	found, err := r.lines.Next()
-	if !found && err == nil {
-		return errQuote("a field opens with %c, which is never closed", quote)
+	if !found {
+		return "", err
 	}
-	r.rest = r.lines.Text
-	return err
-}
-
-func (r *recordReader) closeField(quote byte) (field, error) {
-	if r.rest = strings.TrimLeft(r.rest[1:], " "); r.rest != "" && r.rest[0] != r.format.delimiter {
-		return field{}, errQuote("a field in quotes goes on after its closing %c", quote)
-	}
-	return field{text: string(r.buffer), quoted: true}, nil
+	return ending + r.lines.Text, nil
 }
 
 func errQuote(format string, quote byte) error {

@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
+	"arrayd/internal/formats/delimited"
 	"arrayd/internal/formats/pgtext"
 )
 
@@ -27,7 +27,7 @@ func ParseRow(format string, columns []plan.Column, record []byte) ([]array.Valu
 	var err error
 	switch format {
 	case "csv":
-		fields, err = csvFields(strings.TrimRight(string(record), "\r\n"))
+		fields, err = csvFields(strings.Trim(string(record), "\r\n"))
 	case "tsv":
 		fields = tsvFields(strings.TrimRight(string(record), "\r\n"), columns)
 	default:
@@ -64,17 +64,26 @@ func jsonFields(record []byte, columns []plan.Column) ([]*string, error) {
 	return fields, nil
 }
 
-// csvFields takes an empty field as null, unless it is quoted.
-func csvFields(line string) ([]*string, error) {
-	reader := csv.NewReader(strings.NewReader(line))
-	texts, err := reader.Read()
-	if err != nil || reader.InputOffset() < int64(len(line)) {
-		return nil, errors.Join(errors.New("expected one line of CSV"), err)
+var csvGrammar = delimited.Grammar{Separator: ',', Quotings: []delimited.Quoting{delimited.Doubled}}
+
+// csvFields reads one row of RFC 4180. It takes an empty field as null, unless it is quoted.
+func csvFields(line string) (fields []*string, err error) {
+	const expected = "expected one line of CSV"
+	if line == "" {
+		return nil, errors.New(expected + "; the record is empty")
 	}
-	lines, fields := strings.Split(line, "\n"), make([]*string, len(texts))
-	for i := range texts {
-		if row, column := reader.FieldPos(i); texts[i] != "" || strings.HasPrefix(lines[row-1][column-1:], `"`) {
-			fields[i] = &texts[i]
+	line = strings.ReplaceAll(line, "\r\n", "\n")
+	for cell := (delimited.Cell{}); !cell.IsLast; {
+		cell, line, err = csvGrammar.Cut(line)
+		switch {
+		case err != nil:
+			return nil, fmt.Errorf("%s: %w", expected, err)
+		case cell.Quote == 0 && strings.ContainsAny(cell.Text, "\"\n"):
+			return nil, errors.New(expected + ": a field that is not in quotes holds a quote or a line break")
+		case cell.Quote == 0 && cell.Text == "":
+			fields = append(fields, nil)
+		default:
+			fields = append(fields, new(cell.Text))
 		}
 	}
 	return fields, nil
