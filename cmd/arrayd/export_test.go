@@ -89,7 +89,7 @@ func TestASheetNamesTheSamples(t *testing.T) {
 	d.loadPeaks()
 	d.write("names.csv", "file,sample\na.bed,treated\nb.bed,Control\n")
 	d.do("load", "--append", "--meta", "names.csv", "DS")
-	d.contains(d.do("export", "--format", "matrix", "region_map(REF_RD, DS_RD)"), "\ttreated\tControl\n")
+	d.contains(d.do("export", "--format", "matrix", "region_map(REF_RD, DS_RD)"), "\ttreated\tControl\tc\n")
 	for query, want := range map[string]string{
 		"region_filter(filter(DS_RD, iif(score = 2, false, true)), REF_RD)": "Control.bed Control.bed.meta treated.bed treated.bed.meta",
 		"region_histogram(DS_RD)": "sample_1.bed sample_1.bed.meta",
@@ -98,7 +98,7 @@ func TestASheetNamesTheSamples(t *testing.T) {
 		d.do("export", "--per-sample", "-o", folder, query)
 		d.equal(d.list(folder), want)
 	}
-	d.refuses(1, "--meta", "export", "--format", "matrix", "region_union(REF_RD, DS_RD)")
+	d.refuses(0, "--meta", "export", "--format", "matrix", "--value", "score", "region_union(REF_RD, DS_RD)")
 }
 
 func TestAChromosomeThatOnlyAnotherDatasetSpellsSo(t *testing.T) {
@@ -126,9 +126,9 @@ func TestMatrix(t *testing.T) {
 	d.loadPeaks()
 	d.equal(d.do("export", "--format", "matrix", "region_map(REF_RD, DS_RD)"), d.do("export", "--format", "matrix", "--meta", "DS_MD", "region_map(REF_RD, DS_RD)"))
 	d.equal(d.do("export", "--format", "matrix", "--meta", "DS_MD", "region_map(REF_RD, DS_RD)"),
-		tabbed("chr left right strand name a b", "chr10 0 99 . g2 1 1", "chr10 0 99 . g3 1 1", "chr2 0 9 . g1 1 0"))
+		tabbed("chr left right strand name a b c", "chr10 0 99 . g2 1 1 0", "chr10 0 99 . g3 1 1 0", "chr2 0 9 . g1 1 0 0"))
 	d.do("export", "--format", "matrix", "-o", "m.csv", "project(DS_RD, score)")
-	d.equal(d.read("m.csv"), "chr,left,right,strand,a,b\nchr10,10,30,-,2,\nchr10,25,40,.,,3\nchr2,5,20,+,1,\n")
+	d.equal(d.read("m.csv"), "chr,left,right,strand,a,b,c\nchr10,10,30,-,2,,\nchr10,25,40,.,,3,\nchr2,5,20,+,1,,\n")
 }
 
 func TestBedtoolsAndTabixTakeTheOutput(t *testing.T) {
@@ -173,7 +173,7 @@ func TestTheDefaultValueIsTheOperatorsOwn(t *testing.T) {
 	d.refuses(1, "it takes count.", "export", "--strict", "--format", "matrix", "region_map(SIGNAL_RD, apply(T_RD, left, left), min(left))")
 	d.refuses(1, "choose among", "export", "-o", "a.npy", "join(build(<v:int64>[i=0:1], 1), build(<v:int64>[i=0:1], 2))")
 	d.refuses(0, "of count, count_2 it takes count_2", "export", "--strict", "--format", "matrix", mapped)
-	d.equal(d.do("export", "--format", "matrix", "apply("+mapped+", sid, 3 - sid)"), tabbed("chr left right strand a b", "chr1 100 250 . 1 1", "chr1 500 600 . 0 1"))
+	d.equal(d.do("export", "--format", "matrix", "--meta", "T_MD", "apply("+mapped+", sid, 3 - sid)"), tabbed("chr left right strand a b", "chr1 100 250 . 1 1", "chr1 500 600 . 0 1"))
 
 	for query, value := range map[string]string{
 		"region_map(SIGNAL_RD, region_pool(T_RD))":                                        "0.5",
@@ -259,7 +259,7 @@ func TestMessagesAboutRegions(t *testing.T) {
 		"region_slop(DS_RD, 0, right - left)":                  "takes a constant",
 		"region_filter(DS_RD, DS_RD, strand:same)":             "single quotes",
 		"between(DS_RD, sid, 0, 0, 0, 0, 0, 9, 9, 9, 9, 2, 9)": "takes a constant",
-		"filter(DS_RD, cell = 'k562')":                         "samples(DS_RD, DS_MD, cell = ...)",
+		"filter(DS_RD, cell = 'k562')":                         "samples(DS_RD, cell = ...)",
 		"region_map(REF_RD, DS_RD, count:score)":               "cannot be named score",
 		"region_merge(apply(DS_RD, left, 0.5))":                "must be an int64",
 		"region_merge(apply(DS_RD, left, left - 100))":         "the attribute left",

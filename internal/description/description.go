@@ -27,6 +27,15 @@ type Description struct {
 	Attributes []Attribute `json:"attributes"`
 	// SampleSources names the arrays in which a sid means the same sample as it does in this one.
 	SampleSources []string `json:"sample_sources,omitempty"`
+	// Locus is set if the query chose its regions from one stretch of a chromosome.
+	Locus *Locus `json:"locus,omitempty"`
+}
+
+// Locus is a stretch of a chromosome. As in a region, Left counts from 0 and Right is not included.
+type Locus struct {
+	Chr   string `json:"chr"`
+	Left  int64  `json:"left"`
+	Right int64  `json:"right"`
 }
 
 // Dimension is [array.Dimension] as it is sent.

@@ -95,6 +95,7 @@ func Describe(binder *bind.Binder, n syntax.Node) (description.Description, erro
 		d.Attributes[i].Inherited = attr.Inherited
 	}
 	d.SampleSources = shown.Tree.SampleSources()
+	d.Locus = shown.Tree.Locus()
 	return d, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/description"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/sqlerr"
 )
@@ -48,6 +49,7 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 		if name, first, last, ok = parseBox(name); !ok {
 			return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "expected a box such as 'chr7:55,019,017-55,211,628', with 1 <= first <= last; got %s", bind.Excerpt(c.Args[1]))
 		}
+		c.SetLocus(description.Locus{Chr: name, Left: first - 1, Right: last})
 		conditions = []where.Condition{where.Between(region.Left, math.MinInt64, last-1), where.Between(region.Right, first, math.MaxInt64)}
 	}
 	onChromosome, err := a.chromosomeCondition(c, name)

@@ -138,8 +138,9 @@ func (o Options) isFolder() bool {
 // job is one export.
 type job struct {
 	Options
-	conn  *connect.Conn
-	query string
+	conn *connect.Conn
+	// written is the user's query, and query is the same unless [job.relocate] changed it.
+	written, query string
 	// description is what the server says of the query, and schema comes from it.
 	description description.Description
 	// schema and columns both describe the query's result: as AFL sees it, and on the wire.
@@ -164,6 +165,7 @@ func (j *job) run(ctx context.Context, text string) error {
 	if err := j.describe(ctx, text); err != nil {
 		return err
 	}
+	j.written = j.query
 	if j.isFolder() {
 		return outfile.Folder(j.Path, func(folder string) error { return j.writeSamples(ctx, folder) })
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"arrayd/array"
+	"arrayd/cmd/arrayd/internal/samples"
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/delimited"
 	"arrayd/internal/formats/matrixfile"
@@ -36,7 +37,7 @@ type matrix struct {
 }
 
 func writeMatrix(ctx context.Context, j *job, out io.Writer) error {
-	if j.hasColumn(partnerSid) && !j.hasColumn("chr") {
+	if j.hasColumn(samples.Partners) && !j.hasColumn("chr") {
 		return writeSquare(ctx, j, out)
 	}
 	m, err := j.newRegionMatrix(ctx)
@@ -79,7 +80,7 @@ func (j *job) newRegionMatrix(ctx context.Context) (*matrix, error) {
 	if err := j.checkRegions(); err != nil {
 		return nil, err
 	}
-	m, err := j.newMatrix(ctx, value, "sid")
+	m, err := j.newMatrix(ctx, value, samples.Own)
 	if name := j.attribute("name"); err == nil && name != absent {
 		m.features, m.table.HasNames = append(m.features, name), true
 	}
@@ -90,8 +91,10 @@ func (j *job) newRegionMatrix(ctx context.Context) (*matrix, error) {
 func (j *job) newMatrix(ctx context.Context, value int, sid string) (_ *matrix, err error) {
 	attribute := j.schema.Attrs[value]
 	m := &matrix{job: j, features: []int{value}, valueType: attribute.Type}
-	// What is never null, such as a count, is 0 where nothing was found. A mean or a score is unknown there.
-	m.table = matrixfile.Table{Style: j.styleOf(j.Path), Fill: j.Fill, ZeroesAbsent: attribute.NotNull && j.Fill == ""}
+	// What is never null, such as a count, is 0 where nothing was found, and so is the Jaccard index.
+	// A mean, a score or a correlation is unknown there.
+	isZeroForNone := attribute.NotNull || j.description.Attributes[value].DefaultName == "jaccard"
+	m.table = matrixfile.Table{Style: j.styleOf(j.Path), Fill: j.Fill, ZeroesAbsent: isZeroForNone && j.Fill == ""}
 	if m.across, err = j.axis(ctx, sid); err != nil {
 		return nil, err
 	}
@@ -109,13 +112,13 @@ func (j *job) styleOf(path string) delimited.Style {
 }
 
 // tellOfAbsent names the samples whose values are not the result's own.
-func (m *matrix) tellOfAbsent(samples []matrixfile.Sample) {
+func (m *matrix) tellOfAbsent(written []matrixfile.Sample) {
 	values := "left empty"
 	if m.table.ZeroesAbsent || m.Fill != "" {
 		values = cmp.Or(m.Fill, "0")
 	}
 	var texts []string
-	for _, sample := range samples {
+	for _, sample := range written {
 		if sample.IsAbsent {
 			texts = append(texts, fmt.Sprintf("the result has no cell of the sample %q, so its values are %s", sample.Name, values))
 		}

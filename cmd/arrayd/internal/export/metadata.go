@@ -1,91 +1,68 @@
 package export
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
-	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/array"
+	"arrayd/cmd/arrayd/internal/samples"
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/matrixfile"
-	"arrayd/internal/formats/regionfile"
-	"arrayd/internal/lex"
+	"arrayd/internal/genome/region"
 )
 
-// findMetadata returns the array that describes the result's samples, or "" if there is none.
-func (j *job) findMetadata(ctx context.Context) (string, error) {
+// readSamples returns the names and metadata of the result's own samples.
+func (j *job) readSamples(ctx context.Context) (formats.Samples, error) {
 	if j.Metadata != "" {
-		return j.Metadata, nil
+		return samples.In(ctx, j.conn, j.Metadata)
 	}
-	arrays, err := j.conn.Names(ctx, "arrays")
-	if err != nil {
-		return "", err
-	}
-	var found []string
-	for _, operand := range j.description.SampleSources {
-		dataset, isRegions := strings.CutSuffix(operand, "_RD")
-		if name := dataset + "_MD"; isRegions && slices.Contains(arrays, name) {
-			found = append(found, name)
-		}
-	}
-	if len(found) > 1 {
-		return "", fmt.Errorf("the samples could be those of %s: say which with --meta", strings.Join(found, " or "))
-	}
-	return cmp.Or(found...), nil
+	return j.samplesOf(ctx, samples.Own)
 }
 
-// readMetadata also reports whether the query is the whole of the dataset that the metadata is of.
-func (j *job) readMetadata(ctx context.Context) (samples formats.Samples, isWhole bool, err error) {
-	source, err := j.findMetadata(ctx)
-	if err != nil || source == "" {
-		return nil, false, err
+// samplesOf returns the samples that a column of the result numbers, as the server knows them.
+func (j *job) samplesOf(ctx context.Context, column string) (formats.Samples, error) {
+	known, err := samples.Of(ctx, j.conn, j.written, column)
+	if err != nil || j.Metadata != "" || column != samples.Own {
+		return known, err
 	}
-	rows, err := j.conn.Query(ctx, "project("+lex.QuoteName(source)+", name, value)")
-	if err != nil {
-		return nil, false, err
+	for _, sample := range known {
+		if sample.Metadata != nil {
+			return known, nil
+		}
 	}
-	defer rows.Close()
-	sid := connect.Find(rows.Columns, "sid")
-	if sid < 0 {
-		return nil, false, fmt.Errorf("%s is not a dataset's metadata: it has no sid", source)
+	isOther := func(name string) bool { return !strings.HasSuffix(name, region.RegionsOf("")) }
+	if datasets := slices.DeleteFunc(slices.Clone(j.description.SampleSources), isOther); len(datasets) > 1 {
+		j.Notices.Doubt(fmt.Sprintf("the samples come from %s, so they are named by their sids. Give an array of their metadata with --meta.", strings.Join(datasets, " and ")))
 	}
-	pairs := map[string][]formats.Pair{}
-	err = rows.Each(func(row connect.Row) error {
-		key := string(row[sid])
-		pairs[key] = append(pairs[key], formats.Pair{Name: string(row[len(row)-2]), Value: string(row[len(row)-1])})
-		return nil
-	})
-	samples = formats.Samples{}
-	for key, metadata := range pairs {
-		slices.SortFunc(metadata, func(a, b formats.Pair) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value)) })
-		samples[key] = formats.Sample{Name: nameIn(metadata), Metadata: metadata}
-	}
-	return samples, j.query == "scan("+strings.TrimSuffix(source, "_MD")+"_RD)", err
+	return known, j.Notices.Err()
 }
 
-// axis returns what is known of the samples that a column numbers.
-func (j *job) axis(ctx context.Context, _ string) (matrixfile.Axis, error) {
-	samples, _, err := j.readMetadata(ctx)
-	return matrixfile.Axis{Samples: samples}, err
+// isWholeDataset reports whether the query is all the regions of the dataset that names the samples.
+func (j *job) isWholeDataset() bool {
+	name, isScan := strings.CutPrefix(j.query, "scan(")
+	dataset, isRegions := strings.CutSuffix(name, region.RegionsOf("")+")")
+	return isScan && isRegions && (j.Metadata == "" || j.Metadata == region.MetadataOf(dataset))
 }
 
-// nameIn returns what a sample is called, or "". A name that the user gave it comes before its file's.
-func nameIn(metadata []formats.Pair) string {
-	var ofFile string
-	for _, p := range metadata {
-		if p.Name != "sample" || p.Value == "" {
-			continue
-		}
-		isItsFile := func(file formats.Pair) bool {
-			stem, _ := regionfile.SplitName(file.Value)
-			return file.Name == "file" && stem == p.Value
-		}
-		if !slices.ContainsFunc(metadata, isItsFile) {
-			return p.Value
-		}
-		ofFile = cmp.Or(ofFile, p.Value)
+// axis returns what is known of the samples that a column numbers. The query says which samples there
+// are, even if --meta names them.
+func (j *job) axis(ctx context.Context, column string) (axis matrixfile.Axis, err error) {
+	if axis.Samples, err = j.samplesOf(ctx, column); err != nil {
+		return axis, err
 	}
-	return ofFile
+	axis.Expected = matrixfile.Sids{}
+	for sid := range axis.Samples {
+		number, err := strconv.ParseInt(sid, 10, 64)
+		if err != nil {
+			return axis, err
+		}
+		axis.Expected[sid] = array.Value{Type: array.Int64, Int: number}
+	}
+	if j.Metadata != "" {
+		axis.Samples, err = samples.In(ctx, j.conn, j.Metadata)
+	}
+	return axis, err
 }

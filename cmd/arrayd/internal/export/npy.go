@@ -30,7 +30,7 @@ type box struct {
 }
 
 func writeNPY(ctx context.Context, j *job, out io.WriterAt) error {
-	value, err := j.valueAttribute()
+	value, err := j.valueAttribute("")
 	if err != nil {
 		return err
 	}

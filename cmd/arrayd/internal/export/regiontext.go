@@ -46,9 +46,9 @@ func (j *job) writeSamples(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	samples, isWhole, err := j.readMetadata(ctx)
+	samples, err := j.readSamples(ctx)
 	if err != nil {
 		return err
 	}
-	return j.receiveRegions(ctx, bySample, features, func() formats.Sink { return layout.NewFolder(folder, samples, isWhole) })
+	return j.receiveRegions(ctx, bySample, features, func() formats.Sink { return layout.NewFolder(folder, samples, j.isWholeDataset()) })
 }

@@ -6,26 +6,30 @@ import (
 	"io"
 	"slices"
 
+	"arrayd/cmd/arrayd/internal/samples"
 	"arrayd/internal/formats"
 )
-
-// partnerSid numbers the second sample of a pair.
-const partnerSid = "b_sid"
 
 // writeSquare writes a matrix of samples by samples, such as region_jaccard and correlate give.
 func writeSquare(ctx context.Context, j *job, out io.Writer) error {
 	if !j.hasColumn("sid") {
 		return errors.New("a matrix of samples needs sid for its rows, as well as b_sid for its columns")
 	}
-	value, err := j.valueAttribute("jaccard", "correlation")
+	// The other attributes of region_jaccard and correlate only say what these were computed from.
+	for _, name := range []string{"jaccard", "correlation"} {
+		if j.Value == "" && j.attribute(name) != absent {
+			j.Value = name
+		}
+	}
+	value, err := j.valueAttribute("")
 	if err != nil {
 		return err
 	}
-	down, err := j.axis(ctx, "sid")
+	down, err := j.axis(ctx, samples.Own)
 	if err != nil {
 		return err
 	}
-	m, err := j.newMatrix(ctx, value, partnerSid)
+	m, err := j.newMatrix(ctx, value, samples.Partners)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 )
 
 // valueAttribute returns the place of the one attribute to write: that named by --value, else
-// the only number, else the one that chooseValue finds. Usual has the names that the format knows it by.
-func (j *job) valueAttribute(usual ...string) (int, error) {
+// the only number, else the one that chooseValue finds. Usual is the format's name for it, or "".
+func (j *job) valueAttribute(usual string) (int, error) {
 	var names []string
 	var numbers []int
 	for i, a := range j.schema.Attrs {
@@ -37,15 +37,15 @@ func (j *job) valueAttribute(usual ...string) (int, error) {
 
 // chooseValue picks one of several numeric attributes, and tells the user which. What an operator
 // measured in each sample comes before what its reference brought along under the same name.
-func (j *job) chooseValue(numbers []int, usual []string) (int, error) {
+func (j *job) chooseValue(numbers []int, usual string) (int, error) {
 	attributes := j.description.Attributes
 	var names []string
 	for _, i := range numbers {
 		names = append(names, j.schema.Attrs[i].Name)
 	}
 	measured := slices.DeleteFunc(slices.Clone(numbers), func(i int) bool { return attributes[i].Inherited })
-	renamed := slices.IndexFunc(measured, func(i int) bool { return slices.Contains(usual, attributes[i].DefaultName) })
-	chosen := slices.IndexFunc(j.schema.Attrs, func(a array.Attribute) bool { return slices.Contains(usual, a.Name) })
+	renamed := slices.IndexFunc(measured, func(i int) bool { return attributes[i].DefaultName == usual })
+	chosen := j.attribute(usual)
 	switch {
 	case slices.Contains(measured, chosen):
 	case renamed >= 0:

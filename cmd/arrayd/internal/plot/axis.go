@@ -33,6 +33,24 @@ func spanOf(numbers []float64) span {
 
 func (s span) including(v float64) span { return span{min(s.low, v), max(s.high, v)} }
 
+func (s span) joined(other span) span { return span{min(s.low, other.low), max(s.high, other.high)} }
+
+// overlaps takes spans as regions, which lack their high end unless they have no length.
+func (s span) overlaps(other span) bool { return s.low <= other.last() && other.low <= s.last() }
+
+// last returns the greatest position in a region.
+func (s span) last() float64 { return max(s.low, math.Nextafter(s.high, s.low)) }
+
+func (s span) clamp(v float64) float64 { return min(max(v, s.low), s.high) }
+
+// bins returns the first and the last of n equal parts of s that a region touches, or else the nearest.
+func (s span) bins(region span, n int) (first, last int) {
+	// Dividing last keeps a region that ends where a part does out of the next one.
+	place := func(v float64) float64 { return (s.clamp(v) - s.low) * float64(n) / max(s.high-s.low, 1) }
+	first = min(int(place(region.low)), n-1)
+	return first, min(max(int(math.Ceil(place(region.high)))-1, first), n-1)
+}
+
 // fraction returns how far along s a value lies, from 0 to 1.
 func (s span) fraction(v float64) float64 {
 	// Halving keeps the difference of two huge values finite.
@@ -58,15 +76,19 @@ func formatNumber(v float64) string {
 type roundTicks float64
 
 func (least roundTicks) Ticks(low, high float64) []gonum.Tick {
-	const most = 10
+	return atMostTicks(10, low, high, float64(least))
+}
+
+// atMostTicks is [roundTicks] for an axis that has room for so many steps.
+func atMostTicks(most int, low, high, least float64) []gonum.Tick {
 	if low == high {
 		return []gonum.Tick{{Value: low, Label: formatNumber(low)}}
 	}
-	rough := high/most - low/most
+	rough := high/float64(most) - low/float64(most)
 	step := math.Pow(10, math.Floor(math.Log10(rough)))
 	for _, factor := range []float64{1, 2, 5, 10} {
 		if step*factor >= rough {
-			step = max(step*factor, float64(least))
+			step = max(step*factor, least)
 			break
 		}
 	}
@@ -84,7 +106,7 @@ func labelTicks(labels []string) gonum.ConstantTicks {
 	const most = 40
 	var ticks gonum.ConstantTicks
 	for i := 0; i < len(labels); i += (len(labels) + most - 1) / most {
-		ticks = append(ticks, gonum.Tick{Value: float64(i), Label: runewidth.Truncate(labels[i], maxLabelWidth, "…")})
+		ticks = append(ticks, gonum.Tick{Value: float64(i), Label: shortened(labels[i])})
 	}
 	return ticks
 }
@@ -104,6 +126,8 @@ func newPicture() *gonum.Plot {
 }
 
 const maxLabelWidth = 30
+
+func shortened(label string) string { return runewidth.Truncate(label, maxLabelWidth, "…") }
 
 // frame is the axes around a drawing in the terminal.
 type frame struct {

@@ -28,7 +28,7 @@ func newBars(axis, values *column) (Chart, error) {
 	if n := len(values.numbers); n > maxBars {
 		return nil, fmt.Errorf("%d bars are too many to draw, the most is %d: use sort and limit", n, maxBars)
 	}
-	b := &bars{name: axis.name, values: values}
+	b := &bars{name: axis.title(), values: values}
 	for i := range values.numbers {
 		b.labels = append(b.labels, axis.label(i))
 	}

@@ -12,6 +12,7 @@ import (
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/palette/moreland"
 	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 )
 
@@ -33,7 +34,24 @@ func newHeatMap(down, across, values *column) *heatMap {
 	return &heatMap{down: newGridAxis(down), across: newGridAxis(across), values: values}
 }
 
+// newRankedAxis gives a labelled place to each of some numbers, which include all those of a column.
+func newRankedAxis(c *column, numbers []float64) gridAxis {
+	numbers = slices.Compact(slices.Sorted(slices.Values(numbers)))
+	axis := gridAxis{name: c.title(), extent: span{0, float64(len(numbers) - 1)}}
+	for _, number := range numbers {
+		axis.labels = append(axis.labels, c.labelOf(number))
+	}
+	for _, number := range c.numbers {
+		place, _ := slices.BinarySearch(numbers, number)
+		axis.places = append(axis.places, float64(place))
+	}
+	return axis
+}
+
 func newGridAxis(c *column) gridAxis {
+	if c.isNamed {
+		return newRankedAxis(c, c.numbers)
+	}
 	axis := gridAxis{name: c.name, places: c.numbers}
 	seen := map[string]int{}
 	for _, label := range c.labels {
@@ -140,9 +158,25 @@ func (h *heatMap) compose(picture *gonum.Plot) error {
 	h.across.mark(&picture.X)
 	h.down.mark(&picture.Y)
 	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
+	if h.across.labels != nil { // names side by side would run into each other
+		ticks := labelTicks(h.across.labels)
+		for i := range ticks {
+			ticks[i].Label += " " // or else it touches its tick
+		}
+		picture.X.Tick.Marker = ticks
+		picture.X.Tick.Label.Rotation, picture.X.Tick.Label.XAlign, picture.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+	}
 	picture.Title.Text = h.values.name
 	addKey(picture, extent)
 	return nil
+}
+
+// size leaves room for labels on both sides, and keeps the cells of a square about square.
+func (h *heatMap) size() vg.Point {
+	if h.down.labels != nil && h.across.labels != nil {
+		return vg.Point{X: 9 * vg.Inch, Y: 8.5 * vg.Inch}
+	}
+	return usualSize
 }
 
 func (a gridAxis) mark(axis *gonum.Axis) {

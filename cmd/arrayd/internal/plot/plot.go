@@ -1,28 +1,23 @@
 // Package plot draws a query's result, in the terminal or as a picture.
 //
 // The result's shape chooses the chart: regions give a track, one dimension gives bars or
-// lines, and two give a heat map. Each chart is one file and draws itself both ways.
+// lines, and two give a heat map. Each chart draws itself both ways.
 package plot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"image/color"
 	"io"
 	"math"
-	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	gonum "gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
 
 	"arrayd/cmd/arrayd/internal/connect"
-	"arrayd/cmd/arrayd/internal/outfile"
 	"arrayd/cmd/arrayd/internal/printable"
-	"arrayd/cmd/arrayd/internal/table"
+	"arrayd/internal/formats"
 )
 
 // maxCells bounds the memory that a chart takes. No screen has the pixels for more.
@@ -47,15 +42,40 @@ type column struct {
 	name    string
 	numbers []float64
 	labels  []string
+	// samples is set if the numbers are sids. It has each sample's name, even of those that have no cell.
+	samples map[float64]string
+	// isNamed means that some of the samples have a name other than their sid.
+	isNamed bool
+}
+
+// nameSamples makes the column one of sids.
+func (c *column) nameSamples(samples formats.Samples) {
+	c.samples = map[float64]string{}
+	for sid, sample := range samples {
+		c.samples[finiteOrNaN([]byte(sid))] = printable.Line(cmp.Or(sample.Name, sid))
+		c.isNamed = c.isNamed || sample.Name != ""
+	}
+}
+
+// title returns what to call an axis that has the column's labels.
+func (c *column) title() string {
+	if c.isNamed {
+		return "sample"
+	}
+	return c.name
 }
 
 func (c *column) isNumeric() bool { return c.numbers != nil }
 
 func (c *column) label(i int) string {
 	if c.isNumeric() {
-		return strconv.FormatFloat(c.numbers[i], 'f', -1, 64)
+		return c.labelOf(c.numbers[i])
 	}
 	return c.labels[i]
+}
+
+func (c *column) labelOf(number float64) string {
+	return cmp.Or(c.samples[number], strconv.FormatFloat(number, 'f', -1, 64))
 }
 
 func (c *column) isConstant() bool {
@@ -66,28 +86,39 @@ func (c *column) hasNumbers() bool {
 	return slices.ContainsFunc(c.numbers, func(v float64) bool { return !math.IsNaN(v) })
 }
 
-// New reads a result whose first rank columns are dimensions, and chooses its chart.
-func New(described []connect.Column, rank int, rows table.Source) (Chart, error) {
-	columns, err := read(described, rows)
+func withNumbers(columns []*column) []*column {
+	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return !c.hasNumbers() })
+}
+
+// newChart reads a result and chooses its chart.
+func newChart(s subject) (Chart, error) {
+	columns, err := read(s)
 	if err != nil {
 		return nil, err
 	}
-	dims, attrs := columns[:rank], columns[rank:]
-	values := slices.DeleteFunc(slices.Clone(attrs), func(c *column) bool { return !c.hasNumbers() })
-	if find(dims, "chr") != nil && find(dims, "left") != nil && find(dims, "right") != nil {
-		return newTrack(dims, values)
+	dims, attrs := columns[:s.rank], columns[s.rank:]
+	isRegions := find(dims, "chr") != nil && find(dims, "left") != nil && find(dims, "right") != nil
+	// That a locus has no region is worth a picture, which may also show its genes.
+	if len(columns[0].numbers)+len(columns[0].labels) == 0 && (!isRegions || s.locus == nil) {
+		return nil, errors.New("there is nothing to draw: the result is empty")
 	}
+	if isRegions {
+		return newTrack(dims, attrs, s.locus)
+	}
+	values := withNumbers(attrs)
 	if len(values) == 0 {
 		return nil, errors.New("there is nothing to draw: no attribute of the result holds numbers")
 	}
 	axes, values := chooseAxes(dims, attrs, values)
+	// The attributes before region_jaccard's ratio only say what it was computed from.
+	chief, cells := cmp.Or(find(values, "jaccard"), values[0]), len(values[0].numbers)
 	switch {
 	case len(axes) == 2:
-		return newHeatMap(axes[0], axes[1], values[0]), nil
+		return newHeatMap(axes[0], axes[1], chief), nil
 	case len(axes) > 2:
 		return nil, fmt.Errorf("the result varies along %d dimensions and a plot shows 1 or 2: use aggregate or slice", len(axes))
-	case !axes[0].isNumeric() || len(values) == 1 && len(values[0].numbers) <= fewBars:
-		return newBars(axes[0], values[0])
+	case !axes[0].isNumeric() || axes[0].isNamed && cells <= maxBars || len(values) == 1 && cells <= fewBars:
+		return newBars(axes[0], chief)
 	default:
 		return &lines{x: axes[0], series: values}, nil
 	}
@@ -128,20 +159,26 @@ func find(columns []*column, name string) *column {
 	return nil
 }
 
-func read(described []connect.Column, rows table.Source) ([]*column, error) {
-	columns := make([]*column, len(described))
-	for i, c := range described {
-		columns[i] = &column{name: printable.Line(c.Name)}
+func read(s subject) ([]*column, error) {
+	columns := make([]*column, len(s.columns))
+	for i, described := range s.columns {
+		columns[i] = &column{name: printable.Line(described.Name)}
+		if described.Type.IsNumeric() {
+			columns[i].numbers = []float64{}
+		}
+		if samples := s.samples[described.Name]; i < s.rank && samples != nil {
+			columns[i].nameSamples(samples)
+		}
 	}
 	count := 0
-	err := rows(func(row connect.Row) error {
+	err := s.rows(func(row connect.Row) error {
 		count++
 		if count > maxCells {
 			return fmt.Errorf("the result has over %d cells, too many to draw: use regrid, between or locus", maxCells)
 		}
 		for i, value := range row {
 			c := columns[i]
-			if described[i].Type.IsNumeric() {
+			if c.isNumeric() {
 				c.numbers = append(c.numbers, finiteOrNaN(value))
 			} else {
 				c.labels = append(c.labels, printable.Line(string(value)))
@@ -149,9 +186,6 @@ func read(described []connect.Column, rows table.Source) ([]*column, error) {
 		}
 		return nil
 	})
-	if err == nil && count == 0 {
-		err = errors.New("there is nothing to draw: the result is empty")
-	}
 	return columns, err
 }
 
@@ -161,36 +195,4 @@ func finiteOrNaN(text []byte) float64 {
 		return math.NaN()
 	}
 	return number
-}
-
-// IsPicture reports whether a path ends as the files do that [Save] writes.
-func IsPicture(path string) bool { return pictureFormat(path) == "png" || pictureFormat(path) == "svg" }
-
-func pictureFormat(path string) string {
-	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
-}
-
-// Save writes a chart as a PNG or SVG file.
-func Save(chart Chart, path string) error {
-	picture := newPicture()
-	if err := chart.compose(picture); err != nil {
-		return err
-	}
-	image, err := draw.NewFormattedCanvas(10*vg.Inch, 6*vg.Inch, pictureFormat(path))
-	if err != nil {
-		return err
-	}
-	const margin = vg.Inch / 6
-	page := draw.New(image)
-	page.FillPolygon(color.White, []vg.Point{page.Min, {X: page.Max.X}, page.Max, {Y: page.Max.Y}})
-	page = draw.Crop(page, margin, -margin, margin, -margin)
-	// Left to itself, the legend would cover the data.
-	legend := picture.Legend
-	picture.Legend = gonum.NewLegend()
-	picture.Draw(draw.Crop(page, 0, -legend.Rectangle(page).Size().X-margin, 0, 0))
-	legend.Draw(draw.Crop(page, 0, 0, 0, -2*margin))
-	return outfile.Write(path, func(file io.Writer) error {
-		_, err := image.WriteTo(file)
-		return err
-	})
 }

@@ -14,8 +14,10 @@ import (
 	"arrayd/cmd/arrayd/internal/connect"
 )
 
-// chartOf reads lines of words: the columns' names, with ' after those of text, then the rows.
-func chartOf(rank int, text string) (Chart, error) {
+func chartOf(rank int, text string) (Chart, error) { return newChart(subjectOf(rank, text)) }
+
+// subjectOf reads lines of words: the columns' names, with ' after those of text, then the rows.
+func subjectOf(rank int, text string) subject {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	var columns []connect.Column
 	for _, word := range strings.Fields(lines[0]) {
@@ -25,14 +27,14 @@ func chartOf(rank int, text string) (Chart, error) {
 		}
 		columns = append(columns, column)
 	}
-	return New(columns, rank, func(visit func(connect.Row) error) error {
+	return subject{columns: columns, rank: rank, rows: func(visit func(connect.Row) error) error {
 		for _, line := range lines[1:] {
 			if err := visit(bytes.Fields([]byte(line))); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}}
 }
 
 func TestCharts(t *testing.T) {
@@ -100,7 +102,7 @@ chrX ┤
 func checkPictures(t *testing.T, chart Chart, firstColumn string) {
 	t.Helper()
 	saved := map[string][]byte{}
-	for _, name := range []string{"chart.png", "chart.svg"} {
+	for _, name := range []string{"chart.png", "chart.svg", "chart.pdf"} {
 		path := filepath.Join(t.TempDir(), name)
 		if err := Save(chart, path); err != nil {
 			t.Fatal(err)

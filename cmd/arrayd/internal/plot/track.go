@@ -3,142 +3,240 @@ package plot
 import (
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"slices"
 
-	gonum "gonum.org/v1/plot"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/description"
 )
 
 const maxLanes = 200
 
-// track shows regions along one chromosome. One sample's regions stand as high as their
-// first numeric attribute; several samples, or one without numbers, get a lane each.
+// signalNames are the attributes that say how strong a region is, the best first: those of
+// region_histogram, of bedGraph and bigWig, and of the peak formats.
+var signalNames = []string{"accumulation", "value", "signalValue"}
+
+// track shows a stretch of one chromosome. It has a lane for each sample, and under those any genes.
 type track struct {
-	chromosome    string
+	chromosome string
+	extent     span
+	// isAsked means that the extent is the user's locus.
+	isAsked       bool
 	lefts, rights []float64
-	extent        span
-	heights       *column // nil for lanes
-	lanes         gridAxis
+	// laneOf has the lane of each region, and laneNames the name of each lane.
+	laneOf    []int
+	laneNames []string
+	// laneKind is what tells the lanes apart: the samples' names, or else their sids.
+	laneKind string
+	// heights is nil if all regions are drawn alike.
+	heights *column
+	// genes may be nil.
+	genes *geneLane
 }
 
-func newTrack(dims, values []*column) (Chart, error) {
+func newTrack(dims, attrs []*column, locus *description.Locus) (Chart, error) {
 	chr, left, right := find(dims, "chr"), find(dims, "left"), find(dims, "right")
-	if !chr.isConstant() {
-		return nil, fmt.Errorf("the regions lie on several chromosomes and a track shows one: use locus, or filter on chr = '%s'", chr.label(0))
-	}
 	if !left.isNumeric() || !right.isNumeric() {
 		return nil, fmt.Errorf("a track needs numbers for %s and %s", left.name, right.name)
 	}
-	t := &track{chromosome: chr.label(0), lefts: left.numbers, rights: right.numbers}
-	t.extent = spanOf(slices.Concat(t.lefts, t.rights))
-	samples := &column{name: "sid", labels: make([]string, len(t.lefts))}
-	if sid := find(dims, "sid"); sid != nil {
-		for i := range samples.labels {
-			samples.labels[i] = sid.label(i)
-		}
+	t := &track{lefts: left.numbers, rights: right.numbers}
+	if err := t.chooseExtent(chr, locus); err != nil {
+		return nil, err
 	}
-	t.lanes = newGridAxis(samples)
-	if len(t.lanes.labels) > maxLanes {
-		return nil, fmt.Errorf("%d samples are too many to draw, the most is %d: use samples or region_histogram", len(t.lanes.labels), maxLanes)
+	if err := t.chooseLanes(find(dims, "sid")); err != nil {
+		return nil, err
 	}
-	if len(t.lanes.labels) == 1 && len(values) > 0 {
-		t.heights = values[0]
+	t.heights = chooseHeights(attrs, len(t.laneNames))
+	if len(t.laneNames) == 1 && describesGenes(attrs) && findFirst(attrs, signalNames) == nil {
+		return &track{chromosome: t.chromosome, extent: t.extent, isAsked: t.isAsked, genes: newGeneLane(slices.Concat(dims, attrs), t.extent)}, nil
 	}
 	return t, nil
 }
 
-// eachBin calls visit for every region and every one of width bins that it touches.
-func (t *track) eachBin(width int, visit func(region, bin int)) {
-	for i, left := range t.lefts {
-		last := max(left, math.Nextafter(t.rights[i], left))
-		for bin := t.extent.bin(left, width); bin <= t.extent.bin(last, width); bin++ {
-			visit(i, bin)
+// chooseExtent takes the locus that was asked for, unless the regions have all been moved out of it.
+func (t *track) chooseExtent(chr *column, locus *description.Locus) error {
+	if len(t.lefts) > 0 {
+		if !chr.isConstant() {
+			return fmt.Errorf("the regions lie on several chromosomes and a track shows one: use locus, or filter on chr = '%s'", chr.label(0))
 		}
+		t.chromosome, t.extent = chr.label(0), spanOf(slices.Concat(t.lefts, t.rights))
 	}
-}
-
-// profile returns, for each bin, the span from 0 to the heights of its regions.
-func (t *track) profile(width int) []span {
-	profile := make([]span, width)
-	t.eachBin(width, func(region, bin int) {
-		if height := t.heights.numbers[region]; !math.IsNaN(height) {
-			profile[bin] = profile[bin].including(height)
-		}
-	})
-	return profile
-}
-
-func (t *track) Print(out io.Writer, screen Screen) {
-	f := frame{title: "regions by sid", rowLabels: t.lanes.labels, first: formatNumber(t.extent.low), name: t.chromosome, last: formatNumber(t.extent.high)}
-	if t.heights != nil {
-		t.printProfile(out, screen, f)
-		return
-	}
-	width := f.room(screen)
-	canvas := newDots(width, len(t.lanes.labels))
-	t.eachBin(width, func(region, bin int) { canvas[int(t.lanes.places[region])][bin] = '▆' })
-	f.print(out, canvas.rows(), width)
-}
-
-func (t *track) printProfile(out io.Writer, screen Screen, f frame) {
-	height := min(screen.rows(), 12)
-	up := spanOf(t.heights.numbers).including(0)
-	f.title, f.rowLabels = t.heights.name, valueLabels(up, height)
-	width := f.room(screen)
-	canvas := newDots(width, height)
-	for x, bar := range t.profile(2 * width) {
-		if bar != (span{}) {
-			canvas.line(dot{x, 4*height - 1 - up.bin(bar.low, 4*height)}, dot{x, 4*height - 1 - up.bin(bar.high, 4*height)})
-		}
-	}
-	f.print(out, canvas.rows(), width)
-}
-
-func (t *track) compose(picture *gonum.Plot) error {
-	picture.Add(t)
-	picture.X.Label.Text, picture.X.Min, picture.X.Max = t.chromosome, t.extent.low, t.extent.high
-	picture.X.Tick.Marker = roundTicks(1)
-	if t.heights != nil {
-		up := spanOf(t.heights.numbers).including(0)
-		picture.Y.Label.Text, picture.Y.Min, picture.Y.Max = t.heights.name, up.low, up.high
+	if locus == nil {
 		return nil
 	}
-	t.lanes.mark(&picture.Y)
-	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
+	asked := span{float64(locus.Left), float64(locus.Right)}
+	if len(t.lefts) == 0 {
+		t.chromosome, t.extent = printable.Line(locus.Chr), asked
+	}
+	if t.extent.overlaps(asked) {
+		t.extent, t.isAsked = asked, true
+	}
 	return nil
 }
 
-// Plot draws the regions in bins of about a pixel, so that none is too thin to see and
-// the size of a file does not follow their number.
-func (t *track) Plot(c draw.Canvas, picture *gonum.Plot) {
-	const bins = 900
-	var rows [][]span
+// chooseLanes gives a lane to each sample. Those that have no region here get one too, if there is room for all.
+func (t *track) chooseLanes(sid *column) error {
+	t.laneOf, t.laneNames, t.laneKind = make([]int, len(t.lefts)), []string{""}, "sid"
+	if sid == nil {
+		return nil
+	}
+	sids := slices.Clone(sid.numbers)
+	if len(sid.samples) <= maxLanes {
+		sids = slices.AppendSeq(sids, maps.Keys(sid.samples))
+	}
+	lanes := newGridAxis(sid)
+	if sid.isNumeric() {
+		lanes = newRankedAxis(sid, sids)
+	}
+	if len(lanes.labels) > maxLanes {
+		return fmt.Errorf("%d samples are too many to draw, the most is %d: use samples or region_histogram", len(lanes.labels), maxLanes)
+	}
+	if len(lanes.labels) > 0 {
+		t.laneNames, t.laneKind = lanes.labels, lanes.name
+	}
+	for i, place := range lanes.places {
+		t.laneOf[i] = int(place)
+	}
+	return nil
+}
+
+// chooseHeights returns a signal, or else the first numbers if there is only one lane or only one attribute.
+func chooseHeights(attrs []*column, lanes int) *column {
+	values := withNumbers(attrs)
+	if signal := findFirst(values, signalNames); signal != nil {
+		return signal
+	}
+	if len(values) > 0 && (lanes == 1 || len(attrs) == 1) {
+		return values[0]
+	}
+	return nil
+}
+
+func findFirst(columns []*column, names []string) *column {
+	for _, name := range names {
+		if c := find(columns, name); c != nil {
+			return c
+		}
+	}
+	return nil
+}
+
+// bar is what a lane shows in one bin: the span from 0 to the heights of the regions there.
+type bar struct {
+	span
+	hasRegion bool
+}
+
+// visible yields the number and the height of each region that reaches into the track.
+func (t *track) visible(yield func(region int, height float64) bool) {
+	for i, left := range t.lefts {
+		height := 1.0
+		if t.heights != nil {
+			height = t.heights.numbers[i]
+		}
+		if math.IsNaN(height) {
+			height = 0
+		}
+		if t.extent.overlaps(span{left, t.rights[i]}) && !yield(i, height) {
+			return
+		}
+	}
+}
+
+// scale returns the span of heights, which all lanes share. It includes 0.
+func (t *track) scale() (scale span) {
+	for _, height := range t.visible {
+		scale = scale.including(height)
+	}
+	return scale
+}
+
+// profiles cuts each lane into bins.
+func (t *track) profiles(bins int) (lanes [][]bar) {
+	for range t.laneNames {
+		lanes = append(lanes, make([]bar, bins))
+	}
+	for i, height := range t.visible {
+		first, last := t.extent.bins(span{t.lefts[i], t.rights[i]}, bins)
+		for bin := first; bin <= last; bin++ {
+			b := &lanes[t.laneOf[i]][bin]
+			b.span, b.hasRegion = b.including(height), true
+		}
+	}
+	return lanes
+}
+
+// isLoneSignal reports whether the title names the only lane, so that its side can show the scale.
+func (t *track) isLoneSignal() bool { return t.heights != nil && len(t.laneNames) == 1 }
+
+func (t *track) title() string {
+	switch {
+	case len(t.laneNames) == 0:
+		return "genes"
+	case t.heights == nil:
+		return "regions by " + t.laneKind
+	case len(t.laneNames) > 1:
+		scale := t.scale()
+		return t.heights.name + " by " + t.laneKind + ", each from " + formatNumber(scale.low) + " to " + formatNumber(scale.high)
+	case t.laneKind == "sid":
+		return t.heights.name
+	}
+	return t.heights.name + " of " + t.laneNames[0]
+}
+
+func (t *track) Print(out io.Writer, screen Screen) {
+	const mostLaneRows, mostGeneRows = 12, 4
+	f := frame{title: t.title(), first: formatNumber(t.extent.low), name: t.chromosome, last: formatNumber(t.extent.high)}
+	if t.isAsked { // a locus counts bases from 1
+		f.first = formatNumber(t.extent.low + 1)
+	}
+	laneRows, geneRows := 1, screen.rows()/2
+	if len(t.laneNames) > 0 {
+		geneRows = mostGeneRows
+	}
 	if t.heights != nil {
-		rows = append(rows, t.profile(bins))
-	} else {
-		for range t.lanes.labels {
-			rows = append(rows, make([]span, bins))
-		}
-		t.eachBin(bins, func(region, bin int) {
-			lane := t.lanes.places[region]
-			rows[int(lane)][bin] = span{lane - 0.35, lane + 0.35}
-		})
+		laneRows = min(max(screen.rows()/len(t.laneNames), 1), mostLaneRows)
 	}
-	placeX, placeY := picture.Transforms(&c)
-	edge := func(bin int) vg.Length {
-		return placeX(t.extent.low + max(t.extent.high-t.extent.low, 1)*float64(bin)/bins)
+	// The labels come first, since the width that is left depends on them.
+	for _, name := range t.laneNames {
+		f.rowLabels = append(append(f.rowLabels, name), make([]string, laneRows-1)...)
 	}
-	for _, row := range rows {
-		for from, to := 0, 0; from < bins; from = to {
-			for to < bins && row[to] == row[from] {
-				to++
+	if t.isLoneSignal() {
+		f.rowLabels = valueLabels(t.scale(), laneRows)
+	}
+	if t.genes != nil && len(t.laneNames) > 0 {
+		f.rowLabels = append(f.rowLabels, "genes")
+	}
+	width := f.room(screen)
+	rows := t.laneLines(width, laneRows)
+	if t.genes != nil {
+		rows = append(rows, t.genes.lines(t.extent, width, geneRows)...)
+	}
+	f.rowLabels = append(f.rowLabels, make([]string, len(rows)-len(f.rowLabels))...)
+	f.print(out, rows, width)
+}
+
+// laneLines draws each lane with so many rows of characters.
+func (t *track) laneLines(width, height int) (lines []string) {
+	bins := width
+	if t.heights != nil {
+		bins *= 2
+	}
+	lanes, scale := t.profiles(bins), t.scale()
+	row := func(v float64) int { return 4*height - 1 - scale.bin(v, 4*height) }
+	for _, lane := range lanes {
+		canvas := newDots(width, height)
+		for x, b := range lane {
+			switch {
+			case !b.hasRegion:
+			case t.heights == nil:
+				canvas[0][x] = '▆'
+			default:
+				canvas.line(dot{x, row(b.low)}, dot{x, row(b.high)})
 			}
-			if row[from] != (span{}) {
-				left, right, low, high := edge(from), edge(to), placeY(row[from].low), placeY(row[from].high)
-				c.FillPolygon(ink, []vg.Point{{X: left, Y: low}, {X: right, Y: low}, {X: right, Y: high}, {X: left, Y: high}})
-			}
 		}
+		lines = append(lines, canvas.rows()...)
 	}
+	return lines
 }

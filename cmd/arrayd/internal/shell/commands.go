@@ -25,7 +25,7 @@ func commands() []command {
 	return []command{
 		{`\d`, "[NAME]", "list the arrays, or describe one", (*Shell).describe},
 		{`\h`, "[OPERATOR]", "list the operators, or explain one", (*Shell).explainOperator},
-		{`\plot`, "[FILE] QUERY", "draw a result, or save it as FILE.png or FILE.svg", (*Shell).plot},
+		{`\plot`, "[FILE] [genes:ARRAY] QUERY", "draw a result, or save it as FILE.png, .svg or .pdf", (*Shell).plot},
 		{`\copy`, "ARRAY from FILE [OPTIONS]", "insert a file's rows; OPTIONS as in COPY, such as csv header", (*Shell).copyFile},
 		{`\copy`, "(QUERY) to FILE [OPTIONS]", "write a result, or an array, to a file", (*Shell).copyFile},
 		{`\i`, "FILE", "run the statements in a file", (*Shell).include},

@@ -16,26 +16,34 @@ import (
 	"arrayd/cmd/arrayd/internal/printable"
 )
 
+// genesPrefix comes before the name of an array to draw under a track.
+const genesPrefix = "genes:"
+
 // plot is \plot.
 func (s *Shell) plot(ctx context.Context, argument string) error {
 	path, rest := cutPath(argument)
 	switch {
 	case plot.IsPicture(path):
 		argument = rest
-	case strings.Contains(path, ".") && !strings.Contains(path, "("):
-		return fmt.Errorf("cannot save a plot as %s: the name must end in .png or .svg", path)
+	case strings.Contains(path, ".") && !strings.Contains(path, "(") && !strings.HasPrefix(path, genesPrefix):
+		return fmt.Errorf("cannot save a plot as %s: the name must end in .png or .svg, or in .pdf", path)
 	default:
 		path = ""
 	}
-	if argument == "" {
-		return errors.New(`expected \plot QUERY or \plot FILE.png QUERY`)
+	var genes string
+	rest, hasGenes := strings.CutPrefix(argument, genesPrefix)
+	if hasGenes {
+		genes, argument = cutPath(strings.TrimSpace(rest))
+	}
+	if argument == "" || hasGenes && genes == "" {
+		return errors.New(`expected \plot [FILE.png] [genes:ARRAY] QUERY`)
 	}
 	query, err := connect.AsQuery(argument)
 	if err != nil {
 		return err
 	}
 	return s.present(ctx, query, func(out io.Writer) error {
-		chart, err := s.chart(ctx, query)
+		chart, err := plot.Query(ctx, s.conn, query, genes)
 		if err != nil {
 			return err
 		}
@@ -50,26 +58,6 @@ func (s *Shell) plot(ctx context.Context, argument string) error {
 		_, err = text.WriteTo(out)
 		return err
 	})
-}
-
-func (s *Shell) chart(ctx context.Context, query string) (plot.Chart, error) {
-	// Describing comes first: its errors point into the query as it was typed.
-	columns, err := s.conn.Columns(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	if len(columns) == 0 {
-		return nil, errors.New("there is nothing to draw: the statement returns no cells")
-	}
-	schema, err := s.conn.Schema(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := s.conn.Query(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return plot.New(rows.Columns, len(rows.Columns)-len(schema.Attrs), rows.Each)
 }
 
 // screen returns the size of the terminal, or a usual one if results go elsewhere.

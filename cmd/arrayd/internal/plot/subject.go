@@ -1,0 +1,89 @@
+package plot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/samples"
+	"arrayd/cmd/arrayd/internal/table"
+	"arrayd/internal/description"
+	"arrayd/internal/formats"
+	"arrayd/internal/lex"
+)
+
+// subject is a result to draw, and what the server knows about it.
+type subject struct {
+	// columns starts with rank dimensions.
+	columns []connect.Column
+	rank    int
+	rows    table.Source
+	// samples has the samples that a column numbers, by the column's name.
+	samples map[string]formats.Samples
+	// locus is the stretch of a chromosome that the query asked for, or nil.
+	locus *description.Locus
+}
+
+// Query runs a query and chooses its chart. Genes, unless it is empty, is an array of regions to draw under a track.
+func Query(ctx context.Context, conn *connect.Conn, query, genes string) (Chart, error) {
+	s, err := describe(ctx, conn, query)
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range []string{samples.Own, samples.Partners} {
+		if place := connect.Find(s.columns, column); place >= 0 && place < s.rank {
+			if s.samples[column], err = samples.Of(ctx, conn, query, column); err != nil {
+				return nil, err
+			}
+		}
+	}
+	chart, err := newChart(s)
+	if err != nil || genes == "" {
+		return chart, err
+	}
+	t, isTrack := chart.(*track)
+	if !isTrack {
+		return nil, errors.New("genes go under a track, and the result is not regions")
+	}
+	if err := addGenes(ctx, conn, t, genes); err != nil {
+		return nil, fmt.Errorf("genes:%s: %s", genes, connect.Describe(err)) // its position is not in what the user typed
+	}
+	return t, nil
+}
+
+// describe returns a subject whose rows run the query.
+func describe(ctx context.Context, conn *connect.Conn, query string) (s subject, err error) {
+	// Asking for the columns comes first: its errors point into the query as it was typed.
+	if s.columns, err = conn.Columns(ctx, query); err != nil {
+		return s, err
+	}
+	if len(s.columns) == 0 {
+		return s, errors.New("there is nothing to draw: the statement returns no cells")
+	}
+	d, err := conn.Describe(ctx, query)
+	s.rank, s.locus, s.samples = len(s.columns)-len(d.Attributes), d.Locus, map[string]formats.Samples{}
+	s.rows = func(visit func(connect.Row) error) error {
+		rows, err := conn.Query(ctx, query)
+		if err != nil {
+			return err
+		}
+		return rows.Each(visit)
+	}
+	return s, err
+}
+
+func addGenes(ctx context.Context, conn *connect.Conn, t *track, genes string) error {
+	// An intron may span the whole track, so exons are fetched from as far away as the longest human gene is long.
+	const margin = 2_500_000
+	box := fmt.Sprintf("%s:%.0f-%.0f", t.chromosome, max(t.extent.low-margin, 1), t.extent.high+margin)
+	s, err := describe(ctx, conn, "locus("+lex.QuoteName(genes)+", "+lex.QuoteString(box)+")")
+	if err != nil {
+		return err
+	}
+	columns, err := read(s)
+	if err == nil {
+		t.genes = newGeneLane(columns, t.extent)
+	}
+	return err
+}
