@@ -116,6 +116,11 @@ func TestPileUps(t *testing.T) {
 		"aggregate(region_filter(DEEP, DOTS, fraction:0.5), count(*))":                                       "0 0",
 		"aggregate(region_coverage(DEEP, DEEP), min(covered), min(count))":                                   fmt.Sprint("0 1000000 ", n),
 		"aggregate(region_coverage(DEEP, DOTS, strand:'compatible'), min(covered))":                          fmt.Sprint("0 ", n),
+		"aggregate(region_map(DEEP, DEEP, sum(v) as s, min(v) as m), min(s), max(m), min(count))":            fmt.Sprint("0 ", n*(n-1)/2, " 0 ", n),
+		"aggregate(region_map(DOTS, DEEP, avg(v) as m, sparse:true), min(m), min(count))":                    fmt.Sprint("0 149999.5 ", n),
+		"aggregate(region_cover(region_union(DEEP, DOTS), 300001, max(v) as m), count(*), min(m))":           fmt.Sprint("0 ", n, " ", n-1),
+		"aggregate(region_closest(DEEP, DEEP, ties:'last'), count(*), min(b_v))":                             fmt.Sprint("0 ", n, " ", n-1),
+		"aggregate(region_closest(EQUAL, DOTS, signed:'b', side:'upstream'), count(*), count(b_v))":          fmt.Sprint("0 ", n, " 0"),
 		"aggregate(region_closest(DEEP, DEEP, ties:'first'), count(*), max(b_v))":                            fmt.Sprint("0 ", n, " 0"),
 		"aggregate(region_closest(DEEP, EQUAL, ties:'first', k:2), count(*), max(b_v))":                      fmt.Sprint("0 ", n, " 0"),
 		"aggregate(region_closest(region_flank(EQUAL, 0, 5), EQUAL, ties:'first'), max(b_v), max(distance))": "0 0 1",
@@ -132,7 +137,10 @@ func TestSilentWorkShowsProgressAndHeedsACancel(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{Threads: 2})
 	db.Must("store(" + made(n, "1", "0", "i", "i + 1000000", "0") + ", DEEP)")
 	db.Must("store(" + made(4*n, "1 + i % 4000", "0", "i / 4000 * 10", "i / 4000 * 10 + 5", "0") + ", ALIKE)")
-	for _, afl := range []string{"region_map(DEEP, DEEP, sum(v))", "aggregate(region_jaccard(ALIKE, ALIKE), sum(pieces))"} {
+	for _, afl := range []string{
+		"region_map(DEEP, DEEP, sum(overlap))", "aggregate(region_jaccard(ALIKE, ALIKE), sum(pieces))",
+		"aggregate(region_filter(DEEP, DEEP, b_fraction:1), count(*))", "aggregate(region_closest(DEEP, DEEP, fraction:1), count(*))",
+	} {
 		ctx, cancel := context.WithCancel(t.Context())
 		ended := make(chan error, 1)
 		go func() {

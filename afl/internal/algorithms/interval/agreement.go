@@ -14,8 +14,17 @@ const SharedBytes = 16
 type Agreement struct {
 	// Table has an entry for each pair of samples. The entry's place is the sum of the two samples' offsets.
 	Table []Shared
+	// Fractions says which overlaps count. Own is for the regions of side 0.
+	Fractions Fractions
 	// open has, for each side, the regions that may overlap the next one.
-	open [2][]openRegion
+	// With fractions, measured is used instead, which leaves open compact for the usual case.
+	open     [2][]openRegion
+	measured [2][]measuredRegion
+}
+
+type measuredRegion struct {
+	openRegion
+	length int64
 }
 
 type openRegion struct {
@@ -24,11 +33,18 @@ type openRegion struct {
 }
 
 // NewTrack forgets the regions so far, since the next lie on another chromosome or strand.
-func (g *Agreement) NewTrack() { g.open[0], g.open[1] = g.open[0][:0], g.open[1][:0] }
+func (g *Agreement) NewTrack() {
+	for side := range g.open {
+		g.open[side], g.measured[side] = g.open[side][:0], g.measured[side][:0]
+	}
+}
 
 // Add takes a region of the sample that has the given offset, on side 0 or 1. Regions must not be empty, and
 // must come in the order of their starts. Those of one sample must not overlap. It returns how many it looked at.
 func (g *Agreement) Add(side, offset int, left, right int64) int {
+	if g.Fractions.Any() {
+		return g.addMeasured(side, measuredRegion{openRegion{right, offset}, right - left})
+	}
 	others, table, kept := g.open[1-side], g.Table[offset:], 0
 	for _, other := range others {
 		// Whether a region has ended is hard to predict, so one that has adds zeros, and is then written over.
@@ -49,4 +65,27 @@ func (g *Agreement) Add(side, offset int, left, right int64) int {
 	}
 	g.open[side] = append(own, openRegion{right, offset})
 	return len(others)
+}
+
+func (g *Agreement) addMeasured(side int, next measuredRegion) int {
+	left, fractions := next.right-next.length, g.Fractions
+	if side == 1 {
+		fractions = fractions.Swapped()
+	}
+	hasEnded := func(r measuredRegion) bool { return r.right <= left }
+	g.measured[1-side] = slices.DeleteFunc(g.measured[1-side], hasEnded)
+	for _, other := range g.measured[1-side] {
+		if shared := min(next.right, other.right) - left; fractions.Admit(shared, next.length, other.length) {
+			entry := &g.Table[next.offset+other.offset]
+			entry.Bases += shared
+			entry.Pieces++
+		}
+	}
+	own := g.measured[side]
+	if len(own) == cap(own) { // as in Add
+		own = slices.DeleteFunc(own, hasEnded)
+		own = slices.Grow(own, len(own)+lookahead)
+	}
+	g.measured[side] = append(own, next)
+	return len(g.measured[1-side])
 }

@@ -15,10 +15,16 @@ const NoRow = -1
 type Nearest struct {
 	// K is how many to find. All that tie with the last are found too.
 	K int
-	// First finds only the lowest row at each distance.
-	First bool
-	// NoUpstream and NoDownstream pass over the rows wholly on that side.
-	NoUpstream, NoDownstream bool
+	// First finds only the first row at each distance, and Last only the last.
+	First, Last bool
+	// NoUpstream and NoDownstream pass over the rows wholly on that side, and NoOverlap over those that overlap.
+	NoUpstream, NoDownstream, NoOverlap bool
+	// UpstreamFirst and DownstreamFirst take the rows wholly on that side before any other, however far away they are.
+	UpstreamFirst, DownstreamFirst bool
+	// Orientation says which side is which. For [ByPartnerStrand] the set needs [Options.Directions].
+	Orientation Orientation
+	// Sift, if set, removes the overlaps that do not count from one region's pairs, which are those from from on.
+	Sift func(p *Pairs, from int)
 }
 
 // Bounds has, for each of some regions, the first and last position at which a row may lie. It serves a set
@@ -35,24 +41,17 @@ func (b *Bounds) of(i int) (floor, ceiling int64) {
 // PairNearest is [Set.PairOverlapping] for the rows nearest to each region, by rising
 // distance, or else for [NoRow].
 func (s *Set) PairNearest(p *Pairs, a Regions, bounds Bounds, i int, want Nearest) int {
+	const mostSifted = 1 << 20 // so that the caller soon sees a cancel, though few pairs remain
 	var located [lookahead]int
+	k := seeker{Nearest: want, pairs: p}
 	for i < len(a.Lefts) {
 		for _, before := range s.locate(&located, a, i) {
-			x, from := s.partners[a.Strands[i]], len(p.Rows)
-			if want.First {
-				x.addFirstOverlapping(p, i, a.Lefts[i], before)
-			} else {
-				x.addOverlapping(p, i, a.Lefts[i], before)
-			}
-			if missing := want.K - (len(p.Rows) - from); missing > 0 {
-				x.addApart(p, &a, &bounds, i, before, missing, want)
-			}
-			x.toRows(p.Rows[from:])
-			if len(p.Rows) == from {
-				p.add(i, NoRow)
-			}
+			k.pick, k.left, k.right, k.strand = i, a.Lefts[i], a.Rights[i], a.Strands[i]
+			k.partners, k.before = s.partners[k.strand], before
+			k.floor, k.ceiling = bounds.of(i)
+			k.seek()
 			i++
-			if p.full() {
+			if p.full() || k.sifted >= mostSifted {
 				return i
 			}
 		}
@@ -60,11 +59,88 @@ func (s *Set) PairNearest(p *Pairs, a Regions, bounds Bounds, i int, want Neares
 	return i
 }
 
-// addFirstOverlapping adds the lowest of the first n regions that ends after left, if any does.
-func (x *index) addFirstOverlapping(p *Pairs, pick int, left int64, n int) {
-	if x.reach[n] <= left {
+// seeker finds the rows nearest to one region after another.
+type seeker struct {
+	Nearest
+	pairs  *Pairs
+	sifted int
+
+	// The present region, and the positions between which its partners lie.
+	pick                int
+	left, right, strand int64
+	floor, ceiling      int64
+	// before is how many of its partners start before it ends.
+	partners *index
+	before   int
+	// enough is the number of pairs at which it has its K.
+	enough int
+
+	// walks has the walks outwards that are under way, in the order in which they win ties.
+	walks   [4]walk
+	walking int
+}
+
+// walk goes outwards from a region through an index: down through the ends, or up through the starts.
+type walk struct {
+	*index
+	down bool
+	// place is how many ends remain on the way down, or the next start on the way up.
+	place int
+	// gap is the bases between the region and the walk's next rows, or nowhere.
+	gap int64
+}
+
+const nowhere = math.MaxInt64
+
+func (k *seeker) seek() {
+	from := len(k.pairs.Rows)
+	k.enough = from + k.K
+	upstream, downstream := !k.NoUpstream, !k.NoDownstream
+	if k.UpstreamFirst || k.DownstreamFirst {
+		k.addApart(upstream && k.UpstreamFirst, downstream && k.DownstreamFirst)
+		upstream, downstream = upstream && !k.UpstreamFirst, downstream && !k.DownstreamFirst
+	}
+	if !k.NoOverlap && len(k.pairs.Rows) < k.enough {
+		k.addOverlapping()
+	}
+	if len(k.pairs.Rows) < k.enough {
+		k.addApart(upstream, downstream)
+	}
+	if len(k.pairs.Rows) == from {
+		k.pairs.add(k.pick, NoRow)
+	}
+}
+
+func (k *seeker) addOverlapping() {
+	p, x, from := k.pairs, k.partners, len(k.pairs.Rows)
+	switch {
+	case x.reach[k.before] <= k.left:
+		return
+	case k.First && k.Sift == nil:
+		p.add(k.pick, x.firstOverlapping(k.left, k.before))
+	case k.Last && k.Sift == nil:
+		p.add(k.pick, x.lastOverlapping(k.left, k.before))
+	default:
+		x.addOverlapping(p, k.pick, k.left, k.before)
+	}
+	x.toRows(p.Rows[from:])
+	if k.Sift == nil {
 		return
 	}
+	k.sifted += len(p.Rows) - from
+	k.Sift(p, from)
+	if (k.First || k.Last) && len(p.Rows) > from {
+		if k.First {
+			p.Rows[from] = slices.Min(p.Rows[from:])
+		} else {
+			p.Rows[from] = slices.Max(p.Rows[from:])
+		}
+		p.Picks, p.Rows = p.Picks[:from+1], p.Rows[:from+1]
+	}
+}
+
+// firstOverlapping returns the lowest of the first n regions that ends after left. There must be one.
+func (x *index) firstOverlapping(left int64, n int) int32 {
 	// It is the one that first takes reach beyond left. That is mostly near n, so the search gallops back from there.
 	back := 1
 	for back < n && x.reach[n-back] > left {
@@ -72,66 +148,115 @@ func (x *index) addFirstOverlapping(p *Pairs, pick int, left int64, n int) {
 	}
 	from := max(n-back, 0)
 	beyond, _ := slices.BinarySearch(x.reach[from:n], left+1)
-	p.add(pick, int32(from+beyond-1))
+	return int32(from + beyond - 1)
 }
 
-// addApart adds k regions that do not overlap region i, walking outwards: down through the
-// ends, and up through the starts from the place higher.
-func (x *index) addApart(p *Pairs, a *Regions, bounds *Bounds, i, higher, k int, want Nearest) {
-	left, right, noLower, noHigher := a.Lefts[i], a.Rights[i], want.NoUpstream, want.NoDownstream
-	if a.Strands[i] == region.Reverse {
-		noLower, noHigher = noHigher, noLower
+// lastOverlapping is [index.firstOverlapping] for the highest.
+func (x *index) lastOverlapping(left int64, n int) int32 {
+	last := int32(n - 1)
+	for x.rights[last] <= left {
+		last = x.outer[last]
 	}
-	lower, n := 0, len(x.rights)
-	switch {
-	case noLower:
-	case x.reach[higher] <= left && left < right: // all that start before the region end before it
-		lower = higher
-	default:
-		lower = x.ends.below(left + 1)
-		higher = x.pastPoints(higher, left, right) // or they would be found on both sides
-	}
-	if noHigher {
-		higher = n
-	}
-	for floor, ceiling := bounds.of(i); k > 0; {
-		if lower > 0 && x.ends.values[lower-1] < floor {
-			lower = 0
+	return last
+}
+
+// addApart adds rows that lie wholly on the given sides, by rising distance, until there are enough.
+func (k *seeker) addApart(upstream, downstream bool) {
+	k.startWalks(upstream, downstream)
+	walks := k.walks[:k.walking]
+	for len(k.pairs.Rows) < k.enough {
+		gap := int64(nowhere)
+		for i := range walks {
+			gap = min(gap, walks[i].gap)
 		}
-		if x.starts.values[higher] > ceiling {
-			higher = n
-		}
-		if lower == 0 && higher == n {
+		if gap == nowhere {
 			return
 		}
-		gap, from := int64(math.MaxInt64), len(p.Rows)
-		if lower > 0 {
-			gap = left - x.ends.values[lower-1]
-		}
-		if higher < n {
-			gap = min(gap, x.starts.values[higher]-right)
-		}
-		lowerTies, higherTies := lower, higher
-		if lower > 0 && left-x.ends.values[lower-1] == gap {
-			lower = x.ends.firstEqual(lower - 1)
-		}
-		if higher < n && x.starts.values[higher]-right == gap {
-			higher = x.starts.pastEqual(higher)
-		}
-		switch {
-		case !want.First:
-			for _, place := range x.byEnd[lower:lowerTies] {
-				p.add(i, place)
+		from := len(k.pairs.Rows)
+		for i := range walks {
+			if walks[i].gap == gap {
+				k.takeTies(&walks[i], from)
 			}
-			for place := higherTies; place < higher; place++ {
-				p.add(i, int32(place))
-			}
-		case lower < lowerTies:
-			p.add(i, x.byEnd[lower])
-		default:
-			p.add(i, int32(higherTies))
 		}
-		k -= len(p.Rows) - from
+	}
+}
+
+func (k *seeker) startWalks(upstream, downstream bool) {
+	const down, up = true, false
+	x, reversed := k.partners, k.strand == region.Reverse
+	k.walking = 0
+	switch {
+	case k.Orientation == ByPartnerStrand:
+		k.startWalk(upstream, x.notForward, down)
+		k.startWalk(upstream, x.forward, up)
+		k.startWalk(downstream, x.forward, down)
+		k.startWalk(downstream, x.notForward, up)
+	case reversed && k.Orientation == ByOwnStrand:
+		k.startWalk(upstream, x, up)
+		k.startWalk(downstream, x, down)
+	case reversed && k.Orientation == Unsigned:
+		k.startWalk(downstream, x, down)
+		k.startWalk(upstream, x, up)
+	default:
+		k.startWalk(upstream, x, down)
+		k.startWalk(downstream, x, up)
+	}
+}
+
+func (k *seeker) startWalk(wanted bool, x *index, down bool) {
+	if !wanted {
+		return
+	}
+	place := k.before
+	if x != k.partners {
+		place = x.starts.below(k.right)
+	}
+	switch {
+	case !down && k.left == k.right && !k.NoUpstream && !k.NoDownstream:
+		place = x.pastPoints(place, k.left, k.right) // or they would be found on both sides
+	case down && (x.reach[place] > k.left || k.left == k.right): // Otherwise all that start before the region end before it.
+		place = x.ends.below(k.left + 1)
+	}
+	k.walks[k.walking] = walk{x, down, place, k.gapAt(x, down, place)}
+	k.walking++
+}
+
+func (k *seeker) gapAt(x *index, down bool, place int) int64 {
+	switch {
+	case down && place > 0 && x.ends.values[place-1] >= k.floor:
+		return k.left - x.ends.values[place-1]
+	case !down && x.starts.values[place] <= k.ceiling:
+		return x.starts.values[place] - k.right
+	}
+	return nowhere
+}
+
+// takeTies adds a walk's next rows, and moves it past them. The pairs from from on are at the same distance.
+func (k *seeker) takeTies(w *walk, from int) {
+	first, end := w.place, w.place
+	if w.down {
+		first = w.ends.firstEqual(end - 1)
+		w.place = first
+	} else {
+		end = w.starts.pastEqual(first)
+		w.place = end
+	}
+	w.gap = k.gapAt(w.index, w.down, w.place)
+	p := k.pairs
+	switch {
+	case k.First && len(p.Rows) > from:
+		return
+	case k.First:
+		end = first + 1
+	case k.Last:
+		first, p.Picks, p.Rows = end-1, p.Picks[:from], p.Rows[:from]
+	}
+	for i := first; i < end; i++ {
+		place := int32(i)
+		if w.down {
+			place = w.byEnd[i]
+		}
+		p.add(k.pick, w.rowAt(place))
 	}
 }
 

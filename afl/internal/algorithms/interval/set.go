@@ -61,7 +61,12 @@ type Options struct {
 	Union bool
 	// Lengths also indexes the regions' lengths, for [Set.Shares].
 	Lengths bool
+	// Directions also indexes the regions on the forward strand apart from the others, for [ByPartnerStrand].
+	Directions bool
 }
+
+// Stranded reports whether the set's regions need their strands.
+func (o Options) Stranded() bool { return o.Strands != AnyStrand || o.Directions }
 
 // BytesPerRegion bounds the memory that a set takes beyond its [Regions].
 func (o Options) BytesPerRegion() int {
@@ -75,6 +80,9 @@ func (o Options) BytesPerRegion() int {
 	}
 	if o.Lengths {
 		bytes += ofLengths
+	}
+	if o.Directions {
+		bytes += bytes + subset
 	}
 	switch o.Strands {
 	case AnyStrand:
@@ -94,26 +102,42 @@ type Set struct {
 }
 
 // NewSet indexes regions that are sorted by left, then right. It keeps their memory.
-// Under [AnyStrand] they need no strands.
+// They need strands only if the options are [Options.Stranded].
 func NewSet(regions Regions, options Options) *Set {
 	s := &Set{Regions: regions, rule: options.Strands}
 	if options.Strands == AnyStrand {
 		lefts := append(make([]int64, 0, len(regions.Lefts)+probe), regions.Lefts...)
 		all := newIndex(lefts, regions.Rights, options)
 		s.partners = [...]*index{all, all, all}
+		s.addDirections(all, region.Unstranded, options)
 		return s
 	}
-	for strand := range s.partners {
-		rows := []int32{}
-		for row, other := range regions.Strands {
-			if options.Strands.match(int64(strand), other) {
-				rows = append(rows, int32(row))
-			}
-		}
-		s.partners[strand] = newIndex(pick(regions.Lefts, rows), pick(regions.Rights, rows), options)
-		s.partners[strand].rows = rows
+	for strand := range int64(len(s.partners)) {
+		s.partners[strand] = s.indexOf(func(other int64) bool { return s.rule.match(strand, other) }, options)
+		s.addDirections(s.partners[strand], strand, options)
 	}
 	return s
+}
+
+// indexOf returns an index of the regions on some strands.
+func (s *Set) indexOf(has func(strand int64) bool, options Options) *index {
+	rows := []int32{}
+	for row, strand := range s.Strands {
+		if has(strand) {
+			rows = append(rows, int32(row))
+		}
+	}
+	x := newIndex(pick(s.Lefts, rows), pick(s.Rights, rows), options)
+	x.rows = rows
+	return x
+}
+
+// addDirections divides the partners of a strand by their own strands, if the options ask for that.
+func (s *Set) addDirections(x *index, strand int64, options Options) {
+	if options.Directions {
+		x.forward = s.indexOf(func(other int64) bool { return s.rule.match(strand, other) && other == region.Forward }, options)
+		x.notForward = s.indexOf(func(other int64) bool { return s.rule.match(strand, other) && other != region.Forward }, options)
+	}
 }
 
 func pick(values []int64, rows []int32) []int64 {
@@ -141,6 +165,8 @@ type index struct {
 
 	union   union
 	lengths lengths
+	// forward and notForward divide the same regions by strand, for [Options.Directions].
+	forward, notForward *index
 }
 
 func newIndex(lefts, rights []int64, options Options) *index {

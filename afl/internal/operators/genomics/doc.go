@@ -12,5 +12,7 @@
 // Two things hold for all of them. Attributes that shadow coordinates become the coordinates as an
 // operand is bound, by a [relocation]. Whatever gives a region other ends keeps its [landmarks] at their bases.
 //
+// An [overlapRule] says which overlaps count, and a [matcher] applies it to pairs. Without one, most operators form no pairs.
+//
 // The algorithms are in the packages depth and interval.
 package genomics

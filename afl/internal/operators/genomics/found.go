@@ -18,6 +18,8 @@ type found struct {
 
 	// hits is scratch for the partners of one region.
 	hits interval.Pairs
+	// matcher applies the operator's rule. It is nil if all overlaps count.
+	matcher *matcher
 	// unmatched is the cells of the batch being emitted that have no partner.
 	unmatched []int
 
@@ -105,6 +107,7 @@ func (f *found) partnerColumn(v *chunk.Vector, source int, a probes, b *loaded, 
 	if source == distanceSource {
 		v.Reset(array.Int64, to-from)
 		interval.Distances(v.Ints, a.Regions, b.regions(), f.Picks[from:to], f.Rows[from:to])
+		f.node.orientation.Sign(v.Ints, a.Regions, b.regions(), f.Picks[from:to], f.Rows[from:to])
 	} else {
 		v.Gather(&b.cells.Cols[source], f.Rows[from:to])
 	}

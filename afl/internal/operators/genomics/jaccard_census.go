@@ -15,6 +15,8 @@ import (
 type census struct {
 	// apart leaves out the regions that have no strand.
 	apart bool
+	// expected has for each side the samples that count even if no region of theirs is met.
+	expected [2][]int64
 
 	mu sync.Mutex
 	// A sample's tag is its place in samples, which is the order in which workers happened to meet them.
@@ -71,6 +73,15 @@ func (t *tagger) tag(in *chunk.Batch) (interval.Regions, []int64) {
 		kernel.Fill(t.tags[from:to], t.census.add(sampleKey{t.side, in.Cols[region.Sid].Int(from)}, bases))
 	}
 	return regions, t.tags
+}
+
+// addExpected adds the samples that have had no region.
+func (c *census) addExpected() {
+	for side, sids := range c.expected {
+		for _, sid := range sids {
+			c.add(sampleKey{side, sid}, 0)
+		}
+	}
 }
 
 // ranked sets each sample's rank, and returns the samples of each side by sid.

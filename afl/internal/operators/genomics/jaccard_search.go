@@ -18,10 +18,11 @@ import (
 const fewSamples = 8
 
 // suitsSearch reports whether the second operand is known to have few samples, and to fit in memory with ease.
+// A search lets all overlaps count.
 func (n jaccard) suitsSearch(memory int64) bool {
 	const regionBytes = 128
 	scan := storedScan(n.b.node)
-	if scan == nil {
+	if scan == nil || n.fractions.Any() {
 		return false
 	}
 	low, high, ok := scan.Cells.Portion(where.Pointers(scan.Conditions())).Cells().Bounds()
@@ -29,8 +30,7 @@ func (n jaccard) suitsSearch(memory int64) bool {
 }
 
 // search pools the second operand, and passes the merged regions of the first by it.
-func (n jaccard) search(r *exec.Run, step *plan.Step) (exec.Stream, error) {
-	samples := newCensus(n.apart)
+func (n jaccard) search(r *exec.Run, step *plan.Step, samples *census) (exec.Stream, error) {
 	b := pooling{operand: n.merged(n.b)}
 	b.columns = b.shape().Set(region.Sid, region.Strand)
 	if n.apart {
@@ -67,10 +67,11 @@ func (n jaccard) search(r *exec.Run, step *plan.Step) (exec.Stream, error) {
 	if err != nil {
 		return exec.Stream{}, err
 	}
+	samples.addExpected()
 	sides := samples.ranked()
 	tables := make([][]interval.Shared, len(searchers))
 	for i, s := range searchers {
-		tables[i] = s.byRank(len(sides[0]))
+		tables[i] = s.byRank(sides)
 	}
 	return exec.Stream{Parts: 1, NewReader: func() exec.Reader {
 		return func(_ int, emit exec.Emit) error { return emitJaccard(sides[0], sides[1], tables, emit) }
@@ -82,7 +83,7 @@ type searcher struct {
 	run  *exec.Run
 	all  *pooled
 	load func(chr int64) (*loaded, error)
-	// others is the rising sids of the second operand, which are less than fewSamples apart.
+	// others is the rising sids in which the second operand has regions, which are less than fewSamples apart.
 	others []int64
 	// totals has a row for each tag, with an entry for each sid from the first of others on.
 	totals [][fewSamples]interval.Shared
@@ -126,12 +127,14 @@ func (s *searcher) compare(a interval.Regions, tags []int64, b *loaded) {
 }
 
 // byRank returns the totals as a table with the samples of both sides in the order of their sids.
-func (s *searcher) byRank(rows int) []interval.Shared {
-	table := make([]interval.Shared, rows*len(s.others))
-	for tag, totals := range s.totals {
-		if sample := s.tagger.census.samples[tag]; sample.side == 0 {
-			for column, other := range s.others {
-				table[sample.rank*len(s.others)+column] = totals[other-s.others[0]]
+func (s *searcher) byRank(sides [2][]*comparedSample) []interval.Shared {
+	census, columns := s.tagger.census, len(sides[1])
+	table := make([]interval.Shared, len(sides[0])*columns)
+	for _, other := range s.others {
+		column := census.samples[census.tags[sampleKey{1, other}]].rank
+		for tag := range s.totals {
+			if sample := census.samples[tag]; sample.side == 0 {
+				table[sample.rank*columns+column] = s.totals[tag][other-s.others[0]]
 			}
 		}
 	}

@@ -22,10 +22,10 @@ const (
 )
 
 // sweep sorts the merged regions of both operands together, and compares them in one pass.
-func (n jaccard) sweep(r *exec.Run, step *plan.Step) (_ exec.Stream, err error) {
-	c := &comparison{run: r, census: newCensus(n.apart)}
+func (n jaccard) sweep(r *exec.Run, step *plan.Step, samples *census) (_ exec.Stream, err error) {
+	c := &comparison{run: r, census: samples, fractions: n.fractions}
 	var sides [2]exec.Stream
-	for side, input := range step.Inputs {
+	for side, input := range step.Inputs[:len(sides)] {
 		in, err := input.Open(r)
 		if err != nil {
 			return exec.Stream{}, err
@@ -53,13 +53,15 @@ func sweptColumns(t *tagger) exec.Stage {
 // the sweep is repeated for one band of rows after another.
 type comparison struct {
 	*census
-	run    *exec.Run
-	sorted exec.Stream
+	run       *exec.Run
+	sorted    exec.Stream
+	fractions interval.Fractions
 	// rows is the samples of the first side, and columns those of the second.
 	rows, columns []*comparedSample
 }
 
 func (c *comparison) stream(operator string) (exec.Stream, error) {
+	c.addExpected()
 	sides := c.ranked()
 	c.rows, c.columns = sides[0], sides[1]
 	memory := c.run.Memory.Share()
@@ -93,7 +95,7 @@ func (c *comparison) sweep(band []*comparedSample) (tables [][]interval.Shared, 
 	var mu sync.Mutex
 	err = c.run.Parallel(c.sorted.Parts, func() func(int) error {
 		s := &bandSweeper{comparison: c, first: band[0].rank, count: len(band)}
-		s.agreement.Table = make([]interval.Shared, len(band)*len(c.columns))
+		s.agreement = interval.Agreement{Table: make([]interval.Shared, len(band)*len(c.columns)), Fractions: c.fractions}
 		mu.Lock()
 		defer mu.Unlock()
 		tables = append(tables, s.agreement.Table)

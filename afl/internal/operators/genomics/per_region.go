@@ -35,6 +35,10 @@ type perRegion struct {
 	b       operand
 	options interval.Options
 	effect  effect
+	// rule says which overlaps count. The finder must apply it.
+	rule overlapRule
+	// orientation gives the distance of a pair its sign.
+	orientation interval.Orientation
 	// optional means that a pair may lack its partner.
 	optional bool
 	// reads is the columns of A that find needs, beyond the ends and what options implies.
@@ -104,7 +108,7 @@ func (n perRegion) Plan(want plan.Request) *plan.Step {
 // planRegions plans the given columns in an order that A's cells can pass on. If numbered,
 // regions at the same place come in the row-major order of those they were made from.
 func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbered bool) *plan.Step {
-	reads := columns[:n.a.width()].With(n.reads...).With(n.landmarks.only(columns).columns()...)
+	reads := columns[:n.a.width()].With(n.reads...).With(n.rule.ownBlocks.columns...).With(n.landmarks.only(columns).columns()...)
 	if n.stranded() {
 		reads.Add(region.Strand)
 	}
@@ -128,7 +132,7 @@ func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbere
 	}
 
 	const foundBytes = 32
-	b := pooling{operand: n.b, Options: n.options, columns: n.partnerColumns(columns), scratch: foundBytes}
+	b := pooling{operand: n.b, Options: n.options, columns: n.partnerColumns(columns), scratch: foundBytes, blocks: n.rule.partnerBlocks}
 	step := &plan.Step{Label: n.label, Inputs: []*plan.Step{input, b.plan()}}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {
 		in, all, err := n.openOperands(r, step, b, func(order exec.Order) *plan.Step { return a.input(reads, order) }, inputOrder, chromosomeMajor)
@@ -183,6 +187,9 @@ func (n perRegion) newStage(r *exec.Run, out *found, all *pooled, regroup bool) 
 	cuts := splitter{dims: []int{region.Chr}, regroup: regroup, end: func(b *chunk.Batch, _ int) int { return b.Len }}
 	if all != nil {
 		load, cuts.end = all.newLoader(), all.runEnd
+	}
+	if n.rule.judges() {
+		out.matcher = n.rule.newMatcher(r)
 	}
 	var flat flattener
 	var placer placer

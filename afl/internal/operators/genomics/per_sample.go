@@ -1,6 +1,7 @@
 package genomics
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"arrayd/afl/internal/algorithms/interval"
@@ -23,6 +24,10 @@ type perSample struct {
 	newVisitor func(*exec.Run) visitor
 	// stray, if set, gives the error for a chromosome that only A has.
 	stray func(chr int64) error
+	// occupiedOnly leaves out the visits to piles on which a sample has no region.
+	occupiedOnly bool
+	// roster, if set, lists more samples to visit, which A may lack altogether.
+	roster *roster
 }
 
 // A visitor does one sample on one pile at a time, for one worker. Where two workers share a pile, each
@@ -42,6 +47,9 @@ func (p perSample) plan(order exec.Order) *plan.Step {
 	}
 	planInput := func(a operand) *plan.Step { return a.input(reads, exec.RowMajor(p.sortedDims).Grouped(whole)) }
 	step := &plan.Step{Label: p.label, Inputs: []*plan.Step{planInput(p.a), p.ref.plan()}}
+	if p.roster != nil {
+		step.Inputs = append(step.Inputs, p.roster.plan())
+	}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {
 		all, err := p.ref.open(r, step.Inputs[1], nil)
 		if err != nil {
@@ -49,17 +57,28 @@ func (p perSample) plan(order exec.Order) *plan.Step {
 		}
 		var sids []int64
 		if narrowed, ok := p.narrowed(all); ok {
-			if sids, err = sidsOf(r, planSids(p.a.node)); err != nil {
-				return exec.Stream{}, err
+			if !p.occupiedOnly {
+				if sids, err = sidsOf(r, planSids(p.a.node)); err != nil {
+					return exec.Stream{}, err
+				}
 			}
 			step.Replan(0, planInput(narrowed))
+		}
+		if p.roster != nil {
+			listed, err := p.roster.sids(r, step.Inputs[2])
+			if err != nil {
+				return exec.Stream{}, err
+			}
+			sids = append(sids, listed...)
+			slices.Sort(sids)
+			sids = slices.Compact(sids)
 		}
 		in, err := step.Inputs[0].Open(r)
 		if in.Parts == 0 && sids != nil {
 			in = exec.Of(new(chunk.Batch))
 		}
 		var heads []atomic.Pointer[group]
-		if whole == byChromosome || sids != nil {
+		if whole == byChromosome && !p.occupiedOnly || sids != nil {
 			heads = make([]atomic.Pointer[group], in.Parts)
 		}
 		return all.serving(in.Wrap(func(read exec.Reader) exec.Reader {

@@ -90,7 +90,7 @@ func (p *pooled) pileOf(cells *chunk.Batch, page exec.Page) *pile {
 	one := &pile{first: chrs.Int(0), last: chrs.Int(cells.Len - 1), pages: []exec.Page{page}, cells: cells.Len}
 	one.left, _ = kernel.MinMaxInts(cells.Cols[region.Left].Ints)
 	_, one.right = kernel.MinMaxInts(cells.Cols[region.Right].Ints)
-	one.bytes = int64(overhead + page.FlatBytes() + cells.Len*p.BytesPerRegion())
+	one.bytes = int64(overhead + page.FlatBytes() + cells.Len*p.BytesPerRegion() + pileBlocksBytes(p.blocks, cells))
 	if one.isSmall() {
 		one.bytes += int64(cells.Len * layoutBytes)
 	}

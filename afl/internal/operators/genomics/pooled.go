@@ -30,17 +30,19 @@ type pooling struct {
 	scratch int
 	// prepare, if set, may change a chromosome's cells once they are in memory.
 	prepare func(*chunk.Batch)
+	// blocks, if it has any lists, has each region's blocks read as it is loaded.
+	blocks blockLists
 }
 
 // kept returns the columns to keep, and the order. Regions that differ only in what nobody
 // will see may come in any order.
 func (p pooling) kept() (plan.ColumnSet, exec.Order) {
-	columns := p.columns.With(region.Chr, region.Left, region.Right)
+	columns := p.columns.With(region.Chr, region.Left, region.Right).With(p.blocks.columns...)
 	keys := pooledOrder[:3]
-	if len(columns.List()) > len(keys) || p.Strands != interval.AnyStrand {
+	if len(columns.List()) > len(keys) || p.Stranded() {
 		keys = pooledOrder
 	}
-	if p.Strands != interval.AnyStrand {
+	if p.Stranded() {
 		columns.Add(region.Strand)
 	}
 	return columns, exec.By(keys...)
@@ -77,7 +79,8 @@ type loaded struct {
 	*interval.Set
 	layout
 	// cells is in pooledOrder, with the regions' own coordinates. No column but chr is constant.
-	cells chunk.Batch
+	cells  chunk.Batch
+	blocks pileBlocks
 }
 
 // regions returns the pile's regions at their own coordinates.
@@ -211,7 +214,8 @@ func (p *pooled) load(pile *pile) (*loaded, error) {
 		p.prepare(&l.cells)
 	}
 	l.Set = interval.NewSet(regions, p.Options)
-	return l, nil
+	l.blocks, err = readPileBlocks(p.blocks, l)
+	return l, err
 }
 
 // find returns the place of the first pile that has chr or a later chromosome, and whether chr is within that pile's range.
@@ -254,6 +258,7 @@ func (p *pooled) runEnd(b *chunk.Batch, from int) int {
 // A chromosome that is in no pile has no regions.
 func (p *pooled) newLoader() func(chr int64) (*loaded, error) {
 	none := &loaded{Set: interval.NewSet(interval.Regions{}, p.Options)}
+	none.cells.Reset(p.width())
 	var current *loaded
 	return func(chr int64) (_ *loaded, err error) {
 		switch i, found := p.find(chr); {

@@ -1,29 +1,27 @@
 package genomics
 
 import (
-	"math"
-
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/traits"
-	"arrayd/array"
-	"arrayd/internal/sqlerr"
 )
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_filter(regions, others [, invert:true] [, fraction:f] [, strand:rule])",
+		Signature: "region_filter(regions, others [, invert:true] " + overlapSyntax + " [, strand:rule])",
 		Help: "Keeps the regions that overlap any of the others, or with invert those that overlap none. " +
-			"With a fraction, an overlap counts only if it covers that much of the region by itself. " + strandHelp,
+			"With a fraction, an overlap counts only if it covers that much of the region by itself, and with b_fraction that much of the other. " +
+			"reciprocal:true demands the fraction of both, and either:true is content with one of the two. " +
+			"With split:true, only the bases in BED12's blocks overlap, or count towards a length. " + strandHelp,
 		Example:  "region_filter(example(peaks), example(genes), invert:true)",
-		Keywords: []string{"invert", "fraction", "strand"},
+		Keywords: withOverlapKeywords("invert", "strand"),
 		Traits:   traits.Traits{Purity: traits.Pure, RowByRow: traits.First, Division: traits.CellByCell{}, Cost: traits.Cost{Nanos: 15}, Samples: traits.First},
 		Bind:     bindFilter,
 	})
 }
 
-// bindAgainst binds the operands and the strand rule of an operator that takes each region
+// bindAgainst binds the operands and the rules of an operator that takes each region
 // of A against the pooled B. Its result has A's attributes.
 func bindAgainst(c *bind.Call, e effect) (perRegion, error) {
 	a, b, err := bindTwo(c, 2)
@@ -31,9 +29,13 @@ func bindAgainst(c *bind.Call, e effect) (perRegion, error) {
 		return perRegion{}, err
 	}
 	strands, err := bindStrands(c)
+	if err != nil {
+		return perRegion{}, err
+	}
+	rule, err := bindOverlapRule(c, a, b)
 	n := perRegion{
 		label: c.Syntax.Name, shape: a.resultShape(a.shape().Attrs()),
-		a: a, b: b, options: interval.Options{Strands: strands}, effect: e,
+		a: a, b: b, options: interval.Options{Strands: strands}, effect: e, rule: rule,
 	}
 	if e == moves {
 		n = n.withLandmarks(c)
@@ -50,16 +52,18 @@ func bindFilter(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.shape, n.find = n.a.shape(), findTouched(invert)
-	if arg := c.Keyword("fraction"); arg != nil {
-		fraction, err := c.Required(arg, array.Double)
-		if err != nil {
-			return nil, err
-		}
-		if inRange := 0 < fraction.Float && fraction.Float <= 1; !inRange {
-			return nil, c.Errorf(arg, sqlerr.BadArgument, "the fraction must be above 0 and at most 1; got %s", fraction)
-		}
-		n.find, n.options.Lengths = findCovered(fraction.Float, invert), true
+	n.shape = n.a.shape()
+	switch {
+	case !n.rule.judges():
+		n.find = findTouched(invert)
+	case n.rule.Partner == 0 && !n.rule.split:
+		n.find, n.options.Lengths = findCovered(n.rule.Own, invert), true
+	default:
+		n.find = findByMatches(func(_ probes, i int, _ *loaded, rows []int32, out *found) {
+			if matched := len(rows) > 0; matched != invert {
+				out.Picks = append(out.Picks, int32(i))
+			}
+		})
 	}
 	return n, nil
 }
@@ -71,27 +75,14 @@ func findTouched(invert bool) finder {
 	}
 }
 
+// findCovered is for a fraction of the region alone, for which the index needs no pairs.
 func findCovered(fraction float64, invert bool) finder {
 	return func(a probes, _ int, b *loaded, out *found) (int, error) {
 		for i, left := range a.Lefts {
-			if b.Shares(a.onLine, i, leastBases(fraction, a.Rights[i]-left)) != invert {
+			if b.Shares(a.onLine, i, interval.LeastBases(fraction, a.Rights[i]-left)) != invert {
 				out.Picks = append(out.Picks, int32(i))
 			}
 		}
 		return len(a.Lefts), nil
 	}
-}
-
-// leastBases returns the fewest bases that make up a fraction of a length, or 0 for a length of 0.
-// What counts is their quotient as a double, which the rounded product may miss by a little.
-func leastBases(fraction float64, length int64) int64 {
-	suffice := func(bases int64) bool { return float64(bases)/float64(length) >= fraction }
-	bases := min(int64(math.Ceil(fraction*float64(length))), length)
-	for bases > 1 && suffice(bases-1) {
-		bases--
-	}
-	for bases < length && !suffice(bases) {
-		bases++
-	}
-	return bases
 }

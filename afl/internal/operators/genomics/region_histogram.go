@@ -13,11 +13,11 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_histogram(regions [, strand:'same'] [, by:(name, ...)])",
+		Signature: "region_histogram(regions [, strand:'same'] [, split:true] [, by:(name, ...)])",
 		Help: "Gives the longest runs of equal, positive depth over all samples, as sample 1 with the depth as accumulation. " +
-			"With strand:'same', each of +, - and . piles up apart. " + byHelp,
+			"With strand:'same', each of +, - and . piles up apart. With split:true, only BED12's blocks pile up. " + byHelp,
 		Example:  "region_histogram(example(peaks))",
-		Keywords: append([]string{"strand"}, groupKeywords...),
+		Keywords: append([]string{"strand", "split"}, groupKeywords...),
 		Traits: traits.Traits{
 			Purity: traits.Pure, Decomposes: true,
 			Division: traits.Sweep{Track: region.Chr, StateKey: changesKey}, Cost: traits.Cost{Nanos: 25, Blocking: true},
@@ -40,6 +40,13 @@ func bindHistogram(c *bind.Call) (plan.Node, error) {
 	apart, err := bindStrandsApart(c)
 	if err != nil {
 		return nil, err
+	}
+	split, err := bindSplit(c, a)
+	if err != nil {
+		return nil, err
+	}
+	if split {
+		a = a.inBlocks()
 	}
 	return bindPooling(c, a, func(a operand, _ *sampleGroups) plan.Node { return histogram{a, apart} })
 }

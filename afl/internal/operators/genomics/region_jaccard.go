@@ -14,20 +14,25 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_jaccard(first, second [, strand:'same'])",
+		Signature: "region_jaccard(first, second [, empty:true [, samples:array] [, b_samples:array]] " + overlapSyntax + " [, strand:'same'])",
 		Help: "Compares every sample of the first, sid, with every sample of the second, b_sid, each merged. " +
 			"Gives the bases in their intersection and in their union, the ratio as jaccard, and the number of pieces of the intersection. " +
-			"With strand:'same' + and - count apart, and regions on . do not count.",
+			"With strand:'same' + and - count apart, and regions on . do not count. " +
+			"The fractions say which overlaps of merged regions count, as in region_filter, and split:true takes BED12's blocks in the place of the regions. " +
+			"empty:true gives the samples that have no region too. " + rosterHelp + " b_samples does the same for the second.",
 		Example:  "region_jaccard(example(peaks), example(peaks))",
-		Keywords: []string{"strand"},
+		Keywords: withOverlapKeywords("empty", bind.RosterKeyword, "b_samples", "strand"),
 		Traits:   traits.Traits{Purity: traits.Pure, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.First, Partners: traits.Second},
 		Bind:     bindJaccard,
 	})
 }
 
 type jaccard struct {
-	a, b  operand
-	apart bool
+	a, b      operand
+	apart     bool
+	fractions interval.Fractions
+	// rosters has for each side the samples to compare even if they have no region, or nil.
+	rosters [2]*roster
 }
 
 func bindJaccard(c *bind.Call) (plan.Node, error) {
@@ -35,8 +40,24 @@ func bindJaccard(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	apart, err := bindStrandsApart(c)
-	return jaccard{a, b, apart}, err
+	n := jaccard{a: a, b: b}
+	if n.apart, err = bindStrandsApart(c); err != nil {
+		return nil, err
+	}
+	if n.fractions, err = bindFractions(c); err != nil {
+		return nil, err
+	}
+	if n.rosters[0], err = bindEmptySamples(c, a, bind.RosterKeyword); err != nil {
+		return nil, err
+	}
+	if n.rosters[1], err = bindEmptySamples(c, b, "b_samples"); err != nil {
+		return nil, err
+	}
+	split, err := bindSplit(c, a, b)
+	if split {
+		n.a, n.b = a.inBlocks(), b.inBlocks()
+	}
+	return n, err
 }
 
 func (n jaccard) Shape() plan.Shape {
@@ -53,10 +74,10 @@ func (n jaccard) CanOrder(order exec.Order) bool { return order.IsRowMajor(2) }
 func (n jaccard) Push(c where.Condition) (plan.Node, bool) {
 	switch c.Column {
 	case 0:
-		n.a = n.a.where(c)
+		n.a, n.rosters[0] = n.a.where(c), narrowedRoster(n.rosters[0], c)
 	case 1:
 		c.Column = region.Sid
-		n.b = n.b.where(c)
+		n.b, n.rosters[1] = n.b.where(c), narrowedRoster(n.rosters[1], c)
 	default:
 		return nil, false
 	}
@@ -75,11 +96,24 @@ func (n jaccard) Plan(plan.Request) *plan.Step {
 	for _, o := range []operand{n.merged(n.a), n.merged(n.b)} {
 		step.Inputs = append(step.Inputs, o.input(o.shape().Set(region.Sid, region.Strand), exec.Order{}))
 	}
-	step.Start = func(r *exec.Run) (exec.Stream, error) {
-		if n.suitsSearch(r.Memory.Limit()) {
-			return n.search(r, step)
+	for _, ro := range n.rosters {
+		if ro != nil {
+			step.Inputs = append(step.Inputs, ro.plan())
 		}
-		return n.sweep(r, step)
+	}
+	step.Start = func(r *exec.Run) (exec.Stream, error) {
+		samples := newCensus(n.apart)
+		for side, listing := range step.Inputs[2:] {
+			sids, err := n.rosters[side].sids(r, listing)
+			if err != nil {
+				return exec.Stream{}, err
+			}
+			samples.expected[side] = sids
+		}
+		if n.suitsSearch(r.Memory.Limit()) {
+			return n.search(r, step, samples)
+		}
+		return n.sweep(r, step, samples)
 	}
 	return step
 }

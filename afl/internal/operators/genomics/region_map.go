@@ -13,16 +13,20 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/sqlerr"
 )
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_map(reference, regions, aggregate... [, strand:rule] [, count:name])",
+		Signature: "region_map(reference, regions, aggregate... [, sparse:true] " + emptySyntax + " " + overlapSyntax + " [, strand:rule] [, count:name])",
 		Help: "For each sample that has a region, gives every region of the reference (its samples pooled) with its attributes, " +
 			"the count of the sample's regions that overlap it, and aggregates over those, which are null where the count is 0. " +
-			countHelp + " " + strandHelp,
+			"An aggregate may read overlap, the number of bases that the two regions share, unless the regions have an attribute of that name. " +
+			"sparse:true leaves out the cells whose count is 0, and takes no time for them. " +
+			"empty:true gives the samples that have no region too, with counts of 0. " + rosterHelp + " " +
+			overlapHelp + " fraction is of the reference's region. " + countHelp + " " + strandHelp,
 		Example:  "region_map(example(genes), example(peaks), max(score))",
-		Keywords: []string{"strand", "count"},
+		Keywords: withOverlapKeywords("sparse", "empty", bind.RosterKeyword, "strand", "count"),
 		Traits:   mappingTraits(traits.Second),
 		Bind:     bindMap,
 	})
@@ -34,21 +38,50 @@ func bindMap(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	a = a.forAggregates()
-	aggregates, err := agg.BindAll(c, a.shape(), c.Args[2:])
+	aggregates, err := agg.BindAll(c, withOverlap(a.shape()), c.Args[2:])
 	if err != nil {
 		return nil, err
 	}
-	return bindMapping(c, ref, a, aggregatesOf(aggregates))
+	n, err := bindMapping(c, ref, a, aggregatesOf(aggregates))
+	if err != nil {
+		return nil, err
+	}
+	if n.sparse, err = c.Flag(c.Keyword("sparse")); n.sparse {
+		if n.roster != nil {
+			return nil, c.Errorf(c.Keyword("empty"), sqlerr.BadArgument, "empty:true adds only cells whose count is 0, which sparse:true leaves out")
+		}
+		c.Traits.Cost.Cells = nil
+	}
+	return n, err
+}
+
+// withOverlap returns the columns that a map's aggregates may read: those of the regions, and then the bases that a pair shares.
+func withOverlap(regions plan.Shape) plan.Shape {
+	const name = "overlap"
+	if regions.Index(name) >= 0 {
+		return regions
+	}
+	return plan.NewShape(regions.Dims(), regions.Attrs(), []plan.Column{intColumn(name)})
 }
 
 // bindMapping binds the keywords that region_map and region_coverage share.
-func bindMapping(c *bind.Call, ref, a operand, m measure) (plan.Node, error) {
+func bindMapping(c *bind.Call, ref, a operand, m measure) (mapping, error) {
 	count, err := bindCount(c, ref.shape().Attrs(), m.columns())
 	if err != nil {
-		return nil, err
+		return mapping{}, err
 	}
 	strands, err := bindStrands(c)
-	return newMapping(ref, a, strands, count, m), err
+	if err != nil {
+		return mapping{}, err
+	}
+	rule, err := bindOverlapRule(c, ref, a)
+	if err != nil {
+		return mapping{}, err
+	}
+	n := newMapping(ref, a, strands, count, m)
+	n.rule = rule.swapped()
+	n.roster, err = bindEmptySamples(c, a, bind.RosterKeyword)
+	return n, err
 }
 
 // mappingTraits returns the traits of an operator whose node is a [mapping].
@@ -71,7 +104,12 @@ type mapping struct {
 	shape   plan.Shape
 	ref, a  operand
 	strands interval.Strands
+	rule    overlapRule
 	measure measure
+	// roster, if set, lists the samples to give even if they have no region.
+	roster *roster
+	// sparse leaves out the cells whose count is 0. With countsPieces, the count is of the stretches that blocks share.
+	sparse, countsPieces bool
 	// late is conditions on the reference's attributes: see [planLate].
 	late []where.Condition
 }
@@ -91,19 +129,15 @@ type measuring struct {
 	newGauge func(*exec.Run) gauge
 }
 
-// A gauge computes a measure for one worker, one sample and pile at a time.
-type gauge interface {
-	begin(ref *loaded)
-	// add takes the sample's regions, in row-major order.
-	add(a probes) error
-	// end sets the wanted columns of dst, lent until the next begin.
-	end(counts []int64, dst []chunk.Vector)
+func newMapping(ref, a operand, strands interval.Strands, count plan.Column, m measure) mapping {
+	return mapping{shape: mappedShape(ref, a, []plan.Column{count}, m.columns()), ref: ref, a: a, strands: strands, measure: m}
 }
 
-func newMapping(ref, a operand, strands interval.Strands, count plan.Column, m measure) mapping {
-	shape := ref.resultShape(asInherited(ref.shape().Attrs()), []plan.Column{count}, m.columns())
+// mappedShape returns the shape of the reference's regions in the samples of A, with more attributes.
+func mappedShape(ref, a operand, added ...[]plan.Column) plan.Shape {
+	shape := ref.resultShape(asInherited(ref.shape().Attrs()), slices.Concat(added...))
 	shape.Columns[region.Sid] = a.resultShape().Columns[region.Sid]
-	return mapping{shape: shape, ref: ref, a: a, strands: strands, measure: m}
+	return shape
 }
 
 func (n mapping) Shape() plan.Shape { return n.shape }
@@ -114,7 +148,7 @@ func (n mapping) CanOrder(order exec.Order) bool { return isRowMajor(order) }
 func (n mapping) Push(c where.Condition) (plan.Node, bool) {
 	switch {
 	case c.Column == region.Sid:
-		n.a = n.a.where(c)
+		n.a, n.roster = n.a.where(c), narrowedRoster(n.roster, c)
 	case c.Column < region.X:
 		n.ref = n.ref.where(c)
 	case region.Rank <= c.Column && c.Column < n.ref.width():
@@ -134,23 +168,46 @@ func (n mapping) Plan(want plan.Request) *plan.Step {
 	}
 	countColumn := n.ref.width()
 	measured := want.Columns[countColumn+1:]
-	work := perSample{label: n.ref.operator, a: n.a, reads: n.a.shape().Set(), sortedDims: byChromosome, ref: n.pooling(want.Columns)}
+	work := n.visits(want.Columns)
 	var m measuring
 	if len(measured.List()) > 0 {
 		m = n.measure.plan(measured, n.ref.operator)
 		work.label = strings.TrimSpace(work.label + " " + m.label)
-		work.reads, work.sortedDims = work.reads.With(m.reads...), region.Rank
+		work.reads, work.sortedDims = work.reads.With(plan.Except(slices.Clone(m.reads), []int{n.a.width()})...), region.Rank
 		work.ref.scratch += m.scratch
 	}
 	work.newVisitor = func(r *exec.Run) visitor {
-		v := &mapper{countColumn: countColumn, counts: want.Columns[countColumn] || m.newGauge != nil}
+		v := &mapper{
+			run: r, countColumn: countColumn, counts: want.Columns[countColumn] || m.newGauge != nil || n.sparse,
+			countsPieces: n.countsPieces, groups: rowGroups{sparse: n.sparse},
+		}
 		v.all.Cols = make([]chunk.Vector, len(want.Columns))
+		if n.rule.judges() || slices.Contains(m.reads, n.a.width()) {
+			v.hits.matcher = n.rule.newMatcher(r)
+		}
 		if m.newGauge != nil {
-			v.gauge = m.newGauge(r)
+			v.setGauge(m.newGauge(r))
 		}
 		return v
 	}
-	return work.plan(want.Order)
+	if n.sparse || n.rule.judges() || m.newGauge != nil {
+		const pairCountBytes = 8
+		work.ref.scratch += pairCountBytes + rowGroupBytes
+	}
+	step := work.plan(want.Order)
+	if !n.sparse {
+		return step
+	}
+	// A sample may have only a few hits on each chromosome.
+	return plan.Over("join small batches", step, func(_ *exec.Run, in exec.Stream) (exec.Stream, error) { return coalesced(in, want.Columns), nil })
+}
+
+// visits returns the work for the given columns of the result, as far as it is the same for any visitor.
+func (n mapping) visits(columns plan.ColumnSet) perSample {
+	return perSample{
+		label: n.ref.operator, a: n.a, reads: n.a.shape().Set(n.rule.ownBlocks.columns...), sortedDims: byChromosome,
+		ref: n.pooling(columns), occupiedOnly: n.sparse, roster: n.roster,
+	}
 }
 
 // pooling returns how to pool the reference for the given columns of the result.
@@ -158,7 +215,7 @@ func (n mapping) pooling(columns plan.ColumnSet) pooling {
 	const pairBytes = 8
 	p := pooling{
 		operand: n.ref, Options: interval.Options{Strands: n.strands, Ends: true},
-		columns: columns[:n.ref.width()].With(), scratch: n.strands.CounterBytes() + pairBytes,
+		columns: columns[:n.ref.width()].With(), scratch: n.strands.CounterBytes() + pairBytes, blocks: n.rule.partnerBlocks,
 	}
 	p.columns[region.Sid] = false
 	if columns[region.X] {
@@ -169,56 +226,4 @@ func (n mapping) pooling(columns plan.ColumnSet) pooling {
 		}
 	}
 	return p
-}
-
-// mapper is the visitor of a mapping.
-type mapper struct {
-	countColumn int
-	// counts is false if nobody reads more than the reference's columns.
-	counts  bool
-	counter interval.Counter
-	// gauge is nil if nobody reads the measure.
-	gauge gauge
-
-	ref *loaded
-	// from is the first row to give.
-	from            int
-	placer          placer
-	all, some, view chunk.Batch
-}
-
-func (m *mapper) begin(sid int64, ref *loaded, from int) {
-	m.ref, m.from, m.all.Len = ref, ref.rows[from], ref.cells.Len
-	copy(m.all.Cols, ref.cells.Cols)
-	m.all.Cols[region.Sid] = constant(sid)
-	if m.counts {
-		m.counter.Start(ref.Set)
-	}
-	if m.gauge != nil {
-		m.gauge.begin(ref)
-	}
-}
-
-func (m *mapper) add(a probes, _ exec.Emit) error {
-	if !m.counts {
-		return nil
-	}
-	a.onLine = m.placer.place(&m.ref.layout, a, 0)
-	m.counter.Add(a.onLine)
-	if m.gauge == nil {
-		return nil
-	}
-	return m.gauge.add(a)
-}
-
-func (m *mapper) end(to int, emit exec.Emit) error {
-	if m.counts {
-		counts := m.counter.Finish()
-		m.all.Cols[m.countColumn] = integers(counts)
-		if m.gauge != nil {
-			m.gauge.end(counts, m.all.Cols[m.countColumn+1:])
-		}
-	}
-	m.some.View(&m.all, m.from, m.ref.rows[to])
-	return exec.EmitAll(&m.some, &m.view, emit)
 }

@@ -116,6 +116,10 @@ func (w *walker) moveTo(next group, emit exec.Emit) error {
 		if err := w.endVisit(math.MaxInt64, emit); err != nil {
 			return err
 		}
+		if w.occupiedOnly {
+			w.enter(next)
+			break
+		}
 		if w.from.sid == next.sid || w.hasPile() {
 			w.from.chr, w.pile, w.ref = math.MinInt64, w.pile+1, nil
 			continue
@@ -146,7 +150,7 @@ func (w *walker) beginVisit() (err error) {
 
 // endVisit ends the present visit before a chromosome.
 func (w *walker) endVisit(before int64, emit exec.Emit) error {
-	if !w.hasPile() || before <= w.all.piles[w.pile].first {
+	if !w.hasPile() || before <= w.all.piles[w.pile].first || w.occupiedOnly && w.ref == nil {
 		return nil
 	}
 	if err := w.beginVisit(); err != nil {

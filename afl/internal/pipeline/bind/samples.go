@@ -215,9 +215,14 @@ func (c *Call) Roster(of *Tree) (node plan.Node, sid int, err error) {
 
 // RosterOf is [Call.Roster] for samples that have been found already.
 func (c *Call) RosterOf(samples Samples) (node plan.Node, sid int, err error) {
-	n := c.Keyword(RosterKeyword)
+	return c.RosterUnder(RosterKeyword, samples)
+}
+
+// RosterUnder is [Call.RosterOf] with another keyword, for an operator that has two rosters.
+func (c *Call) RosterUnder(keyword string, samples Samples) (node plan.Node, sid int, err error) {
+	n := c.Keyword(keyword)
 	if n == nil {
-		if n, err = c.Supply(RosterKeyword, samples.Roster); err != nil {
+		if n, err = c.Supply(keyword, samples.Roster); err != nil {
 			return nil, 0, err
 		}
 	}
