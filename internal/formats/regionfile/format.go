@@ -2,14 +2,15 @@
 //
 // Nearly every format is lines of columns, so one [Parser] reads them all, following a [Layout]
 // that says what each column means. A format is a file of this package that makes layouts,
-// and an entry in [formats]. A [Head] reads the start of a file and settles its layout;
+// and an entry in [allFormats]. A [Head] reads the start of a file and settles its layout;
 // from then on pieces of the file can be parsed on their own, in parallel.
 //
 // A file's format is the one that the user names, or else that its ending names, or else
 // that a line above its data marks, or else the first that its header and first rows fit.
 // What is left is BED, or a table whose header says where the regions are.
 //
-// The few formats that are not such lines, as BAM and bigWig, each have a [RecordReader], whose pieces become the same [Rows].
+// Every file is read through a [RecordReader], from [OpenBinary] or else [OpenLines]. The few formats that are
+// not such lines, as BAM and bigWig, each have their own. [OpenSource] makes a table of any of them.
 package regionfile
 
 import (
@@ -20,8 +21,8 @@ import (
 	"strings"
 )
 
-// formats lists every format that has a name, in the order in which they are tried on a file.
-var formats = []*Format{
+// allFormats lists every format that has a name, in the order in which they are tried on a file.
+var allFormats = []*Format{
 	bed, narrowPeak, broadPeak, gappedPeak, bedGraph, gtf, gff3, vcf, chromSizes,
 	macs, homer, saf, featureCounts, granges, intervalList, ucsc, repeatMasker,
 	bedMethyl, seacr, tagAlign, fragments, bedpe, positions,
@@ -54,7 +55,7 @@ type Format struct {
 // Names returns the names of the formats.
 func Names() []string {
 	var names []string
-	for _, f := range formats {
+	for _, f := range allFormats {
 		names = append(names, f.name)
 	}
 	return names
@@ -67,7 +68,7 @@ func Named(name string) (*Format, error) {
 	if f, ok := namedBED(lower); ok {
 		return f, nil
 	}
-	for _, f := range formats {
+	for _, f := range allFormats {
 		if strings.EqualFold(f.name, name) || slices.Contains(f.endings, lower) {
 			return f, nil
 		}
@@ -78,7 +79,7 @@ func Named(name string) (*Format, error) {
 
 // recognise returns the format that a file's header or first rows show, or nil.
 func recognise(s *shape) *Format {
-	for _, f := range formats {
+	for _, f := range allFormats {
 		if f.fits != nil && f.fits(s) {
 			return f
 		}
@@ -87,7 +88,7 @@ func recognise(s *shape) *Format {
 }
 
 func withEnding(ending string) *Format {
-	for _, f := range formats {
+	for _, f := range allFormats {
 		if slices.Contains(f.endings, ending) {
 			return f
 		}

@@ -110,7 +110,7 @@ func (h *Head) Empty() (*Layout, error) {
 func (h *Head) noteRemark(text string) {
 	h.comment = text
 	lower := strings.ToLower(strings.ReplaceAll(text, `"`, ""))
-	for _, f := range formats {
+	for _, f := range allFormats {
 		if (h.format == nil || h.format == bed) && slices.ContainsFunc(f.marks, func(mark string) bool { return hasMark(lower, mark) }) {
 			h.format = f
 		}
@@ -120,7 +120,7 @@ func (h *Head) noteRemark(text string) {
 // takePreamble reports whether a line is of the preamble of the file's format, which the line
 // chooses if nothing has yet.
 func (h *Head) takePreamble(line string) bool {
-	candidates := formats
+	candidates := allFormats
 	if h.chosen() != bed {
 		candidates = []*Format{h.format}
 	}

@@ -10,9 +10,8 @@ import (
 	"arrayd/internal/formats/textfile"
 )
 
-// RecordReader reads a file that is not plain lines of columns: a binary one, or text whose rows do not
-// spell out their regions. It cuts the file into pieces, which [Parser.Decode] turns into the same [Rows]
-// as any other. One goroutine at a time takes a piece, and any number decode theirs.
+// RecordReader reads a file of any format. It cuts the file into pieces, which [Parser.Decode] turns into
+// [Rows]. One goroutine at a time takes a piece, and any number decode theirs.
 type RecordReader interface {
 	// Next returns a piece of about size bytes. It may keep it in the buffer, and may replace that by a larger one.
 	Next(buffer *[]byte, size int) (*Piece, error)

@@ -30,6 +30,9 @@ func NewLines(name string, text io.Reader) *Lines {
 // Ended reports whether the last piece has been read.
 func (l *Lines) Ended() bool { return l.ended }
 
+// NextLine returns the number of the line that follows the latest piece.
+func (l *Lines) NextLine() int { return l.line }
+
 // Next returns a piece of about size bytes, in buffer's memory if that is enough, and the
 // number of its first line. The last piece may be empty.
 func (l *Lines) Next(buffer []byte, size int) (piece []byte, firstLine int, err error) {

@@ -58,7 +58,7 @@ func (f *binning) handIn(p piece, stretches []stretch) int {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.stretches, f.averaged = append(f.stretches, stretches...), f.averaged+1
-	if p.last {
+	if p.Last {
 		f.allPieces = p.number + 1
 	}
 	if f.averaged != f.allPieces {
@@ -70,7 +70,7 @@ func (f *binning) handIn(p piece, stretches []stretch) int {
 // sendBins sends the bins that lie within a piece. Whoever finishes a file also sends those on the edges of its pieces.
 func (w *worker) sendBins(p piece, rows *regionfile.Rows) error {
 	file := p.source
-	file.findLengths.Do(func() { file.lengths = renamed(p.layout.Lengths, w.options.Rename) })
+	file.findLengths.Do(func() { file.lengths = renamed(p.Layout.Lengths, w.options.Rename) })
 	b := binner{width: w.options.Bin, file: file, emit: w.emitter(p.sample, p.number)}
 	if err := rows.Sorted(&w.batch, b.take); err != nil {
 		return err

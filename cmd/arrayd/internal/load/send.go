@@ -10,7 +10,6 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/formats/regionfile"
-	"arrayd/internal/formats/textfile"
 )
 
 // maxWorkers bounds the client's memory. More would only wait for the one connection.
@@ -155,14 +154,9 @@ func (w *worker) describe(s *source) error {
 
 // parse returns a piece's rows, and notes its faults.
 func (w *worker) parse(p piece) *regionfile.Rows {
-	if p.records == nil {
-		return w.parser.Parse(p.layout, p.text, p.line, func(line int, cause error) bool {
-			return w.faults.badRow(place{p.sample, line}, &textfile.Error{File: shown(w.files[p.sample].path), Line: line, Cause: cause})
-		})
-	}
-	rows, err := w.parser.Decode(p.records, func(at int, err error) bool { return w.faults.badRow(place{p.sample, at}, err) })
+	rows, err := w.parser.Decode(p.Piece, func(at int, err error) bool { return w.faults.badRow(place{p.sample, at}, err) })
 	if err != nil {
-		w.faults.fail(place{p.sample, p.records.End - 1}, err)
+		w.faults.fail(place{p.sample, p.End - 1}, err)
 	}
 	return rows
 }

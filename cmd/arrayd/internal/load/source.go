@@ -1,13 +1,11 @@
 package load
 
 import (
-	"bytes"
 	"io"
 	"sync"
 	"sync/atomic"
 
 	"arrayd/internal/formats/regionfile"
-	"arrayd/internal/formats/textfile"
 )
 
 // source is a file that is being read. One worker at a time has it.
@@ -17,9 +15,6 @@ type source struct {
 	opened io.Closer
 	// holders counts who needs the file open: the queue, and each worker with a piece, since bigWig's blocks are read as they are decoded.
 	holders atomic.Int32
-	// A file is read as lines of columns, whose head is kept until it gives the layout, or else as records.
-	lines   *textfile.Lines
-	head    *regionfile.Head
 	records regionfile.RecordReader
 	layout  *regionfile.Layout
 	// pieces counts those that have been read. No fault that is yet to be found lies before line.
@@ -29,25 +24,26 @@ type source struct {
 	binning
 }
 
-// piece is some whole lines of a file, or else some records.
+// piece is some records of a sample's file.
 type piece struct {
-	source               *source
-	sample, number, line int
-	last                 bool
-	layout               *regionfile.Layout
-	text                 []byte
-	records              *regionfile.Piece
+	*regionfile.Piece
+	source         *source
+	sample, number int
 }
 
 func (s *source) request(l *Load) regionfile.Request {
 	return regionfile.Request{File: shown(s.path), Format: s.format, Columns: l.options.Columns, Origin: l.options.Origin, Reads: l.options.Reads}
 }
 
-// open prepares to read the file as lines, unless it is of a binary format of regions.
+// open prepares the file's reader.
 func (s *source) open(l *Load, progress io.Writer) error {
-	s.head = regionfile.NewHead(shown(s.path), s.format, l.options.Columns, l.options.Origin)
 	if isParquetName(s.path) {
-		return s.readAsLines(l.openParquet(s.path, s.head))
+		head := regionfile.NewHead(shown(s.path), s.format, l.options.Columns, l.options.Origin)
+		rows, err := l.openParquet(s.path, head)
+		if err == nil {
+			s.opened, s.records = rows, regionfile.OpenDeclared(head, rows)
+		}
+		return err
 	}
 	stored, err := l.openStored(s.path, progress)
 	if err != nil {
@@ -57,7 +53,11 @@ func (s *source) open(l *Load, progress io.Writer) error {
 		s.opened = stored
 		return err
 	}
-	return s.readAsLines(textOf(s.path, stored))
+	text, err := textOf(s.path, stored)
+	if err == nil {
+		s.opened, s.records = text, regionfile.OpenLines(s.request(l), text)
+	}
+	return err
 }
 
 // release closes the file once nobody needs it.
@@ -67,87 +67,21 @@ func (s *source) release() {
 	}
 }
 
-func (s *source) readAsLines(text io.ReadCloser, err error) error {
-	if err == nil {
-		s.opened, s.lines = text, textfile.NewLines(shown(s.path), text)
-	}
-	return err
-}
-
 // next reads a piece into buffer, which it may replace by a larger one. The first call
 // opens the file and settles its layout.
-func (s *source) next(l *Load, buffer *[]byte, progress io.Writer) (p piece, err error) {
+func (s *source) next(l *Load, buffer *[]byte, progress io.Writer) (piece, error) {
 	if s.opened == nil {
 		if err := s.open(l, progress); err != nil {
 			return piece{}, err
 		}
 	}
-	if s.records == nil {
-		p.text, err = s.nextLines(l, buffer)
-	}
-	if s.records != nil && err == nil { // the first lines may have shown that the file is wiggle or SAM
-		p.records, err = s.nextRecords(l, buffer)
-	}
+	records, err := s.records.Next(buffer, l.pieceBytes)
 	if err != nil {
 		return piece{}, err
 	}
-	p.source, p.sample, p.number, p.line, p.last, p.layout = s, s.number, s.pieces, s.line, s.ended, s.layout
+	s.layout, s.line, s.ended = records.Layout, records.End, records.Last
 	s.pieces++
-	return p, nil
-}
-
-func (s *source) nextRecords(l *Load, buffer *[]byte) (*regionfile.Piece, error) {
-	records, err := s.records.Next(buffer, l.pieceBytes)
-	if err == nil {
-		s.layout, s.line, s.ended = records.Layout, records.End, records.Last
-	}
-	return records, err
-}
-
-func (s *source) nextLines(l *Load, buffer *[]byte) (text []byte, err error) {
-	for more := true; more; more = s.layout == nil {
-		isFirst := s.line == 0
-		if text, s.line, err = s.lines.Next(*buffer, l.pieceBytes); err != nil {
-			return nil, err
-		}
-		*buffer = text
-		if isFirst && !isParquetName(s.path) {
-			if s.records, err = regionfile.OpenText(s.request(l), text, s.lines); err != nil || s.records != nil {
-				return nil, err
-			}
-		}
-		if s.layout == nil {
-			s.layout, text, s.line, err = s.head.Read(text, s.line)
-		}
-		if err == nil && s.layout == nil && s.lines.Ended() {
-			s.layout, err = s.head.Empty()
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	regions, hasTail := s.layout.Cut(text)
-	if hasTail {
-		if err := s.checkTail(text[len(regions):], s.line+bytes.Count(regions, []byte{'\n'}), l.pieceBytes); err != nil {
-			return nil, err
-		}
-	}
-	s.ended = s.lines.Ended()
-	return regions, nil
-}
-
-// checkTail reads what follows a file's regions, from the given text and line to the file's end.
-func (s *source) checkTail(text []byte, line, pieceBytes int) (err error) {
-	var buffer []byte // the worker's own still holds the regions
-	for {
-		if err := s.layout.CheckTail(shown(s.path), text, line); err != nil || s.lines.Ended() {
-			return err
-		}
-		if buffer, line, err = s.lines.Next(buffer, pieceBytes); err != nil {
-			return err
-		}
-		text = buffer
-	}
+	return piece{Piece: records, source: s, sample: s.number, number: s.pieces - 1}, nil
 }
 
 // queue hands out sources. A worker reads one piece and gives the source back before it
