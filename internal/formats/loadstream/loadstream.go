@@ -42,6 +42,7 @@ const (
 	KindRegions    Kind = 'R'
 	KindFewRegions Kind = 'F'
 	KindAnnotation Kind = 'A'
+	KindChromosome Kind = 'C'
 	KindEnd        Kind = 'E'
 )
 

@@ -105,12 +105,9 @@ func ParseRegions(kind Kind, payload []byte) (Regions, error) {
 	d := decoder{rest: payload}
 	r := Regions{
 		Sample: d.count("sample number", math.MaxInt32), Piece: d.count("piece number", math.MaxInt32),
-		Chromosome: d.text(), Count: d.count("number of regions", MaxRegions), Plain: kind == KindFewRegions,
+		Chromosome: d.chromosome(), Count: d.count("number of regions", MaxRegions), Plain: kind == KindFewRegions,
 	}
-	switch {
-	case r.Chromosome == "" || len(r.Chromosome) > chromosome.MaxName:
-		d.fail("a chromosome's name has %d bytes, not 1 to %d", len(r.Chromosome), chromosome.MaxName)
-	case r.Count == 0:
+	if r.Count == 0 {
 		d.fail("a frame has no regions")
 	}
 	r.Batch = d.rest
@@ -122,6 +119,13 @@ func ParseAnnotation(payload []byte) (Annotation, error) {
 	d := decoder{rest: payload}
 	a := Annotation{Source: d.text(), Keys: d.pairs(), Metadata: d.pairs()}
 	return a, d.finish()
+}
+
+// ParseChromosome decodes the payload of a frame of [KindChromosome].
+func ParseChromosome(payload []byte) (string, error) {
+	d := decoder{rest: payload}
+	name := d.chromosome()
+	return name, d.finish()
 }
 
 // ParseEnd decodes the payload of a frame of [KindEnd].
@@ -180,6 +184,14 @@ func (d *decoder) text() string {
 		d.fail("%.40q is not UTF-8 text", text)
 	}
 	return text
+}
+
+func (d *decoder) chromosome() string {
+	name := d.text()
+	if name == "" || len(name) > chromosome.MaxName {
+		d.fail("a chromosome's name has %d bytes, not 1 to %d", len(name), chromosome.MaxName)
+	}
+	return name
 }
 
 func (d *decoder) pairs() []Pair {

@@ -41,6 +41,11 @@ func (a *Annotation) AppendFrame(dst []byte) []byte {
 	})
 }
 
+// AppendChromosome appends the frame that asks for a chromosome to be numbered, though no region need lie on it.
+func AppendChromosome(dst []byte, name string) []byte {
+	return appendFrame(dst, KindChromosome, func(dst []byte) []byte { return appendText(dst, name) })
+}
+
 // AppendFrame appends e as a frame.
 func (e *End) AppendFrame(dst []byte) []byte {
 	return appendFrame(dst, KindEnd, func(dst []byte) []byte {

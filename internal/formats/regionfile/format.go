@@ -26,7 +26,7 @@ var allFormats = []*Format{
 	bed, narrowPeak, broadPeak, gappedPeak, bedGraph, gtf, gff3, vcf, chromSizes,
 	macs, homer, saf, featureCounts, granges, intervalList, ucsc, repeatMasker,
 	bedMethyl, seacr, tagAlign, fragments, bedpe, positions,
-	bigWig, wiggle, bigBed, bamFormat, samFormat,
+	bigWig, wiggle, bigBed, bamFormat, samFormat, chain,
 }
 
 // Format is a kind of file.

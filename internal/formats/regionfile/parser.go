@@ -179,19 +179,26 @@ func (p *Parser) takeField(r row, c *column, field string) (err error) {
 func (p *Parser) takeChromosome(r row, name string) error {
 	number, known := p.chromosomes.numbers[name]
 	if !known {
-		switch {
-		case name == "":
-			return errors.New("chromosome is empty")
-		case slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(name)):
-			return fmt.Errorf("%s is a spreadsheet's row of sums, not a chromosome", shown(name))
-		case len(name) > chromosome.MaxName:
-			return fmt.Errorf("chromosome %s is longer than the limit of %d bytes", shown(name), chromosome.MaxName)
-		case strings.ContainsFunc(name, func(r rune) bool { return r == '"' || !unicode.IsGraphic(r) }):
-			return fmt.Errorf("chromosome %s has a quote or an invisible character", shown(name))
+		if err := checkChromosome(name); err != nil {
+			return err
 		}
 		number = p.chromosomes.add(strings.Clone(name), p.Rename)
 	}
 	r.slots[placeSlot] |= int64(number) << strandBits
+	return nil
+}
+
+func checkChromosome(name string) error {
+	switch {
+	case name == "":
+		return errors.New("chromosome is empty")
+	case slices.Contains([]string{"total", "totals", "grand total", "sum"}, strings.ToLower(name)):
+		return fmt.Errorf("%s is a spreadsheet's row of sums, not a chromosome", shown(name))
+	case len(name) > chromosome.MaxName:
+		return fmt.Errorf("chromosome %s is longer than the limit of %d bytes", shown(name), chromosome.MaxName)
+	case strings.ContainsFunc(name, func(r rune) bool { return r == '"' || !unicode.IsGraphic(r) }):
+		return fmt.Errorf("chromosome %s has a quote or an invisible character", shown(name))
+	}
 	return nil
 }
 

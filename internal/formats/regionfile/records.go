@@ -88,7 +88,7 @@ func OpenBinary(r Request, stored *bufio.Reader, whole func() (io.ReaderAt, int6
 	return openBBI(r, source, size)
 }
 
-// OpenText returns the reader of a file that is wiggle or SAM, and otherwise nil. First is the piece that has been taken from lines.
+// OpenText returns the reader of a file that is wiggle, SAM or a chain file, and otherwise nil. First is the piece that has been taken from lines.
 func OpenText(r Request, first []byte, lines *textfile.Lines) (RecordReader, error) {
 	text := textPieces{lines: lines, first: first, line: 1}
 	isOpen := r.Format == nil || r.Format == bed
@@ -97,6 +97,8 @@ func OpenText(r Request, first []byte, lines *textfile.Lines) (RecordReader, err
 		return openSAM(r, text)
 	case r.Format == wiggle || isOpen && startsLikeWiggle(first):
 		return openWiggle(r, text)
+	case r.Format == chain || isOpen && startsLikeChain(first):
+		return openChain(r, text)
 	}
 	return nil, nil
 }

@@ -1,6 +1,7 @@
 package regionfile
 
 import (
+	"maps"
 	"math"
 	"slices"
 
@@ -44,6 +45,8 @@ type Rows struct {
 	sorter      sorter
 	// rename is [Parser.Rename], for a feature that names a chromosome.
 	rename func(string) string
+	// mentioned is as [Rows.Mentioned] says.
+	mentioned map[string]bool
 }
 
 // row is the one that is being read.
@@ -52,7 +55,19 @@ type row struct {
 	rows  *Rows
 }
 
-func (r *Rows) reset(layout *Layout) { r.layout, r.slots, r.texts = layout, r.slots[:0], r.texts[:0] }
+func (r *Rows) reset(layout *Layout) {
+	r.layout, r.slots, r.texts, r.mentioned = layout, r.slots[:0], r.texts[:0], nil
+}
+
+// Mentioned returns the chromosomes that a chain file leads to. They need numbers, though no region need lie on them.
+func (r *Rows) Mentioned() []string { return slices.Sorted(maps.Keys(r.mentioned)) }
+
+func (r *Rows) mention(chromosome string) {
+	if r.mentioned == nil {
+		r.mentioned = map[string]bool{}
+	}
+	r.mentioned[chromosome] = true
+}
 
 // Len returns the number of regions.
 func (r *Rows) Len() int { return len(r.slots) / len(r.layout.blank) }

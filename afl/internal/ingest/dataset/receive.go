@@ -88,6 +88,8 @@ func receive(run *exec.Run, stream io.Reader) (*upload, error) {
 			err = u.addRegions(kind, payload)
 		case loadstream.KindAnnotation:
 			err = u.addAnnotation(payload)
+		case loadstream.KindChromosome:
+			err = u.addChromosome(payload)
 		case loadstream.KindEnd:
 			return u, u.end(payload)
 		default:
@@ -159,6 +161,14 @@ func (u *upload) addRegions(kind loadstream.Kind, payload []byte) error {
 	})
 	u.regionCount += sent.Count
 	return u.hold(frameBytes)
+}
+
+func (u *upload) addChromosome(payload []byte) error {
+	name, err := loadstream.ParseChromosome(payload)
+	if err == nil {
+		_, err = u.indexOf(name)
+	}
+	return err
 }
 
 // indexOf returns the place of a chromosome in the upload's list, to which it adds a new one.

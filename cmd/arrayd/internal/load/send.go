@@ -171,6 +171,9 @@ func (w *worker) send(p piece) (err error) {
 		return nil
 	}
 	w.findings[p.sample].note(rows)
+	for _, name := range rows.Mentioned() {
+		w.frames = loadstream.AppendChromosome(w.frames, name)
+	}
 	switch {
 	case w.cells != nil:
 		err = w.dealToCells(p, rows)
