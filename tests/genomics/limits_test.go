@@ -34,7 +34,7 @@ func TestRefusals(t *testing.T) {
 		"region_cover(A, 0)":                                          "min must be at least 1",
 		"region_cover(A, 3, 2)":                                       "max must be at least min",
 		"region_map(A, A, sum(nothing))":                              "42703",
-		"region_slop(A, -1, 0)":                                       "before must be at least 0",
+		"region_flank(A, -1, 0)":                                      "before must be at least 0",
 		"region_flank(A, 1, 1, filter(A, chr < 3))":                   "on chromosome 3, which is not in",
 		"region_complement(A, filter(A, chr > 0))":                    "on chromosome 0, which is not in",
 		"region_union(A, apply(project(apply(A, w, 1), w), v, 'x'))":  "v is a int64 in A, but a string",

@@ -87,15 +87,28 @@ func (w *world) newName() string {
 	return fmt.Sprint("R", w.arrays)
 }
 
-func (w *world) store(rows []region) query {
-	q := query{w.newName(), numbered([]string{"v", "name"}, rows)}
-	schema := array.RegionSchema([]array.Attribute{{Name: "v", Type: array.Int64}, {Name: "name", Type: array.String}})
+func (w *world) store(rows []region) query { return w.storeAs("v:int64 name", rows) }
+
+// storeAs stores regions with the listed attributes, which are strings unless they say otherwise.
+func (w *world) storeAs(list string, rows []region) query {
+	var names []string
+	var attrs []array.Attribute
+	for item := range strings.FieldsSeq(list) {
+		name, isInteger := strings.CutSuffix(item, ":int64")
+		attr := array.Attribute{Name: name, Type: array.String}
+		if isInteger {
+			attr.Type = array.Int64
+		}
+		names, attrs = append(names, name), append(attrs, attr)
+	}
+	q := query{w.newName(), numbered(names, rows)}
+	schema := array.RegionSchema(attrs)
 	schema.Dims[1].Labels = "" // only a load can name chromosomes
 	if w.IntN(4) == 0 {        // chunks that do not give row-major order
 		schema.Dims[0].Chunk, schema.Dims[2].Chunk = 2, 4*w.stride
 	}
 	w.db.Must(fmt.Sprint("create array ", q.afl, " ", schema))
-	cells := &chunk.Batch{Len: len(rows), Cols: make([]chunk.Vector, 8)}
+	cells := &chunk.Batch{Len: len(rows), Cols: make([]chunk.Vector, 6+len(attrs))}
 	for c, t := range schema.Types() {
 		cells.Cols[c].Reset(t, 0)
 	}

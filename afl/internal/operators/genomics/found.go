@@ -1,6 +1,8 @@
 package genomics
 
 import (
+	"slices"
+
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
@@ -15,6 +17,8 @@ type found struct {
 	interval.Pairs
 	// lefts and rights are each one's ends, for an operator that moves.
 	lefts, rights []int64
+	// made has each one's values of the columns that the finder computes, in those columns' places.
+	made []chunk.Vector
 
 	// hits is scratch for the partners of one region.
 	hits interval.Pairs
@@ -36,7 +40,15 @@ func (n perRegion) newFound(columns plan.ColumnSet, numbered bool) *found {
 	f := &found{node: n, mover: n.landmarks.newMover(n.shape, columns), own: make([]chunk.Vector, len(columns))}
 	f.wanted = plan.Except(columns.List(), f.mover.columns())
 	f.Rising, f.out.Cols = numbered, make([]chunk.Vector, len(columns))
+	f.made = make([]chunk.Vector, len(columns))
+	f.forgetMade()
 	return f
+}
+
+func (f *found) forgetMade() {
+	for _, c := range f.node.makes {
+		f.made[c].Reset(f.node.shape.Columns[c].Type, 0)
+	}
 }
 
 // full reports whether it is time to emit.
@@ -70,6 +82,7 @@ func (f *found) flush(a probes, b *loaded, emit exec.Emit) (err error) {
 		}
 	}
 	f.Reset()
+	f.forgetMade()
 	f.lefts, f.rights = f.lefts[:0], f.rights[:0]
 	return err
 }
@@ -77,6 +90,8 @@ func (f *found) flush(a probes, b *loaded, emit exec.Emit) (err error) {
 func (f *found) column(c int, a probes, b *loaded, from, to int) chunk.Vector {
 	v := &f.own[c]
 	switch {
+	case slices.Contains(f.node.makes, c):
+		return f.made[c].Slice(from, to)
 	case c == region.Left && f.node.effect == moves:
 		return integers(f.lefts[from:to])
 	case c == region.Right && f.node.effect == moves:

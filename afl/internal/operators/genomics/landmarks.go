@@ -12,7 +12,6 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/genome/region"
-	"arrayd/internal/sqlerr"
 )
 
 // landmarks is an operand's attributes that name bases within each region: the summit, the ends
@@ -24,6 +23,8 @@ type landmarks struct {
 	peak, thick, blocks []int
 	// operator and operand are for messages.
 	operator, operand string
+	// travel, if set, says how far the landmarks of a region move along with it, instead of staying at their bases.
+	travel func(r stretch, strand int64) int64
 }
 
 // findLandmarks returns the landmarks among some attributes of o. It goes by names and types.
@@ -78,7 +79,9 @@ func (l landmarks) adjust(shape plan.Shape) plan.Shape {
 
 // newMover returns a mover of the wanted landmarks for one worker. Shape is that of the moved regions.
 func (l landmarks) newMover(shape plan.Shape, wanted plan.ColumnSet) *landmarkMover {
-	return &landmarkMover{landmarks: l.only(wanted), shape: shape, moved: make([]chunk.Vector, len(shape.Columns))}
+	l = l.only(wanted)
+	lists := blockLists{columns: l.blocks, operator: l.operator, operand: l.operand}
+	return &landmarkMover{landmarks: l, shape: shape, moved: make([]chunk.Vector, len(shape.Columns)), reader: lists.newReader()}
 }
 
 // only returns the landmarks that are needed to give the wanted columns.
@@ -96,6 +99,8 @@ func (l landmarks) columns() []int { return slices.Concat(l.peak, l.thick, l.blo
 // stretch is the bases from left to right-1.
 type stretch struct{ left, right int64 }
 
+func (s stretch) length() int64 { return s.right - s.left }
+
 func (s stretch) clamp(position int64) int64 { return min(max(position, s.left), s.right) }
 
 // landmarkMover computes the landmarks of moved regions.
@@ -103,8 +108,10 @@ type landmarkMover struct {
 	landmarks
 	shape plan.Shape
 	// moved has the vectors that are filled, each in its column's place.
-	moved []chunk.Vector
-	// sizes and starts are scratch for one region's lists.
+	moved  []chunk.Vector
+	reader *blockReader
+	// remaining, sizes and starts are scratch for one region's blocks and their lists.
+	remaining     []stretch
 	sizes, starts []byte
 }
 
@@ -121,7 +128,13 @@ func (m *landmarkMover) move(out, in *chunk.Batch, picks []int32, lefts, rights 
 	for i, pick := range picks {
 		cell := int(pick)
 		from, to := stretch{in.Cols[region.Left].Int(cell), in.Cols[region.Right].Int(cell)}, stretch{lefts[i], rights[i]}
-		if from == to {
+		// Landmarks that travel are cut as if the new region had come back to them.
+		var travelled int64
+		if m.travel != nil {
+			travelled = m.travel(from, in.Cols[region.Strand].Int(cell))
+			to = stretch{to.left - travelled, to.right - travelled}
+		}
+		if from == to && travelled == 0 {
 			m.keep(columns, in, cell)
 			continue
 		}
@@ -129,7 +142,7 @@ func (m *landmarkMover) move(out, in *chunk.Batch, picks []int32, lefts, rights 
 			m.moved[c].AppendValue(movedPeak(in.Cols[c].Value(cell), from, to))
 		}
 		for _, c := range m.thick {
-			m.moved[c].AppendValue(movedThickEnd(in.Cols[c].Value(cell), from, to))
+			m.moved[c].AppendValue(movedThickEnd(in.Cols[c].Value(cell), from, to, travelled))
 		}
 		if err := m.moveBlocks(in, cell, from, to); err != nil {
 			return err
@@ -171,44 +184,45 @@ func movedPeak(peak array.Value, from, to stretch) array.Value {
 }
 
 // movedThickEnd leaves a 0 outside the region alone, since that is how gappedPeak says that nothing is thick.
-func movedThickEnd(end array.Value, from, to stretch) array.Value {
+func movedThickEnd(end array.Value, from, to stretch, travelled int64) array.Value {
 	position, ok := basesIn(end)
 	if !ok || position == 0 && from.left > 0 {
 		return end
 	}
-	return basesValue(to.clamp(position))
+	return basesValue(to.clamp(position) + travelled)
 }
 
-// moveBlocks appends what is left of one region's blocks. If nothing is, the count is 0 and the lists are null.
+// moveBlocks appends what is left of one region's blocks.
 func (m *landmarkMover) moveBlocks(in *chunk.Batch, cell int, from, to stretch) error {
-	if len(m.blocks) == 0 {
-		return nil
-	}
-	sizes, starts := in.Cols[m.blocks[0]].Value(cell), in.Cols[m.blocks[1]].Value(cell)
-	if sizes.Null != 0 || starts.Null != 0 {
+	if !m.reader.listsBlocks(in, cell) {
 		m.keep(m.blocks, in, cell)
 		return nil
 	}
-	blocks, ok := region.ParseBlocks(sizes.Text, starts.Text)
-	if !ok {
-		return sqlerr.New(sqlerr.BadArgument, "%s: the region of %s from %d to %d has the blockSizes %q and the blockStarts %q; expected two lists of equally many whole numbers",
-			m.operator, m.operand, from.left, from.right, sizes.Text, starts.Text).WithHint("Leave the blocks out with discard.")
+	if err := m.reader.parse(in, cell); err != nil {
+		return err
 	}
-	var count int64
-	m.sizes, m.starts = m.sizes[:0], m.starts[:0]
-	for _, block := range blocks {
+	m.remaining = m.remaining[:0]
+	for _, block := range m.reader.parsed {
 		if left, right := to.clamp(from.left+block.Start), to.clamp(from.left+block.Start+block.Size); left < right {
-			m.sizes = append(strconv.AppendInt(m.sizes, right-left, 10), ',')
-			m.starts = append(strconv.AppendInt(m.starts, left-to.left, 10), ',')
-			count++
+			m.remaining = append(m.remaining, stretch{left, right})
 		}
 	}
-	m.moved[m.blocks[0]].AppendValue(listLike(sizes.Text, m.sizes))
-	m.moved[m.blocks[1]].AppendValue(listLike(starts.Text, m.starts))
-	for _, c := range m.blocks[2:] {
-		m.moved[c].AppendValue(basesValue(count))
-	}
+	m.appendBlocks(in, cell, m.remaining, to.left)
 	return nil
+}
+
+// appendBlocks appends the new blocks of a cell, whose region now starts at left. If there are none, the count is 0 and the lists are null.
+func (m *landmarkMover) appendBlocks(in *chunk.Batch, cell int, blocks []stretch, left int64) {
+	m.sizes, m.starts = m.sizes[:0], m.starts[:0]
+	for _, block := range blocks {
+		m.sizes = append(strconv.AppendInt(m.sizes, block.length(), 10), ',')
+		m.starts = append(strconv.AppendInt(m.starts, block.left-left, 10), ',')
+	}
+	m.moved[m.blocks[0]].AppendValue(listLike(in.Cols[m.blocks[0]].Text(cell), m.sizes))
+	m.moved[m.blocks[1]].AppendValue(listLike(in.Cols[m.blocks[1]].Text(cell), m.starts))
+	for _, c := range m.blocks[2:] {
+		m.moved[c].AppendValue(basesValue(int64(len(blocks))))
+	}
 }
 
 // listLike returns a list that has a comma after each number, less the last comma if the model has none.

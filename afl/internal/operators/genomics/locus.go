@@ -20,12 +20,14 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "locus(regions, 'chr7:55,019,017-55,211,628')",
+		Signature: "locus(regions, 'chr7:55,019,017-55,211,628' or 'EGFR' [, genes:annotation])",
 		Help: "Keeps the regions that overlap a genome browser's box, in which bases count from 1 and both ends are included. " +
-			"'chr7:55019017' is one base, and 'chr7' the whole chromosome.",
-		Example: "locus(example(peaks), '1:301-340')",
-		Traits:  traits.Whole.WithSamples(traits.First),
-		Bind:    bindLocus,
+			"'chr7:55019017' is one base, and 'chr7' the whole chromosome. " +
+			"With genes, a loaded GTF, GFF3 or BED, any other text is the name or id of a gene, and the regions are those that overlap its transcripts, introns included.",
+		Keywords: []string{"genes"},
+		Example:  "locus(example(peaks), '1:301-340')",
+		Traits:   traits.Whole.WithSamples(traits.First),
+		Bind:     bindLocus,
 	})
 }
 
@@ -38,10 +40,22 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	text, err := c.Text(c.Args[1])
-	if err != nil || c.Describing() {
-		return a.node, err
+	if err != nil {
+		return nil, err
 	}
 	name := strings.TrimSpace(text)
+	if arg := c.Keyword("genes"); arg != nil {
+		genes, err := bindNamedGenes(c, &a, arg)
+		if err != nil {
+			return nil, err
+		}
+		if !a.isPlace(name) {
+			return geneLocus{a: a, genes: genes, name: name}, nil
+		}
+	}
+	if c.Describing() {
+		return a.node, nil
+	}
 	var conditions []where.Condition
 	if name == "" || strings.ContainsAny(name, ": \t") && !a.hasChromosome(name) { // some names have colons
 		var first, last int64
@@ -64,6 +78,14 @@ func parseBox(text string) (name string, first, last int64, ok bool) {
 	first, firstErr := strconv.ParseInt(strings.ReplaceAll(match[2], ",", ""), 10, 64)
 	last, lastErr := strconv.ParseInt(strings.ReplaceAll(cmp.Or(match[3], match[2]), ",", ""), 10, 64)
 	return match[1], first, last, firstErr == nil && lastErr == nil && 1 <= first && first <= last
+}
+
+// isPlace reports whether a text is a chromosome's name, or a box on one. A gene's id may look like a box, as HGNC:3236 does.
+func (o operand) isPlace(text string) bool {
+	if match := box.FindStringSubmatch(text); match != nil && (match[3] != "" || o.labels == nil || o.hasChromosome(match[1])) {
+		return true
+	}
+	return o.hasChromosome(text)
 }
 
 func (o operand) hasChromosome(name string) (has bool) {

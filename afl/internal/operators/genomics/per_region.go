@@ -44,6 +44,10 @@ type perRegion struct {
 	// reads is the columns of A that find needs, beyond the ends and what options implies.
 	reads []int
 	find  finder
+	// newFind, if set, gives each worker a find of its own.
+	newFind func() finder
+	// makes is the columns of the result that find computes, in [found.made], and bReads the columns of B that it needs for them.
+	makes, bReads []int
 	// landmarks is the attributes of A that follow when a region moves.
 	landmarks landmarks
 
@@ -132,7 +136,7 @@ func (n perRegion) planRegions(columns plan.ColumnSet, order exec.Order, numbere
 	}
 
 	const foundBytes = 32
-	b := pooling{operand: n.b, Options: n.options, columns: n.partnerColumns(columns), scratch: foundBytes, blocks: n.rule.partnerBlocks}
+	b := pooling{operand: n.b, Options: n.options, columns: n.partnerColumns(columns).With(n.bReads...), scratch: foundBytes, blocks: n.rule.partnerBlocks}
 	step := &plan.Step{Label: n.label, Inputs: []*plan.Step{input, b.plan()}}
 	step.Start = func(r *exec.Run) (exec.Stream, error) {
 		in, all, err := n.openOperands(r, step, b, func(order exec.Order) *plan.Step { return a.input(reads, order) }, inputOrder, chromosomeMajor)
@@ -190,6 +194,9 @@ func (n perRegion) newStage(r *exec.Run, out *found, all *pooled, regroup bool) 
 	}
 	if n.rule.judges() {
 		out.matcher = n.rule.newMatcher(r)
+	}
+	if n.newFind != nil {
+		n.find = n.newFind()
 	}
 	var flat flattener
 	var placer placer

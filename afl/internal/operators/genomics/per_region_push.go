@@ -14,6 +14,8 @@ import (
 // It accepts some others too, which can spare work if not all of it.
 func (n perRegion) Push(c where.Condition) (plan.Node, bool) {
 	switch {
+	case slices.Contains(n.makes, c.Column):
+		return nil, false
 	case c.Column == region.Sid || c.Column == region.Chr || c.Column == region.Strand:
 	case n.effect == keeps || n.effect == pairs && c.Column < region.X:
 	case c.Column == region.Left || c.Column == region.Right:
