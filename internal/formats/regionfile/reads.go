@@ -18,7 +18,7 @@ var (
 
 // onlyAsText is the layout of a format that [OpenText] reads. It is reached only from a table of another kind, such as Parquet.
 func onlyAsText(*shape) (*Layout, error) {
-	return nil, errors.New("wiggle and SAM are read from text only")
+	return nil, errors.New("wiggle, SAM and chains are read from text only")
 }
 
 // The columns of a read. The score is its mapping quality too, as in the BED that bedtools bamtobed writes.

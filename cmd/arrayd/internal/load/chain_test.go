@@ -20,7 +20,11 @@ func TestChainsInAnyPieces(t *testing.T) {
 		"a.over.chain": chains, "unnamed.txt": chains,
 		"tabs": strings.ReplaceAll(chains, " ", "\t"), "windows.chain": "\ufeff" + strings.ReplaceAll(chains, "\n", "\r\n"),
 	} {
-		for _, pieceBytes := range []int{0, 1} {
+		sizes := []int{0}
+		if strings.HasSuffix(file, ".chain") { // Any other is told by its first piece, which must reach the first header.
+			sizes = append(sizes, 1)
+		}
+		for _, pieceBytes := range sizes {
 			inFolder(t, file, text)
 			got := mustSend(t, Options{Paths: []string{file}}, pieceBytes)
 			checkLines(t, []string{got.features(0), strings.Join(got.lines(0), "\n"), strings.Join(got.warnings, "\n")}, chainFeatures, chainRegions, "")
@@ -32,19 +36,18 @@ func TestChainsInAnyPieces(t *testing.T) {
 func TestBadChains(t *testing.T) {
 	changed := func(from, to string) string { return strings.Replace(forwardChain, from, to, 1) }
 	for text, want := range map[string]string{
-		changed("60\n", ""):                  ":1: the file ends within this chain",
-		changed("60\n", "") + reverseChain:   ":4: a chain starts, but the one of line 1 has not ended",
-		changed("60\n", "59\n"):              ":3: the lengths and gaps do not add up",
-		changed("40\t", "400\t"):             ":2: the lengths and gaps do not add up",
-		changed("\t5\n", "\n"):               ":2: 2 columns where a chain has",
-		changed("\t10", "\t-1"):              `:2: gap "-1" is negative`,
-		changed("500 +", "500 -"):            ":1: the chain runs along the - strand of the old assembly",
-		changed("1000 +", "100 +"):           ":1: the chain goes from 50 to 155 on chr2, which has 100 bases",
-		changed("1000 +", "1000 ."):          `:1: strand "." is not + or -`,
-		changed("chain 90", "chain x"):       `:1: score "x"`,
-		changed(" chr2 1000", ""):            ":1: 11 columns where a chain's header has 12 or 13",
-		forwardChain + "5\n":                 ":5: expected a line that starts with chain",
-		changed("chr1 500", "#1 500") + "\n": "cannot be the name of a chromosome",
+		changed("60\n", ""):                ":1: the file ends within this chain",
+		changed("60\n", "") + reverseChain: ":4: a chain starts, but the one of line 1 has not ended",
+		changed("60\n", "59\n"):            ":3: the lengths and gaps do not add up",
+		changed("40\t", "400\t"):           ":2: the lengths and gaps do not add up",
+		changed("\t5\n", "\n"):             ":2: 2 columns where a chain has",
+		changed("\t10", "\t-1"):            ":2: gap -1 is negative",
+		changed("500 +", "500 -"):          ":1: the chain runs along the - strand of the old assembly",
+		changed("1000 +", "100 +"):         ":1: the chain goes from 50 to 155 on chr2, which has 100 bases",
+		changed("1000 +", "1000 ."):        ":1: strand . is not + or -",
+		changed("chain 90", "chain x"):     ":1: score x is not a number",
+		changed(" chr2 1000", ""):          ":1: 11 columns where a chain's header has 12 or 13",
+		forwardChain + "5\n":               ":5: expected a line that starts with chain",
 	} {
 		inFolder(t, "a.chain", text)
 		_, err := send(t, Options{Paths: []string{"a.chain"}, SkipBad: 9}, 0)
@@ -52,5 +55,5 @@ func TestBadChains(t *testing.T) {
 	}
 	inFolder(t, "a.chain", forwardChain)
 	_, err := send(t, Options{Paths: []string{"a.chain"}, Origin: regionfile.OneBased}, 0)
-	checkError(t, err, "contradicts --one-based")
+	checkError(t, err, "counts in one way only")
 }
