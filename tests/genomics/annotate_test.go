@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"testing"
+
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/testing/testdb"
 )
 
 // isoform is a transcript of a random gene, which the test writes in some format and the operators must read back.
@@ -141,4 +145,18 @@ func drawGeneLocus(w *world, a query) query {
 	return query{call("locus", a, "'"+name+"'", "genes:"+genes.afl), a.where(func(r region) bool {
 		return slices.ContainsFunc(all, func(t isoform) bool { return t.gene == chosen.gene && t.chr == r.chr && overlap(&r, &t.region) })
 	})}
+}
+
+// Only the transcripts are held, so many rows need little memory, and many transcripts are refused.
+func TestAnnotationKeepsToTheBudget(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{Threads: 2, Memory: 1})
+	db.Must("store(" + made(60_000, "1", "1", "i / 1000 * 100 + 20", "i / 1000 * 100 + 30", "1") + ", ROWS)")
+	exons := "apply(ROWS, feature, 'exon', gene_id, string(left), transcript_id, string(left))"
+	got := db.Must(call("filter", call("region_annotate", "example(peaks)", exons), "left = 550")).Only("gene_name", "tss_distance")
+	if diff := testdb.Diff(got.Rows, fields("620 0")); diff != "" {
+		t.Error(diff)
+	}
+	if _, err := db.Try("region_annotate(example(peaks), ROWS)"); sqlerr.Code(err) != sqlerr.OutOfMemory {
+		t.Errorf("got %s; want 53200", testdb.Describe(err))
+	}
 }

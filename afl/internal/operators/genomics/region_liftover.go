@@ -175,11 +175,15 @@ func (rules *liftRules) newLifter() *lifter {
 // finder returns a finder that tells take of each region in turn: why it does not map, or "" if it does.
 func (l *lifter) finder(take func(out *found, regions *probes, i int, reason string)) finder {
 	return func(regions probes, i int, pile *loaded, out *found) (int, error) {
-		for ; i < len(regions.Lefts) && !out.full(); i++ {
+		// A long region may meet much of the chains and give nothing, so the work is counted too. The caller then heeds a cancel.
+		const mostRows = 16 * chunk.BatchSize
+		for rowsSeen := 0; i < len(regions.Lefts) && !out.full() && rowsSeen < mostRows; i++ {
 			if err := l.readBases(&regions, i); err != nil {
 				return i, err
 			}
-			rows, reason := l.chooseChain(&pile.cells, out.overlapping(regions, i, pile))
+			near := out.overlapping(regions, i, pile)
+			rowsSeen += len(near)
+			rows, reason := l.chooseChain(&pile.cells, near)
 			if reason == "" {
 				if err := l.chains.align(&l.alignment, &pile.cells, rows); err != nil {
 					return i, err
