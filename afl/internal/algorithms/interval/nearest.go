@@ -44,12 +44,15 @@ func (s *Set) PairNearest(p *Pairs, a Regions, bounds Bounds, i int, want Neares
 	const mostSifted = 1 << 20 // so that the caller soon sees a cancel, though few pairs remain
 	var located [lookahead]int
 	k := seeker{Nearest: want, pairs: p}
+	sidesAlike := !want.NoUpstream && !want.NoDownstream && !want.UpstreamFirst && !want.DownstreamFirst
 	for i < len(a.Lefts) {
 		for _, before := range s.locate(&located, a, i) {
 			k.pick, k.left, k.right, k.strand = i, a.Lefts[i], a.Rights[i], a.Strands[i]
 			k.partners, k.before = s.partners[k.strand], before
 			k.floor, k.ceiling = bounds.of(i)
-			k.seek()
+			if !sidesAlike || !k.addClearWinners() {
+				k.seek()
+			}
 			i++
 			if p.full() || k.sifted >= mostSifted {
 				return i
@@ -92,6 +95,30 @@ type walk struct {
 
 const nowhere = math.MaxInt64
 
+// addClearWinners is a short cut for the usual case, in which nothing overlaps the region and no two of
+// the nearest rows tie. It reports whether this is that case, and adds nothing if not.
+func (k *seeker) addClearWinners() bool {
+	p, x, from := k.pairs, k.partners, len(k.pairs.Rows)
+	if x.reach[k.before] > k.left || k.left == k.right {
+		return false
+	}
+	lower, higher := k.before, k.before
+	for range k.K {
+		switch down, up := k.gapDown(x, lower), k.gapUp(x, higher); {
+		case down < up && (lower == 1 || x.ends.values[lower-2] != x.ends.values[lower-1]):
+			lower--
+			p.add(k.pick, x.rowAt(x.byEnd[lower]))
+		case up < down && x.starts.values[higher+1] != x.starts.values[higher]:
+			p.add(k.pick, x.rowAt(int32(higher)))
+			higher++
+		default:
+			p.Picks, p.Rows = p.Picks[:from], p.Rows[:from]
+			return false
+		}
+	}
+	return true
+}
+
 func (k *seeker) seek() {
 	from := len(k.pairs.Rows)
 	k.enough = from + k.K
@@ -100,7 +127,7 @@ func (k *seeker) seek() {
 		k.addApart(upstream && k.UpstreamFirst, downstream && k.DownstreamFirst)
 		upstream, downstream = upstream && !k.UpstreamFirst, downstream && !k.DownstreamFirst
 	}
-	if !k.NoOverlap && len(k.pairs.Rows) < k.enough {
+	if k.partners.reach[k.before] > k.left && !k.NoOverlap && len(k.pairs.Rows) < k.enough {
 		k.addOverlapping()
 	}
 	if len(k.pairs.Rows) < k.enough {
@@ -111,11 +138,10 @@ func (k *seeker) seek() {
 	}
 }
 
+// addOverlapping adds the rows that overlap the region, of which there must be one.
 func (k *seeker) addOverlapping() {
 	p, x, from := k.pairs, k.partners, len(k.pairs.Rows)
 	switch {
-	case x.reach[k.before] <= k.left:
-		return
 	case k.First && k.Sift == nil:
 		p.add(k.pick, x.firstOverlapping(k.left, k.before))
 	case k.Last && k.Sift == nil:
@@ -167,7 +193,13 @@ func (k *seeker) addApart(upstream, downstream bool) {
 	for len(k.pairs.Rows) < k.enough {
 		gap := int64(nowhere)
 		for i := range walks {
-			gap = min(gap, walks[i].gap)
+			w := &walks[i]
+			if w.down {
+				w.gap = k.gapDown(w.index, w.place)
+			} else {
+				w.gap = k.gapUp(w.index, w.place)
+			}
+			gap = min(gap, w.gap)
 		}
 		if gap == nowhere {
 			return
@@ -217,18 +249,25 @@ func (k *seeker) startWalk(wanted bool, x *index, down bool) {
 	case down && (x.reach[place] > k.left || k.left == k.right): // Otherwise all that start before the region end before it.
 		place = x.ends.below(k.left + 1)
 	}
-	k.walks[k.walking] = walk{x, down, place, k.gapAt(x, down, place)}
+	w := &k.walks[k.walking]
+	w.index, w.down, w.place = x, down, place
 	k.walking++
 }
 
-func (k *seeker) gapAt(x *index, down bool, place int) int64 {
-	switch {
-	case down && place > 0 && x.ends.values[place-1] >= k.floor:
-		return k.left - x.ends.values[place-1]
-	case !down && x.starts.values[place] <= k.ceiling:
-		return x.starts.values[place] - k.right
+// gapDown returns the gap to the highest of the first n ends, or nowhere.
+func (k *seeker) gapDown(x *index, n int) int64 {
+	if n == 0 || x.ends.values[n-1] < k.floor {
+		return nowhere
 	}
-	return nowhere
+	return k.left - x.ends.values[n-1]
+}
+
+// gapUp returns the gap to the start at a place, or nowhere.
+func (k *seeker) gapUp(x *index, place int) int64 {
+	if x.starts.values[place] > k.ceiling {
+		return nowhere
+	}
+	return x.starts.values[place] - k.right
 }
 
 // takeTies adds a walk's next rows, and moves it past them. The pairs from from on are at the same distance.
@@ -241,7 +280,6 @@ func (k *seeker) takeTies(w *walk, from int) {
 		end = w.starts.pastEqual(first)
 		w.place = end
 	}
-	w.gap = k.gapAt(w.index, w.down, w.place)
 	p := k.pairs
 	switch {
 	case k.First && len(p.Rows) > from:
