@@ -59,6 +59,11 @@ type aggregateGauge struct {
 	gathered, nulled []chunk.Vector
 }
 
+var (
+	_ pairGauge   = (*aggregateGauge)(nil)
+	_ regionGauge = (*aggregateGauge)(nil)
+)
+
 func (g *aggregateGauge) begin(ref *loaded, groups *rowGroups) {
 	g.ref, g.groups, g.relay = ref, groups, nil
 	g.Reset(groups.len)

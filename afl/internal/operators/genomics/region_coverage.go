@@ -69,6 +69,11 @@ func (m coverage) plan(_ plan.ColumnSet, operator string) measuring {
 	}}
 }
 
+var (
+	_ regionGauge = (*coverageGauge)(nil)
+	_ pairGauge   = (*pairCoverageGauge)(nil)
+)
+
 // coverageGauge is the [regionGauge] of a coverage.
 type coverageGauge struct {
 	ref      *loaded
