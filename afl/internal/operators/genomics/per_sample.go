@@ -22,6 +22,8 @@ type perSample struct {
 	sortedDims int
 	ref        pooling
 	newVisitor func(*exec.Run) visitor
+	// margin is how far from the pooled regions those of A matter.
+	margin int64
 	// stray, if set, gives the error for a chromosome that only A has.
 	stray func(chr int64) error
 	// occupiedOnly leaves out the visits to piles on which a sample has no region.
@@ -99,7 +101,7 @@ func (p perSample) narrowed(all *pooled) (operand, bool) {
 	if scan == nil || p.stray != nil {
 		return p.a, false
 	}
-	narrowed, ok := p.a.within(all.extent(), 0)
+	narrowed, ok := p.a.within(all.extent(), p.margin)
 	fewer := storedScan(narrowed.node)
 	return narrowed, ok && fewer != nil && 2*cellsToRead(fewer) < cellsToRead(scan)
 }

@@ -18,6 +18,8 @@ type pile struct {
 	pages       []exec.Page
 	cells       int
 	bytes       int64
+	// firstRow counts the regions in the piles before it.
+	firstRow int
 	// loaded is nil while the operand is on disk.
 	loaded *loaded
 }

@@ -81,6 +81,8 @@ type loaded struct {
 	// cells is in pooledOrder, with the regions' own coordinates. No column but chr is constant.
 	cells  chunk.Batch
 	blocks pileBlocks
+	// firstRow is the place of the first of them among all the operand's regions.
+	firstRow int
 }
 
 // regions returns the pile's regions at their own coordinates.
@@ -98,6 +100,10 @@ func (p pooling) open(r *exec.Run, step *plan.Step, makeRoom func()) (*pooled, e
 	all := &pooled{pooling: p, run: r, memory: r.Memory.Share(), spool: r.NewSpool()}
 	if err := all.gather(sorted); err != nil {
 		return nil, err
+	}
+	rows := 0
+	for _, pile := range all.piles {
+		pile.firstRow, rows = rows, rows+pile.cells
 	}
 	return all, all.settle(makeRoom)
 }
@@ -184,7 +190,7 @@ func (p *pooled) loadAll() error {
 }
 
 func (p *pooled) load(pile *pile) (*loaded, error) {
-	l, single := new(loaded), pile.first == pile.last
+	l, single := &loaded{firstRow: pile.firstRow}, pile.first == pile.last
 	l.cells.Reset(p.width())
 	err := p.spool.Each(pile.pages, new(exec.PageBuffer), func(b *chunk.Batch) error {
 		for c := range b.Cols {
