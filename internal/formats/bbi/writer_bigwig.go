@@ -32,7 +32,7 @@ func (w *WigWriter) Add(chromosome string, start, end int64, value float32) erro
 	case start == end:
 		return fmt.Errorf("%s:%d-%d has no bases, so bigWig cannot give it a value", chromosome, start, end)
 	case n > 0 && sameChromosome && start < int64(w.section[n-1].End):
-		return fmt.Errorf("%s:%d-%d overlaps the region before it, and bigWig has one value for a base", chromosome, start, end)
+		return fmt.Errorf("%s:%d-%d overlaps the region before it, and bigWig has one value for a base: export with --per-sample, or use region_histogram", chromosome, start, end)
 	case n == itemsPerBlock || !sameChromosome:
 		if err := w.endSection(); err != nil {
 			return err

@@ -1,5 +1,11 @@
 package regionfile
 
+import (
+	"errors"
+
+	"arrayd/internal/formats/textfile"
+)
+
 // chromSizes gives each chromosome as the region from 0 to its length. Further columns, as
 // a FASTA index has, are passed over.
 var chromSizes = &Format{
@@ -14,4 +20,20 @@ var chromSizes = &Format{
 		}
 		return newLayout(columns, nameColumn, scoreColumn).fixed("chrom.sizes"), s.refuseColumns("chrom.sizes")
 	},
+}
+
+// ParseSizes reads all the lines of a chrom.sizes file or a FASTA index.
+func ParseSizes(file string, text []byte) (*Rows, error) {
+	layout, text, line, err := NewHead(file, chromSizes, Columns{}, Unstated).Read(text, 1)
+	if err != nil {
+		return nil, err
+	}
+	if layout == nil {
+		return nil, &textfile.Error{File: file, Cause: errors.New("no chromosome is listed")}
+	}
+	rows := new(Parser).Parse(layout, text, line, func(line int, cause error) bool {
+		err = &textfile.Error{File: file, Line: line, Cause: cause}
+		return false
+	})
+	return rows, err
 }

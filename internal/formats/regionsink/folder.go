@@ -75,11 +75,14 @@ func (f *folder) openSample(sid string) error {
 		return err
 	}
 	delete(f.unwritten, sid)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	f.sid, f.file, f.lines = sid, file, f.NewSink(file)
+	if f.lines, err = f.NewFileSink(file); err != nil {
+		return errors.Join(err, file.Close())
+	}
+	f.sid, f.file = sid, file
 	return nil
 }
 

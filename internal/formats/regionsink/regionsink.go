@@ -1,4 +1,5 @@
-// Package regionsink writes regions as lines of text: BED and its kin, GTF, SAF and GMQL's folders.
+// Package regionsink writes regions as lines of text: BED and its kin, GTF, SAF and GMQL's folders. It also writes
+// bigWig and bigBed, through package bbi.
 //
 // A [Format] arranges the features of some regions as a [Layout]. The layout makes the sinks: one for a
 // single file, and one for a folder with a file for each sample. They take batches of regions, as package
@@ -9,15 +10,17 @@ package regionsink
 
 import (
 	"io"
+	"os"
 	"slices"
 
 	"arrayd/chunk"
 	"arrayd/internal/formats"
+	"arrayd/internal/formats/bbi"
 	"arrayd/internal/notice"
 )
 
 // Formats lists every format.
-var Formats = []*Format{BED, bed3, bed6, bed12, broadPeak, narrowPeak, gappedPeak, bedGraph, gmql, gtf, saf}
+var Formats = []*Format{BED, bed3, bed6, bed12, broadPeak, narrowPeak, gappedPeak, bedGraph, gmql, gtf, saf, bigWig, bigBed}
 
 // Format is a kind of file.
 type Format struct {
@@ -33,6 +36,8 @@ type Format struct {
 
 	// arrange sets a layout's fields, or else its appendLine.
 	arrange func(l *Layout) error
+	// newIndexedSink is set for a format that is no stream of lines.
+	newIndexedSink func(l *Layout, out bbi.Storage) (formats.Sink, error)
 	// describeFolder, if set, adds to a folder the files that are not samples.
 	describeFolder func(folder string, l *Layout) error
 }
@@ -40,12 +45,17 @@ type Format struct {
 // IsFolder reports whether the format is always a folder.
 func (f *Format) IsFolder() bool { return f.describeFolder != nil }
 
+// IsIndexed reports whether the format is binary, with an index. It then needs [Options.Sizes] and [Layout.NewFileSink].
+func (f *Format) IsIndexed() bool { return f.newIndexedSink != nil }
+
 // Options are the user's choices.
 type Options struct {
 	// Header starts each file of BED or its kin with a comment that names its columns.
 	Header bool
 	// Notices takes what the user should know. If it is strict, BED and its kin keep to their specification.
 	Notices *notice.Log
+	// Sizes has the chromosomes, for a format that is indexed.
+	Sizes []bbi.Chromosome
 }
 
 // Layout says how a region with certain features is written in one format.
@@ -53,6 +63,7 @@ type Layout struct {
 	format   *Format
 	notices  *notice.Log
 	features []formats.Column
+	sizes    []bbi.Chromosome
 
 	header string
 	// appendLine appends the line of region i. Several goroutines call it at once.
@@ -66,7 +77,7 @@ type Layout struct {
 
 // Layout arranges regions that have the given features. It fails if they lack one that the format needs.
 func (f *Format) Layout(features []formats.Column, options Options) (*Layout, error) {
-	l := &Layout{format: f, notices: options.Notices, features: features}
+	l := &Layout{format: f, notices: options.Notices, features: features, sizes: options.Sizes}
 	l.appendLine = l.appendFields
 	if err := f.arrange(l); err != nil {
 		return nil, err
@@ -86,6 +97,14 @@ func (l *Layout) NewSink(out io.Writer) formats.Sink {
 		out = &conformer{Layout: l, out: out}
 	}
 	return formats.NewLineSink(out, l.header, l.appendLines)
+}
+
+// NewFileSink is [Layout.NewSink] for any format, since an empty file lets it seek.
+func (l *Layout) NewFileSink(file *os.File) (formats.Sink, error) {
+	if l.format.IsIndexed() {
+		return l.format.newIndexedSink(l, file)
+	}
+	return l.NewSink(file), nil
 }
 
 func (l *Layout) appendLines(lines []byte, regions *chunk.Batch) (_ []byte, err error) {

@@ -137,7 +137,7 @@ func (c *conformer) checkNameAndStrand() error {
 	if name := c.get("name"); !isName(name) {
 		return fmt.Errorf("has the name %q; BED allows up to %d printable ASCII characters", name, longestName)
 	}
-	if strings.Contains(c.get("name"), " ") {
+	if strings.Contains(c.get("name"), " ") && !c.format.IsIndexed() {
 		c.notices.Inform("some names have spaces, so bedToBigBed needs -tab")
 	}
 	if strand := c.get("strand"); !slices.Contains([]string{"", ".", "+", "-"}, strand) {

@@ -20,14 +20,15 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_profile(reference, regions, before, after [, bin:bases] [, anchor:place] [, body:bases])",
+		Signature: "region_profile(reference, regions, before, after [, bin:bases] [, anchor:place] [, body:bases] [, empty:true] [, samples:array])",
 		Help: "The signal around each region of the reference (its samples pooled), as deepTools' computeMatrix gives it: an array of " +
 			"sid by region by bin. The reference's regions are numbered from 0 by position. Bins have 10 bases unless bin says otherwise, and " +
 			"run from upstream to downstream of the anchor, which is 'start', 'center' or 'end'. With body, the whole region is scaled to that many bases instead. " +
 			"A bin's value is the mean of the attribute value over the bases that have one, or null. If the regions have no such attribute, it is their mean depth. " +
-			"Each cell also has the offset of its bin from the anchor, and the reference's place and attributes.",
+			"Each cell also has the offset of its bin from the anchor, and the reference's place and attributes. " +
+			"empty:true gives the samples that have no region too. " + rosterHelp,
 		Example:  "project(region_profile(example(genes), samples(example(peaks), target = 'YY1'), 100, 100, bin:50), value, offset, name)",
-		Keywords: []string{"bin", "anchor", "body"},
+		Keywords: []string{"bin", "anchor", "body", "empty", bind.RosterKeyword},
 		Traits: traits.Traits{
 			Purity: traits.Pure, SampleBySample: traits.Second, Samples: traits.Second,
 			Division: traits.ByKey{Operand: 1, Keys: []int{region.Sid}}, Cost: traits.Cost{Nanos: 8, Cells: profiledCells},
@@ -69,6 +70,9 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 			WithHint("Convert it with apply, or leave it out with project to get the depth.")
 	}
 	if n.layout, err = bindProfileLayout(c); err != nil {
+		return nil, err
+	}
+	if n.roster, err = bindEmptySamples(c, a, bind.RosterKeyword); err != nil {
 		return nil, err
 	}
 	n.copied = append([]int{region.Chr, region.Left, region.Right, region.Strand}, plan.Span(region.Rank, ref.width())...)
@@ -137,6 +141,8 @@ type profiling struct {
 	shape  plan.Shape
 	ref, a operand
 	layout profile.Layout
+	// roster, if set, lists the samples to give even if they have no region.
+	roster *roster
 	// signal is the column of A that has the values, or -1 for depth.
 	signal int
 	// copied has the reference's column for each of the result's from profileReference on.
@@ -152,7 +158,7 @@ func (n profiling) Push(c where.Condition) (plan.Node, bool) {
 	if c.Column != profileSid {
 		return nil, false
 	}
-	n.a = n.a.where(c)
+	n.a, n.roster = n.a.where(c), narrowedRoster(n.roster, c)
 	return n, true
 }
 
@@ -161,7 +167,7 @@ func (n profiling) Plan(want plan.Request) *plan.Step {
 	work := perSample{
 		label: fmt.Sprintf("region_profile of depth in %d bins", layout.Bins()), a: n.a, reads: n.a.shape().Set(), sortedDims: region.Rank,
 		ref:    pooling{operand: n.ref, columns: n.ref.shape().Set(region.Strand), scratch: profile.RegionBytes},
-		margin: int64(max(layout.Before, layout.After)) * layout.Width,
+		margin: int64(max(layout.Before, layout.After)) * layout.Width, roster: n.roster,
 	}
 	if n.signal >= 0 {
 		work.label, work.reads = fmt.Sprintf("region_profile of value in %d bins", layout.Bins()), work.reads.With(n.signal)

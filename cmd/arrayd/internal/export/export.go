@@ -32,7 +32,7 @@ type Format struct {
 	endings []string
 	write   func(ctx context.Context, j *job, out io.Writer) error
 	// writeAt is write for a format that must seek.
-	writeAt func(ctx context.Context, j *job, out io.WriterAt) error
+	writeAt func(ctx context.Context, j *job, out *os.File) error
 	// regionText is set for the formats that have a line for each region, which can also be written as a folder.
 	regionText *regionsink.Format
 	isBinary   bool
@@ -94,6 +94,8 @@ type Options struct {
 	Metadata string
 	// Value is the attribute to write in a format that has room for only one.
 	Value string
+	// Sizes is a chrom.sizes file, or an array loaded from one, for bigWig and bigBed.
+	Sizes string
 	// Fill is what a matrix has where a sample has no value.
 	Fill string
 	// ColumnData is the file to make with the metadata of a matrix's columns, if any.
@@ -104,7 +106,14 @@ type Options struct {
 
 // Check reports options that do not go together.
 func (o Options) Check() error {
+	isIndexed := o.Format.regionText != nil && o.Format.regionText.IsIndexed()
 	switch {
+	case isIndexed && o.Sizes == "":
+		return fmt.Errorf("%s needs the chromosomes' lengths: give --sizes, with a chrom.sizes file or an array loaded from one", o.Format.Name)
+	case !isIndexed && o.Sizes != "":
+		return fmt.Errorf("--sizes is for bigWig and bigBed; got %s", o.Format.Name)
+	case isIndexed && o.Header:
+		return fmt.Errorf("--header is for text, and %s is not", o.Format.Name)
 	case o.PerSample && o.Format.regionText == nil:
 		return fmt.Errorf("--per-sample needs a format of regions, such as bed; got %s", o.Format.Name)
 	case o.Header && (o.Format.regionText == nil || !o.Format.regionText.IsBED):

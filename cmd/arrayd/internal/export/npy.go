@@ -3,7 +3,7 @@ package export
 import (
 	"context"
 	"fmt"
-	"io"
+	"os"
 	"strconv"
 
 	"arrayd/array"
@@ -29,7 +29,7 @@ type box struct {
 	attribute array.Attribute
 }
 
-func writeNPY(ctx context.Context, j *job, out io.WriterAt) error {
+func writeNPY(ctx context.Context, j *job, out *os.File) error {
 	value, err := j.valueAttribute("")
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package export
 import (
 	"context"
 	"io"
+	"os"
 
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/regionsink"
@@ -10,7 +11,11 @@ import (
 
 func init() {
 	for _, f := range regionsink.Formats {
-		register(&Format{Name: f.Name, endings: f.Endings, write: writeRegions, regionText: f, isBrief: f.IsBrief})
+		format := &Format{Name: f.Name, endings: f.Endings, write: writeRegions, regionText: f, isBrief: f.IsBrief}
+		if f.IsIndexed() {
+			format.write, format.writeAt, format.isBinary = nil, writeIndexed, true
+		}
+		register(format)
 	}
 }
 
@@ -27,7 +32,11 @@ func (j *job) arrange(ctx context.Context) (layout *regionsink.Layout, features 
 		}
 		features = []int{value}
 	}
-	layout, err = j.Format.regionText.Layout(j.describeFeatures(features), regionsink.Options{Header: j.Header, Notices: j.Notices})
+	sizes, err := j.readSizes(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	layout, err = j.Format.regionText.Layout(j.describeFeatures(features), regionsink.Options{Header: j.Header, Notices: j.Notices, Sizes: sizes})
 	return layout, features, err
 }
 
@@ -38,6 +47,19 @@ func writeRegions(ctx context.Context, j *job, out io.Writer) error {
 		return err
 	}
 	return j.receiveRegions(ctx, byPosition, features, func() formats.Sink { return layout.NewSink(out) })
+}
+
+// writeIndexed is [writeRegions] for bigWig and bigBed.
+func writeIndexed(ctx context.Context, j *job, out *os.File) error {
+	layout, features, err := j.arrange(ctx)
+	if err != nil {
+		return err
+	}
+	sink, err := layout.NewFileSink(out)
+	if err != nil {
+		return err
+	}
+	return j.receiveRegions(ctx, byPosition, features, func() formats.Sink { return sink })
 }
 
 // writeSamples writes a file for each sample.

@@ -15,6 +15,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/formats"
 	"arrayd/internal/formats/loadstream"
 )
 
@@ -157,7 +158,7 @@ func (t *cellTable) cellOf(file int, barcode string) (*cell, error) {
 
 func (t *cellTable) moveToDisk() (err error) {
 	if t.spill == nil {
-		if t.spill, err = temporaryFile(); err != nil {
+		if t.spill, err = formats.NewScratchFile(); err != nil {
 			return err
 		}
 	}

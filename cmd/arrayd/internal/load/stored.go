@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"arrayd/internal/formats"
 )
 
 // storedFile is a sample's file as it is stored. Its bytes go to progress as they are read.
@@ -40,7 +42,7 @@ func (s *storedFile) whole() (io.ReaderAt, int64, error) {
 		}
 	}
 	var err error
-	if s.spool, err = temporaryFile(); err != nil {
+	if s.spool, err = formats.NewScratchFile(); err != nil {
 		return nil, 0, err
 	}
 	size, err := io.Copy(s.spool, s.Reader)
@@ -60,16 +62,4 @@ func (s *storedFile) Close() (err error) {
 		}
 	}
 	return err
-}
-
-// temporaryFile returns a file without a name, so that nothing is left of it however the program ends.
-func temporaryFile() (*os.File, error) {
-	file, err := os.CreateTemp("", "arrayd-load-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }

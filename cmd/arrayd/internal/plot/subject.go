@@ -38,6 +38,9 @@ func Query(ctx context.Context, conn *connect.Conn, query, genes string) (Chart,
 			}
 		}
 	}
+	if isProfile(s) && genes == "" {
+		return queryProfile(ctx, conn, query, s)
+	}
 	chart, err := newChart(s)
 	if err != nil || genes == "" {
 		return chart, err
