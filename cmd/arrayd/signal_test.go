@@ -42,7 +42,7 @@ func TestCountsInPeaksEqualMulticov(t *testing.T) {
 	d.write("a.bam", d.read(reads))
 	d.outside(testenv.Program(t, "samtools"), "index", "a.bam")
 	var peaks strings.Builder
-	for left := 0; left < 200_000; left += 700 {
+	for left := 0; left < 11_000; left += 37 {
 		fmt.Fprintf(&peaks, "chr2L\t%d\t%d\n", left, left+1+left%1100)
 	}
 	d.write("peaks.bed", peaks.String())

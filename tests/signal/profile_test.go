@@ -44,7 +44,7 @@ func store(db *testdb.DB, name, valueType string, regions []region) {
 type options struct {
 	before, after, bin, body int
 	anchor                   string
-	depth                    bool
+	depth, zeros             bool
 }
 
 func (o options) query() string {
@@ -54,6 +54,9 @@ func (o options) query() string {
 	}
 	if o.body > 0 {
 		keyword = fmt.Sprint("body:", o.body)
+	}
+	if o.zeros {
+		keyword += ", missing:'zero'"
 	}
 	return fmt.Sprintf("region_profile(REF, %s, %d, %d, bin:%d, %s)", signal, o.before, o.after, o.bin, keyword)
 }
@@ -92,7 +95,7 @@ func (o options) bins(r region) (bins [][2]int) {
 func (o options) mean(signal []region, sid, chr int, bin [2]int) string {
 	var sum, count int
 	for base := max(bin[0], 0); base < bin[1]; base++ {
-		if o.depth {
+		if o.depth || o.zeros {
 			count++
 		}
 		for _, s := range signal {
@@ -100,6 +103,8 @@ func (o options) mean(signal []region, sid, chr int, bin [2]int) string {
 			case s.sid != sid || s.chr != chr || base < s.left || base >= s.right:
 			case o.depth:
 				sum++
+			case o.zeros:
+				sum += max(s.value, 0)
 			case s.value >= 0:
 				sum, count = sum+s.value, count+1
 			}
@@ -127,7 +132,7 @@ func TestProfilesAgainstNaive(t *testing.T) {
 				bin := 1 + random.IntN(12)
 				o := options{
 					before: bin * random.IntN(5), after: bin * (1 + random.IntN(4)), bin: bin, body: bin * max(0, random.IntN(16)-8),
-					anchor: []string{"start", "center", "end"}[random.IntN(3)], depth: random.IntN(2) == 0,
+					anchor: []string{"start", "center", "end"}[random.IntN(3)], depth: random.IntN(3) == 0, zeros: random.IntN(3) == 0,
 				}
 				got := db.Must(o.query()).Only("sid", "region", "bin", "value", "offset", "chr", "left", "value_2")
 				if diff := testdb.Diff(got.Rows, o.naive(ref, signal)); diff != "" {

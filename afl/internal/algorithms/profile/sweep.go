@@ -16,8 +16,8 @@ const RegionBytes = 80
 // Sweep computes the profiles of one chromosome after another. It belongs to one goroutine.
 type Sweep struct {
 	Layout
-	// Depth means that the signal has no values, and that a bin gives the mean number of intervals over its bases.
-	Depth bool
+	// MissingIsZero means that a bin's mean is over all its bases, and not only those that the signal covers.
+	MissingIsZero bool
 	// Grow is called before memory is taken for the totals of another window, with the bytes of all.
 	Grow func(bytes int) error
 	// Advance is told of the work that is done, and may end it with an error.
@@ -58,7 +58,7 @@ func (s *Sweep) Start(regions interval.Regions) {
 	s.waiting, s.totals = s.byStart, append(s.totals[:0], make([][]total, len(s.windows))...)
 }
 
-// Add takes the next intervals, which are sorted by left. Values has one for each, unless the sweep is of Depth.
+// Add takes the next intervals, which are sorted by left. If values is nil, each counts 1.
 func (s *Sweep) Add(lefts, rights []int64, values []float64) error {
 	if len(lefts) == 0 {
 		return nil
@@ -86,7 +86,7 @@ func (s *Sweep) Add(lefts, rights []int64, values []float64) error {
 			return err
 		}
 		var someValues []float64
-		if !s.Depth {
+		if values != nil {
 			someValues = values[from:to]
 		}
 		s.bins = s.appendBins(s.bins[:0], w)
@@ -149,7 +149,7 @@ func (s *Sweep) Next() (number int, means *chunk.Vector) {
 	}
 	w, totals := s.windows[number], s.totals[number]
 	s.means.Reset(array.Double, s.Bins())
-	if s.Depth {
+	if s.MissingIsZero {
 		s.bins = s.appendBins(s.bins[:0], w)
 	}
 	for b := range s.means.Floats {
@@ -157,7 +157,7 @@ func (s *Sweep) Next() (number int, means *chunk.Vector) {
 		if totals != nil {
 			t = totals[b]
 		}
-		if s.Depth { // a base that nothing covers counts too, unless it lies before the chromosome
+		if s.MissingIsZero { // but there are no bases before the chromosome's start
 			t.bases = float64(s.bins[b].end - max(s.bins[b].start, 0))
 		}
 		place := b

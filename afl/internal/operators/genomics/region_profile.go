@@ -20,15 +20,16 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "region_profile(reference, regions, before, after [, bin:bases] [, anchor:place] [, body:bases] [, empty:true] [, samples:array])",
+		Signature: "region_profile(reference, regions, before, after [, bin:bases] [, anchor:place] [, body:bases] [, missing:'zero'] [, empty:true] [, samples:array])",
 		Help: "The signal around each region of the reference (its samples pooled), as deepTools' computeMatrix gives it: an array of " +
 			"sid by region by bin. The reference's regions are numbered from 0 by position. Bins have 10 bases unless bin says otherwise, and " +
 			"run from upstream to downstream of the anchor, which is 'start', 'center' or 'end'. With body, the whole region is scaled to that many bases instead. " +
-			"A bin's value is the mean of the attribute value over the bases that have one, or null. If the regions have no such attribute, it is their mean depth. " +
+			"A bin's value is the mean of the attribute value over the bases that have one, or null. With missing:'zero' it is the sum over all the bin's bases, divided by their number. " +
+			"If the regions have no such attribute, it is their mean depth. " +
 			"Each cell also has the offset of its bin from the anchor, and the reference's place and attributes. " +
 			"empty:true gives the samples that have no region too. " + rosterHelp,
 		Example:  "project(region_profile(example(genes), samples(example(peaks), target = 'YY1'), 100, 100, bin:50), value, offset, name)",
-		Keywords: []string{"bin", "anchor", "body", "empty", bind.RosterKeyword},
+		Keywords: []string{"bin", "anchor", "body", "missing", "empty", bind.RosterKeyword},
 		Traits: traits.Traits{
 			Purity: traits.Pure, SampleBySample: traits.Second, Samples: traits.Second,
 			Division: traits.ByKey{Operand: 1, Keys: []int{region.Sid}}, Cost: traits.Cost{Nanos: 8, Cells: profiledCells},
@@ -72,6 +73,11 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 	if n.layout, err = bindProfileLayout(c); err != nil {
 		return nil, err
 	}
+	missing, err := choice(c, "missing", "zero")
+	if err != nil {
+		return nil, err
+	}
+	n.missingIsZero = missing != "" || n.signal < 0
 	if n.roster, err = bindEmptySamples(c, a, bind.RosterKeyword); err != nil {
 		return nil, err
 	}
@@ -144,7 +150,8 @@ type profiling struct {
 	// roster, if set, lists the samples to give even if they have no region.
 	roster *roster
 	// signal is the column of A that has the values, or -1 for depth.
-	signal int
+	signal        int
+	missingIsZero bool
 	// copied has the reference's column for each of the result's from profileReference on.
 	copied []int
 }
@@ -184,7 +191,7 @@ func (n profiling) Plan(want plan.Request) *plan.Step {
 		memory := r.Memory.Share()
 		p := &profiler{profiling: n, wanted: copied, out: chunk.Batch{Len: len(bins), Cols: make([]chunk.Vector, len(want.Columns))}}
 		p.out.Cols[profileBin], p.out.Cols[profileOffset], p.out.Cols[profileRegion] = integers(bins), integers(offsets), constant(0)
-		p.sweep = profile.Sweep{Layout: layout, Depth: n.signal < 0, Advance: r.Advance, Grow: func(bytes int) error {
+		p.sweep = profile.Sweep{Layout: layout, MissingIsZero: n.missingIsZero, Advance: r.Advance, Grow: func(bytes int) error {
 			return insistUpTo(memory, bytes, n.ref.operator, "the bins of regions that lie near each other")
 		}}
 		return p
