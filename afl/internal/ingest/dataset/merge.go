@@ -142,7 +142,7 @@ func (m *merger) mergeAtOnce(s *sample, runs []spooledRun, emit func(*chunk.Batc
 
 // nextBatch takes regions until it has a batch, or the cursor on top has used up its own.
 func (m *merger) nextBatch() *chunk.Batch {
-	if c := &m.cursors[m.heap[0].cursor]; len(m.heap) == 1 && c.row == 0 {
+	if c := &m.cursors[m.heap[0].cursor]; c.row == 0 && m.topBatchComesFirst() {
 		c.row = c.batch.Len
 		return &c.batch
 	}
@@ -164,6 +164,14 @@ func (m *merger) nextBatch() *chunk.Batch {
 		m.gather(column)
 	}
 	return &m.merged
+}
+
+// topBatchComesFirst reports whether the whole batch of the cursor on top comes before the next region of
+// every other. So it does in a sorted file, whose pieces follow each other and need no merging.
+func (m *merger) topBatchComesFirst() bool {
+	c := &m.cursors[m.heap[0].cursor]
+	last := head{c.keys.at(c.batch.Len - 1), m.heap[0].cursor}
+	return !slices.ContainsFunc(m.heap[1:min(3, len(m.heap))], func(child head) bool { return child.less(&last) })
 }
 
 // refill gives the cursor on top its next batch if it needs one, or drops it.
