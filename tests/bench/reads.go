@@ -13,7 +13,7 @@ import (
 )
 
 func init() {
-	suites["reads"] = suite{"a BAM of 10 million reads beside bedtools, and 50,000 cells as a matrix under --memory 1GiB (see -scale)", func(b *bench) error {
+	suites["reads"] = suite{"a BAM of 10 million reads beside bedtools, and 50,000 cells as a matrix under --memory 1GiB (see -fraction)", func(b *bench) error {
 		return errors.Join(b.raceBAM(), b.measureCells())
 	}}
 }

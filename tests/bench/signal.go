@@ -16,12 +16,12 @@ import (
 )
 
 func init() {
-	suites["signal"] = suite{"a bigWig of 20 million intervals beside pyBigWig, and a profile over 10 beside computeMatrix (see -scale)", raceSignal}
+	suites["signal"] = suite{"a bigWig of 20 million intervals beside pyBigWig, and a profile over 10 beside computeMatrix (see -fraction)", raceSignal}
 }
 
-var scale = flag.Float64("scale", 1, "the `fraction` of their stated sizes at which to run the suites signal and reads")
+var sizeFraction = flag.Float64("fraction", 1, "the `share` of their stated sizes at which to run the suites signal and reads")
 
-func scaled(n int) int { return max(1, int(float64(n)**scale)) }
+func scaled(n int) int { return max(1, int(float64(n)**sizeFraction)) }
 
 //go:embed signal.py
 var pyBigWigScript string

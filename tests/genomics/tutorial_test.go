@@ -20,19 +20,21 @@ var (
 	translation = regexp.MustCompile("(?m)^\\|.*\\|.*\\| `(\\w+\\(.*\\))` \\|$")
 )
 
-func TestTutorial(t *testing.T) {
-	path := filepath.Join(testenv.Root(t), "docs", "genomics.md")
+// follow does the steps of a tutorial, in a folder that has links to real files under the given names.
+// It returns the page with what the steps printed, and a function that does more of them.
+func follow(t *testing.T, name string, links map[string]string) (ran string, run func(language, text string) string) {
+	path := filepath.Join(testenv.Root(t), "docs", name)
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	dir, arrayd := t.TempDir(), testenv.Binary(t)
-	for name, source := range map[string]string{"peaks": "narrowpeak", "h3k27ac": "gmql/h3k27ac", "reference": "reference"} {
+	for name, source := range links {
 		if err := os.Symlink(realFile(t, source), filepath.Join(dir, name)); err != nil {
 			t.Fatal(err)
 		}
 	}
-	run := func(language, text string) string {
+	run = func(language, text string) string {
 		command := exec.Command(arrayd, "shell", "--data", "db", "-c", text)
 		if language == "sh" {
 			command = exec.Command(testenv.Program(t, "sh"), "-e", "-c", text)
@@ -41,7 +43,7 @@ func TestTutorial(t *testing.T) {
 		return strings.TrimRight(testenv.Output(t, command), "\n") + "\n"
 	}
 
-	ran := step.ReplaceAllStringFunc(string(page), func(block string) string {
+	ran = step.ReplaceAllStringFunc(string(page), func(block string) string {
 		parts := step.FindStringSubmatch(block)
 		commands, _, showsOutput := strings.Cut(block, "```text\n")
 		got := run(parts[1], parts[2])
@@ -58,6 +60,15 @@ func TestTutorial(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
+	return ran, run
+}
+
+func TestTutorialOnSignal(t *testing.T) {
+	follow(t, "signal.md", map[string]string{"reads": "reads", "formats": "formats", "reference": "reference"})
+}
+
+func TestTutorial(t *testing.T) {
+	ran, run := follow(t, "genomics.md", map[string]string{"peaks": "narrowpeak", "h3k27ac": "gmql/h3k27ac", "reference": "reference"})
 
 	// These were found with bedtools, so no update may change them.
 	for _, figure := range []string{
@@ -69,7 +80,7 @@ func TestTutorial(t *testing.T) {
 		}
 	}
 
-	queries := translation.FindAllStringSubmatch(string(page), -1)
+	queries := translation.FindAllStringSubmatch(ran, -1)
 	if len(queries) < 30 {
 		t.Fatalf("found only %d rows of the table of translations", len(queries))
 	}
