@@ -87,7 +87,7 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 		copies = append(copies, ref.column(column).AsAttribute())
 	}
 	dims := []plan.Column{
-		a.resultShape().Columns[region.Sid], plan.Dimension("region", 0, plan.Unbounded), plan.Dimension("bin", 0, int64(n.layout.Bins()-1)),
+		a.resultShape().Columns[region.Sid], plan.Dimension("region", 0, array.MaxCoordinate), plan.Dimension("bin", 0, int64(n.layout.Bins()-1)),
 	}
 	n.shape = plan.NewShape(dims, []plan.Column{nullable("value", array.Double), intColumn("offset")}, asInherited(copies)).Disambiguated()
 	return n, nil
