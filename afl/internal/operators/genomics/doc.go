@@ -14,5 +14,8 @@
 //
 // An [overlapRule] says which overlaps count, and a [matcher] applies it to pairs. Without one, most operators form no pairs.
 //
+// An operator that must know whose samples an operand has binds their [metadata], or a [roster] of them. Those
+// that pool samples do so for each group of by: through [perGroup].
+//
 // The algorithms are in the packages depth and interval.
 package genomics
