@@ -43,6 +43,9 @@ func Save(chart Chart, path string) error {
 	if err != nil {
 		return err
 	}
+	if pictureFormat(path) == "pdf" {
+		image = pdfCanvas{image}
+	}
 	const margin = vg.Inch / 6
 	page := draw.New(image)
 	page.FillPolygon(color.White, []vg.Point{page.Min, {X: page.Max.X}, page.Max, {Y: page.Max.Y}})
