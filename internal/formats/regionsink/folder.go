@@ -16,14 +16,13 @@ import (
 	"arrayd/internal/genome/region"
 )
 
-// folder writes a region file and a .meta file for each sample, one sample at a time.
-type folder struct {
+// Folder is a sink that writes a region file and a .meta file for each sample, one sample at a time.
+type Folder struct {
 	*Layout
-	path       string
-	unwritten  formats.Samples
-	keepsEmpty bool
-	names      formats.DistinctNames
-	starts     []bool
+	path      string
+	unwritten formats.Samples
+	names     formats.DistinctNames
+	starts    []bool
 
 	// The sample at hand has this sid, and its lines go to file.
 	sid   string
@@ -32,12 +31,12 @@ type folder struct {
 }
 
 // NewFolder returns a sink that fills an empty folder. The regions of each sample must come together.
-// With keepsEmpty, each of the samples that has no region gets an empty file.
-func (l *Layout) NewFolder(path string, samples formats.Samples, keepsEmpty bool) formats.Sink {
-	return &folder{Layout: l, path: path, unwritten: maps.Clone(samples), keepsEmpty: keepsEmpty, names: formats.DistinctNames{}}
+func (l *Layout) NewFolder(path string, samples formats.Samples) *Folder {
+	return &Folder{Layout: l, path: path, unwritten: maps.Clone(samples), names: formats.DistinctNames{}}
 }
 
-func (f *folder) Write(regions *chunk.Batch) error {
+// Write takes regions.
+func (f *Folder) Write(regions *chunk.Batch) error {
 	f.starts = formats.MarkChanges(f.starts, regions, region.Sid)
 	for run := range formats.Runs(regions, f.starts) {
 		if sid := formats.TextOf(&run.Cols[region.Sid], 0); f.file == nil || f.sid != sid {
@@ -52,21 +51,25 @@ func (f *folder) Write(regions *chunk.Batch) error {
 	return nil
 }
 
-func (f *folder) Close() error {
-	if f.keepsEmpty {
-		for _, sid := range slices.Sorted(maps.Keys(f.unwritten)) {
-			if err := f.openSample(sid); err != nil {
-				return err
-			}
+// AddEmptySamples gives an empty file to each of the samples that had no region. It may follow Close.
+func (f *Folder) AddEmptySamples() error {
+	for _, sid := range slices.Sorted(maps.Keys(f.unwritten)) {
+		if err := f.openSample(sid); err != nil {
+			return err
 		}
 	}
+	return cmp.Or(f.closeSample(), f.notices.Err())
+}
+
+// Close completes the last sample's file, and adds any that describe the folder.
+func (f *Folder) Close() error {
 	if err := cmp.Or(f.closeSample(), f.notices.Err()); err != nil || !f.format.IsFolder() {
 		return err
 	}
 	return f.format.describeFolder(f.path, f.Layout)
 }
 
-func (f *folder) openSample(sid string) error {
+func (f *Folder) openSample(sid string) error {
 	if err := f.closeSample(); err != nil {
 		return err
 	}
@@ -86,7 +89,7 @@ func (f *folder) openSample(sid string) error {
 	return nil
 }
 
-func (f *folder) closeSample() error {
+func (f *Folder) closeSample() error {
 	file := f.file
 	if file == nil {
 		return nil
@@ -95,7 +98,7 @@ func (f *folder) closeSample() error {
 	return errors.Join(f.lines.Close(), file.Sync(), file.Close())
 }
 
-func (f *folder) metaText(sid string) []byte {
+func (f *Folder) metaText(sid string) []byte {
 	var text []byte
 	for _, p := range f.unwritten[sid].Metadata {
 		if breaksLine([]byte(p.Name + p.Value)) {

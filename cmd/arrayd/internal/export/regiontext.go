@@ -72,5 +72,9 @@ func (j *job) writeSamples(ctx context.Context, folder string) error {
 	if err != nil {
 		return err
 	}
-	return j.receiveRegions(ctx, bySample, features, func() formats.Sink { return layout.NewFolder(folder, samples, j.isWholeDataset()) })
+	sink := layout.NewFolder(folder, samples)
+	if err := j.receiveRegions(ctx, bySample, features, func() formats.Sink { return sink }); err != nil || !j.isWholeDataset() {
+		return err
+	}
+	return sink.AddEmptySamples()
 }
