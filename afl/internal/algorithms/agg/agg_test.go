@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/budget"
 	"arrayd/internal/chunk/block"
 )
 
@@ -231,7 +233,11 @@ func TestSlider(t *testing.T) {
 			return
 		}
 		v := randomVector(rng, input, n)
-		slider.Load(v, n)
+		r := exec.NewRun(t.Context(), exec.Resources{Memory: budget.New(0)})
+		defer r.Close()
+		if err := slider.Load(r, v, n); err != nil {
+			t.Fatal(err)
+		}
 		var inside []array.Value
 		for from, to := 0, 0; from < n; {
 			if to < n && (from == to || rng.IntN(3) > 0) {

@@ -37,8 +37,9 @@ func (a Aggregate) NewSlider() *Slider {
 	return &Slider{encoder: encoder{summary: a.summary}}
 }
 
-// Load starts with an empty window on the first n cells of v.
-func (s *Slider) Load(v *chunk.Vector, n int) {
+// Load starts with an empty window on the first n cells of v. It fails only if the run stops.
+func (s *Slider) Load(r *exec.Run, v *chunk.Vector, n int) error {
+	s.permuter.Run = r
 	codes := s.codesOf(v, n)
 	s.slots = resized(s.slots, n)
 	s.codes.Reset(codes.Type, 0)
@@ -48,6 +49,9 @@ func (s *Slider) Load(v *chunk.Vector, n int) {
 	order, _ := s.permuter.Sort(&chunk.Batch{Len: len(s.places), Cols: []chunk.Vector{*codes}}, exec.By(0).Keys)
 	distinct := 0
 	for k, i := range order {
+		if k%chunk.BatchSize == 0 && r.Err() != nil {
+			return r.Err()
+		}
 		if k == 0 || codes.Compare(int(i), codes, int(order[k-1])) != 0 {
 			distinct++
 			if s.ranks != nil || s.commonest {
@@ -60,6 +64,7 @@ func (s *Slider) Load(v *chunk.Vector, n int) {
 	if s.commonest {
 		s.commonestSlot.start(distinct, func(later, earlier int32) bool { return s.inside[later] > s.inside[earlier] })
 	}
+	return nil
 }
 
 // Enter puts cells from to to-1 in the window.

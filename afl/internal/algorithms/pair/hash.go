@@ -39,25 +39,35 @@ type slot struct {
 	after int32
 }
 
-func newIndex(cells *chunk.Batch, side *input) *index {
+// newIndex sorts and indexes some cells. They may be very many, so it looks for a cancel between its passes.
+func newIndex(r *exec.Run, cells *chunk.Batch, side *input) (*index, error) {
 	x := &index{cells: cells, keys: side.keys, seed: maphash.MakeSeed()}
 	if cells.Len == 0 {
-		return x
+		return x, nil
 	}
-	var permuter exec.Permuter
+	permuter := exec.Permuter{Run: r}
 	if order, wasSorted := permuter.Sort(cells, side.keys); !wasSorted {
 		for c := range cells.Cols {
+			if err := r.Err(); err != nil {
+				return nil, err
+			}
 			var moved chunk.Vector
 			moved.Gather(&cells.Cols[c], order)
 			cells.Cols[c] = moved
 		}
 	}
 	hashes := x.hash(nil, cells, side.keys)
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
 	firsts := x.findRanges(hashes, side)
+	if err := r.Err(); err != nil {
+		return nil, err
+	}
 	if !x.fillDirect(firsts) {
 		x.fillSlots(firsts, hashes)
 	}
-	return x
+	return x, r.Err()
 }
 
 // findRanges sets x.ends, and returns the first cell of each key that can match.
@@ -242,7 +252,10 @@ func (j *joinJob) probe(right *chunk.Batch, keepParts bool) (_ exec.Stream, err 
 			return exec.Stream{}, err
 		}
 	}
-	x := newIndex(right, &j.right)
+	x, err := newIndex(j.run, right, &j.right)
+	if err != nil {
+		return exec.Stream{}, err
+	}
 	return left.Through(func() exec.Stage {
 		out, f := j.newPairs(), finder{index: x, theirKeys: j.left.keys}
 		return func(in *chunk.Batch, emit exec.Emit) error {

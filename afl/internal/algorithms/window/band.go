@@ -39,7 +39,7 @@ type band struct {
 func newBand(r *exec.Run, s *spec) *band {
 	simple := slices.DeleteFunc(slices.Clone(s.aggregates), func(a agg.Aggregate) bool { return !a.Simple() })
 	return &band{
-		spec: s, run: r, grid: newGrid(simple), tree: newTree(r, simple), walker: walker{run: r},
+		spec: s, run: r, grid: newGrid(r, simple), tree: newTree(r, simple), walker: walker{run: r},
 		simple: make([]chunk.Vector, len(simple)), out: chunk.Batch{Cols: make([]chunk.Vector, s.rank+len(s.aggregates))},
 		coordinates: make([][]int64, len(s.keys)),
 	}
@@ -141,10 +141,8 @@ func (b *band) finish(end int, emit exec.Emit) error {
 		b.coordinates[k] = b.cells.Cols[key].Ints
 	}
 	t := task{cells: &b.cells, coordinates: b.coordinates, reach: b.reach, from: b.done, to: end}
-	if len(b.simple) > 0 && !b.grid.solve(t, b.simple) {
-		if err := b.tree.solve(t, b.simple); err != nil {
-			return err
-		}
+	if err := b.solveSimple(t); err != nil {
+		return err
 	}
 	b.out.Len = end - b.done
 	for d := range b.rank {
@@ -160,6 +158,17 @@ func (b *band) finish(end int, emit exec.Emit) error {
 		}
 	}
 	return exec.EmitAll(&b.out, &b.view, emit)
+}
+
+// solveSimple sets b.simple: on a grid if the cells are dense enough, and otherwise by a tree.
+func (b *band) solveSimple(t task) error {
+	if len(b.simple) == 0 {
+		return nil
+	}
+	if isSolved, err := b.grid.solve(t, b.simple); isSolved || err != nil {
+		return err
+	}
+	return b.tree.solve(t, b.simple)
 }
 
 // task asks for the results of cells from to to-1, whose windows hold no cells but these.

@@ -5,6 +5,7 @@ import (
 	"sort"
 
 	"arrayd/afl/internal/algorithms/agg"
+	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 )
@@ -24,6 +25,7 @@ const (
 // margin wide enough that no window leaves the box. Moving along a dimension is then a fixed
 // stride, and sliding is a few merges of all the states with their own shifted copies.
 type grid struct {
+	run    *exec.Run
 	axes   []axis
 	volume int
 	// coordinates is the task's.
@@ -44,18 +46,18 @@ type axis struct {
 	before, after, length, stride int
 }
 
-func newGrid(aggregates agg.List) grid {
+func newGrid(r *exec.Run, aggregates agg.List) grid {
 	return grid{
-		states: aggregates.NewSet(), doubled: aggregates.NewSet(), slid: aggregates.NewSet(),
+		run: r, states: aggregates.NewSet(), doubled: aggregates.NewSet(), slid: aggregates.NewSet(),
 		whole: make([]chunk.Vector, aggregates.Width()), shifted: make([]chunk.Vector, aggregates.Width()),
 		finished: make([]chunk.Vector, len(aggregates)), results: make([]chunk.Vector, len(aggregates)),
 	}
 }
 
 // solve lends the task's results, or reports that its cells are too sparse.
-func (g *grid) solve(t task, results []chunk.Vector) bool {
+func (g *grid) solve(t task, results []chunk.Vector) (isSolved bool, err error) {
 	if !g.measure(t) {
-		return false
+		return false, nil
 	}
 	g.coordinates = t.coordinates
 	g.states.Reset(g.volume)
@@ -65,7 +67,9 @@ func (g *grid) solve(t task, results []chunk.Vector) bool {
 	})
 	corner := 0
 	for _, a := range g.axes {
-		g.slide(a.before+1+a.after, a.stride)
+		if err := g.slide(a.before+1+a.after, a.stride); err != nil {
+			return false, err
+		}
 		corner += a.before * a.stride
 	}
 	// Each window's state is now at its first corner.
@@ -83,7 +87,7 @@ func (g *grid) solve(t task, results []chunk.Vector) bool {
 		}
 	})
 	copy(results, g.results)
-	return true
+	return true, nil
 }
 
 // measure chooses the box, and reports whether it is small enough.
@@ -151,14 +155,17 @@ func (g *grid) placesOf(from, to, shift int) []int32 {
 
 // slide makes each state the merge of width states, starting with its own and stride apart.
 // It drops those that would run off the end.
-func (g *grid) slide(width, stride int) {
+func (g *grid) slide(width, stride int) error {
 	if width == 1 {
-		return
+		return nil
 	}
 	n := g.states.Len() - (width-1)*stride
 	g.slid.Reset(0)
 	// Each round takes states that are twice as wide as the last round's.
 	for offset := 0; ; stride *= 2 {
+		if err := g.run.Err(); err != nil {
+			return err
+		}
 		taken := width
 		if width > fewStates {
 			taken = width % 2
@@ -173,6 +180,7 @@ func (g *grid) slide(width, stride int) {
 		g.states, g.doubled = g.doubled, g.states
 	}
 	g.states, g.slid = g.slid, g.states
+	return nil
 }
 
 // mergeShifted merges into each of the first n groups of dst some states, from offset places

@@ -22,7 +22,9 @@ type row struct{ from, to, end int }
 func (w *walker) solve(t task, a agg.Aggregate) (chunk.Vector, error) {
 	w.task, w.rows = t, w.rows[:0]
 	if slider := a.NewSlider(); slider != nil {
-		slider.Load(&t.cells.Cols[a.Input], t.cells.Len)
+		if err := slider.Load(w.run, &t.cells.Cols[a.Input], t.cells.Len); err != nil {
+			return chunk.Vector{}, err
+		}
 		results := chunk.Vector{Type: a.Result.Type}
 		err := w.walk(slider.Enter, slider.Leave, func(int) { results.AppendValue(slider.Result()) })
 		return results, err

@@ -15,6 +15,9 @@ import (
 // and packed above the cell's place into one word, which a radix sort orders. If the keys
 // do not fit a word, cells that tie on what did fit are sorted again among themselves.
 type Permuter struct {
+	// Run is for a caller whose batch may be huge. If that run stops, Sort gives up and returns the indexes in any order.
+	Run *Run
+
 	cells        *chunk.Batch
 	keys         []Key
 	indexes      []int32
@@ -35,9 +38,14 @@ func (p *Permuter) Sort(b *chunk.Batch, keys []Key) (indexes []int32, wasSorted 
 	return p.indexes, slices.IsSorted(p.indexes)
 }
 
+func (p *Permuter) isStopped() bool { return p.Run != nil && p.Run.Err() != nil }
+
 // sort orders some rising indexes, with as many words and spare words to work in.
 func (p *Permuter) sort(indexes []int32, words, spare []uint64, depth int) {
 	const fewCells, deepest = 12, 8
+	if p.isStopped() {
+		return
+	}
 	if len(indexes) <= fewCells || depth == deepest {
 		slices.SortStableFunc(indexes, func(i, j int32) int {
 			return Compare(p.cells, int(i), p.keys, p.cells, int(j), p.keys)
@@ -48,6 +56,9 @@ func (p *Permuter) sort(indexes []int32, words, spare []uint64, depth int) {
 	keyBits, exact := p.pack(indexes, words, spare, 64-placeBits)
 	for i := range words {
 		words[i] = words[i]<<placeBits | uint64(i)
+	}
+	if p.isStopped() {
+		return
 	}
 	if !slices.IsSorted(words) {
 		sortWords(words, spare, placeBits, keyBits)

@@ -171,7 +171,7 @@ func (b *Buffered) Gather(r *Run, extraPerCell int) (*chunk.Batch, error) {
 			reserve(all, page, cells)
 		}
 		all.Append(page, 0, page.Len)
-		return nil
+		return r.Err()
 	})
 }
 
