@@ -178,9 +178,10 @@ func (c *combiner) keep(s share) error {
 	c.hashesAsIntegers.Reset(array.Uint64, c.out.Len)
 	c.destinations = resized(c.destinations, c.out.Len)
 	for g, hash := range c.hashes {
-		c.hashesAsIntegers.Ints[g], c.destinations[g] = int64(hash>>coarseBits), partitionOf(hash)
+		c.hashesAsIntegers.Ints[g], c.destinations[g] = int64(hash), partitionOf(hash)
 	}
 	c.hashesAndKeys.Len, c.hashesAndKeys.Cols = c.out.Len, slices.Concat([]chunk.Vector{c.hashesAsIntegers}, keys)
+	// A hash has more bits than the sort takes at once, so it looks at the keys only where hashes tie.
 	order, _ := c.permuter.Sort(&c.hashesAndKeys, exec.RowMajor(1+len(keys)).Keys)
 	c.ids = inverted(c.ids, order)
 	if c.keysUnread {
@@ -190,6 +191,3 @@ func (c *combiner) keep(s share) error {
 	c.results.add(kept, c.out.Len, c.out.Bytes())
 	return c.results.fill(kept, &c.out, c.ids, &c.buffer)
 }
-
-// coarseBits is how much of a hash does not count for the order. The few ties are cheaper to break by the keys than to avoid.
-const coarseBits = 32

@@ -21,10 +21,13 @@ type strip struct {
 	first   int64
 	columns *agg.Set
 
+	// numbers has the block of each column from numberedFrom on, and ids the same counted from 0.
+	numbers      []int64
+	ids          []int32
+	numberedFrom int64
+
 	blocks    *agg.Set
 	states    []chunk.Vector
-	numbers   []int64
-	ids       []int32
 	row, view chunk.Batch
 }
 
@@ -87,19 +90,27 @@ func (s *strip) endSpan(emit exec.Emit) error {
 	return s.others.endSpan(emit)
 }
 
+// numberBlocks sets numbers and ids for n columns. One strip mostly lies just below another, and can keep them.
+func (s *strip) numberBlocks(n int) {
+	if len(s.ids) == n && s.numberedFrom == s.first {
+		return
+	}
+	last := len(s.leading)
+	s.numbers, s.ids, s.numberedFrom = resized(s.numbers, n), resized(s.ids, n), s.first
+	kernel.Iota(s.numbers, s.first)
+	blocksOf(s.numbers, s.numbers, s.Result.Columns[last].Low, s.Sizes[last])
+	for i, block := range s.numbers {
+		s.ids[i] = int32(block - s.numbers[0])
+	}
+}
+
 // flush emits a partial row for each block.
 func (s *strip) flush(emit exec.Emit) error {
 	n, last := s.columns.Len(), len(s.leading)
 	if n == 0 {
 		return nil
 	}
-	s.numbers, s.ids = resized(s.numbers, n), resized(s.ids, n)
-	kernel.Iota(s.numbers, s.first)
-	blocksOf(s.numbers, s.numbers, s.Result.Columns[last].Low, s.Sizes[last])
-	firstBlock := s.numbers[0]
-	for i, block := range s.numbers {
-		s.ids[i] = int32(block - firstBlock)
-	}
+	s.numberBlocks(n)
 	s.row.Len = int(s.ids[n-1]) + 1
 	s.blocks.Reset(s.row.Len)
 	s.columns.States(s.states)
@@ -110,7 +121,7 @@ func (s *strip) flush(emit exec.Emit) error {
 		s.row.Cols[d].SetConst(array.Value{Type: array.Int64, Int: block})
 	}
 	s.row.Cols[last].Reset(array.Int64, s.row.Len)
-	kernel.Iota(s.row.Cols[last].Ints, firstBlock)
+	kernel.Iota(s.row.Cols[last].Ints, s.numbers[0])
 	s.blocks.States(s.row.Cols[last+1:])
 	return exec.EmitAll(&s.row, &s.view, emit)
 }
