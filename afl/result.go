@@ -39,6 +39,7 @@ func (r *Result) open(binder *bind.Binder, node plan.Node) (err error) {
 	if r.columns, err = columnsOf(binder, shape); err != nil {
 		return err
 	}
+	node = plan.WithShortcuts(node, plan.Reading{LongBatches: true}) // each batch costs a client a message
 	stream, err := plan.Input(node, plan.Request{Columns: shape.Set(shape.Shown()...)}).Open(r.run)
 	r.stream = stream
 	if shape.Dataframe {

@@ -189,12 +189,21 @@ func (r *Reader) openWanted() error {
 			return err
 		}
 		if r.info.Columns[c].form != constant {
-			if leading = leading && c < len(r.info.First) && column.MeanRun() >= longRun; leading {
+			leading = leading && c < len(r.info.First) && column.MeanRun() >= r.shortestRun(c)
+			if leading {
 				r.inRuns = append(r.inRuns, c)
 			}
 		}
 	}
 	return nil
+}
+
+// shortestRun returns the mean length from which a dimension's runs get a batch each.
+func (r *Reader) shortestRun(dimension int) int {
+	if r.Shortcuts.LongBatches && r.info.Columns[dimension].form == dense {
+		return chunk.BatchSize / 2
+	}
+	return longRun
 }
 
 // runEnd returns the cell up to which all of r.inRuns keep the value they have in the given one.

@@ -16,6 +16,8 @@ type Shortcuts struct {
 	Summed []int
 	// Coded is columns of texts that may come as a dictionary: Texts has its words, and Ints each cell's place among them.
 	Coded []int
+	// LongBatches is for a consumer that gains nothing from constant coordinates. A dense block's short rows then share batches.
+	LongBatches bool
 }
 
 // readCodes returns the given cells of a coded column.

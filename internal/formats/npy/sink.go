@@ -111,16 +111,28 @@ func (s *sink) locate(cells *chunk.Batch) error {
 		kernel.Iota(s.places, s.rows-int64(cells.Len))
 		return nil
 	}
+	// The constant coordinates and the low bounds move all cells alike, by offset.
 	clear(s.places)
-	for d, length := range s.Shape {
-		coordinates := cells.Cols[d].Flat(cells.Len, &s.flat).Ints[:cells.Len]
+	stride, offset := int64(1), int64(0)
+	for d, length := range slices.Backward(s.Shape) {
+		column := &cells.Cols[d]
+		coordinates := column.Ints[:min(cells.Len, len(column.Ints))]
 		if !formats.Within(coordinates, s.Low[d], s.Low[d]+length-1) {
 			return errGrew
 		}
-		kernel.MulIntConst(s.places, s.places, length)
-		kernel.AddInts(s.places, s.places, coordinates)
-		kernel.AddIntConst(s.places, s.places, -s.Low[d])
+		switch {
+		case column.Const:
+			offset += stride * coordinates[0]
+		case stride == 1:
+			kernel.AddInts(s.places, s.places, coordinates)
+		default:
+			s.shifts = slices.Grow(s.shifts[:0], cells.Len)[:cells.Len]
+			kernel.MulIntConst(s.shifts, coordinates, stride)
+			kernel.AddInts(s.places, s.places, s.shifts)
+		}
+		stride, offset = stride*length, offset-stride*s.Low[d]
 	}
+	kernel.AddIntConst(s.places, s.places, offset)
 	return nil
 }
 

@@ -62,7 +62,10 @@ func (j *job) plan(input plan.Node, order exec.Order) *plan.Step {
 		})
 	}
 	if len(j.unbounded) == 0 && !j.all.Ordered() {
-		input = plan.WithShortcuts(input, plan.Reading{Keys: j.keys, Values: j.all.Inputs(), OnlySums: j.all.NeedOnlySums()})
+		input = plan.WithShortcuts(input, plan.Reading{
+			Keys: j.keys, Values: j.all.Inputs(), OnlySums: j.all.NeedOnlySums(),
+			LongBatches: slices.Contains(j.keys, j.input.Rank-1), // then each cell of a row has a group of its own
+		})
 	}
 	if slices.ContainsFunc(j.unbounded, agg.Aggregate.NeedsSweep) {
 		return j.folded(label, plan.Input(input, want), order, j.newTables)

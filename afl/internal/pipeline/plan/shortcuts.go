@@ -2,12 +2,14 @@ package plan
 
 import "slices"
 
-// Reading says how a grouping reads its input. It asks for no order, and for no other columns.
+// Reading says how a grouping, or a client, reads its input. It asks for no order, and a grouping for no other columns.
 type Reading struct {
 	Keys []int
 	// Values is the columns that it aggregates. OnlySums says that it needs just their sums over cells with equal keys.
 	Values   []int
 	OnlySums bool
+	// LongBatches says that it gains nothing from batches that end where a row of a grid does.
+	LongBatches bool
 }
 
 // WithShortcuts returns a node that may give columns in the forms that the package block describes for its
@@ -32,6 +34,7 @@ func WithShortcuts(n Node, r Reading) Node {
 
 func (s *Scan) withShortcuts(r Reading) *Scan {
 	scan := *s
+	scan.shortcuts.LongBatches = r.LongBatches
 	// A dimension may come as a constant, and a key must come as it is.
 	if r.OnlySums && !slices.ContainsFunc(r.Values, func(c int) bool { return c < s.shape.Rank || slices.Contains(r.Keys, c) }) {
 		scan.shortcuts.Summed = slices.Compact(slices.Sorted(slices.Values(r.Values)))

@@ -1,6 +1,7 @@
 package connect
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -25,7 +26,9 @@ func (c *Conn) Receive(ctx context.Context, query string, open func([]formats.Co
 		close(ended)
 		stream.Close()
 	}()
-	err := writeCells(data, open)
+	// A pipe's writer waits until all of a message has been taken. The buffer takes it at once, so that the next can arrive meanwhile.
+	const bufferBytes = 256 << 10
+	err := writeCells(bufio.NewReaderSize(data, bufferBytes), open)
 	select {
 	case <-ended: // if the query failed, that is why its cells were cut short
 		return cmp.Or(queryErr, err)
