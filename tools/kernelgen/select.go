@@ -9,9 +9,7 @@ import (
 // group is how many values are selected, packed or unpacked at a time. Packed, they fill whole bytes.
 const group = 8
 
-func selectKernels() {
-	positions := bitPositions()
-
+func selectKernels(positions operand.Mem) {
 	function("selectInts", "(dst []int32, a []int64, first int, low int64, count uint64) int")
 	selectValues(positions, intRange())
 
@@ -26,6 +24,69 @@ func selectKernels() {
 	})
 
 	selectPacked(positions)
+	compress(positions)
+	selectUnprintable(positions)
+}
+
+// compress moves each value as two lanes of 32 bits. It always stores a whole vector, but never ahead of the values read.
+// It loads several vectors before it stores any, for the reason that package kernel gives.
+func compress(positions operand.Mem) {
+	function("compress", "(dst, a, mask []int64) int")
+	dst, a, mask, table, halves := base("dst"), base("a"), base("mask"), asm.GP64(), asm.GP64()
+	asm.LEAQ(positions, table)
+	asm.XORQ(halves, halves)
+	zero := zeros()
+	loop("next", length("a"), unrolled*lanes, func(i reg.Register) {
+		var kept [unrolled]reg.VecVirtual
+		var hits [unrolled]reg.GPVirtual
+		for k := range unrolled {
+			kept[k] = asm.YMM()
+			asm.VPCMPEQQ(element(mask, i).Offset(k*vectorBytes), zero, kept[k])
+			hits[k] = clearLanes(kept[k])
+			asm.VPMOVZXBD(element(table, hits[k]), kept[k])
+			asm.VPERMD(element(a, i).Offset(k*vectorBytes), kept[k], kept[k])
+		}
+		for k := range unrolled {
+			asm.VMOVDQU(kept[k], narrowElement(dst, halves))
+			asm.POPCNTQ(hits[k], hits[k])
+			asm.ADDQ(hits[k], halves)
+		}
+	})
+	asm.SHRQ(operand.U8(1), halves)
+	asm.Store(halves, asm.ReturnIndex(0))
+	finish()
+}
+
+// selectUnprintable compares bytes as signed numbers, so those beyond ASCII are below a space too.
+func selectUnprintable(positions operand.Mem) {
+	function("selectUnprintable", "(dst []int32, text []byte, first int) int")
+	dst, text, table, found := base("dst"), base("text"), asm.GP64(), asm.GP64()
+	asm.LEAQ(positions, table)
+	asm.XORQ(found, found)
+	spaces, first, step := spreadByte(' '), spreadNarrow("first"), spreadConstant(group<<32|group)
+	loop("next", length("text"), vectorBytes, func(i reg.Register) {
+		const groups = vectorBytes / group
+		below, all := asm.YMM(), asm.GP64()
+		asm.VPCMPGTB(byteAt(text, i), spaces, below)
+		asm.VPMOVMSKB(below, all.As32())
+		var indexes [groups]reg.VecVirtual
+		var hits [groups]reg.GPVirtual
+		for k := range groups {
+			indexes[k], hits[k] = asm.YMM(), asm.GP64()
+			asm.RORXQ(operand.U8(k*group), all, hits[k])
+			asm.ANDQ(operand.U32(1<<group-1), hits[k])
+			asm.VPMOVZXBD(element(table, hits[k]), indexes[k])
+		}
+		for k := range groups {
+			asm.VPADDD(first, indexes[k], indexes[k])
+			asm.VPADDD(step, first, first)
+			asm.VMOVDQU(indexes[k], narrowElement(dst, found))
+			asm.POPCNTQ(hits[k], hits[k])
+			asm.ADDQ(hits[k], found)
+		}
+	})
+	asm.Store(found, asm.ReturnIndex(0))
+	finish()
 }
 
 // bitPositions emits a table that lists, for each byte, the positions of its set bits.

@@ -74,6 +74,12 @@ func selectFloatsAVX2(dst []int32, a []float64, first int, low float64, high flo
 func selectPackedAVX2(dst []int32, src []byte, first int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, low uint64, span uint64) int
 
 //go:noescape
+func compressAVX2(dst []int64, a []int64, mask []int64) int
+
+//go:noescape
+func selectUnprintableAVX2(dst []int32, text []byte, first int) int
+
+//go:noescape
 func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64)
 
 //go:noescape
@@ -93,3 +99,21 @@ func sumPackedBetweenAVX2(sums *[8]uint32, counts *[8]uint32, src []byte, n int,
 
 //go:noescape
 func dotsAVX2(sums *[4][3][4]float64, a []float64, b []float64, n int, stride int)
+
+//go:noescape
+func drainNonZeroAVX2(places []int64, amounts []int64, tallies []int32, first int64) int
+
+//go:noescape
+func drainSumsAVX2(dst []uint32, tallies []uint32)
+
+//go:noescape
+func drainDifferencesAVX2(dst []int64, values []uint32, indexes []int32, tallies []uint32, lastValue uint64) (sum uint32, fits bool)
+
+//go:noescape
+func rankAVX2(dst []int32, keys []int64, values []int32, firsts []int32, origin int64, ceiling int64, shift uint64)
+
+//go:noescape
+func readWholesAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int)
+
+//go:noescape
+func readDecimalsAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int)

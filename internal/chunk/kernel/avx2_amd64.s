@@ -1594,6 +1594,119 @@ next:
 	VZEROUPPER
 	RET
 
+// func compressAVX2(dst []int64, a []int64, mask []int64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·compressAVX2(SB), NOSPLIT, $0-80
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  a_base+24(FP), CX
+	MOVQ  mask_base+48(FP), DX
+	LEAQ  bitPositions<>+0(SB), BX
+	XORQ  SI, SI
+	VPXOR Y0, Y0, Y0
+	MOVQ  a_len+32(FP), DI
+	XORQ  R8, R8
+
+next:
+	VPCMPEQQ  (DX)(R8*8), Y0, Y1
+	VMOVMSKPS Y1, R9
+	XORL      $0x000000ff, R9
+	VPMOVZXBD (BX)(R9*8), Y1
+	VPERMD    (CX)(R8*8), Y1, Y1
+	VPCMPEQQ  32(DX)(R8*8), Y0, Y2
+	VMOVMSKPS Y2, R10
+	XORL      $0x000000ff, R10
+	VPMOVZXBD (BX)(R10*8), Y2
+	VPERMD    32(CX)(R8*8), Y2, Y2
+	VPCMPEQQ  64(DX)(R8*8), Y0, Y3
+	VMOVMSKPS Y3, R11
+	XORL      $0x000000ff, R11
+	VPMOVZXBD (BX)(R11*8), Y3
+	VPERMD    64(CX)(R8*8), Y3, Y3
+	VPCMPEQQ  96(DX)(R8*8), Y0, Y4
+	VMOVMSKPS Y4, R12
+	XORL      $0x000000ff, R12
+	VPMOVZXBD (BX)(R12*8), Y4
+	VPERMD    96(CX)(R8*8), Y4, Y4
+	VMOVDQU   Y1, (AX)(SI*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, SI
+	VMOVDQU   Y2, (AX)(SI*4)
+	POPCNTQ   R10, R10
+	ADDQ      R10, SI
+	VMOVDQU   Y3, (AX)(SI*4)
+	POPCNTQ   R11, R11
+	ADDQ      R11, SI
+	VMOVDQU   Y4, (AX)(SI*4)
+	POPCNTQ   R12, R12
+	ADDQ      R12, SI
+	ADDQ      $0x10, R8
+	CMPQ      R8, DI
+	JLT       next
+	SHRQ      $0x01, SI
+	MOVQ      SI, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func selectUnprintableAVX2(dst []int32, text []byte, first int) int
+// Requires: AVX, AVX2, BMI2, POPCNT
+TEXT ·selectUnprintableAVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         text_base+24(FP), CX
+	LEAQ         bitPositions<>+0(SB), DX
+	XORQ         BX, BX
+	MOVQ         $0x2020202020202020, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VBROADCASTSD first+48(FP), Y1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000800000008, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         text_len+32(FP), SI
+	XORQ         DI, DI
+
+next:
+	VPCMPGTB  (CX)(DI*1), Y0, Y3
+	VPMOVMSKB Y3, R8
+	RORXQ     $0x00, R8, R9
+	ANDQ      $0x000000ff, R9
+	VPMOVZXBD (DX)(R9*8), Y3
+	RORXQ     $0x08, R8, R10
+	ANDQ      $0x000000ff, R10
+	VPMOVZXBD (DX)(R10*8), Y4
+	RORXQ     $0x10, R8, R11
+	ANDQ      $0x000000ff, R11
+	VPMOVZXBD (DX)(R11*8), Y5
+	RORXQ     $0x18, R8, R8
+	ANDQ      $0x000000ff, R8
+	VPMOVZXBD (DX)(R8*8), Y6
+	VPADDD    Y1, Y3, Y3
+	VPADDD    Y2, Y1, Y1
+	VMOVDQU   Y3, (AX)(BX*4)
+	POPCNTQ   R9, R9
+	ADDQ      R9, BX
+	VPADDD    Y1, Y4, Y4
+	VPADDD    Y2, Y1, Y1
+	VMOVDQU   Y4, (AX)(BX*4)
+	POPCNTQ   R10, R10
+	ADDQ      R10, BX
+	VPADDD    Y1, Y5, Y5
+	VPADDD    Y2, Y1, Y1
+	VMOVDQU   Y5, (AX)(BX*4)
+	POPCNTQ   R11, R11
+	ADDQ      R11, BX
+	VPADDD    Y1, Y6, Y6
+	VPADDD    Y2, Y1, Y1
+	VMOVDQU   Y6, (AX)(BX*4)
+	POPCNTQ   R8, R8
+	ADDQ      R8, BX
+	ADDQ      $0x20, DI
+	CMPQ      DI, SI
+	JLT       next
+	MOVQ      BX, ret+56(FP)
+	VZEROUPPER
+	RET
+
 // func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64)
 // Requires: AVX, AVX2, MMX+
 TEXT ·unpackAVX2(SB), NOSPLIT, $0-88
@@ -1934,3 +2047,437 @@ next:
 	VMOVDQU     Y11, 352(AX)
 	VZEROUPPER
 	RET
+
+// func drainNonZeroAVX2(places []int64, amounts []int64, tallies []int32, first int64) int
+// Requires: AVX, AVX2, POPCNT
+TEXT ·drainNonZeroAVX2(SB), NOSPLIT, $0-88
+	MOVQ         places_base+0(FP), AX
+	MOVQ         amounts_base+24(FP), CX
+	MOVQ         tallies_base+48(FP), DX
+	LEAQ         bitPositions<>+0(SB), BX
+	XORQ         SI, SI
+	VBROADCASTSD first+72(FP), Y0
+	MOVQ         $0x0000000000000008, DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         tallies_len+56(FP), DI
+	XORQ         R8, R8
+
+next:
+	VMOVDQU      (DX)(R8*4), Y3
+	VMOVDQU      Y2, (DX)(R8*4)
+	VPCMPEQD     Y2, Y3, Y4
+	VMOVMSKPS    Y4, R9
+	XORL         $0x000000ff, R9
+	VPMOVZXBD    (BX)(R9*8), Y4
+	VPERMD       Y3, Y4, Y3
+	VPMOVSXDQ    X3, Y4
+	VEXTRACTI128 $0x01, Y3, X3
+	VPMOVSXDQ    X3, Y3
+	VMOVDQU      Y4, (CX)(SI*8)
+	VMOVDQU      Y3, 32(CX)(SI*8)
+	VPMOVZXBQ    (BX)(R9*8), Y4
+	VPADDQ       Y0, Y4, Y4
+	VMOVDQU      Y4, (AX)(SI*8)
+	VPMOVZXBQ    4(BX)(R9*8), Y4
+	VPADDQ       Y0, Y4, Y4
+	VMOVDQU      Y4, 32(AX)(SI*8)
+	VPADDQ       Y1, Y0, Y0
+	POPCNTQ      R9, R9
+	ADDQ         R9, SI
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          next
+	MOVQ         SI, ret+80(FP)
+	VZEROUPPER
+	RET
+
+// func drainSumsAVX2(dst []uint32, tallies []uint32)
+// Requires: AVX, AVX2
+TEXT ·drainSumsAVX2(SB), NOSPLIT, $0-48
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  tallies_base+24(FP), CX
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	MOVQ  dst_len+8(FP), DX
+	XORQ  BX, BX
+
+next:
+	VMOVDQU    (CX)(BX*4), Y2
+	VMOVDQU    Y1, (CX)(BX*4)
+	VPSLLDQ    $0x04, Y2, Y4
+	VPADDD     Y4, Y2, Y2
+	VPSLLDQ    $0x08, Y2, Y4
+	VPADDD     Y4, Y2, Y2
+	VPSHUFD    $0xff, Y2, Y3
+	VPERM2I128 $0x01, Y3, Y3, Y4
+	VPADDD     Y4, Y3, Y3
+	VPBLENDD   $0x0f, Y1, Y4, Y4
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y0, Y2, Y2
+	VPADDD     Y3, Y0, Y0
+	VMOVDQU    Y2, (AX)(BX*4)
+	ADDQ       $0x08, BX
+	CMPQ       BX, DX
+	JLT        next
+	VZEROUPPER
+	RET
+
+// func drainDifferencesAVX2(dst []int64, values []uint32, indexes []int32, tallies []uint32, lastValue uint64) (sum uint32, fits bool)
+// Requires: AVX, AVX2
+TEXT ·drainDifferencesAVX2(SB), NOSPLIT, $0-109
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         indexes_base+48(FP), DX
+	VBROADCASTSD lastValue+96(FP), Y0
+	VPBROADCASTD X0, Y0
+	MOVQ         tallies_base+72(FP), BX
+	VPXOR        Y1, Y1, Y1
+	VPXOR        Y2, Y2, Y2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+
+next:
+	VMOVDQU      (BX)(DI*4), Y3
+	VMOVDQU      Y2, (BX)(DI*4)
+	VPSLLDQ      $0x04, Y3, Y5
+	VPADDD       Y5, Y3, Y3
+	VPSLLDQ      $0x08, Y3, Y5
+	VPADDD       Y5, Y3, Y3
+	VPSHUFD      $0xff, Y3, Y4
+	VPERM2I128   $0x01, Y4, Y4, Y5
+	VPADDD       Y5, Y4, Y4
+	VPBLENDD     $0x0f, Y2, Y5, Y5
+	VPADDD       Y5, Y3, Y3
+	VPADDD       Y1, Y3, Y3
+	VPADDD       Y4, Y1, Y1
+	VPMAXUD      (DX)(DI*4), Y0, Y4
+	VPCMPEQD     Y0, Y4, Y4
+	VMOVMSKPS    Y4, R8
+	XORL         $0x000000ff, R8
+	JNZ          stop
+	MOVQ         (DX)(DI*4), R8
+	MOVL         R8, R9
+	SHRQ         $0x20, R8
+	VPBROADCASTD (CX)(R9*4), Y4
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x02, Y5, Y4, Y4
+	MOVQ         8(DX)(DI*4), R8
+	MOVL         R8, R9
+	SHRQ         $0x20, R8
+	VPBROADCASTD (CX)(R9*4), Y5
+	VPBLENDD     $0x04, Y5, Y4, Y4
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x08, Y5, Y4, Y4
+	MOVQ         16(DX)(DI*4), R8
+	MOVL         R8, R9
+	SHRQ         $0x20, R8
+	VPBROADCASTD (CX)(R9*4), Y5
+	VPBLENDD     $0x10, Y5, Y4, Y4
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x20, Y5, Y4, Y4
+	MOVQ         24(DX)(DI*4), R8
+	MOVL         R8, R9
+	SHRQ         $0x20, R8
+	VPBROADCASTD (CX)(R9*4), Y5
+	VPBLENDD     $0x40, Y5, Y4, Y4
+	VPBROADCASTD (CX)(R8*4), Y5
+	VPBLENDD     $0x80, Y5, Y4, Y4
+	VPSUBD       Y3, Y4, Y4
+	VPMOVZXDQ    X4, Y3
+	VEXTRACTI128 $0x01, Y4, X4
+	VPMOVZXDQ    X4, Y4
+	VMOVDQU      Y3, (AX)(DI*8)
+	VMOVDQU      Y4, 32(AX)(DI*8)
+	ADDQ         $0x08, DI
+	CMPQ         DI, SI
+	JLT          next
+	VMOVD        X1, AX
+	MOVL         AX, sum+104(FP)
+	MOVL         $0x00000001, AX
+	MOVB         AL, fits+108(FP)
+	VZEROUPPER
+	RET
+
+stop:
+	XORL AX, AX
+	MOVL AX, sum+104(FP)
+	MOVB AL, fits+108(FP)
+	VZEROUPPER
+	RET
+
+// func rankAVX2(dst []int32, keys []int64, values []int32, firsts []int32, origin int64, ceiling int64, shift uint64)
+// Requires: AVX, AVX2, BMI2, CMOV, POPCNT
+TEXT ·rankAVX2(SB), NOSPLIT, $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ keys_base+24(FP), CX
+	MOVQ values_base+48(FP), DX
+	MOVQ firsts_base+72(FP), BX
+	MOVQ origin+96(FP), SI
+	MOVQ ceiling+104(FP), DI
+	MOVQ shift+112(FP), R8
+	MOVQ dst_len+8(FP), R9
+	XORQ R10, R10
+	XORQ R11, R11
+
+next:
+	MOVQ    (CX)(R10*8), R12
+	SUBQ    SI, R12
+	CMOVQLT R11, R12
+	CMPQ    R12, DI
+	CMOVQHI DI, R12
+	SHRXQ   R8, R12, R15
+	XORL    $-2147483648, R12
+	MOVL    (BX)(R15*4), R13
+	MOVL    4(BX)(R15*4), R14
+	SUBQ    R13, R14
+	CMPQ    R14, $0x10
+	JHI     halve
+
+compare:
+	VMOVD        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     (DX)(R13*4), Y1, Y0
+	VPCMPGTD     32(DX)(R13*4), Y1, Y1
+	VPACKSSDW    Y1, Y0, Y0
+	VPMOVMSKB    Y0, R14
+	POPCNTL      R14, R14
+	SHRL         $0x01, R14
+	ADDL         R14, R13
+	MOVL         R13, (AX)(R10*4)
+	INCQ         R10
+	CMPQ         R10, R9
+	JLT          next
+	VZEROUPPER
+	RET
+
+halve:
+	MOVQ    R14, R15
+	SHRQ    $0x01, R15
+	SUBQ    R15, R14
+	ADDQ    R13, R15
+	CMPL    -4(DX)(R15*4), R12
+	CMOVQLT R15, R13
+	CMPQ    R14, $0x10
+	JHI     halve
+	JMP     compare
+
+DATA fieldMasks<>+0(SB)/8, $0x0000000000000000
+DATA fieldMasks<>+8(SB)/8, $0x0000000000000000
+DATA fieldMasks<>+16(SB)/8, $0xffffffffffffffff
+DATA fieldMasks<>+24(SB)/8, $0xffffffffffffffff
+GLOBL fieldMasks<>(SB), RODATA|NOPTR, $32
+
+// func readWholesAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int)
+// Requires: AVX, AVX2
+TEXT ·readWholesAVX2(SB), NOSPLIT, $0-104
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         text_base+32(FP), CX
+	MOVQ         ends_base+56(FP), DX
+	MOVQ         text_len+40(FP), BX
+	MOVQ         n+88(FP), SI
+	SUBQ         $0x10, BX
+	LEAQ         fieldMasks<>+1(SB), DI
+	XORQ         R8, R8
+	MOVQ         dstStride+24(FP), R9
+	MOVQ         stride+80(FP), R10
+	MOVQ         $0x3030303030303030, R11
+	VMOVQ        R11, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0909090909090909, R11
+	VMOVQ        R11, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         $0x010a010a010a010a, R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x0001006400010064, R11
+	VMOVQ        R11, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x0001271000012710, R11
+	VMOVQ        R11, X4
+	VPBROADCASTQ X4, Y4
+
+next:
+	MOVL       4(DX), R11
+	LEAQ       -2(R11), R12
+	SUBL       (DX), R12
+	CMPQ       R12, $0x10
+	JCC        unread
+	SUBQ       $0x10, R11
+	CMPQ       R11, BX
+	JHI        unread
+	VMOVDQU    (CX)(R11*1), X5
+	VPSUBB     X0, X5, X5
+	VPAND      (DI)(R12*1), X5, X5
+	INCQ       R12
+	VPSUBUSB   X1, X5, X6
+	VPTEST     X6, X6
+	JNZ        unread
+	VPMADDUBSW X2, X5, X5
+	VPMADDWD   X3, X5, X5
+	VPACKUSDW  X5, X5, X5
+	VPMADDWD   X4, X5, X5
+	VMOVQ      X5, R11
+	MOVL       R11, R12
+	SHRQ       $0x20, R11
+	IMUL3Q     $0x05f5e100, R12, R12
+	ADDQ       R12, R11
+	MOVQ       R11, (AX)
+
+stored:
+	LEAQ (AX)(R9*8), AX
+	LEAQ (DX)(R10*4), DX
+	DECQ SI
+	JNZ  next
+	MOVQ R8, unread+96(FP)
+	VZEROUPPER
+	RET
+
+unread:
+	MOVQ $-1, (AX)
+	INCQ R8
+	JMP  stored
+
+DATA pointShuffles<>+0(SB)/8, $0x07060504030201ff
+DATA pointShuffles<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+16(SB)/8, $0x07060504030200ff
+DATA pointShuffles<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+32(SB)/8, $0x07060504030100ff
+DATA pointShuffles<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+48(SB)/8, $0x07060504020100ff
+DATA pointShuffles<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+64(SB)/8, $0x07060503020100ff
+DATA pointShuffles<>+72(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+80(SB)/8, $0x07060403020100ff
+DATA pointShuffles<>+88(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+96(SB)/8, $0x07050403020100ff
+DATA pointShuffles<>+104(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+112(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA pointShuffles<>+128(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+136(SB)/8, $0x0f0e0d0c0b0a0907
+DATA pointShuffles<>+144(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+152(SB)/8, $0x0f0e0d0c0b0a0807
+DATA pointShuffles<>+160(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+168(SB)/8, $0x0f0e0d0c0b090807
+DATA pointShuffles<>+176(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+184(SB)/8, $0x0f0e0d0c0a090807
+DATA pointShuffles<>+192(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+200(SB)/8, $0x0f0e0d0b0a090807
+DATA pointShuffles<>+208(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+216(SB)/8, $0x0f0e0c0b0a090807
+DATA pointShuffles<>+224(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+232(SB)/8, $0x0f0d0c0b0a090807
+DATA pointShuffles<>+240(SB)/8, $0x06050403020100ff
+DATA pointShuffles<>+248(SB)/8, $0x0e0d0c0b0a090807
+DATA pointShuffles<>+256(SB)/8, $0x0706050403020100
+DATA pointShuffles<>+264(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL pointShuffles<>(SB), RODATA|NOPTR, $272
+
+DATA pointScales<>+0(SB)/8, $0x430c6bf526340000
+DATA pointScales<>+8(SB)/8, $0x42d6bcc41e900000
+DATA pointScales<>+16(SB)/8, $0x42a2309ce5400000
+DATA pointScales<>+24(SB)/8, $0x426d1a94a2000000
+DATA pointScales<>+32(SB)/8, $0x42374876e8000000
+DATA pointScales<>+40(SB)/8, $0x4202a05f20000000
+DATA pointScales<>+48(SB)/8, $0x41cdcd6500000000
+DATA pointScales<>+56(SB)/8, $0x4197d78400000000
+DATA pointScales<>+64(SB)/8, $0x416312d000000000
+DATA pointScales<>+72(SB)/8, $0x412e848000000000
+DATA pointScales<>+80(SB)/8, $0x40f86a0000000000
+DATA pointScales<>+88(SB)/8, $0x40c3880000000000
+DATA pointScales<>+96(SB)/8, $0x408f400000000000
+DATA pointScales<>+104(SB)/8, $0x4059000000000000
+DATA pointScales<>+112(SB)/8, $0x4024000000000000
+DATA pointScales<>+120(SB)/8, $0x3ff0000000000000
+DATA pointScales<>+128(SB)/8, $0x3ff0000000000000
+GLOBL pointScales<>(SB), RODATA|NOPTR, $136
+
+// func readDecimalsAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int)
+// Requires: AVX, AVX2, BMI, POPCNT
+TEXT ·readDecimalsAVX2(SB), NOSPLIT, $0-104
+	MOVQ         $0xfefefefefefefefe, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	LEAQ         pointShuffles<>+0(SB), AX
+	LEAQ         pointScales<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	MOVQ         text_base+32(FP), BX
+	MOVQ         ends_base+56(FP), SI
+	MOVQ         text_len+40(FP), DI
+	MOVQ         n+88(FP), R8
+	SUBQ         $0x10, DI
+	LEAQ         fieldMasks<>+1(SB), R9
+	XORQ         R10, R10
+	MOVQ         dstStride+24(FP), R11
+	MOVQ         stride+80(FP), R12
+	MOVQ         $0x3030303030303030, R13
+	VMOVQ        R13, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         $0x0909090909090909, R13
+	VMOVQ        R13, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         $0x010a010a010a010a, R13
+	VMOVQ        R13, X4
+	VPBROADCASTQ X4, Y4
+	MOVQ         $0x0001006400010064, R13
+	VMOVQ        R13, X5
+	VPBROADCASTQ X5, Y5
+	MOVQ         $0x0001271000012710, R13
+	VMOVQ        R13, X6
+	VPBROADCASTQ X6, Y6
+
+next:
+	MOVL       4(SI), R13
+	LEAQ       -2(R13), R14
+	SUBL       (SI), R14
+	CMPQ       R14, $0x0f
+	JCC        unread
+	SUBQ       $0x10, R13
+	CMPQ       R13, DI
+	JHI        unread
+	VMOVDQU    (BX)(R13*1), X7
+	VPSUBB     X2, X7, X7
+	VPAND      (R9)(R14*1), X7, X7
+	INCQ       R14
+	VPCMPEQB   X0, X7, X8
+	VPMOVMSKB  X8, R15
+	POPCNTQ    R15, R13
+	CMPQ       R13, R14
+	JEQ        unread
+	ORQ        $0x00010000, R15
+	TZCNTQ     R15, R15
+	LEAQ       (R15)(R15*1), R13
+	VPSHUFB    (AX)(R13*8), X7, X7
+	VPSUBUSB   X3, X7, X8
+	VPTEST     X8, X8
+	JNZ        unread
+	VPMADDUBSW X4, X7, X7
+	VPMADDWD   X5, X7, X7
+	VPACKUSDW  X7, X7, X7
+	VPMADDWD   X6, X7, X7
+	VMOVQ      X7, R13
+	MOVL       R13, R14
+	SHRQ       $0x20, R13
+	IMUL3Q     $0x05f5e100, R14, R14
+	ADDQ       R14, R13
+	VCVTSI2SDQ R13, X1, X8
+	VDIVSD     (CX)(R15*8), X8, X8
+	VMOVQ      X8, R13
+	MOVQ       R13, (DX)
+
+stored:
+	LEAQ (DX)(R11*8), DX
+	LEAQ (SI)(R12*4), SI
+	DECQ R8
+	JNZ  next
+	MOVQ R10, unread+96(FP)
+	VZEROUPPER
+	RET
+
+unread:
+	MOVQ $-1, (DX)
+	INCQ R10
+	JMP  stored

@@ -96,6 +96,14 @@ func selectPackedAVX2(dst []int32, src []byte, first int, width int, shuffle *[3
 	panic("kernel: built without assembly")
 }
 
+func compressAVX2(dst []int64, a []int64, mask []int64) int {
+	panic("kernel: built without assembly")
+}
+
+func selectUnprintableAVX2(dst []int32, text []byte, first int) int {
+	panic("kernel: built without assembly")
+}
+
 func unpackAVX2(dst []int64, src []byte, width int, shuffle *[64]byte, shifts *[8]uint64, mask uint64, base int64) {
 	panic("kernel: built without assembly")
 }
@@ -121,5 +129,29 @@ func sumPackedBetweenAVX2(sums *[8]uint32, counts *[8]uint32, src []byte, n int,
 }
 
 func dotsAVX2(sums *[4][3][4]float64, a []float64, b []float64, n int, stride int) {
+	panic("kernel: built without assembly")
+}
+
+func drainNonZeroAVX2(places []int64, amounts []int64, tallies []int32, first int64) int {
+	panic("kernel: built without assembly")
+}
+
+func drainSumsAVX2(dst []uint32, tallies []uint32) {
+	panic("kernel: built without assembly")
+}
+
+func drainDifferencesAVX2(dst []int64, values []uint32, indexes []int32, tallies []uint32, lastValue uint64) (sum uint32, fits bool) {
+	panic("kernel: built without assembly")
+}
+
+func rankAVX2(dst []int32, keys []int64, values []int32, firsts []int32, origin int64, ceiling int64, shift uint64) {
+	panic("kernel: built without assembly")
+}
+
+func readWholesAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int) {
+	panic("kernel: built without assembly")
+}
+
+func readDecimalsAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int) {
 	panic("kernel: built without assembly")
 }

@@ -8,6 +8,10 @@
 //
 // A kernel with a dst of values fills all of it, and its inputs must be at least as long.
 // dst may be one of the inputs, but must not overlap one in any other way. Integers wrap round.
+//
+// A processor may hold a load back until it knows where all earlier stores go, as it must if speculation
+// past stores is turned off. So loops that store to places that they have just computed, here and in the
+// packages that sort, load several values first and store them afterwards. That can double their speed.
 package kernel
 
 //go:generate go run -C ../../../tools ./kernelgen -pkg kernel -out ../internal/chunk/kernel/avx2_amd64.s -stubs ../internal/chunk/kernel/avx2_amd64.go -absent ../internal/chunk/kernel/avx2_other.go
@@ -21,7 +25,7 @@ type Number interface{ int64 | float64 }
 const (
 	lanes       = 4  // in most kernels
 	group       = 8  // in those that select, pack and unpack
-	reduceLanes = 16 // in reductions
+	reduceLanes = 16 // in reductions, and to compress
 )
 
 // vectorised returns how many of n values are left to assembly that takes step at a time.

@@ -16,6 +16,20 @@ func SelectNonZero(dst []int32, a []int64) []int32 {
 	return appendFrom(dst[:0], a, 1, math.MaxUint64, 0)
 }
 
+// Compress returns the values of a at which mask is not zero. It overwrites dst and reuses its memory.
+func Compress(dst, a, mask []int64) []int64 {
+	dst, mask = slices.Grow(dst[:0], len(a))[:len(a)], mask[:len(a)]
+	found, n := 0, vectorised(len(a), reduceLanes)
+	if n > 0 {
+		found = compressAVX2(dst, a[:n], mask)
+	}
+	for i := n; i < len(a); i++ {
+		dst[found] = a[i]
+		found += int(bit(mask[i] != 0))
+	}
+	return dst[:found]
+}
+
 // SelectFloats is [SelectInts] for floats. It never selects a NaN.
 func SelectFloats(dst []int32, a []float64, low, high float64) []int32 {
 	dst = slices.Grow(dst[:0], len(a))[:len(a)]

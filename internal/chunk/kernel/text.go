@@ -1,6 +1,13 @@
 package kernel
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// eachByte has a 1 in each byte of a word.
+const eachByte = 0x0101010101010101
 
 // Load64 returns the first 8 bytes of a text as a little-endian number. It compiles to one load.
 func Load64(text string) uint64 {
@@ -53,6 +60,30 @@ func AppendUnequalTexts(dst []int32, texts, others []string, places []int32) []i
 		}
 		if !equal {
 			dst = append(dst, int32(i))
+		}
+	}
+	return dst
+}
+
+// SelectUnprintable returns first+i for each text[i] that is below a space or beyond ASCII, and so for each
+// tab and each line's end. It overwrites dst and reuses its memory.
+func SelectUnprintable(dst []int32, text []byte, first int) []int32 {
+	const vectorBytes = 32
+	dst = slices.Grow(dst[:0], len(text))
+	i := vectorised(len(text), vectorBytes)
+	if i > 0 {
+		dst = dst[:selectUnprintableAVX2(dst[:i], text[:i], first)]
+	}
+	for ; i+8 <= len(text); i += 8 {
+		word := binary.LittleEndian.Uint64(text[i:])
+		printable := (word&(0x7f*eachByte) + (0x80-' ')*eachByte) &^ word
+		for hits := ^printable & (0x80 * eachByte); hits != 0; hits &= hits - 1 {
+			dst = append(dst, int32(first+i+bits.TrailingZeros64(hits)/8))
+		}
+	}
+	for ; i < len(text); i++ {
+		if int8(text[i]) < ' ' {
+			dst = append(dst, int32(first+i))
 		}
 	}
 	return dst
