@@ -46,7 +46,8 @@ func (b *Batch) Gather(src *Batch, indexes []int32) {
 func (b *Batch) View(src *Batch, from, to int) {
 	b.Len, b.Cols = to-from, resize(b.Cols, len(src.Cols))
 	for c := range b.Cols {
-		b.Cols[c] = src.Cols[c].Slice(from, to)
+		b.Cols[c] = src.Cols[c]
+		b.Cols[c].narrow(from, to)
 	}
 }
 

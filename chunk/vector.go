@@ -94,21 +94,26 @@ func (v *Vector) stored() int { return len(v.Ints) + len(v.Floats) + len(v.Texts
 // Slice returns cells from to to-1, sharing v's memory.
 func (v *Vector) Slice(from, to int) Vector {
 	part := *v
+	part.narrow(from, to)
+	return part
+}
+
+// narrow leaves v with only cells from to to-1.
+func (v *Vector) narrow(from, to int) {
 	if v.Const || v.Type == 0 {
-		return part
+		return
 	}
 	switch v.Type.Kind() {
 	case array.IntKind:
-		part.Ints = v.Ints[from:to:to]
+		v.Ints = v.Ints[from:to:to]
 	case array.FloatKind:
-		part.Floats = v.Floats[from:to:to]
+		v.Floats = v.Floats[from:to:to]
 	case array.TextKind:
-		part.Texts = v.Texts[from:to:to]
+		v.Texts = v.Texts[from:to:to]
 	}
 	if len(v.Nulls) > 0 {
-		part.Nulls = v.Nulls[from:to:to]
+		v.Nulls = v.Nulls[from:to:to]
 	}
-	return part
 }
 
 // Clone returns a copy that shares nothing with v but the bytes of strings.

@@ -12,6 +12,9 @@ import (
 type runs struct {
 	count        int
 	ends, values packed
+	// latest is the run of the cell that was last sought, and span its cells from that one on. Readers mostly ask for it again, or for the next.
+	latest int
+	span   Span
 }
 
 var _ inRuns = (*runs)(nil)
@@ -39,7 +42,7 @@ func writeRuns(e *Encoder, dst []byte, values []int64) ([]byte, bool) {
 }
 
 func openRuns(in *Input, n int) decoder[int64] {
-	r := &runs{count: in.Count(n)}
+	r := &runs{count: in.Count(n), latest: -1}
 	r.ends, r.values = readTable(in, r.count), readTable(in, r.count)
 	if r.count == 0 || r.ends.at(r.count-1) != int64(n) {
 		in.Fail("runs do not end at cell %d", n)
@@ -50,7 +53,15 @@ func openRuns(in *Input, n int) decoder[int64] {
 // find returns the run that holds a cell. Even in damaged data that run ends after the cell,
 // because the last one does.
 func (r *runs) find(cell int) int {
-	return sort.Search(r.count, func(run int) bool { return r.ends.at(run) > int64(cell) })
+	if r.span.From <= cell && cell < r.span.To {
+		return r.latest
+	}
+	run := r.latest + 1
+	if cell != r.span.To || run == r.count || r.ends.at(run) <= int64(cell) {
+		run = sort.Search(r.count, func(run int) bool { return r.ends.at(run) > int64(cell) })
+	}
+	r.latest, r.span = run, Span{cell, int(r.ends.at(run))}
+	return run
 }
 
 // each visits the part of every run that lies in the span.
@@ -89,7 +100,10 @@ func (r *runs) gather(dst []int64, cells []int32) error {
 
 func (r *runs) meanRun(cells int) int { return cells / r.count }
 
-func (r *runs) runEnd(cell int) int64 { return r.ends.at(r.find(cell)) }
+func (r *runs) runEnd(cell int) int64 {
+	r.find(cell)
+	return int64(r.span.To)
+}
 
 func (r *runs) narrow(dst []Span, span Span, c *where.Condition) ([]Span, error) {
 	err := r.each(span, func(part Span, value int64) {
