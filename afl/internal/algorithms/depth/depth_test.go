@@ -76,6 +76,9 @@ func TestRunsAgainstSorting(t *testing.T) {
 		draw    func(*rand.Rand) (left, length int64)
 	}{
 		{"dense across an edge", 700_000, func(r *rand.Rand) (int64, int64) { return windowBases - 20_000 + r.Int64N(20_100), r.Int64N(300) }},
+		{"crowded but never folded", 40_000, func(r *rand.Rand) (int64, int64) { return r.Int64N(3 * windowBases), r.Int64N(int64(loneEnd) + 9) }},
+		{"about as long as an entry holds", 3000, func(r *rand.Rand) (int64, int64) { return r.Int64N(9 * windowBases), int64(loneEnd) - 3 + r.Int64N(6) }},
+		{"abutting", 3000, func(r *rand.Rand) (int64, int64) { return r.Int64N(2000) * 1000, 1000 }},
 		{"sparse and far", 3000, func(r *rand.Rand) (int64, int64) { return r.Int64N(1 << 61), r.Int64N(1 << r.IntN(61)) }},
 		{"cancelling at edges", 3000, func(r *rand.Rand) (int64, int64) { return r.Int64N(400) * windowBases, windowBases * r.Int64N(2) }},
 		{"long runs over points", 3000, func(r *rand.Rand) (int64, int64) { return r.Int64N(1 << 33), r.Int64N(300) / 299 << 32 }},
@@ -94,12 +97,50 @@ func TestRunsAgainstSorting(t *testing.T) {
 				if got := pileUp(t, r, lefts, rights); !slices.Equal(got, want) {
 					t.Errorf("got %d runs, which are not the %d wanted", len(got), len(want))
 				}
-				mustSpill := limits.memory == 1 && shape.regions*eventBytes > limits.allowance
+				mustSpill := limits.memory == 1 && shape.regions*entryBytes > limits.allowance
 				if spilled := r.BytesSpilled.Load(); mustSpill != (spilled > 0) {
 					t.Errorf("spilled %d bytes", spilled)
 				}
 			})
 		}
+	}
+}
+
+func TestShortTracksShareBatches(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 2))
+	pile := NewPile(newRun(t, 1<<30, 1<<20))
+	collector := pile.NewCollector()
+	want := map[Track][]plateau{}
+	for _, number := range rng.Perm(3000) {
+		track := Track{Chr: int64(number/3 - 100), Strand: int64(number % 3)}
+		lefts := make([]int64, rng.IntN(8)+rng.IntN(300)/299*9000)
+		rights := make([]int64, len(lefts))
+		for i := range lefts {
+			lefts[i] = rng.Int64N(1 << rng.IntN(20))
+			rights[i] = lefts[i] + rng.Int64N(50)
+		}
+		if err := collector.Add(track, lefts, rights); err != nil {
+			t.Fatal(err)
+		}
+		if runs := naiveRuns(lefts, rights); runs != nil {
+			want[track] = runs
+		}
+	}
+	got, batches := map[Track][]plateau{}, 0
+	stream, err := pile.Runs(true)
+	read := stream.NewReader()
+	for part := 0; part < stream.Parts && err == nil; part++ {
+		err = read(part, func(b *chunk.Batch) error {
+			batches++
+			for i := range b.Len {
+				track := Track{b.Cols[region.Chr].Int(i), b.Cols[region.Strand].Int(i)}
+				got[track] = append(got[track], plateau{b.Cols[region.Left].Int(i), b.Cols[region.Right].Int(i), b.Cols[region.Rank].Int(i)})
+			}
+			return nil
+		})
+	}
+	if err != nil || !maps.EqualFunc(got, want, slices.Equal) || batches > len(want)/10 {
+		t.Errorf("got %d tracks in %d batches, and %v; want the runs of %d tracks in few batches", len(got), batches, err, len(want))
 	}
 }
 

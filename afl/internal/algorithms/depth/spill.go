@@ -6,13 +6,13 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 )
 
-// A spill writes a record for each bucket that has events. A record names the bucket's
+// A spill writes a record for each bucket that has entries. A record names the bucket's
 // previous one, so the memory that lists them does not grow with the number of spills.
 //
-//	previous offset, previous size: uint64;  dense: byte;  deltas, if dense;  events
+//	previous offset, previous size: uint64;  dense: byte;  deltas, if dense;  entries
 const recordHeader = 17
 
-// spill moves all the collector's events to disk.
+// spill moves all the collector's entries to disk.
 func (c *Collector) spill() error {
 	const writeBytes = 1 << 20
 	var records []byte
@@ -33,7 +33,7 @@ func (c *Collector) spill() error {
 			records, waiting = records[:0], waiting[:0]
 		}
 	}
-	c.freeEvents()
+	c.freeEntries()
 	return nil
 }
 
@@ -63,25 +63,38 @@ func (b *bucket) appendRecord(dst []byte) []byte {
 	return appendWords(dst, b.tail)
 }
 
-func appendWords[T int32 | uint32](dst []byte, words []T) []byte {
+func appendWords[T ~int32 | ~uint32](dst []byte, words []T) []byte {
 	for _, word := range words {
 		dst = binary.LittleEndian.AppendUint32(dst, uint32(word))
 	}
 	return dst
 }
 
-// addRecord adds a record's events to the canvas, and returns where the previous record is.
-func (c *canvas) addRecord(record []byte) exec.Extent {
-	words := record[recordHeader:]
-	if dense := record[recordHeader-1] != 0; dense {
-		for offset := range c.deltas {
-			c.deltas[offset] += int32(binary.LittleEndian.Uint32(words[offset*eventBytes:]))
-		}
-		c.touchAll()
-		words = words[windowBases*eventBytes:]
+// record is a spilled record, read back.
+type record struct {
+	bytes []byte
+	// dense is empty if the bucket had no deltas.
+	dense   []int32
+	entries []entry
+}
+
+// read reads the record at an extent, and returns where the previous one is.
+func (r *record) read(file *exec.SpillFile, extent exec.Extent) (previous exec.Extent, err error) {
+	if r.bytes, err = file.Read(extent, r.bytes); err != nil {
+		return previous, err
 	}
-	for ; len(words) > 0; words = words[eventBytes:] {
-		c.add(binary.LittleEndian.Uint32(words))
+	words := r.bytes[recordHeader:]
+	r.dense = r.dense[:0]
+	if r.bytes[recordHeader-1] != 0 {
+		r.dense, words = decodeWords(r.dense, words[:windowBases*entryBytes]), words[windowBases*entryBytes:]
 	}
-	return exec.Extent{Offset: int64(binary.LittleEndian.Uint64(record)), Size: int(binary.LittleEndian.Uint64(record[8:]))}
+	r.entries = decodeWords(r.entries[:0], words)
+	return exec.Extent{Offset: int64(binary.LittleEndian.Uint64(r.bytes)), Size: int(binary.LittleEndian.Uint64(r.bytes[8:]))}, nil
+}
+
+func decodeWords[T ~int32 | ~uint32](dst []T, bytes []byte) []T {
+	for ; len(bytes) > 0; bytes = bytes[entryBytes:] {
+		dst = append(dst, T(binary.LittleEndian.Uint32(bytes)))
+	}
+	return dst
 }

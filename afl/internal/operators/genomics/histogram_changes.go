@@ -57,25 +57,28 @@ func (n depthChanges) Push(c where.Condition) (_ plan.Node, ok bool) {
 
 func (n depthChanges) Plan(plan.Request) *plan.Step {
 	input := n.histogram.Plan(plan.Request{Columns: n.histogram.Shape().All()})
-	return plan.Streaming("changes of depth", input, func() exec.Stage {
-		var positions, changes []int64
-		// A batch of runs has one chromosome and one strand, and rises.
-		return func(in *chunk.Batch, emit exec.Emit) error {
-			positions, changes = positions[:0], changes[:0]
-			lefts, rights := in.Cols[region.Left].Ints, in.Cols[region.Right].Ints
-			for i, level := range in.Cols[region.Rank].Ints {
-				if last := len(positions) - 1; last >= 0 && positions[last] == lefts[i] {
-					changes[last] += level
-				} else {
-					positions, changes = append(positions, lefts[i]), append(changes, level)
-				}
-				positions, changes = append(positions, rights[i]), append(changes, -level)
-			}
-			return emit(&chunk.Batch{
-				Len: len(positions), Cols: []chunk.Vector{in.Cols[region.Chr], in.Cols[region.Strand], integers(positions), integers(changes)},
-			})
-		}
+	return plan.Over("changes of depth", input, func(_ *exec.Run, runs exec.Stream) (exec.Stream, error) {
+		return splitBy(runs, false, region.Chr, region.Strand).Through(newChangeFinder), nil
 	})
+}
+
+// newChangeFinder returns a stage for batches of rising runs, each of one chromosome and one strand.
+func newChangeFinder() exec.Stage {
+	var positions, changes []int64
+	return func(in *chunk.Batch, emit exec.Emit) error {
+		positions, changes = positions[:0], changes[:0]
+		lefts, rights := in.Cols[region.Left].Ints, in.Cols[region.Right].Ints
+		for i, level := range in.Cols[region.Rank].Ints {
+			if last := len(positions) - 1; last >= 0 && positions[last] == lefts[i] {
+				changes[last] += level
+			} else {
+				positions, changes = append(positions, lefts[i]), append(changes, level)
+			}
+			positions, changes = append(positions, rights[i]), append(changes, -level)
+		}
+		chr, strand := constant(in.Cols[region.Chr].Int(0)), constant(in.Cols[region.Strand].Int(0))
+		return emit(&chunk.Batch{Len: len(positions), Cols: []chunk.Vector{chr, strand, integers(positions), integers(changes)}})
+	}
 }
 
 // sweptChanges is the histogram whose depth is the running sum of some changes, which may come in any order.

@@ -158,7 +158,7 @@ func (n cover) Push(c where.Condition) (plan.Node, bool) {
 
 func (n cover) Plan(want plan.Request) *plan.Step {
 	return n.plan("region_cover", true, func(r *exec.Run, runs exec.Stream) exec.Stream {
-		return inOnePart(r, runs.Wrap(func(read exec.Reader) exec.Reader {
+		return inOnePart(r, splitBy(runs, false, region.Chr, region.Strand).Wrap(func(read exec.Reader) exec.Reader {
 			s := &stretcher{cover: n}
 			return func(part int, emit exec.Emit) error {
 				s.open, s.end, s.lefts, s.rights, s.depths = false, -1, s.lefts[:0], s.rights[:0], s.depths[:0]

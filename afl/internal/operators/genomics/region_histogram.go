@@ -82,8 +82,8 @@ func (n histogram) plan(label string, unsplit bool, finish func(*exec.Run, exec.
 	}
 	return plan.Over(label, n.a.input(n.a.shape().Set(trackDims...), exec.Order{}), func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
 		pile := depth.NewPile(r)
-		err := r.Drain(splitBy(in, true, trackDims...), func(read exec.Reader) func(int) error {
-			collect := n.newCollector(pile)
+		err := r.Drain(in, func(read exec.Reader) func(int) error {
+			collect := n.newCollector(pile, trackDims)
 			return func(part int) error { return read(part, collect) }
 		})
 		if err != nil {
@@ -94,15 +94,18 @@ func (n histogram) plan(label string, unsplit bool, finish func(*exec.Run, exec.
 	})
 }
 
-func (n histogram) newCollector(pile *depth.Pile) exec.Emit {
+// newCollector returns what adds one worker's regions to the pile, a run on one track at a time.
+func (n histogram) newCollector(pile *depth.Pile, trackDims []int) exec.Emit {
 	collector := pile.NewCollector()
 	var flat flattener
 	return func(in *chunk.Batch) error {
-		track := depth.Track{Chr: in.Cols[region.Chr].Int(0)}
-		if n.apart {
-			track.Strand = in.Cols[region.Strand].Int(0)
+		regions := flat.regions(in, n.apart)
+		for from, to := range runsOf(in, trackDims...) {
+			track := depth.Track{Chr: in.Cols[region.Chr].Int(from), Strand: regions.Strands[from]}
+			if err := collector.Add(track, regions.Lefts[from:to], regions.Rights[from:to]); err != nil {
+				return err
+			}
 		}
-		regions := flat.regions(in, false)
-		return collector.Add(track, regions.Lefts, regions.Rights)
+		return nil
 	}
 }
