@@ -4,6 +4,9 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
+
+	"arrayd/internal/chunk/kernel"
 )
 
 // probe is how many values a search compares at once, without a branch.
@@ -18,6 +21,8 @@ type ranks struct {
 	firsts []int32
 	base   int64
 	shift  uint8
+	// compact serves many searches at once, and is made at the first. It gives nil if the values lie too far apart.
+	compact func() *kernel.Ranker
 }
 
 // newRanks takes over the memory of sorted, which should have room for probe more.
@@ -38,6 +43,8 @@ func newRanks(sorted []int64) ranks {
 		r.firsts[b] += r.firsts[b-1]
 	}
 	r.values = append(sorted, slices.Repeat([]int64{math.MaxInt64}, probe)...) //nolint:gocritic // sorted is ours
+	values := r.values[:n]
+	r.compact = sync.OnceValue(func() *kernel.Ranker { return kernel.NewRanker(values) })
 	return r
 }
 
@@ -55,6 +62,17 @@ func (r *ranks) below(value int64) int {
 	}
 	next := (*[probe]int64)(r.values[first:])
 	return first + count(next[0] < value) + count(next[1] < value) + count(next[2] < value) + count(next[3] < value)
+}
+
+// belowEach sets dst[i] to how many values are less than keys[i]+offset.
+func (r *ranks) belowEach(dst []int32, keys []int64, offset int64) {
+	if compact := r.compact(); compact != nil {
+		compact.Below(dst, keys, offset)
+		return
+	}
+	for i := range dst {
+		dst[i] = int32(r.below(keys[i] + offset))
+	}
 }
 
 // firstEqual returns the first place that has the same value as the given one.
