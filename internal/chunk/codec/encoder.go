@@ -81,6 +81,9 @@ func (e *Encoder) Append(dst []byte, v *chunk.Vector, n int, options Options) []
 // CanPrecede reports whether an encoded column of integers may be another's [Options.Previous].
 func CanPrecede(column []byte) bool { return column[0]&(isConstant|hasNulls|isRelative) == 0 }
 
+// IsRelative reports whether an encoded column is stored relative to the one before it.
+func IsRelative(column []byte) bool { return column[0]&isRelative != 0 }
+
 func appendFirstSuited[T any](e *Encoder, dst []byte, encodings []encoding[T], values []T) []byte {
 	for _, candidate := range encodings {
 		if candidate.heavy && e.light {

@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
+	"arrayd/internal/chunk/codec"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/sqlerr"
 )
@@ -30,6 +31,9 @@ type Appender struct {
 	buffered int           // the bytes in the open chunks
 	reserved int           // the bytes taken from the budget
 	sealed   []*storedBlock
+	repeats  repeats
+	// plain is the latest batch, if it had columns of nothing but nulls, with those made constant.
+	plain chunk.Batch
 
 	cell, position []int64
 	key            []byte
@@ -51,6 +55,7 @@ func (a *Appender) Append(b *chunk.Batch) error {
 		return a.writer.Fail(err)
 	}
 	a.writer.cells.Add(int64(b.Len))
+	b = a.withConstantNulls(b)
 	if a.grid == nil {
 		// Hold no more than the grid needs, however large the batch is.
 		var part chunk.Batch
@@ -63,6 +68,21 @@ func (a *Appender) Append(b *chunk.Batch) error {
 		b = &part
 	}
 	return a.writer.Fail(a.route(b))
+}
+
+// withConstantNulls returns b with its columns of nothing but nulls as constants, which need no copying.
+func (a *Appender) withConstantNulls(b *chunk.Batch) *chunk.Batch {
+	for c := range b.Cols {
+		if v := &b.Cols[c]; !v.Const && v.IsNull(0) && codec.IsConstant(v, b.Len) {
+			if b != &a.plain {
+				a.plain.View(b, 0, b.Len)
+				b = &a.plain
+			}
+			b.Cols[c] = v.Slice(0, 1)
+			b.Cols[c].Const = true
+		}
+	}
+	return b
 }
 
 // Flush ends a part. The commit ends any part that is left.
@@ -107,11 +127,12 @@ func (a *Appender) route(b *chunk.Batch) error {
 		if err := a.checkOrder(c, b, from, to); err != nil {
 			return err
 		}
-		a.buffered -= c.bytes
+		if err := a.repeats.follow(c.packer, b, from, to); err != nil {
+			return err
+		}
 		if err := c.add(b, from, to); err != nil {
 			return err
 		}
-		a.buffered += c.bytes
 		from = to
 	}
 	return a.keepToBudget()
@@ -128,6 +149,7 @@ func (a *Appender) chunkOf(cell []int64) *openChunk {
 	for d, index := range a.position {
 		c.origin[d] = a.grid.origin(dims, d, index)
 	}
+	c.held = &a.buffered
 	if n := len(a.spare) - 1; n >= 0 {
 		c.cells, a.spare = a.spare[n], a.spare[:n]
 	}
@@ -199,7 +221,6 @@ func (a *Appender) sealLargest() error {
 			largest = c
 		}
 	}
-	a.buffered -= largest.bytes
 	err := largest.seal()
 	largest.cells = chunk.Batch{}
 	return err
@@ -207,6 +228,9 @@ func (a *Appender) sealLargest() error {
 
 func (a *Appender) endPart() error {
 	const mostSpare = 32
+	if err := a.repeats.end(); err != nil {
+		return err
+	}
 	for _, c := range a.open {
 		if err := c.seal(); err != nil {
 			return err
@@ -217,7 +241,6 @@ func (a *Appender) endPart() error {
 		}
 	}
 	clear(a.open)
-	a.buffered = 0
 	return nil
 }
 

@@ -17,12 +17,15 @@ type packer struct {
 
 	cells  chunk.Batch // not yet in a block; a column is constant for as long as it can be
 	bytes  int         // that cells would take with no constant column
+	held   *int        // the sum of bytes over all the packers of an appender
 	view   chunk.Batch
 	sealed []*storedBlock
+	// run, if set, holds the cells in place of the columns of cells, and encodes them.
+	run *sampleRun
 }
 
 func (s *segmentWriter) newPacker(position []int64, encoder *block.Encoder) *packer {
-	return &packer{segments: s, encoder: encoder, instance: s.table.instanceOf(position)}
+	return &packer{segments: s, encoder: encoder, instance: s.table.instanceOf(position), held: new(int)}
 }
 
 // add takes cells from to to-1 of b, and seals each block that fills.
@@ -36,7 +39,7 @@ func (p *packer) add(b *chunk.Batch, from, to int) error {
 			bytes = decodedBytes(b, from, from+n)
 		}
 		var err error
-		if n == limits.blockCells {
+		if n == limits.blockCells && p.run == nil {
 			p.view.View(b, from, from+n)
 			err = p.encode(&p.view, bytes)
 		} else {
@@ -58,11 +61,16 @@ func (p *packer) buffer(b *chunk.Batch, from, to, bytes int) {
 	if p.cells.Len == 0 {
 		p.cells.Reset(len(b.Cols))
 	}
-	for c := range b.Cols {
-		appendColumn(&p.cells.Cols[c], p.cells.Len, &b.Cols[c], from, to)
+	if p.run != nil {
+		p.run.buffer(p.cells.Len, b, from, to)
+	} else {
+		for c := range b.Cols {
+			appendColumn(&p.cells.Cols[c], p.cells.Len, &b.Cols[c], from, to)
+		}
 	}
 	p.cells.Len += to - from
 	p.bytes += bytes
+	*p.held += bytes
 }
 
 // seal makes a block of the cells so far, if there are any.
@@ -74,13 +82,18 @@ func (p *packer) seal() error {
 	for c := range p.cells.Cols {
 		clear(p.cells.Cols[c].Texts) // so that their bytes can be collected
 	}
+	*p.held -= p.bytes
 	p.cells.Len, p.bytes = 0, 0
 	return err
 }
 
 func (p *packer) encode(cells *chunk.Batch, bytes int) error {
-	info, columns := p.encoder.Encode(cells, p.segments.table.rank())
-	b := &storedBlock{info: info, decodedBytes: int64(bytes), instance: p.instance, buffered: columns}
+	b := &storedBlock{decodedBytes: int64(bytes), instance: p.instance}
+	if p.run != nil {
+		b.info, b.buffered = p.run.encode(p.encoder, cells.Len)
+	} else {
+		b.info, b.buffered = p.encoder.Encode(cells, p.segments.table.rank())
+	}
 	p.sealed = append(p.sealed, b)
 	return p.segments.add(b)
 }

@@ -75,7 +75,7 @@ func planMerges(t *Table) []regrouping {
 	for _, c := range t.chunks {
 		for spans := c.latest(); len(spans) > 1; {
 			n := fittingSpans(spans, t.space.limits)
-			if !worthMerging(spans[:n]) {
+			if !worthMerging(spans[:n]) || isRepeatedBy(t, spans[0], spans[1]) {
 				spans = spans[1:]
 				continue
 			}

@@ -65,6 +65,7 @@ func (w *Writer) NewAppender() *Appender {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	a := &Appender{writer: w, table: w.table, grid: w.table.grid, open: map[string]*openChunk{}}
+	a.repeats.watching = isRegionShape(w.table.Schema.Dims)
 	w.appenders = append(w.appenders, a)
 	return a
 }
@@ -142,7 +143,7 @@ func (w *Writer) drain() ([]*storedBlock, error) {
 			return nil, err
 		}
 		blocks = append(blocks, a.sealed...)
-		w.memory.Give(int64(a.reserved))
+		w.memory.Give(int64(a.reserved) + a.repeats.reserved)
 	}
 	w.appenders = nil
 	return blocks, nil
