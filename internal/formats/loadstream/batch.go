@@ -45,18 +45,34 @@ func appendPlain(dst []byte, b *chunk.Batch) []byte {
 		if len(v.Nulls) > 0 {
 			dst[len(dst)-1] |= hasNulls
 			for i := range b.Len {
-				dst = append(dst, min(v.Value(i).Null, 1))
+				dst = append(dst, flag(v.IsNull(i)))
 			}
 		}
-		for i := range b.Len {
-			switch v.Type {
-			case array.Double:
-				dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Float(i)))
-			case array.String:
-				dst = appendText(dst, v.Text(i))
-			default:
-				dst = binary.AppendUvarint(dst, uint64(v.Int(i)))
-			}
+		dst = appendPlainValues(dst, v, b.Len)
+	}
+	return dst
+}
+
+func flag(set bool) byte {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+func appendPlainValues(dst []byte, v *chunk.Vector, n int) []byte {
+	switch v.Type {
+	case array.Double:
+		for i := range n {
+			dst = binary.LittleEndian.AppendUint64(dst, math.Float64bits(v.Float(i)))
+		}
+	case array.String:
+		for i := range n {
+			dst = appendText(dst, v.Text(i))
+		}
+	default:
+		for i := range n {
+			dst = binary.AppendUvarint(dst, uint64(v.Int(i)))
 		}
 	}
 	return dst

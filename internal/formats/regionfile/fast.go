@@ -3,215 +3,201 @@ package regionfile
 import (
 	"bytes"
 	"encoding/binary"
-	"math/bits"
+	"math"
 
+	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/genome/region"
 )
+
+// The fast path finds where the fields of a strip of lines end, and then reads the strip column by column, each in a
+// tight loop. A function that takes a column returns the first line whose field is not plain. The strip ends there.
+
+const wordBytes = 8
 
 // fastLimit returns where the fast path must stop in a piece. It reads a word at a time but
 // starts none past a line's end, so it is safe in all but the last few lines.
 func fastLimit(l *Layout, piece []byte) int {
-	const wordBytes = 8
-	// A chromosome that has been seen before is what shows a line to be no comment.
+	// Its chromosome is what shows a line to be no comment.
 	if l.separator != 0 || l.columns[0].role != chrRole {
 		return 0
 	}
 	return bytes.LastIndexByte(piece[:max(0, len(piece)-wordBytes)], '\n') + 1
 }
 
-// takePlainRows takes rows from text[at:limit] until one is not plain. It returns where it
-// stopped and how many it took. Each scan function returns where its field ends, or -1 to
-// leave the line to the careful path.
+// takePlainRows takes rows from text[at:limit] until one is not plain. It returns where it stopped and how many it took.
 func (p *Parser) takePlainRows(text []byte, at, limit int) (end, taken int) {
-	l := p.layout
-	columns := l.columns
-	for ; at < limit; taken++ {
-		r := p.rows.next()
-		i := p.scanChromosome(r, text, at)
-		for c := 1; c < len(columns); c++ {
-			if i < 0 || text[i] != '\t' {
-				return at, taken
-			}
-			switch column := &columns[c]; column.role {
-			case leftRole, rightRole:
-				r.slots[column.slot], i = scanDigits(text, i+1)
-			case strandRole:
-				i = scanStrand(r, text, i+1)
-			case textRole:
-				i = scanText(r, column, text, i+1)
-			case realRole:
-				i = scanReal(r, column, text, i+1)
-			case integerRole:
-				i = scanInteger(r, column, text, i+1)
-			default:
-				return at, taken
-			}
+	for at < limit {
+		s := p.strips.next(text, at, limit, len(p.layout.columns))
+		lines := s.lines
+		p.takeStrip(&s)
+		p.strips.pass(&s, s.lines)
+		at, taken = s.lineStart(s.lines), taken+s.lines
+		if s.lines < max(lines, 1) {
+			break
 		}
-		if i < 0 || text[i] != '\n' {
-			return at, taken
-		}
-		if l.oneBased || l.derive != nil || r.slots[leftSlot] > r.slots[rightSlot] {
-			if l.complete(r) != nil {
-				return at, taken
-			}
-		}
-		p.rows.keep()
-		at = i + 1
 	}
 	return at, taken
 }
 
-// A byte in each place of a word.
-const (
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
-)
-
-// firstBelow returns the place of the first byte of a word that is less than b, or 8.
-func firstBelow(word uint64, b byte) int {
-	return bits.TrailingZeros64((word-uint64(b)*eachByte)&^word&highBits) / 8
+// takeStrip takes a strip's lines up to the first that is not plain, and leaves it with only those.
+func (p *Parser) takeStrip(s *strip) {
+	rows := rowRange{p.rows.nextMany(s.lines), len(p.layout.blank), &p.rows}
+	for c := 1; c < s.columns && s.lines > 0; c++ {
+		switch column, fields := &p.layout.columns[c], s.column(c); column.role {
+		case leftRole, rightRole:
+			s.lines = rows.takeCoordinates(column, &fields)
+		case strandRole:
+			s.lines = rows.takeStrands(&fields)
+		case textRole:
+			s.lines = rows.takeTexts(column, &fields)
+		case integerRole:
+			s.lines = rows.mend(column, &fields, fields.ReadWholes(rows.slots[column.slot:], rows.width), takeSignedInteger)
+		case realRole:
+			s.lines = rows.mend(column, &fields, fields.ReadDecimals(rows.slots[column.slot:], rows.width), takeOtherReal)
+		case chrRole:
+			s.lines = 0
+		case skipRole:
+		}
+	}
+	s.lines = p.completeRows(s, rows)
+	p.rows.keepMany(s.lines)
 }
 
-// scanChromosome takes only a name that the careful path has accepted.
-func (p *Parser) scanChromosome(r row, text []byte, at int) int {
-	const mixer = 0xc4ceb9fe1a85ec53 // MurmurHash's, under which the usual names do not collide
-	word := binary.LittleEndian.Uint64(text[at:])
-	length := firstBelow(word, ' ')
-	word &= 1<<(8*length) - 1
-	cached := &p.chromosomes.short[word*mixer>>(64-shortNameBits)]
-	if cached.word == word && word != 0 {
-		r.slots[placeSlot] = int64(cached.number) << strandBits
-		return at + length
-	}
-	end := at + length
-	for text[end] >= ' ' {
-		end++
-	}
-	number, known := p.chromosomes.numbers[string(text[at:end])]
-	if !known {
-		return -1
-	}
-	if length < 8 {
-		cached.word, cached.number = word, number
-	}
-	r.slots[placeSlot] = int64(number) << strandBits
-	return end
+// rowRange is the rows that are being read from a strip.
+type rowRange struct {
+	slots []int64
+	width int
+	rows  *Rows
 }
 
-// scanDigits reads 1 to 18 digits, which cannot pass the greatest coordinate.
-func scanDigits(text []byte, at int) (value int64, end int) {
-	word := binary.LittleEndian.Uint64(text[at:]) ^ '0'*eachByte
-	count := bits.TrailingZeros64(((word+(0x80-10)*eachByte)|word)&highBits) / 8
-	if count == 0 {
-		return 0, -1
+func (r rowRange) at(line int) row { return row{r.slots[line*r.width:][:r.width], r.rows} }
+
+func (r rowRange) takeCoordinates(c *column, fields *kernel.Fields) int {
+	if fields.ReadWholes(r.slots[c.slot:], r.width) == 0 {
+		return fields.Count
 	}
-	// Pad with leading zeros, then join neighbours into twos, fours and the eight.
-	word <<= 8 * (8 - count) & 63
-	word = word * (10<<8 + 1) >> 8 & 0x00ff00ff00ff00ff
-	word = word * (100<<16 + 1) >> 16 & 0x0000ffff0000ffff
-	value, end = int64(word*(10000<<32+1)>>32), at+count
-	for ; text[end]-'0' <= 9; end++ {
-		value = 10*value + int64(text[end]-'0')
+	line := 0
+	for r.slots[line*r.width+c.slot] != kernel.Unread {
+		line++
 	}
-	if end-at > 18 {
-		return 0, -1
-	}
-	return value, end
+	return line
 }
 
 // plainStrands has 1 more than the strand for each byte that is one.
 var plainStrands = [256]uint8{'.': 1 + region.Unstranded, '*': 1 + region.Unstranded, '+': 1 + region.Forward, '-': 1 + region.Reverse}
 
-func scanStrand(r row, text []byte, at int) int {
-	strand := plainStrands[text[at]]
-	if strand == 0 {
-		return -1
+func (r rowRange) takeStrands(fields *kernel.Fields) int {
+	text, ends, stride := fields.Text, fields.Ends, fields.Stride
+	for line := range fields.Count {
+		from := ends[line*stride] + 1
+		strand := plainStrands[text[from]]
+		if strand == 0 || ends[line*stride+1] != from+1 {
+			return line
+		}
+		r.slots[line*r.width+placeSlot] |= int64(strand - 1)
 	}
-	r.slots[placeSlot] |= int64(strand - 1)
-	return at + 1
+	return fields.Count
 }
 
-func isDot(text []byte, at int) bool { return text[at] == '.' && text[at+1] < ' ' }
+func isDot(field []byte) bool { return len(field) == 1 && field[0] == '.' }
 
-// scanText takes ASCII that starts with neither a space nor a quote.
-func scanText(r row, c *column, text []byte, at int) int {
-	if isDot(text, at) {
-		return at + 1
+// takeTexts takes those that start with neither a space nor a quote.
+func (r rowRange) takeTexts(c *column, fields *kernel.Fields) int {
+	for line := range fields.Count {
+		field := fields.At(line)
+		if isDot(field) {
+			continue
+		}
+		for len(field) > 0 && field[len(field)-1] == ' ' { // as GTF's lines have
+			field = field[:len(field)-1]
+		}
+		if len(field) == 0 || field[0] == ' ' || field[0] == '"' || isDot(field) {
+			return line
+		}
+		r.at(line).setBytes(c.slot, field)
 	}
-	end := at
-	for {
-		word := binary.LittleEndian.Uint64(text[end:])
-		count := min(firstBelow(word, ' '), bits.TrailingZeros64(word&highBits)/8)
-		end += count
-		if count < 8 {
-			break
+	return fields.Count
+}
+
+// mend deals with the given number of fields that a kernel has left unread: a dot is a null, and take is given the others.
+func (r rowRange) mend(c *column, fields *kernel.Fields, unread int, take func(row, *column, []byte) bool) int {
+	null := r.rows.layout.blank[c.slot]
+	for line := 0; unread > 0; line++ {
+		slot := &r.slots[line*r.width+c.slot]
+		if *slot != kernel.Unread {
+			continue
+		}
+		*slot, unread = null, unread-1
+		if field := fields.At(line); !isDot(field) && !take(r.at(line), c, field) {
+			return line
 		}
 	}
-	last := end
-	for last > at && text[last-1] == ' ' { // as GTF's lines have
-		last--
-	}
-	if last == at || text[at] == ' ' || text[at] == '"' || last == at+1 && text[at] == '.' {
-		return -1
-	}
-	r.setBytes(c.slot, text[at:last])
-	return end
+	return fields.Count
 }
 
-func scanInteger(r row, c *column, text []byte, at int) int {
-	if isDot(text, at) {
-		return at + 1
+func isNegative(field []byte) bool { return len(field) > 0 && field[0] == '-' }
+
+func takeSignedInteger(r row, c *column, field []byte) bool {
+	if !isNegative(field) {
+		return false
 	}
-	sign := int64(1)
-	if text[at] == '-' {
-		sign, at = -1, at+1
-	}
-	value, end := scanDigits(text, at)
-	r.setInteger(c, sign*value)
-	return end
+	value := kernel.Whole(field[1:])
+	r.setInteger(c, -value)
+	return value != kernel.Unread
 }
 
-var powersOfTen = [...]int64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
-
-// scanReal gives exactly what strconv does. Up to 15 digits and their power of ten are both
-// exact as doubles, so their quotient is rounded once. Other numbers go to strconv.
-func scanReal(r row, c *column, text []byte, at int) int {
-	if isDot(text, at) {
-		return at + 1
-	}
-	sign, start := 1.0, at
-	if text[at] == '-' {
-		sign, start = -1, at+1
-	}
-	whole, end := scanDigits(text, start)
-	if end < 0 {
-		return -1
-	}
-	count, fraction, places := end-start, int64(0), 0
-	if text[end] == '.' {
-		point := end
-		if fraction, end = scanDigits(text, point+1); end < 0 {
-			return scanOtherReal(r, c, text, at)
+// takeOtherReal leaves to strconv what is not the negative of a short decimal.
+func takeOtherReal(r row, c *column, field []byte) bool {
+	if isNegative(field) {
+		if bits := kernel.Decimal(field[1:]); bits != kernel.Unread {
+			r.setReal(c, -math.Float64frombits(uint64(bits)))
+			return true
 		}
-		places = end - point - 1
 	}
-	if count+places >= len(powersOfTen) || text[end] >= ' ' {
-		return scanOtherReal(r, c, text, at)
-	}
-	scale := powersOfTen[places]
-	r.setReal(c, sign*float64(whole*scale+fraction)/float64(scale))
-	return end
-}
-
-func scanOtherReal(r row, c *column, text []byte, at int) int {
-	end := at
-	for text[end] >= ' ' {
-		end++
-	}
-	value, err := parseReal(string(text[at:end]))
-	if err != nil {
-		return -1
-	}
+	value, err := parseReal(string(field))
 	r.setReal(c, value)
-	return end
+	return err == nil
+}
+
+// completeRows takes each line's chromosome, and finishes its row.
+func (p *Parser) completeRows(s *strip, rows rowRange) int {
+	const mixer = 0xc4ceb9fe1a85ec53 // MurmurHash's, under which the usual names do not collide
+	l, text, start := p.layout, s.text, s.start
+	always := l.oneBased || l.derive != nil
+	for line := range s.lines {
+		ends, slots := s.ends[line*s.columns:][:s.columns], rows.slots[line*rows.width:][:featureSlots]
+		var word uint64 // the name, if it fits
+		if length := uint(int(ends[0]) - start); length < wordBytes {
+			word = binary.LittleEndian.Uint64(text[start:start+wordBytes]) & (1<<(8*length) - 1)
+		}
+		cached := &p.chromosomes.short[word*mixer>>(64-shortNameBits)]
+		if cached.word != word || word == 0 {
+			number, ok := p.plainChromosome(text[start:ends[len(ends)-1]], int(ends[0])-start)
+			if !ok {
+				return line
+			}
+			cached.word, cached.number = word, number
+		}
+		slots[placeSlot] |= int64(cached.number) << strandBits
+		if (always || slots[leftSlot] > slots[rightSlot]) && l.complete(rows.at(line)) != nil {
+			return line
+		}
+		start = int(ends[len(ends)-1]) + 1
+	}
+	return s.lines
+}
+
+// plainChromosome returns the number of the chromosome that the first bytes of a line name.
+// It takes a new one only if the careful path would find nothing in it to trim or to unquote.
+func (p *Parser) plainChromosome(line []byte, length int) (int32, bool) {
+	name := line[:length]
+	if number, known := p.chromosomes.numbers[string(name)]; known {
+		return number, true
+	}
+	if bytes.ContainsAny(name, ` "'`) || isRemark(string(line)) {
+		return 0, false
+	}
+	var slots [featureSlots]int64
+	err := p.takeChromosome(row{slots: slots[:]}, string(name))
+	return int32(slots[placeSlot] >> strandBits), err == nil
 }

@@ -27,6 +27,7 @@ type Parser struct {
 	rows        Rows
 	chromosomes chromosomeTable
 	fields      []string
+	strips      stripper
 }
 
 // Cut returns the part of a piece that has regions, and whether they end there, before
@@ -61,6 +62,7 @@ func (l *Layout) CheckTail(file string, piece []byte, line int) error {
 func (p *Parser) Parse(layout *Layout, piece []byte, line int, bad func(line int, cause error) bool) *Rows {
 	p.start(layout)
 	limit := fastLimit(layout, piece)
+	p.strips.reset()
 	for at := 0; at < len(piece); line++ {
 		var taken int
 		at, taken = p.takePlainRows(piece, at, limit)
@@ -263,7 +265,12 @@ type chromosomeTable struct {
 const shortNameBits = 10
 
 func (t *chromosomeTable) reset() {
-	*t = chromosomeTable{names: t.names[:0], numbers: map[string]int32{}}
+	if t.numbers == nil || len(t.numbers) > len(t.short) { // a large map would be slow to clear for every small piece
+		t.numbers = map[string]int32{}
+	}
+	t.names = t.names[:0]
+	clear(t.numbers)
+	clear(t.short[:])
 }
 
 func (t *chromosomeTable) add(written string, rename func(string) string) int32 {

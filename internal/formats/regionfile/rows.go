@@ -83,17 +83,24 @@ func (r *Rows) CoversBases() bool {
 }
 
 // next returns a blank row, which is dropped unless keep is called.
-func (r *Rows) next() row {
+func (r *Rows) next() row { return row{r.nextMany(1), r} }
+
+// nextMany returns the slots of n blank rows, of which keepMany keeps the first few.
+func (r *Rows) nextMany(n int) []int64 {
 	blank, used := r.layout.blank, len(r.slots)
-	if cap(r.slots)-used < len(blank) {
-		r.slots = slices.Grow(r.slots, max(used, len(blank)))
+	if cap(r.slots)-used < n*len(blank) {
+		r.slots = slices.Grow(r.slots, max(used, n*len(blank)))
 	}
-	slots := r.slots[used : used+len(blank)]
-	copy(slots, blank)
-	return row{slots, r}
+	slots := r.slots[used : used+n*len(blank)]
+	for filled := copy(slots, blank); filled < len(slots); {
+		filled += copy(slots[filled:], slots[:filled])
+	}
+	return slots
 }
 
-func (r *Rows) keep() { r.slots = r.slots[:len(r.slots)+len(r.layout.blank)] }
+func (r *Rows) keepMany(n int) { r.slots = r.slots[:len(r.slots)+n*len(r.layout.blank)] }
+
+func (r *Rows) keep() { r.keepMany(1) }
 
 func (r row) setBytes(slot int, text []byte) {
 	r.slots[slot] = int64(len(r.rows.texts))<<32 | int64(len(text))

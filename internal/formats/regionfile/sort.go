@@ -61,9 +61,14 @@ func (s *sorter) partition(r *Rows, indexBits int) (leftBits int) {
 	return bits.Len64(allLefts)
 }
 
+const (
+	digitBits   = 10
+	digitValues = 1 << digitBits
+)
+
 // sortByLeft is a radix sort, least digit first. The keys come in the order of their indexes.
 func (s *sorter) sortByLeft(keys []uint64, indexBits, leftBits int) {
-	const digitBits, fewKeys = 10, 100
+	const fewKeys = 100
 	if slices.IsSorted(keys) {
 		return
 	}
@@ -74,24 +79,42 @@ func (s *sorter) sortByLeft(keys []uint64, indexBits, leftBits int) {
 	s.spare = slices.Grow(s.spare[:0], len(keys))[:len(keys)]
 	from, to := keys, s.spare
 	for shift := indexBits; shift < indexBits+leftBits; shift += digitBits {
-		const mask = 1<<digitBits - 1
-		var next [mask + 1]uint32
-		for _, key := range from {
-			next[key>>(shift&63)&mask]++
-		}
-		start := uint32(0)
-		for digit, count := range &next {
-			next[digit], start = start, start+count
-		}
-		for _, key := range from {
-			digit := key >> (shift & 63) & mask
-			to[next[digit]] = key
-			next[digit]++
-		}
+		sortByDigit(to, from, uint(shift))
 		from, to = to, from
 	}
 	if &from[0] != &keys[0] {
 		copy(keys, from)
+	}
+}
+
+// sortByDigit is one pass of the sort. It takes four keys at a time, for the reason that package kernel gives.
+func sortByDigit(dst, keys []uint64, shift uint) {
+	var next [digitValues]uint32
+	take := func(key uint64) uint32 {
+		digit := key >> (shift & 63) % digitValues
+		at := next[digit]
+		next[digit] = at + 1
+		return at
+	}
+	rest := keys
+	for ; len(rest) >= 4; rest = rest[4:] {
+		a, b, c, d := rest[0], rest[1], rest[2], rest[3]
+		_, _, _, _ = take(a), take(b), take(c), take(d)
+	}
+	for _, key := range rest {
+		take(key)
+	}
+	start := uint32(0)
+	for digit, count := range &next {
+		next[digit], start = start, start+count
+	}
+	for ; len(keys) >= 4; keys = keys[4:] {
+		a, b, c, d := keys[0], keys[1], keys[2], keys[3]
+		i, j, k, l := take(a), take(b), take(c), take(d)
+		dst[i], dst[j], dst[k], dst[l] = a, b, c, d
+	}
+	for _, key := range keys {
+		dst[take(key)] = key
 	}
 }
 
