@@ -103,6 +103,7 @@ func init() {
 	for _, n := range []syntax.Node{
 		&syntax.Call{}, &syntax.Name{}, &syntax.Version{}, &syntax.Literal{}, &syntax.Param{}, &syntax.Star{}, &syntax.List{}, &syntax.Alias{},
 		&syntax.Ordered{}, &syntax.Unary{}, &syntax.Binary{}, &syntax.Between{}, &syntax.IsNull{}, &syntax.Cast{}, &syntax.Schema{},
+		&syntax.In{}, &syntax.Case{},
 	} {
 		gob.Register(n)
 	}

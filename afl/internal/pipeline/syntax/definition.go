@@ -16,7 +16,9 @@ type Definition struct {
 	// Options have their names in lower case. A name may come twice.
 	Options []Keyword
 	Cascade bool
-	At      int
+	// OrReplace and IfNotExists say what create does if the name is taken, and IfExists what drop does if it is not.
+	OrReplace, IfNotExists, IfExists bool
+	At                               int
 }
 
 // Values is INSERT INTO stream [(attribute, ...)] VALUES (expression, ...), ....
@@ -46,21 +48,34 @@ func (n *Definition) Title() string {
 }
 
 func (p *parser) atDefinition() bool {
+	if p.token.Is("create") && p.ahead.Is("or") {
+		return true
+	}
 	return (p.token.Is("create") || p.token.Is("alter") || p.token.Is("drop")) && (p.ahead.Is("stream") || p.ahead.Is("continuous"))
 }
 
 // definition = "create" "stream" name (schema | "like" name) [options] | "alter" "stream" name "add" schema
 // | "create" "continuous" "view" name [options] "as" argument | "alter" "continuous" "view" name options
 // | "create" "continuous" "transform" name "as" argument | "drop" kind name ["cascade"]
+//
+// "or" "replace" may follow "create". Before the name may come "if" "not" "exists", or in a drop "if" "exists".
 func (p *parser) definition() Node {
 	verb := p.next()
 	d := &Definition{Verb: strings.ToLower(verb.Text), Kind: "stream", At: verb.Pos}
-	if p.next().Is("continuous") {
+	if d.OrReplace = p.accept("or"); d.OrReplace {
+		p.expect("replace")
+	}
+	if !p.accept("stream") {
+		if !p.accept("continuous") {
+			panic(p.unexpected(`"stream" or "continuous"`))
+		}
 		if !p.token.Is("view") && (!p.token.Is("transform") || d.Verb == "alter") {
 			panic(p.unexpected(`"view" or, unless it is altered, "transform"`))
 		}
 		d.Kind = strings.ToLower(p.next().Text)
 	}
+	d.IfNotExists = d.Verb == "create" && !d.OrReplace && p.ifNotExists()
+	d.IfExists = d.Verb == "drop" && p.ifExists()
 	d.Name = p.plainName("the " + d.Kind + "'s name")
 	switch {
 	case d.Verb == "drop":
@@ -139,7 +154,16 @@ func (p *parser) row(item func() Node) *List {
 }
 
 func (n *Definition) print(p *printer) {
-	p.write(n.Title(), " ")
+	switch {
+	case n.OrReplace:
+		p.write("create or replace", strings.TrimPrefix(n.Title(), n.Verb), " ")
+	case n.IfNotExists:
+		p.write(n.Title(), " if not exists ")
+	case n.IfExists:
+		p.write(n.Title(), " if exists ")
+	default:
+		p.write(n.Title(), " ")
+	}
 	n.Name.print(p)
 	if n.Kind == "stream" && n.Body != nil {
 		if _, like := n.Body.(*Name); like {

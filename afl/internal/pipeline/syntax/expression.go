@@ -18,8 +18,10 @@ const (
 	precOr
 	precAnd
 	precNot
+	precIs
 	precComparison
 	precBetween
+	precConcatenation
 	precSum
 	precProduct
 	precPower
@@ -30,15 +32,18 @@ const (
 
 var infixPrecedence = map[string]precedence{
 	"or": precOr, "and": precAnd,
+	"is": precIs, "is not": precIs, "is distinct from": precIs, "is not distinct from": precIs,
 	"=": precComparison, "<>": precComparison,
 	"<": precComparison, "<=": precComparison, ">": precComparison, ">=": precComparison,
-	"between": precBetween,
-	"+":       precSum, "-": precSum,
+	"between": precBetween, "in": precBetween, "like": precBetween, "ilike": precBetween,
+	"not between": precBetween, "not in": precBetween, "not like": precBetween, "not ilike": precBetween,
+	"||": precConcatenation,
+	"+":  precSum, "-": precSum,
 	"*": precProduct, "/": precProduct, "%": precProduct,
 	"^": precPower,
 }
 
-// expression = prefixed {operator prefixed | "between" expression "and" expression}
+// expression = prefixed {infix}
 //
 // It takes the operators that bind at least as tightly as loosest.
 func (p *parser) expression(loosest precedence) Node {
@@ -47,21 +52,58 @@ func (p *parser) expression(loosest precedence) Node {
 		op := strings.ToLower(p.token.Text)
 		if op == "!=" {
 			op = "<>"
+		} else if op == "not" && p.ahead.Kind == lex.Name {
+			op += " " + strings.ToLower(p.ahead.Text)
 		}
-		level := infixPrecedence[op]
-		if level < loosest {
+		if infixPrecedence[op] < loosest {
 			break
 		}
-		at := p.operator()
-		y := p.expression(level + 1)
-		if level == precBetween {
-			p.expect("and")
-			x = &Between{X: x, Low: y, High: p.expression(level + 1), At: at}
-		} else {
-			x = &Binary{Op: op, X: x, Y: y, At: at}
-		}
+		x = p.infix(x, op)
 	}
 	return x
+}
+
+// infix = operator expression | ["not"] "between" expression "and" expression | ["not"] "in" row
+// | ["not"] ("like" | "ilike") expression ["escape" expression] | is
+func (p *parser) infix(x Node, op string) Node {
+	at, tighter := p.operator(), infixPrecedence[op]+1
+	word, negated := strings.CutPrefix(op, "not ")
+	if negated {
+		p.next()
+	}
+	switch word {
+	case "is":
+		return p.is(x, at)
+	case "in":
+		return &In{X: x, Items: p.row(func() Node { return p.expression(precOr) }).Items, Not: negated, At: at}
+	case "between":
+		low := p.expression(tighter)
+		p.expect("and")
+		return &Between{X: x, Low: low, High: p.expression(tighter), Not: negated, At: at}
+	}
+	y := p.expression(tighter)
+	if (word == "like" || word == "ilike") && p.token.Is("escape") {
+		y = &Call{Name: "like_escape", At: p.next().Pos, Args: []Node{y, p.expression(tighter)}}
+	}
+	return &Binary{Op: op, X: x, Y: y, At: at}
+}
+
+// is = "is" ["not"] ("true" | "false" | "null" | "distinct" "from" expression)
+func (p *parser) is(x Node, at int) Node {
+	op, negated := "is", p.accept("not")
+	if negated {
+		op += " not"
+	}
+	switch {
+	case p.accept("distinct"):
+		p.expect("from")
+		return &Binary{Op: op + " distinct from", X: x, Y: p.expression(precIs + 1), At: at}
+	case p.token.Is("true") || p.token.Is("false"):
+		return &Binary{Op: op, X: x, Y: p.primary(), At: at}
+	case p.accept("null"): // after in (...) or is true, which no postfix operator can take
+		return &IsNull{X: x, Not: negated, At: at}
+	}
+	panic(p.unexpected(`"null", "true", "false" or "distinct from"`))
 }
 
 // operator takes an operator's token and returns its offset.
@@ -101,7 +143,7 @@ func (p *parser) postfixed() Node {
 	x := p.primary()
 	for {
 		switch {
-		case p.token.Is("is"):
+		case p.token.Is("is") && (p.ahead.Is("null") || p.ahead.Is("not") && p.third().Is("null")):
 			x = &IsNull{X: x, At: p.operator(), Not: p.accept("not")}
 			p.expect("null")
 		case p.token.Is("::"):
@@ -112,7 +154,8 @@ func (p *parser) postfixed() Node {
 	}
 }
 
-// postgresType = word ["precision" | "varying"] [("with" | "without") "time" "zone"]
+// postgresType = word ["precision" | "varying"] ["(" integer {"," integer} ")"]
+// [("with" | "without") "time" "zone"] ["[" "]"]
 func (p *parser) postgresType() string {
 	name := p.expectKind(lex.Name, "a type after ::")
 	if p.accept("precision") {
@@ -120,15 +163,25 @@ func (p *parser) postgresType() string {
 	} else if p.accept("varying") {
 		name += " varying"
 	}
+	if p.token.Is("(") {
+		for more := true; more; more = p.token.Is(",") {
+			name += p.next().Text + p.expectKind(lex.Integer, "a number")
+		}
+		p.closeList()
+		name += ")"
+	}
 	if p.token.Is("with") || p.token.Is("without") {
 		name += " " + p.next().Text + " time zone"
 		p.expect("time")
 		p.expect("zone")
 	}
+	if p.token.Is("[") && p.ahead.Is("]") {
+		name += p.next().Text + p.next().Text
+	}
 	return strings.ToLower(name)
 }
 
-// primary = literal | parameter | call | name ["@" primary] | "(" argument {"," argument} ")"
+// primary = literal | parameter | case | "interval" string | call | name ["@" primary] | "(" argument {"," argument} ")"
 func (p *parser) primary() Node {
 	t := p.token
 	if value, ok := literalValue(t); ok {
@@ -145,7 +198,11 @@ func (p *parser) primary() Node {
 		return p.parenthesised()
 	case t.Is("array") && p.ahead.Is("["):
 		panic(sqlerr.At(t.Pos, sqlerr.Unsupported, "AFL has no list values such as ARRAY[...]").
-			WithHint("Pass each value by itself, or join with an array made by build."))
+			WithHint("Write x in (a, b), or pass a list as a parameter: x in ($1)."))
+	case p.atCase():
+		return p.caseExpression()
+	case t.Is("interval") && p.ahead.Kind == lex.String:
+		return &Cast{At: p.next().Pos, X: p.primary(), Type: "interval"}
 	case isName(t) && p.ahead.Is("("):
 		return p.call()
 	case isName(t) && p.ahead.Is("@"):

@@ -91,18 +91,28 @@ type Unary struct {
 	At int
 }
 
-// Binary is x op y, with one of: or and = <> < <= > >= + - * / % ^. A chain such as a+b+c
-// leans left, and may be [MaxOperators] deep.
+// Binary is x op y, with one of: or and = <> < <= > >= || + - * / % ^, [not] like, [not] ilike,
+// is [not] distinct from, and is [not] with y true or false. A chain such as a+b+c leans left,
+// and may be [MaxOperators] deep.
 type Binary struct {
 	Op   string
 	X, Y Node
 	At   int
 }
 
-// Between is x between low and high.
+// Between is x [not] between low and high.
 type Between struct {
 	X, Low, High Node
+	Not          bool
 	At           int
+}
+
+// In is x [not] in (item, ...). There is at least one item. A lone one may be a query, or a parameter that holds a list.
+type In struct {
+	X     Node
+	Items []Node
+	Not   bool
+	At    int
 }
 
 // IsNull is x is null or x is not null.
@@ -115,7 +125,8 @@ type IsNull struct {
 // Cast is x::type.
 type Cast struct {
 	X Node
-	// Type is PostgreSQL's name, in lower case, with one space between its words.
+	// Type is PostgreSQL's name, in lower case, with one space between its words. It may have
+	// modifiers and brackets, as in numeric(10,2) and int8[].
 	Type string
 	At   int
 }
@@ -182,6 +193,9 @@ func (n *Binary) Pos() int { return n.At }
 
 // Pos implements [Node].
 func (n *Between) Pos() int { return n.At }
+
+// Pos implements [Node].
+func (n *In) Pos() int { return n.At }
 
 // Pos implements [Node].
 func (n *IsNull) Pos() int { return n.At }

@@ -84,6 +84,13 @@ func (p *parser) next() lex.Token {
 	return taken
 }
 
+// third returns the token after the one ahead.
+func (p *parser) third() lex.Token {
+	scanner := *p.scanner
+	third, _ := scanner.Next() // the parser meets any error itself
+	return third
+}
+
 func (p *parser) accept(text string) bool {
 	if !p.token.Is(text) {
 		return false
@@ -120,13 +127,10 @@ func (p *parser) name(what string) string {
 // hints are for the tokens that people bring from other languages.
 var hints = map[string]string{
 	"==":   "Compare with a single =.",
-	"||":   "Join strings with +, and conditions with or.",
 	"&":    "Join conditions with and.",
 	"|":    "Join conditions with or.",
 	"!":    "Negate a condition with not.",
-	"in":   "AFL has no in. Write x = 1 or x = 2.",
-	"like": "AFL has no like. Use regex(s, pattern).",
-	"when": "AFL has no case. Use iif(condition, a, b).",
+	"when": "If the operand of case starts with a sign, put it in parentheses.",
 	"‘":    "Strings go in straight single quotes: 'text'.",
 	"’":    "Strings go in straight single quotes: 'text'.",
 }
@@ -152,7 +156,7 @@ func (p *parser) unexpected(wanted string) *sqlerr.Error {
 	return err
 }
 
-// statement = call | create | definition | values
+// statement = call | create | dropArray | definition | values
 func (p *parser) statement() Node {
 	switch first := p.token; {
 	case p.atDefinition():
@@ -161,6 +165,8 @@ func (p *parser) statement() Node {
 		return p.values()
 	case first.Is("create") && !p.ahead.Is("("):
 		return p.create()
+	case first.Is("drop") && p.ahead.Is("array"):
+		return p.dropArray()
 	case !isName(first):
 		panic(p.unexpected("an operator, such as scan(A)").WithHint("The language is AFL. Try help()."))
 	case p.ahead.Kind == lex.EOF || p.ahead.Is(";"):
@@ -170,7 +176,7 @@ func (p *parser) statement() Node {
 	return p.call()
 }
 
-// create = "create" ["temp"] "array" name (schema | name) {"distribution" name | "emptytag" "compression" string}
+// create = "create" ["temp"] "array" ["if" "not" "exists"] name (schema | name) {"distribution" name | "emptytag" "compression" string}
 func (p *parser) create() Node {
 	at := p.next().Pos
 	temp := &Literal{Value: array.Value{Type: array.Bool}, At: p.token.Pos}
@@ -178,6 +184,10 @@ func (p *parser) create() Node {
 		temp.Value.Int = 1
 	}
 	p.expect("array")
+	var keywords []Keyword
+	if p.ifNotExists() {
+		keywords = []Keyword{{Name: "if_not_exists", Value: trueAt(at), At: at}}
+	}
 	name := p.qualifiedName("the array's name")
 	var schema Node
 	if isName(p.token) {
@@ -193,9 +203,38 @@ func (p *parser) create() Node {
 			p.expect("compression")
 			p.expectKind(lex.String, "a compressor in quotes")
 		default:
-			return &Call{Name: "create_array", Args: []Node{name, schema, temp}, At: at}
+			return &Call{Name: "create_array", Args: []Node{name, schema, temp}, Keywords: keywords, At: at}
 		}
 	}
+}
+
+// dropArray = "drop" "array" ["if" "exists"] name
+func (p *parser) dropArray() Node {
+	call := &Call{Name: "remove", At: p.next().Pos}
+	p.next()
+	if p.ifExists() {
+		call.Keywords = []Keyword{{Name: "if_exists", Value: trueAt(call.At), At: call.At}}
+	}
+	call.Args = []Node{p.plainName("the array's name")}
+	return call
+}
+
+func trueAt(at int) Node { return &Literal{Value: array.Value{Type: array.Bool, Int: 1}, At: at} }
+
+// ifExists takes those two words if they come next. Alone, if is a name.
+func (p *parser) ifExists() bool {
+	return p.token.Is("if") && p.ahead.Is("exists") && p.accept("if") && p.accept("exists")
+}
+
+// ifNotExists takes those three words if they come next.
+func (p *parser) ifNotExists() bool {
+	if !p.token.Is("if") || !p.ahead.Is("not") {
+		return false
+	}
+	p.next()
+	p.next()
+	p.expect("exists")
+	return true
 }
 
 // call = name "(" [argument {"," argument}] {"," name ":" argument} ")"

@@ -62,13 +62,17 @@ func Descend(n Node, path []int) []Node {
 	return chain
 }
 
-// Subexpressions returns the expressions directly inside n.
+// Subexpressions returns the expressions directly inside n. The query in value(...) or exists(...) is not one.
 func Subexpressions(n Node) []Node {
 	switch n := n.(type) {
 	case *Binary:
 		return []Node{n.X, n.Y}
 	case *Between:
 		return []Node{n.X, n.Low, n.High}
+	case *In:
+		return append([]Node{n.X}, n.Items...)
+	case *Case:
+		return n.subexpressions()
 	case *Unary:
 		return []Node{n.X}
 	case *IsNull:
@@ -76,7 +80,9 @@ func Subexpressions(n Node) []Node {
 	case *Cast:
 		return []Node{n.X}
 	case *Call:
-		return n.Args
+		if n.Name != "value" && n.Name != "exists" {
+			return n.Args
+		}
 	}
 	return nil
 }

@@ -20,12 +20,17 @@ func (n *Ordered) String() string { return text(n) }
 func (n *Unary) String() string   { return text(n) }
 func (n *Binary) String() string  { return text(n) }
 func (n *Between) String() string { return text(n) }
+func (n *In) String() string      { return text(n) }
 func (n *IsNull) String() string  { return text(n) }
 func (n *Cast) String() string    { return text(n) }
 func (n *Schema) String() string  { return text(n) }
 
 // printer writes a whole tree into one buffer, so that a long chain takes linear time.
-type printer struct{ strings.Builder }
+type printer struct {
+	strings.Builder
+	// openCases counts the case expressions around what is being printed.
+	openCases int
+}
 
 func text(n Node) string {
 	var p printer
@@ -45,7 +50,11 @@ func (p *printer) operand(n Node, loosest precedence) {
 		n.print(p)
 		return
 	}
-	p.write("(")
+	p.enclosed("(", n)
+}
+
+func (p *printer) enclosed(opening string, n Node) {
+	p.write(opening)
 	n.print(p)
 	p.write(")")
 }
@@ -56,7 +65,7 @@ func precedenceOf(n Node) precedence {
 		return precArgument
 	case *Binary:
 		return infixPrecedence[n.Op]
-	case *Between:
+	case *Between, *In:
 		return precBetween
 	case *Unary:
 		if n.Op == "not" {
@@ -84,7 +93,11 @@ func (p *printer) separate(item int, separator string) {
 }
 
 func (n *Call) print(p *printer) {
-	p.write(lex.QuoteName(n.Name), "(")
+	if n.Name == "case" {
+		p.write(`"case"(`)
+	} else {
+		p.write(lex.QuoteName(n.Name), "(")
+	}
 	p.list(n.Args)
 	for i, keyword := range n.Keywords {
 		p.separate(len(n.Args)+i, ", ")
@@ -98,7 +111,7 @@ func (n *Name) print(p *printer) {
 	if n.Qualifier != "" {
 		p.write(lex.QuoteName(n.Qualifier), ".")
 	}
-	if n.Quoted && lex.IsName(n.Name) {
+	if (n.Quoted || p.openCases > 0 && strings.EqualFold(n.Name, "case")) && lex.IsName(n.Name) {
 		p.write(`"`, n.Name, `"`)
 	} else {
 		p.write(lex.QuoteName(n.Name))
@@ -158,10 +171,28 @@ func (n *Binary) print(p *printer) {
 
 func (n *Between) print(p *printer) {
 	p.operand(n.X, precBetween)
+	p.negation(n.Not)
 	p.write(" between ")
-	p.operand(n.Low, precSum)
+	p.operand(n.Low, precBetween+1)
 	p.write(" and ")
-	p.operand(n.High, precSum)
+	p.operand(n.High, precBetween+1)
+}
+
+func (n *In) print(p *printer) {
+	p.operand(n.X, precBetween)
+	p.negation(n.Not)
+	p.write(" in (")
+	for i, item := range n.Items {
+		p.separate(i, ", ")
+		p.operand(item, precOr)
+	}
+	p.write(")")
+}
+
+func (p *printer) negation(not bool) {
+	if not {
+		p.write(" not")
+	}
 }
 
 func (n *IsNull) print(p *printer) {

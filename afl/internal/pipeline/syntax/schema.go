@@ -81,11 +81,7 @@ func (p *parser) dimension() DimDecl {
 }
 
 // dimensionFollows reports whether the comma in hand comes before a name that is not a call.
-func (p *parser) dimensionFollows() bool {
-	scanner := *p.scanner
-	third, _ := scanner.Next() // the parser meets any error itself
-	return isName(p.ahead) && !third.Is("(")
-}
+func (p *parser) dimensionFollows() bool { return isName(p.ahead) && !p.third().Is("(") }
 
 // setting = "?" | expression
 func (p *parser) setting() Node {
