@@ -123,11 +123,11 @@ func mayWrite(ctx context.Context) error {
 
 // environment returns the world of one statement.
 func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, notices *notice.Log) bind.Environment {
-	client := clientOf(ctx)
+	client, derived := clientOf(ctx), e.views.At(snapshot)
 	return bind.Environment{
 		Snapshot: snapshot, Context: ctx, Files: e.options.Files, User: client.User, Admin: client.Admin,
-		Activity: &e.activity, Labels: &e.labels, Derived: e.views.At(snapshot), Notices: notices, Zone: pgtext.ZoneNamed(client.TimeZone),
-		DerivedCommands: e.views,
+		Activity: &e.activity, Labels: &e.labels, Derived: derived, Notices: notices, Zone: pgtext.ZoneNamed(client.TimeZone),
+		DerivedCommands: e.views, Catalogue: newCatalogue(ctx, snapshot, derived),
 	}
 }
 

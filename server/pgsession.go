@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"log/slog"
 	"net"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"arrayd/internal/connection"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/session"
@@ -20,6 +22,8 @@ import (
 type pgSession struct {
 	server *Server
 	conn   *wire.Conn
+	// ctx ends with the connection, and lets the engine describe it.
+	ctx    context.Context
 	log    *slog.Logger
 	origin session.Origin
 	key    pgproto3.BackendKeyData
@@ -41,12 +45,23 @@ type pgSession struct {
 }
 
 func newPGSession(server *Server, socket net.Conn, from session.Origin) *pgSession {
-	return &pgSession{
+	s := &pgSession{
 		server: server, origin: from,
 		conn:       wire.NewConn(server.ctx, socket, server.options.StallTimeout),
 		log:        server.options.Logger.With("client", socket.RemoteAddr().String()),
 		statements: map[string]*statement{}, portals: map[string]*portal{},
 	}
+	s.ctx = connection.With(s.conn.Context(), s.info)
+	return s
+}
+
+// info describes the connection for SQL's functions and for pg_settings.
+func (s *pgSession) info() connection.Info {
+	info := connection.Info{ProcessID: int64(s.key.ProcessID)}
+	for _, setting := range allSettings {
+		info.Settings = append(info.Settings, connection.Setting{Name: setting.name, Value: s.show(setting)})
+	}
+	return info
 }
 
 func (s *pgSession) serve() {

@@ -52,7 +52,7 @@ func (s *pgSession) newPortal(st *statement, args []array.Value) *portal {
 	client.Engine, client.Strict = s.settings.get(chosenEngine), s.strict()
 	client.TimeZone, client.LockTimeout = s.settings.zone.Name(), s.settings.duration(lockTimeout)
 	p := &portal{statement: st, args: args}
-	p.ctx, p.cancel = context.WithCancelCause(afl.WithClient(s.conn.Context(), client))
+	p.ctx, p.cancel = context.WithCancelCause(afl.WithClient(s.ctx, client))
 	return p
 }
 

@@ -96,6 +96,7 @@ var inertSettings = []*setting{
 	{"lc_time", "C", false, anyValue},
 	{"maintenance_work_mem", "64MB", false, anyValue},
 	{"max_identifier_length", "63", false, nil},
+	{"max_index_keys", "32", false, nil},
 	{"max_parallel_workers_per_gather", "2", false, anyValue},
 	{"plan_cache_mode", "auto", false, oneOf("auto", "force_generic_plan", "force_custom_plan")},
 	{"row_security", "on", false, checkBool},

@@ -10,6 +10,7 @@ import (
 
 	"arrayd/afl/internal/pipeline/activity"
 	"arrayd/afl/internal/pipeline/expr"
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
@@ -38,6 +39,8 @@ type Environment struct {
 	Labels *LabelCache
 	// Derived is the snapshot's streams and views.
 	Derived Derived
+	// Catalogue is the snapshot as SQL's clients see it. Like DerivedCommands, it is only for a client's own statement.
+	Catalogue *pgcatalog.Catalogue
 	// DerivedCommands is nil where only queries are bound, as in a view's definition or in a task.
 	DerivedCommands DerivedCommands
 	// Notices takes what the client should know besides the result. If it is nil, nobody is told.
@@ -195,6 +198,9 @@ func (b *Binder) call(t *Tree, n *syntax.Call, nested bool) error {
 		err = c.Errorf(n, sqlerr.Syntax, "it gives no cells, so it cannot be nested in another operator")
 	default:
 		t.Command, err = c.operator.Command(c)
+	}
+	if t.readsCatalogue { // which no task has
+		t.Traits.Division, t.Traits.Decomposes = traits.OnServer{}, false
 	}
 	return c.locate(err)
 }

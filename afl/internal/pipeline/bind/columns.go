@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"arrayd/afl/internal/pipeline/expr"
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
@@ -193,6 +194,11 @@ func (s scope) Impure(call *syntax.Call, volatile bool) error {
 		return s.noteImpure(call.Name, call.At, traits.Volatile)
 	}
 	return s.noteImpure(call.Name, call.At, traits.Stable)
+}
+
+func (s scope) Catalogue(at int, function string) (*pgcatalog.Catalogue, error) {
+	s.readsCatalogue = true
+	return s.binder.Catalogue, s.noteImpure(function, at, traits.Stable)
 }
 
 func (s scope) TimeZone() pgtext.Zone { return s.binder.Zone }

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/internal/sqlerr"
@@ -22,6 +23,8 @@ type Derived interface {
 	Definition(name *syntax.Name) (*Tree, error)
 	// List returns the 'streams' or the 'views'.
 	List(what string) (plan.Node, error)
+	// Relations describes them all for PostgreSQL's catalogue.
+	Relations() ([]*pgcatalog.Relation, error)
 }
 
 // DerivedCommands binds the statements that change streams, transforms and views.

@@ -44,6 +44,8 @@ type Tree struct {
 	inputs map[syntax.Node]Input
 	// withStates means that an operator at or above this level combines, so that views must give their states too.
 	withStates bool
+	// readsCatalogue means that an argument calls a function of PostgreSQL's catalogue.
+	readsCatalogue bool
 }
 
 // Reference is the use of an array by its name.

@@ -14,6 +14,7 @@ package expr
 import (
 	"time"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -55,6 +56,8 @@ type Environment interface {
 	// Impure hears of each call of a function whose value depends on more than its arguments, and may
 	// refuse it. A volatile function differs from cell to cell; any other is the same throughout a statement.
 	Impure(call *syntax.Call, volatile bool) error
+	// Catalogue returns PostgreSQL's catalogue for a call of the named function of it, and may refuse as Impure does.
+	Catalogue(at int, function string) (*pgcatalog.Catalogue, error)
 }
 
 // Expr is a bound expression.

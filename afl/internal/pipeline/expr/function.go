@@ -33,6 +33,7 @@ type function struct {
 	// bind is for a function whose types follow a rule rather than a list. The call has arity arguments.
 	bind      func(b binder, call *syntax.Call, want array.Type) (*Expr, error)
 	arity     int
+	variadic  bool // it may have more
 	signature string
 	macro     bool
 	varies    bool // from cell to cell, whatever the arguments
@@ -110,7 +111,7 @@ func (b binder) call(call *syntax.Call, want array.Type) (*Expr, error) {
 			return nil, err
 		}
 	}
-	if f.bind != nil && len(call.Args) == f.arity {
+	if f.bind != nil && (len(call.Args) == f.arity || f.variadic && len(call.Args) > f.arity) {
 		return f.bind(b, call, want)
 	}
 	usual := slices.IndexFunc(f.overloads, func(o overload) bool { return len(o.params) == len(call.Args) })

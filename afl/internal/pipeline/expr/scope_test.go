@@ -1,10 +1,12 @@
 package expr
 
 import (
+	"errors"
 	"slices"
 	"testing"
 	"time"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/internal/formats/pgtext"
@@ -52,7 +54,11 @@ func (s *testScope) Param(p *syntax.Param, want array.Type) (array.Value, bool, 
 
 func (s *testScope) Notice(text string) { s.notices = append(s.notices, text) }
 
-func (s *testScope) TimeZone() pgtext.Zone           { return pgtext.Zone{} }
+func (s *testScope) TimeZone() pgtext.Zone { return pgtext.Zone{} }
+func (s *testScope) Catalogue(int, string) (*pgcatalog.Catalogue, error) {
+	return nil, errors.ErrUnsupported
+}
+
 func (s *testScope) Impure(*syntax.Call, bool) error { return nil }
 
 func (s *testScope) Now() time.Time { return time.Unix(86400, 0).In(time.FixedZone("", 3600)) }

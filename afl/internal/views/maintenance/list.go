@@ -5,7 +5,9 @@ import (
 	"strings"
 
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
@@ -44,6 +46,22 @@ func (reader *Reader) List(what string) (plan.Node, error) {
 		Label: "list", Result: plan.NewShape([]plan.Column{plan.Dimension("No", 0, int64(max(0, len(rows)-1)))}, columns),
 		Make: func(*exec.Run) ([][]array.Value, error) { return rows, nil },
 	}, reader.Damage()
+}
+
+// Relations implements [bind.Derived].
+func (reader *Reader) Relations() (relations []*pgcatalog.Relation, err error) {
+	for _, o := range reader.Objects {
+		// A view that can no longer be bound is listed without columns, and does not keep the rest from being listed.
+		shape, _ := reader.Shape(&syntax.Name{Name: o.Name})
+		schema := shape.Schema()
+		for i, attribute := range shape.Attrs() {
+			if attribute.Count { // which clients get as a signed integer
+				schema.Attrs[i].Type = array.Int64
+			}
+		}
+		relations = append(relations, pgcatalog.Derived(o.ID, o.Kind, o.Name, schema, o.Text))
+	}
+	return relations, reader.Damage()
 }
 
 func stateOf(p *catalogue.Progress) array.Value {
