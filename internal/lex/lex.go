@@ -1,8 +1,8 @@
 // Package lex cuts text into AFL's tokens and statements, and quotes text so that it stays
 // text. The parser, the server and the shell share it, so they agree on where a string ends.
 //
-// Any character that starts no other token is a [Symbol], so the SQL that drivers send scans
-// too. Only a quote or a comment that is never closed is an error.
+// Any character that starts no other token is a [Symbol], so in AFL only a quote or a comment that
+// is never closed is an error. SQL's tokens differ a little, and come from [NewSQLScanner].
 package lex
 
 import (
@@ -57,6 +57,7 @@ func Scan(text string) ([]Token, error) {
 type Scanner struct {
 	text string
 	at   int
+	sql  bool
 }
 
 // NewScanner returns a scanner at the start of text.
@@ -71,6 +72,8 @@ func (s *Scanner) Next() (Token, error) {
 	switch c := s.peek(0); {
 	case start == len(s.text):
 		return s.token(EOF, start), nil
+	case s.sql:
+		return s.sqlToken()
 	case c == '\'':
 		return s.quoted(String, start)
 	case (c == 'E' || c == 'e') && s.peek(1) == '\'':
@@ -118,7 +121,7 @@ func (s *Scanner) skipBlanks() (start int, closed bool) {
 		s.skipWhile(isSpace)
 		start = s.at
 		switch {
-		case s.startsWith("--") || s.startsWith("//"):
+		case s.startsWith("--") || s.startsWith("//") && !s.sql:
 			s.skipWhile(func(c byte) bool { return c != '\n' && c != '\r' })
 		case s.startsWith("/*"):
 			if !s.skipBlockComment() {

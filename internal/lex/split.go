@@ -32,11 +32,11 @@ func split(text string) (statements []Statement, complete bool) {
 			if token.Kind == EOF {
 				return statements, complete
 			}
-			start, complete = end, true
+			start, complete, s.sql = end, true, false
 			continue
 		}
 		if start == end {
-			start = token.Pos
+			start, s.sql = token.Pos, IsSQL(text[token.Pos:])
 		}
 		end, complete = token.End, false
 		switch {

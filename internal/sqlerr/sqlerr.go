@@ -57,3 +57,15 @@ func Code(err error) string {
 	}
 	return Internal
 }
+
+// Recover, when deferred, turns a panic with an [Error] into the function's error. Any other panic goes on.
+// It is for code that descends a statement, and would otherwise hand an error up from every call.
+func Recover(err *error) {
+	switch fault := recover().(type) {
+	case nil:
+	case *Error:
+		*err = fault
+	default:
+		panic(fault)
+	}
+}
