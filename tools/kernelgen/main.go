@@ -39,6 +39,8 @@ func main() {
 	tallyKernels(positions)
 	rankKernel()
 	digitKernels()
+	int32Kernels()
+	overlapsKernel()
 	asm.Generate()
 	if err := writeAbsent(*absent, flag.Lookup("stubs").Value.String()); err != nil {
 		log.Fatal(err)

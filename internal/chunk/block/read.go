@@ -284,6 +284,9 @@ func (r *Reader) readColumn(c int, cells codec.Cells, first int) (err error) {
 	case column.HasCodes() && slices.Contains(r.Shortcuts.Coded, c):
 		r.batch.Cols[c], err = r.readCodes(c, cells)
 		return err
+	case r.canRead32(c, cells):
+		r.batch.Cols[c], err = r.read32(c, cells.Span)
+		return err
 	case cells.Only == nil && column.Repeats():
 		v = &chunk.Vector{Type: array.Int64, Ints: column.Lend(cells.Span)}
 	case c > 0:

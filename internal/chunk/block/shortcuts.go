@@ -18,6 +18,8 @@ type Shortcuts struct {
 	Coded []int
 	// LongBatches is for a consumer that gains nothing from constant coordinates. A dense block's short rows then share batches.
 	LongBatches bool
+	// Int32s is dimensions that may come in 32 bits, where they are from 0 to 2^31 - 2. [Int32sOf] finds those in the memory of Ints.
+	Int32s []int
 }
 
 // readCodes returns the given cells of a coded column.

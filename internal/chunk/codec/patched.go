@@ -161,23 +161,44 @@ func (p *patched) pieceLen(piece int) int { return min(PieceCells, p.cells-piece
 // decode fills dst, which is as long as the piece.
 func (p *patched) decode(dst []int64, piece int) error {
 	e, i := &p.entries, p.entry(piece)
-	base, width, start, end := e.bases[i], e.widths[i], e.offsets[i], e.offsets[i+1]
-	size := int64(kernel.PackedSize(len(dst), int(width)))
-	if uint64(width) > 64 || start < 0 || start > end || end > int64(len(p.data)) || end-start < size {
-		return Corrupt("piece %d does not fit its bytes", piece)
+	bits, exceptions, ok := p.bytesOf(i, len(dst))
+	if !ok {
+		return errPieceSize(piece)
 	}
-	kernel.Unpack(dst, p.data[start:], int(width), base)
-	for exceptions := p.data[start+size : end]; len(exceptions) > 0; {
-		value, n := binary.Varint(exceptions[1:])
-		if n <= 0 || int(exceptions[0]) >= len(dst) {
-			return Corrupt("piece %d has a bad exception", piece)
-		}
-		dst[exceptions[0]], exceptions = base+value, exceptions[1+n:]
+	kernel.Unpack(dst, bits, int(e.widths[i]), e.bases[i])
+	if !patch(dst, exceptions, e.bases[i]) {
+		return errException(piece)
 	}
 	if p.starts != nil {
 		kernel.PrefixSum(dst, e.starts[i])
 	}
 	return nil
+}
+
+func errPieceSize(piece int) error { return Corrupt("piece %d does not fit its bytes", piece) }
+
+func errException(piece int) error { return Corrupt("piece %d has a bad exception", piece) }
+
+// bytesOf returns the packed values of the piece that has an entry, which run on to the end of the column, and its exceptions.
+func (p *patched) bytesOf(entry, cells int) (bits, exceptions []byte, ok bool) {
+	width, start, end := p.entries.widths[entry], p.entries.offsets[entry], p.entries.offsets[entry+1]
+	size := int64(kernel.PackedSize(cells, int(width)))
+	if uint64(width) > 64 || start < 0 || start > end || end > int64(len(p.data)) || end-start < size {
+		return nil, nil, false
+	}
+	return p.data[start:], p.data[start+size : end], true
+}
+
+// patch puts a piece's exceptions in their places, and reports whether they were well formed.
+func patch[T int32 | int64](piece []T, exceptions []byte, base int64) bool {
+	for len(exceptions) > 0 {
+		value, n := binary.Varint(exceptions[1:])
+		if n <= 0 || int(exceptions[0]) >= len(piece) {
+			return false
+		}
+		piece[exceptions[0]], exceptions = T(base+value), exceptions[1+n:]
+	}
+	return true
 }
 
 func (p *patched) hold(piece int) error {

@@ -117,3 +117,15 @@ func readWholesAVX2(dst []int64, dstStride int, text []byte, ends []int32, strid
 
 //go:noescape
 func readDecimalsAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int)
+
+//go:noescape
+func unpack32AVX2(dst []int32, src []byte, n int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, base int64)
+
+//go:noescape
+func add32AVX2(dst []int32, a []int32)
+
+//go:noescape
+func prefixSum32AVX2(values []int32, start int64)
+
+//go:noescape
+func overlapsAVX2(sums *[4][32]byte, lefts []int32, rights []int32, bounds [][2]int32, firsts []int32, shift uint64, steps int) int

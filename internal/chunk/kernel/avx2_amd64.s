@@ -2481,3 +2481,194 @@ unread:
 	MOVQ $-1, (DX)
 	INCQ R10
 	JMP  stored
+
+// func unpack32AVX2(dst []int32, src []byte, n int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, base int64)
+// Requires: AVX, AVX2, MMX+
+TEXT ·unpack32AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	VBROADCASTSD base+88(FP), Y0
+	VPBROADCASTD X0, Y0
+	MOVQ         src_base+24(FP), CX
+	MOVQ         width+56(FP), DX
+	MOVQ         width+56(FP), BX
+	SHRQ         $0x01, BX
+	MOVQ         shuffle+64(FP), SI
+	VMOVDQU      (SI), Y1
+	MOVQ         shifts+72(FP), SI
+	VMOVDQU      (SI), Y2
+	VBROADCASTSD mask+80(FP), Y3
+	VPBROADCASTD X3, Y3
+	MOVQ         n+48(FP), SI
+	XORQ         DI, DI
+
+next:
+	VMOVDQU     (CX), X4
+	VINSERTI128 $0x01, (CX)(BX*1), Y4, Y4
+	PREFETCHT1  4096(CX)
+	ADDQ        DX, CX
+	VPSHUFB     Y1, Y4, Y4
+	VPSRLVD     Y2, Y4, Y4
+	VPAND       Y3, Y4, Y4
+	VPADDD      Y0, Y4, Y4
+	VMOVDQU     Y4, (AX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x08, DI
+	CMPQ        DI, SI
+	JLT         next
+	VZEROUPPER
+	RET
+
+// func add32AVX2(dst []int32, a []int32)
+// Requires: AVX, AVX2
+TEXT ·add32AVX2(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ dst_len+8(FP), DX
+	XORQ BX, BX
+
+next:
+	VMOVDQU (AX)(BX*4), Y0
+	VPADDD  (CX)(BX*4), Y0, Y0
+	VMOVDQU Y0, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     next
+	VZEROUPPER
+	RET
+
+// func prefixSum32AVX2(values []int32, start int64)
+// Requires: AVX, AVX2
+TEXT ·prefixSum32AVX2(SB), NOSPLIT, $0-32
+	MOVQ         values_base+0(FP), AX
+	VBROADCASTSD start+24(FP), Y0
+	VPBROADCASTD X0, Y0
+	MOVQ         values_len+8(FP), CX
+	XORQ         DX, DX
+
+next:
+	VMOVDQU    (AX)(DX*4), Y1
+	VPSLLQ     $0x20, Y1, Y2
+	VPADDD     Y2, Y1, Y1
+	VPSHUFD    $0x55, Y1, Y2
+	VPSLLDQ    $0x08, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VPSHUFD    $0xff, Y1, Y2
+	VPERM2I128 $0x01, Y2, Y2, Y3
+	VPADDD     Y3, Y2, Y2
+	VPXOR      Y4, Y4, Y4
+	VPBLENDD   $0x0f, Y4, Y3, Y3
+	VPADDD     Y3, Y1, Y1
+	VPADDD     Y0, Y1, Y1
+	VPADDD     Y2, Y0, Y0
+	VMOVDQU    Y1, (AX)(DX*4)
+	ADDQ       $0x08, DX
+	CMPQ       DX, CX
+	JLT        next
+	VZEROUPPER
+	RET
+
+// func overlapsAVX2(sums *[4][32]byte, lefts []int32, rights []int32, bounds [][2]int32, firsts []int32, shift uint64, steps int) int
+// Requires: AVX, AVX2, BMI2, CMOV
+TEXT ·overlapsAVX2(SB), NOSPLIT, $0-128
+	MOVQ  lefts_base+8(FP), AX
+	MOVQ  rights_base+32(FP), CX
+	MOVQ  bounds_base+56(FP), DX
+	MOVQ  firsts_base+80(FP), BX
+	MOVQ  firsts_len+88(FP), SI
+	MOVQ  shift+104(FP), DI
+	MOVQ  steps+112(FP), R8
+	DECQ  SI
+	MOVQ  bounds_len+64(FP), R9
+	LEAQ  -56(DX)(R9*8), R9
+	VPXOR Y0, Y0, Y0
+	VPXOR Y1, Y1, Y1
+	VPXOR Y2, Y2, Y2
+	VPXOR Y3, Y3, Y3
+	VPXOR Y4, Y4, Y4
+	MOVQ  lefts_len+16(FP), R12
+	XORQ  R13, R13
+
+next:
+	MOVL         (AX)(R13*4), R10
+	SHRXQ        DI, R10, R10
+	CMPQ         R10, SI
+	CMOVQHI      SI, R10
+	MOVL         (BX)(R10*4), R10
+	LEAQ         (DX)(R10*8), R10
+	VMOVDQU      (AX)(R13*4), Y5
+	VMOVDQU      (CX)(R13*4), Y6
+	VPBROADCASTD (AX)(R13*4), Y7
+	VPSUBD       Y7, Y5, Y7
+	VPOR         Y7, Y4, Y4
+	VPSUBD       Y5, Y6, Y7
+	VPOR         Y7, Y4, Y4
+	VPADDQ       Y7, Y2, Y2
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDQ       Y7, Y3, Y3
+
+step:
+	VPBROADCASTD (R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 4(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 8(R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 12(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 16(R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 20(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 24(R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 28(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 32(R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 36(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 40(R10), Y7
+	VPCMPGTD     Y7, Y6, Y7
+	VPSUBD       Y7, Y0, Y0
+	VPBROADCASTD 44(R10), Y7
+	VPCMPGTD     Y7, Y5, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPBROADCASTD 48(R10), Y7
+	VPCMPGTD     Y6, Y7, Y7
+	VMOVMSKPS    Y7, R11
+	CMPL         R11, $0x000000ff
+	JNE          further
+
+counted:
+	ADDQ $0x08, R13
+	CMPQ R13, R12
+	JLT  next
+
+stop:
+	VPSUBD  Y1, Y0, Y0
+	MOVQ    sums+0(FP), AX
+	VMOVDQU Y0, (AX)
+	VMOVDQU Y2, 32(AX)
+	VMOVDQU Y3, 64(AX)
+	VMOVDQU Y4, 96(AX)
+	MOVQ    R8, ret+120(FP)
+	VZEROUPPER
+	RET
+
+further:
+	ADDQ $0x30, R10
+	CMPQ R10, R9
+	JCC  counted
+	DECQ R8
+	JGE  step
+	JMP  stop

@@ -155,3 +155,19 @@ func readWholesAVX2(dst []int64, dstStride int, text []byte, ends []int32, strid
 func readDecimalsAVX2(dst []int64, dstStride int, text []byte, ends []int32, stride int, n int) (unread int) {
 	panic("kernel: built without assembly")
 }
+
+func unpack32AVX2(dst []int32, src []byte, n int, width int, shuffle *[32]byte, shifts *[8]uint32, mask uint64, base int64) {
+	panic("kernel: built without assembly")
+}
+
+func add32AVX2(dst []int32, a []int32) {
+	panic("kernel: built without assembly")
+}
+
+func prefixSum32AVX2(values []int32, start int64) {
+	panic("kernel: built without assembly")
+}
+
+func overlapsAVX2(sums *[4][32]byte, lefts []int32, rights []int32, bounds [][2]int32, firsts []int32, shift uint64, steps int) int {
+	panic("kernel: built without assembly")
+}

@@ -45,6 +45,14 @@ func (s *Scan) withShortcuts(r Reading) *Scan {
 	return &scan
 }
 
+// WithInt32s returns a scan that may give some dimensions in 32 bits, as the package block describes.
+// Its consumer must ask for no order.
+func (s *Scan) WithInt32s(dimensions ...int) *Scan {
+	scan := *s
+	scan.shortcuts.Int32s = dimensions
+	return &scan
+}
+
 func (s *selection) sourcesOf(columns []int) []int {
 	sources := make([]int, len(columns))
 	for i, c := range columns {
