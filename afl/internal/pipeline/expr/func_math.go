@@ -19,6 +19,7 @@ func init() {
 		realFunction("sqrt", math.Sqrt, "The square root.", "sqrt(2.25)", "1.5"),
 		realFunction("exp", math.Exp, "e to a power.", "exp(0)", "1"),
 		realFunction("log", math.Log, "The natural logarithm.", "log(1)", "0"),
+		realFunction("log2", log2, "The logarithm to base 2.", "log2(8)", "3"),
 		realFunction("log10", log10, "The logarithm to base 10.", "log10(1000)", "3"),
 	)
 	register(function{
@@ -70,6 +71,14 @@ func realFunction(name string, f func(float64) float64, help, example, result st
 		{params: takes(array.Double), result: array.Double, body: map1(f)},
 		{params: takes(array.Float), result: array.Float, body: fitted(map1(f))},
 	}}
+}
+
+// log2 keeps its digits just above 1, where math.Log2 adds two terms that nearly cancel.
+func log2(f float64) float64 {
+	if 1 < f && f < 2 {
+		return math.Log(f) / math.Ln2
+	}
+	return math.Log2(f)
 }
 
 // log10 is exact at the powers of ten, which math.Log10 is not: floor(log10(1000)) must be 3.
