@@ -83,6 +83,16 @@ func (x *index) addOverlapping(p *Pairs, pick int, left int64, n int) {
 // or, if overlap is false, none. It overwrites dst and reuses its memory.
 func (s *Set) SelectOverlapping(dst []int32, regions Regions, overlap bool) []int32 {
 	dst, n := slices.Grow(dst[:0], len(regions.Lefts))[:len(regions.Lefts)], 0
+	if x := s.partners[0]; x.rows == nil {
+		// With one index for all strands, the searches can be made together. Each rank is read before its place is written.
+		x.starts.belowEach(dst, regions.Rights, 0)
+		for i, left := range regions.Lefts {
+			touched := count(x.reach[dst[i]] > left)
+			dst[n] = int32(i)
+			n += touched ^ count(!overlap)
+		}
+		return dst[:n]
+	}
 	for i, left := range regions.Lefts {
 		x := s.partners[regions.Strands[i]]
 		dst[n] = int32(i)

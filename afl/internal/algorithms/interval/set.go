@@ -70,7 +70,7 @@ func (o Options) Stranded() bool { return o.Strands != AnyStrand || o.Directions
 
 // BytesPerRegion bounds the memory that a set takes beyond its [Regions].
 func (o Options) BytesPerRegion() int {
-	const byStart, byEnd, ofUnion, ofLengths, subset = 28, 36, 24, 16, 12
+	const byStart, byEnd, ofUnion, ofLengths, subset = 34, 30, 24, 16, 12
 	bytes := byStart
 	if o.Ends {
 		bytes += byEnd
