@@ -75,6 +75,17 @@ func (s *Study) BED(sample, regions int) []byte {
 	return text
 }
 
+// Sizes returns the text of a chrom.sizes file. Each chromosome has room for the longest region that can start at its end.
+func (s *Study) Sizes() []byte {
+	const spareMegabases = 3
+	var text []byte
+	start := 0
+	for i, end := range chromosomeEnds {
+		text, start = fmt.Appendf(text, "chr%d\t%d\n", i+1, (end-start+spareMegabases)*megabase), end
+	}
+	return text
+}
+
 // appendRegion appends a line with a random score and strand.
 func appendRegion(text []byte, random *rand.Rand, start place, length int) []byte {
 	text = strconv.AppendInt(append(text, "chr"...), int64(start.chromosome), 10)
