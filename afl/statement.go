@@ -91,7 +91,7 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 		snapshot := s.engine.db.Snapshot()
 		release := sync.OnceFunc(snapshot.Release)
 		result.run.Defer(release)
-		binder, placed, err := s.bind(result, snapshot, placer, params)
+		binder, placed, err := s.bind(result, snapshot, placer, params, false)
 		node, command := placed.Node, placed.Command
 		switch {
 		case err != nil:
@@ -116,7 +116,7 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 		release()
 		return s.engine.db.Update(result.run.Context(), command.Targets, func(txn *store.Txn) error {
 			// Bound again, the command sees every earlier write to its targets.
-			_, placed, err := s.bind(result, txn.Snapshot(), placer, params)
+			_, placed, err := s.bind(result, txn.Snapshot(), placer, params, true)
 			if err != nil {
 				return err
 			}
@@ -125,11 +125,20 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 	})
 }
 
-func (s *Statement) bind(result *Result, snapshot *store.Snapshot, placer bind.Placer, params []array.Value) (*bind.Binder, bind.Placement, error) {
+// bind makes the statement ready to run. Locked says that it holds the locks of its targets. Until it does, a write
+// is bound only to learn what they are, and its subqueries wait.
+func (s *Statement) bind(result *Result, snapshot *store.Snapshot, placer bind.Placer, params []array.Value, locked bool) (*bind.Binder, bind.Placement, error) {
 	env := s.engine.environment(result.run.Context(), snapshot, &result.notices)
 	env.Placer = placer
-	binder := bind.New(env, params)
-	placed, err := binder.Place(s.syntax)
+	binder := bind.New(env, params).AwaitingSubqueries()
+	tree, err := binder.Statement(s.syntax)
+	if err == nil && (locked || tree.Command == nil || len(tree.Command.Targets) == 0) {
+		tree, err = tree.RunSubqueries(result.run, s.syntax)
+	}
+	if err != nil {
+		return nil, bind.Placement{}, err
+	}
+	placed, err := tree.Place()
 	return binder, placed, cmp.Or(err, result.notices.Err())
 }
 

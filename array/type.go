@@ -51,6 +51,9 @@ func ParseType(name string) (Type, bool) {
 
 // String returns the type's AFL name.
 func (t Type) String() string {
+	if item, isList := t.Item(); isList {
+		return item.String() + "[]"
+	}
 	if t < Bool || t > DatetimeTZ {
 		return "unknown"
 	}

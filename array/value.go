@@ -44,6 +44,13 @@ func (v Value) String() string {
 	case v.Null > 1:
 		return "missing(" + strconv.Itoa(int(v.Null-1)) + ")"
 	}
+	if _, isList := v.Type.Item(); isList {
+		var texts []string
+		for _, item := range v.Items() {
+			texts = append(texts, item.String())
+		}
+		return "(" + strings.Join(texts, ", ") + ")"
+	}
 	switch v.Type {
 	case Bool:
 		return strconv.FormatBool(v.Int != 0)

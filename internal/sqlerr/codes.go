@@ -11,6 +11,7 @@ const (
 	NoSuchFunction   = "42883"
 	NoSuchObject     = "42704"
 	TypeMismatch     = "42804"
+	CannotCast       = "42846"
 	WrongObjectKind  = "42809"
 	NoSuchParameter  = "42P02"
 	NotAllowed       = "42501"
@@ -22,18 +23,25 @@ const (
 
 // The data.
 const (
-	Doubtful       = "22000" // a notice that strict mode has made an error
-	DivisionByZero = "22012"
-	OutOfRange     = "22003"
-	OutOfBounds    = "2202E"
-	BadText        = "22P02"
-	BadBinary      = "22P03"
-	BadDatetime    = "22007"
-	BadUTF8        = "22021"
-	BadArgument    = "22023"
-	BadCopyData    = "22P04"
-	NullNotAllowed = "23502"
-	Collision      = "23505"
+	Doubtful         = "22000" // a notice that strict mode has made an error
+	DivisionByZero   = "22012"
+	OutOfRange       = "22003"
+	OutOfBounds      = "2202E"
+	BadText          = "22P02"
+	BadBinary        = "22P03"
+	BadDatetime      = "22007"
+	DatetimeOverflow = "22008"
+	BadSubstring     = "22011"
+	BadEscape        = "22025"
+	BadRegexp        = "2201B"
+	BadLogarithm     = "2201E"
+	BadPower         = "2201F"
+	TooManyRows      = "21000"
+	BadUTF8          = "22021"
+	BadArgument      = "22023"
+	BadCopyData      = "22P04"
+	NullNotAllowed   = "23502"
+	Collision        = "23505"
 )
 
 // The server.

@@ -129,7 +129,7 @@ func (c *ColumnInfo) judge(cond *where.Condition) where.Verdict {
 		return where.None
 	case c.Type.Kind() == array.IntKind:
 		verdict = cond.JudgeInts(c.low, c.high)
-	case c.Max().Null != 0:
+	case c.Max().Null != 0, c.HasNaN && cond.NaN:
 		return where.Some
 	default:
 		verdict = cond.Judge(c.Min(), c.Max())

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"math"
 	"slices"
 
 	"arrayd/array"
@@ -96,7 +97,7 @@ func (f *Filter) appendDecoded(dst []int32, cells Cells) ([]int32, error) {
 	if err := c.Read(values, cells, nil); err != nil {
 		return nil, err
 	}
-	if values.Type.Kind() == array.FloatKind && !values.Const {
+	if values.Type.Kind() == array.FloatKind && !values.Const && !(f.cond.NaN && hasNaN(values.Floats)) {
 		c.matches = kernel.SelectFloats(c.matches, values.Floats, f.cond.Floats.Low, f.cond.Floats.High)
 		for _, i := range c.matches {
 			if !values.IsNull(int(i)) {
@@ -121,7 +122,7 @@ func holds(c *where.Condition, v array.Value) bool {
 	case v.Type.Kind() == array.IntKind:
 		return contains(c.Ints, v.Int)
 	case v.Type.Kind() == array.FloatKind:
-		return c.Floats.Low <= v.Float && v.Float <= c.Floats.High
+		return c.Floats.Low <= v.Float && v.Float <= c.Floats.High || c.NaN && math.IsNaN(v.Float)
 	}
 	_, found := slices.BinarySearch(c.Texts, v.Text)
 	return found

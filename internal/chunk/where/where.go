@@ -16,14 +16,16 @@ import (
 // Range is the values from Low to High, both included.
 type Range[T int64 | float64] struct{ Low, High T }
 
-// Condition holds for the cells whose column has one of a set of values. A null or a NaN
-// is in no set. Only the field that Type.Kind names is in use; Type is never uint64.
+// Condition holds for the cells whose column has one of a set of values. A null is in
+// no set. Only the field that Type.Kind names is in use; Type is never uint64.
 type Condition struct {
 	Column int
 	Type   array.Type
 	// Ints is sorted, and its ranges neither overlap nor are empty.
 	Ints   []Range[int64]
 	Floats Range[float64]
+	// NaN adds NaN to the floats, as SQL's v > 0 does.
+	NaN bool
 	// Texts is sorted.
 	Texts []string
 }
@@ -100,7 +102,7 @@ func (c *Condition) Judge(least, greatest array.Value) Verdict {
 // Holds reports whether the condition holds for cell i of its column, v.
 func (c *Condition) Holds(v *chunk.Vector, i int) bool {
 	value := v.Value(i)
-	return value.Null == 0 && c.Judge(value, value) == All
+	return value.Null == 0 && (c.NaN && math.IsNaN(value.Float) || c.Judge(value, value) == All)
 }
 
 // Describe returns the condition as text, given its column's name.
@@ -114,6 +116,9 @@ func (c *Condition) Describe(name string) string {
 		}
 	case array.FloatKind:
 		terms = append(terms, c.Floats.describe(math.Inf(-1), math.Inf(1)))
+		if c.NaN {
+			terms = append(terms, "nan")
+		}
 	case array.TextKind:
 		for _, text := range c.Texts {
 			terms = append(terms, array.Value{Type: array.String, Text: text}.String())

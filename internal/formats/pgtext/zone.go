@@ -40,6 +40,19 @@ func (z Zone) Check() error {
 	return err
 }
 
+// Offset returns how many seconds the zone's clocks are ahead of UTC at an instant.
+func (z Zone) Offset(utc int64) (int, error) {
+	if z.load == nil {
+		return 0, nil
+	}
+	location, err := z.load()
+	if err != nil {
+		return 0, err
+	}
+	_, offset := time.Unix(utc, 0).In(location).Zone()
+	return offset, nil
+}
+
 // Place returns the datetimetz at which the zone's clocks show a datetime. As in PostgreSQL, a time that
 // the clocks skipped has the offset from before the change, and one that they showed twice that from after it.
 func (z Zone) Place(datetime int64) (int64, error) {

@@ -28,12 +28,21 @@ func bindExplain(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !analyze {
+		c.Binder = c.AwaitingSubqueries()
+	}
 	_, query, err := bindQuoted(c, c.Args[0])
 	return tableOn(c, plan.Dimension("No", 0, array.MaxCoordinate), "plan:string", func(r *exec.Run) (rows []row, err error) {
 		step := plan.Input(query.Node, plan.Request{Columns: query.Node.Shape().All()})
 		lines := step.Explain()
 		if analyze {
 			lines, err = step.Analyze(r)
+		}
+		for _, subquery := range c.Awaited() {
+			lines = append(lines, "with the answer of "+bind.Excerpt(subquery.Syntax))
+			for _, line := range plan.Input(subquery.Node, plan.Request{Columns: subquery.Node.Shape().All()}).Explain() {
+				lines = append(lines, "  "+line)
+			}
 		}
 		if query.Why != "" {
 			rows = append(rows, row{text(query.Why)})

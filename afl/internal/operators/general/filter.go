@@ -67,7 +67,7 @@ func declareChosenSamples(c *bind.Call, shape plan.Shape, predicate *expr.Expr) 
 
 // namesOnly reports whether an expression uses a name, and no other, without a qualifier.
 func namesOnly(n syntax.Node, name string) bool {
-	names := syntax.Names(n)
+	names := bind.ColumnNames(n)
 	return len(names) > 0 && !slices.ContainsFunc(names, func(used *syntax.Name) bool { return used.Name != name || used.Qualifier != "" })
 }
 

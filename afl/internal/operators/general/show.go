@@ -40,6 +40,7 @@ func bindShow(c *bind.Call) (plan.Node, error) {
 	if err := c.Arity(1, 2); err != nil {
 		return nil, err
 	}
+	c.Binder = c.AwaitingSubqueries()
 	name, schema, err := bindShown(c, c.Args[0])
 	dim := plan.Dimension("i", 0, 0)
 	dim.Chunk = 1
@@ -78,7 +79,7 @@ func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, e
 
 // Describe returns as data what show would say of an argument, and what show's text has no place for.
 func Describe(binder *bind.Binder, n syntax.Node) (description.Description, error) {
-	c := binder.Loose("show", 0)
+	c := binder.AwaitingSubqueries().Loose("show", 0)
 	switch n.(type) {
 	case *syntax.Schema, *syntax.Name, *syntax.Version:
 		schema, err := c.Schema(n)

@@ -88,7 +88,7 @@ func (k *criterion) add(test valueTest) combiner {
 }
 
 func (k *criterion) bindTest(c *bind.Call, n syntax.Node) (combiner, error) {
-	names := syntax.Names(n)
+	names := bind.ColumnNames(n)
 	if len(names) == 0 {
 		holds, err := c.Constant(n, array.Bool)
 		return func([]sidSet) sidSet { return sidSet{inverted: holds.Int != 0} }, err
@@ -115,17 +115,33 @@ func comparesWithNumber(c *bind.Call, n syntax.Node) (numeric bool) {
 	if _, isCall := n.(*syntax.Call); isCall {
 		return false
 	}
+	if isListTest(n) { // A list has no type apart from what it is compared with, so the test itself is tried on a text.
+		name := bind.ColumnNames(n)[0]
+		text := plan.Column{Name: name.Name, Type: array.String, Qualifiers: []string{name.Qualifier}}
+		_, err := c.Predicate(plan.Shape{Columns: []plan.Column{text}}, n)
+		return syntax.Subexpressions(n)[0] == name && sqlerr.Code(err) == sqlerr.NoSuchFunction
+	}
 	for _, operand := range syntax.Subexpressions(n) {
 		if _, isName := operand.(*syntax.Name); isName {
 			continue
 		}
-		if len(syntax.Names(operand)) > 0 {
+		if len(bind.ColumnNames(operand)) > 0 {
 			return false
 		}
 		e, err := c.Expr(plan.Shape{}, operand, array.String)
 		numeric = numeric || err == nil && e.Type().IsNumeric()
 	}
 	return numeric
+}
+
+// isListTest reports whether n is x in (...), x op any(...) or x op all(...).
+func isListTest(n syntax.Node) bool {
+	if comparison, ok := n.(*syntax.Binary); ok {
+		call, ok := comparison.Y.(*syntax.Call)
+		return ok && (call.Name == "any" || call.Name == "all")
+	}
+	_, ok := n.(*syntax.In)
+	return ok
 }
 
 // plan returns a step for each test, for [criterion.evaluate].

@@ -22,7 +22,7 @@ func comparedText(c *bind.Call, n syntax.Node) (text, op string) {
 		return "", ""
 	}
 	name, other := comparison.X, comparison.Y
-	if len(syntax.Names(name)) == 0 {
+	if len(bind.ColumnNames(name)) == 0 {
 		name, other = other, name
 	}
 	if _, isBare := name.(*syntax.Name); !isBare {

@@ -53,8 +53,10 @@ type Environment struct {
 type Binder struct {
 	Environment
 	params *parameters
-	now    time.Time
-	seed   uint64
+	// subqueries is nil where there can be none.
+	subqueries *subqueries
+	now        time.Time
+	seed       uint64
 	// continuous means that the expression is that of a view, a transform or a subscription.
 	continuous bool
 }
@@ -67,7 +69,8 @@ func New(env Environment, params []array.Value) *Binder {
 // Describer returns a binder that only finds a statement's shape and the types of its
 // parameters, of which those given as zero are inferred.
 func Describer(env Environment, types []array.Type) *Binder {
-	return &Binder{Environment: env, params: &parameters{describing: true, types: slices.Clone(types)}, now: time.Now()}
+	b := Binder{Environment: env, params: &parameters{describing: true, types: slices.Clone(types)}, now: time.Now()}
+	return b.AwaitingSubqueries()
 }
 
 // In returns a binder for the same statement in another environment. The two share their parameters and their time zone.

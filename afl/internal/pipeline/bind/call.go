@@ -246,7 +246,7 @@ func (c *Call) Word(n syntax.Node) (string, error) {
 	before := c.params.uses
 	text, err := c.Text(n)
 	if err == nil && c.params.uses != before {
-		return "", c.Errorf(n, sqlerr.Unsupported, "this argument decides the result's columns, so it cannot be a parameter")
+		return "", c.Errorf(n, sqlerr.Unsupported, "this argument decides the result's columns, so it cannot be a parameter or a query")
 	}
 	return text, err
 }

@@ -11,7 +11,7 @@ type parameters struct {
 	describing bool
 	values     []array.Value
 	types      []array.Type
-	// uses counts the times that one was bound.
+	// uses counts the times that one was bound, or a subquery.
 	uses int
 }
 
@@ -36,9 +36,11 @@ func (p *parameters) get(n *syntax.Param, want array.Type) (value array.Value, k
 	return array.Value{Type: p.types[i]}, false, nil
 }
 
-// Describing reports whether the statement's parameters have types but no values yet.
+// Describing reports whether the statement's parameters or subqueries have types but no values yet.
 // Then a constant that depends on one is a stand-in, and checks of its value prove nothing.
-func (b *Binder) Describing() bool { return b.params.describing && len(b.params.types) > 0 }
+func (b *Binder) Describing() bool {
+	return b.params.describing && len(b.params.types) > 0 || len(b.Awaited()) > 0
+}
 
 // ParamTypes returns the types that a [Describer] was given or has inferred.
 func (b *Binder) ParamTypes() []array.Type {

@@ -1,9 +1,11 @@
 package bind
 
 import (
+	"maps"
 	"math/rand/v2"
 	"time"
 
+	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
@@ -49,10 +51,15 @@ func (b *Binder) Place(n syntax.Node) (Placement, error) {
 	if err != nil {
 		return Placement{}, err
 	}
-	if b.Placer == nil {
-		return statement.Locally(), nil
+	return statement.Place()
+}
+
+// Place decides where the statement t runs.
+func (t *Tree) Place() (Placement, error) {
+	if t.binder.Placer == nil {
+		return t.Locally(), nil
 	}
-	return b.Placer.Place(statement)
+	return t.binder.Placer.Place(t)
 }
 
 // Locally returns the placement of t on the server alone.
@@ -65,17 +72,26 @@ type Constants struct {
 	Seed   uint64
 	// Zone is the name of the time zone.
 	Zone string
+	// Answers has what the subqueries gave.
+	Answers map[string]expr.Answer
 }
 
 // Constants returns the constants of the statement being bound.
 func (b *Binder) Constants() Constants {
-	return Constants{b.params.values, b.now, b.seed, b.Zone.Name()}
+	constants := Constants{Params: b.params.values, Now: b.now, Seed: b.seed, Zone: b.Zone.Name()}
+	if b.subqueries != nil {
+		constants.Answers = b.subqueries.answers
+	}
+	return constants
 }
 
 // Resume returns a binder for part of a statement that began elsewhere.
 func Resume(env Environment, constants Constants) *Binder {
 	env.Zone = pgtext.ZoneNamed(constants.Zone)
-	return &Binder{Environment: env, params: &parameters{values: constants.Params}, now: constants.Now, seed: constants.Seed}
+	b := &Binder{Environment: env, params: &parameters{values: constants.Params}, now: constants.Now, seed: constants.Seed}
+	b = b.AwaitingSubqueries()
+	maps.Copy(b.subqueries.answers, constants.Answers)
+	return b
 }
 
 // Seed returns a random number that stays the same wherever this run of the statement binds the call.

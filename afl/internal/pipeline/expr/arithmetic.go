@@ -29,11 +29,20 @@ var (
 
 // arithmetic binds one of + - * / %.
 func (b binder) arithmetic(source syntax.Node, op string, left, right syntax.Node, want array.Type) (*Expr, error) {
-	if op != "+" && !isNumber(want) && isParam(left) && isParam(right) {
+	if (op != "+" || b.postgres) && !isNumber(want) && isParam(left) && isParam(right) {
 		want = array.Double // a string, the usual last resort, would be of no use
 	}
 	x, y, err := b.pair(left, right, want, func(other *Expr) array.Type {
-		if other.typ == array.Datetime || other.typ == array.String && op == "*" {
+		switch {
+		case other.typ == intervalType && (op == "*" || op == "/"):
+			return array.Double
+		case other.typ == intervalType && isParam(left):
+			return array.Datetime
+		case b.postgres && isTime(other.typ) && other.standsFor != dateType:
+			if op == "+" {
+				return intervalType
+			}
+		case other.typ == array.Datetime || other.typ == array.String && op == "*":
 			return array.Int64
 		}
 		return other.typ
@@ -43,6 +52,10 @@ func (b binder) arithmetic(source syntax.Node, op string, left, right syntax.Nod
 	}
 	t, ok := commonType(x.typ, y.typ)
 	switch {
+	case x.typ == intervalType || y.typ == intervalType || b.postgres && (isTime(x.typ) || isTime(y.typ)):
+		return b.timeArithmetic(source, op, x, y)
+	case b.postgres:
+		return b.checkedArithmetic(source, op, x, y)
 	case ok && (isNumber(t) || t == untyped):
 		return numeric(source, op, t, x, y), nil
 	case ok && t == array.String && op == "+":
@@ -60,7 +73,7 @@ func (b binder) arithmetic(source syntax.Node, op string, left, right syntax.Nod
 }
 
 func errOperands(source syntax.Node, op string, x, y *Expr) error {
-	err := sqlerr.At(source.Pos(), sqlerr.NoSuchFunction, "there is no operator %s %s %s", x.typ, op, y.typ)
+	err := sqlerr.At(source.Pos(), sqlerr.NoSuchFunction, "there is no operator %s %s %s", typeName(x.typ), op, typeName(y.typ))
 	switch {
 	case x.typ == array.Bool || y.typ == array.Bool:
 		err.Hint = conversionHint(array.Bool, array.Int64)
@@ -111,8 +124,11 @@ func (b binder) sign(n *syntax.Unary, want array.Type) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if b.postgres && x.typ != array.Uint64 {
+		x = shown(x)
+	}
 	t := numberType(x.typ)
-	if !isNumber(t) {
+	if !isNumber(t) && t != intervalType {
 		return nil, sqlerr.At(n.At, sqlerr.NoSuchFunction, "there is no operator %s%s", n.Op, t)
 	}
 	switch {
@@ -120,8 +136,10 @@ func (b binder) sign(n *syntax.Unary, want array.Type) (*Expr, error) {
 		return plain(n, convert(x, t)), nil
 	case t == array.Uint64:
 		return compose(n, array.Int64, modularOp{callOp{body: negateUnsigned}, negate, true}, fallible, x), nil
-	case isReal(t):
-		return compose(n, t, callOp{body: negate}, 0, x), nil
+	case isReal(t) || t == intervalType: // the fields of a packed interval are negated with it
+		return compose(n, t, callOp{body: negate}, 0, x).inheriting(x), nil
+	case b.postgres:
+		return compose(n, t, callOp{body: refusingLeast(negate)}, fallible, convert(x, t)), nil
 	}
 	return compose(n, signed(t), ringOp(fitted(negate)), 0, convert(x, t)), nil
 }

@@ -4,7 +4,6 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
-	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
 
@@ -14,9 +13,12 @@ const maxSteps = 2 * syntax.MaxTokens
 // Bind checks an expression against a scope. want is the type to give a null or a parameter
 // that nothing else decides, or 0. The result is not converted to it: see [Convert].
 func Bind(node syntax.Node, scope Scope, want array.Type) (*Expr, error) {
-	e, err := binder{scope}.bind(node, want)
+	e, err := binder{Scope: scope}.bind(node, want)
 	if err != nil {
 		return nil, err
+	}
+	if e.typ == intervalType {
+		return nil, errIntervalAsResult(node)
 	}
 	if e.typ == untyped {
 		e = convert(e, decided(want, array.Int64))
@@ -61,12 +63,16 @@ func decided(t, fallback array.Type) array.Type {
 	return t
 }
 
-type binder struct{ Scope }
+type binder struct {
+	Scope
+	// postgres is set within pg(...), where PostgreSQL's rules hold.
+	postgres bool
+}
 
 func (b binder) bind(node syntax.Node, want array.Type) (*Expr, error) {
 	switch n := node.(type) {
 	case *syntax.Literal:
-		return constant(n.Value, n), nil
+		return b.literal(n), nil
 	case *syntax.Name:
 		column, err := b.Column(n)
 		if err != nil {
@@ -84,6 +90,10 @@ func (b binder) bind(node syntax.Node, want array.Type) (*Expr, error) {
 		return b.binary(n, want)
 	case *syntax.Between:
 		return b.between(n)
+	case *syntax.In:
+		return b.in(n)
+	case *syntax.Case:
+		return b.caseExpression(n, want)
 	case *syntax.IsNull:
 		return b.isNull(n)
 	case *syntax.Cast:
@@ -96,6 +106,9 @@ func (b binder) bind(node syntax.Node, want array.Type) (*Expr, error) {
 
 func (b binder) binary(n *syntax.Binary, want array.Type) (*Expr, error) {
 	if op, ok := comparisons[n.Op]; ok {
+		if call, ok := quantifier(n.Y); ok {
+			return b.quantified(n, op, call)
+		}
 		x, y, err := b.pair(n.X, n.Y, 0, comparandType)
 		if err != nil {
 			return nil, err
@@ -105,7 +118,18 @@ func (b binder) binary(n *syntax.Binary, want array.Type) (*Expr, error) {
 	switch n.Op {
 	case "and", "or":
 		return b.logic(n)
+	case "is", "is not":
+		return b.isTruth(n)
+	case "is distinct from", "is not distinct from":
+		return b.isDistinct(n)
+	case "like", "not like", "ilike", "not ilike":
+		return b.like(n)
+	case "||":
+		return b.concatenation(n)
 	case "^":
+		if b.postgres {
+			return b.call(&syntax.Call{Name: "power", Args: []syntax.Node{n.X, n.Y}, At: n.At}, want)
+		}
 		return nil, sqlerr.At(n.At, sqlerr.NoSuchFunction, "there is no operator ^").WithHint("Use pow(x, y).")
 	}
 	return b.arithmetic(n, n.Op, n.X, n.Y, want)
@@ -134,45 +158,25 @@ func isParam(node syntax.Node) bool {
 }
 
 func (b binder) param(n *syntax.Param, want array.Type) (*Expr, error) {
+	if want == intervalType {
+		want = array.String
+	}
 	value, known, err := b.Param(n, want)
-	switch {
+	switch _, isList := value.Type.Item(); {
 	case err != nil:
 		return nil, pointAt(n.At, err)
+	case isList:
+		return nil, errListAsValue(n)
 	case known:
 		return constant(value, n), nil
 	}
+	return awaited(n, decided(value.Type, decided(want, array.String))), nil
+}
+
+// awaited stands for a parameter or a query whose value is not known yet.
+func awaited(source syntax.Node, t array.Type) *Expr {
 	unknown := func(*chunk.Vector, []*chunk.Vector) error {
-		return sqlerr.New(sqlerr.NoSuchParameter, "the parameter %s has no value", n)
+		return sqlerr.New(sqlerr.NoSuchParameter, "%.60s has no value yet", source)
 	}
-	return compose(n, decided(value.Type, decided(want, array.String)), callOp{body: unknown}, pending|fallible), nil
-}
-
-// cast binds x::type, where a string constant is PostgreSQL's text for the type.
-func (b binder) cast(n *syntax.Cast) (*Expr, error) {
-	to, ok := pgtext.TypeByName(n.Type)
-	if !ok {
-		return nil, sqlerr.At(n.At, sqlerr.NoSuchObject, "there is no PostgreSQL type %s", n.Type).
-			WithHint("After :: comes PostgreSQL's name, such as int8 or float8. With AFL's names, write int64(x).")
-	}
-	x, err := b.bind(n.X, to)
-	if err != nil {
-		return nil, err
-	}
-	if _, literal := n.X.(*syntax.Literal); x.typ == array.String && to != array.String && (literal || isParam(n.X)) {
-		return compose(n, to, callOp{body: postgresText(to, b.TimeZone())}, fallible, x), nil
-	}
-	return convertCall(n, x, to)
-}
-
-func postgresText(to array.Type, zone pgtext.Zone) body {
-	return func(out *chunk.Vector, args []*chunk.Vector) error {
-		if out.IsNull(0) {
-			return nil
-		}
-		value, err := zone.Parse(to, args[0].Text(0))
-		if err == nil {
-			out.SetConst(value)
-		}
-		return err
-	}
+	return compose(source, t, callOp{body: unknown}, pending|fallible)
 }

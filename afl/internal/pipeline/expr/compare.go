@@ -23,6 +23,8 @@ var comparisonSymbols = [...]string{
 type compareOp struct {
 	callOp
 	op kernel.Op
+	// nanLast means that NaN is above all other reals, and not unordered.
+	nanLast bool
 }
 
 // comparandType returns the type of a parameter that is compared with e.
@@ -34,6 +36,9 @@ func comparandType(e *Expr) array.Type {
 }
 
 func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (*Expr, error) {
+	if b.postgres {
+		x, y = b.comparands(op, x, y)
+	}
 	switch {
 	case x.labels != nil && y.typ == array.String:
 		return b.compareLabel(source, op, x, y)
@@ -48,6 +53,9 @@ func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (*Expr, er
 	}
 	if x.typ.IsInteger() && y.typ.IsInteger() {
 		return compareIntegers(source, op, x, y), nil
+	}
+	if b.postgres && isReal(t) {
+		return compose(source, array.Bool, newCompareOp(op, t).withNaNLast(), 0, convert(x, t), convert(y, t)), nil
 	}
 	return comparison(source, op, convert(x, t), convert(y, t)), nil
 }
@@ -76,7 +84,7 @@ func comparison(source syntax.Node, op kernel.Op, x, y *Expr) *Expr {
 	return compose(source, array.Bool, newCompareOp(op, x.typ), 0, x, y)
 }
 
-// between binds x between low and high, as x >= low and x <= high.
+// between binds x [not] between low and high, as x >= low and x <= high.
 func (b binder) between(n *syntax.Between) (*Expr, error) {
 	x, low, err := b.pair(n.X, n.Low, 0, comparandType)
 	if err != nil {
@@ -97,7 +105,7 @@ func (b binder) between(n *syntax.Between) (*Expr, error) {
 	if above.size+below.size > maxSteps {
 		return nil, sqlerr.At(n.At, sqlerr.NestedTooDeeply, "between is nested too deeply in its own left side")
 	}
-	return compose(n, array.Bool, andOp, 0, above, below), nil
+	return negatedIf(n.Not, n, compose(n, array.Bool, andOp, 0, above, below)), nil
 }
 
 func newCompareOp(op kernel.Op, t array.Type) compareOp {
@@ -111,10 +119,12 @@ func newCompareOp(op kernel.Op, t array.Type) compareOp {
 		run = compareUnsigned(op)
 	case t == array.DatetimeTZ:
 		run = compareBy(op, func(x, y int64) int { return cmp.Compare(instantOf(x), instantOf(y)) })
+	case t == intervalType:
+		run = compareBy(op, orderIntervals)
 	default:
 		run = compareNumbers(op, kernel.CompareIntVectors, kernel.CompareInts)
 	}
-	return compareOp{callOp{body: run}, op}
+	return compareOp{callOp: callOp{body: run}, op: op}
 }
 
 func compareNumbers[T kernel.Number](op kernel.Op,

@@ -18,10 +18,10 @@ func (e *Expr) Condition() (where.Condition, bool) {
 		return where.Condition{Column: int(op), Type: array.Bool, Ints: ranges{{Low: 1, High: 1}}}, e.typ == array.Bool
 	case compareOp:
 		if k, ok := e.args[0].Constant(); ok {
-			return comparisonCondition(e.args[1], op.op.Flip(), k)
+			return comparisonCondition(e.args[1], op.op.Flip(), k, op.nanLast)
 		}
 		if k, ok := e.args[1].Constant(); ok {
-			return comparisonCondition(e.args[0], op.op, k)
+			return comparisonCondition(e.args[0], op.op, k, op.nanLast)
 		}
 	case notOp:
 		// Only among integers is every value that is not null either in a set or in its complement.
@@ -33,8 +33,9 @@ func (e *Expr) Condition() (where.Condition, bool) {
 		return op.condition(e.args)
 	case lookupOp:
 		c := *op.set
-		c.Column, _ = e.args[0].ColumnIndex()
-		return c, true
+		column, isColumn := e.args[0].ColumnIndex()
+		c.Column = column
+		return c, isColumn && c.Type != array.Uint64
 	}
 	return where.Condition{}, false
 }
@@ -57,6 +58,9 @@ func (l logicOp) condition(terms []*Expr) (where.Condition, bool) {
 func (e *Expr) Implied() []where.Condition {
 	if c, ok := e.Condition(); ok {
 		return []where.Condition{c}
+	}
+	if _, ok := e.op.(isTrueOp); ok {
+		return e.args[0].Implied()
 	}
 	op, ok := e.op.(logicOp)
 	if !ok {
@@ -81,7 +85,7 @@ func (e *Expr) Implied() []where.Condition {
 }
 
 // comparisonCondition returns x op k as a condition, if x is a column or a column widened.
-func comparisonCondition(x *Expr, op kernel.Op, k array.Value) (where.Condition, bool) {
+func comparisonCondition(x *Expr, op kernel.Op, k array.Value, nanLast bool) (where.Condition, bool) {
 	if _, converted := x.op.(convertOp); converted {
 		from := x.args[0]
 		if isWidening(from.typ, x.typ) && x.typ != array.Uint64 || from.typ.IsInteger() && x.typ == array.Double {
@@ -99,6 +103,7 @@ func comparisonCondition(x *Expr, op kernel.Op, k array.Value) (where.Condition,
 		return c, op == kernel.Eq
 	case x.typ.Kind() == array.FloatKind:
 		c.Floats, ok = realsWhere(op, k.Float)
+		c.NaN = nanLast && (op == kernel.Gt || op == kernel.Ge)
 		return c, ok
 	case k.Type == array.Double:
 		// Past 2^53 several integers convert to one double.
@@ -146,7 +151,7 @@ func realsWhere(op kernel.Op, k float64) (where.Range[float64], bool) {
 	return r, op != kernel.Ne && !math.IsNaN(k) && !math.IsInf(k, 0)
 }
 
-// lookupOp tests whether a column's value is in a set.
+// lookupOp tests whether a value is in a set.
 type lookupOp struct {
 	callOp
 	set *where.Condition
@@ -166,11 +171,8 @@ func asLookup(e *Expr) *Expr {
 		for i := range out.Ints {
 			out.Ints[i] = truth(set.Holds(args[0], i))
 		}
-		for i, null := range out.Nulls {
-			out.Nulls[i] = min(null, 1) // as a comparison resets the missing code
-		}
 		return nil
 	}
 	column := columnRef(Column{Index: set.Column, Type: set.Type, Nullable: e.Nullable()}, e.source)
-	return compose(e.source, array.Bool, lookupOp{callOp{body: search}, &set}, 0, column)
+	return compose(e.source, array.Bool, lookupOp{callOp{body: resettingCodes(search)}, &set}, 0, column)
 }

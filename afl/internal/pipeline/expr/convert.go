@@ -31,7 +31,7 @@ func convertWrapping(e *Expr, to array.Type, explicit bool) (*Expr, error) {
 	if isImplicit(e.typ, to) || explicit && isExplicit(e.typ, to) {
 		return convert(e, to), nil
 	}
-	err := sqlerr.At(e.source.Pos(), sqlerr.TypeMismatch, "expected %s, but %.60s is %s", to, e, e.typ)
+	err := sqlerr.At(e.source.Pos(), sqlerr.TypeMismatch, "expected %s, but %.60s is %s", to, e, typeName(e.typ))
 	return nil, err.WithHint(conversionHint(e.typ, to))
 }
 
@@ -75,7 +75,7 @@ func convertCall(source syntax.Node, x *Expr, to array.Type) (*Expr, error) {
 // plain returns e's value, with no labels, as the result of source.
 func plain(source syntax.Node, e *Expr) *Expr {
 	copied := *e
-	copied.source, copied.labels = source, nil
+	copied.source, copied.labels, copied.standsFor = source, nil, 0
 	return &copied
 }
 

@@ -23,6 +23,8 @@ type Evaluator struct {
 	textBytes int
 	// words has what calls gave for the words of dictionaries. It lasts from batch to batch.
 	words map[*Expr]*wordResults
+	// shared has the values that the steps under way use more than once.
+	shared map[*sharedKey]*chunk.Vector
 }
 
 // NewEvaluator returns an evaluator of e.

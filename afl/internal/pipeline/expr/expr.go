@@ -8,6 +8,8 @@
 // or one constant. A step that may fail is asked only about the cells that reach it, so
 // iif(n = 0, 0, 1/n) never divides by zero.
 //
+// Within pg(...) the same syntax has PostgreSQL's meaning, which postgres.go explains.
+//
 // Operators have a file each. Functions are in the func_ files, each with its signatures and help.
 package expr
 
@@ -56,6 +58,10 @@ type Environment interface {
 	// Impure hears of each call of a function whose value depends on more than its arguments, and may
 	// refuse it. A volatile function differs from cell to cell; any other is the same throughout a statement.
 	Impure(call *syntax.Call, volatile bool) error
+	// IsOperator reports whether a call of this name gives an array.
+	IsOperator(name string) bool
+	// Ask binds a query that stands within an expression, and returns its answer if that is known by now.
+	Ask(query syntax.Node, question Question) (Answer, error)
 	// Catalogue returns PostgreSQL's catalogue for a call of the named function of it, and may refuse as Impure does.
 	Catalogue(at int, function string) (*pgcatalog.Catalogue, error)
 }
@@ -71,6 +77,8 @@ type Expr struct {
 	// labels is set on a labelled column, and on nothing computed from it.
 	labels     *array.Labels
 	labelArray string
+	// standsFor is set on a value of a type that only PostgreSQL has.
+	standsFor postgresType
 	// source gives the text, and the place that errors point at.
 	source syntax.Node
 }
@@ -87,7 +95,7 @@ const (
 	nullable traits = 1 << iota
 	readsColumns
 	random
-	pending  // it needs a parameter whose value is not known
+	pending  // it needs a parameter or a query whose value is not known
 	fallible // it may fail, or is too dear to compute for cells that do not need it
 )
 
@@ -171,13 +179,17 @@ func columnRef(c Column, source syntax.Node) *Expr {
 type columnOp int
 
 func (c columnOp) eval(ev *Evaluator, _ *Expr, in cells) (*chunk.Vector, error) {
-	column := &in.batch.Cols[c]
+	return ev.gather(&in.batch.Cols[c], in), nil
+}
+
+// gather returns the values of some cells, from a vector that has one for each cell of the batch.
+func (ev *Evaluator) gather(column *chunk.Vector, in cells) *chunk.Vector {
 	if in.picked == nil || column.Const {
-		return column, nil
+		return column
 	}
 	out := ev.vectors.take()
 	out.Gather(column, in.picked)
-	return out, nil
+	return out
 }
 
 type constantOp struct{ vector chunk.Vector }

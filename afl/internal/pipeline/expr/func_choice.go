@@ -59,6 +59,10 @@ func bindIif(b binder, call *syntax.Call, want array.Type) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if b.postgres {
+		return b.branches(&syntax.Case{Whens: []syntax.When{{Test: call.Args[0], Then: call.Args[1]}}, Else: call.Args[2], At: call.At}, want,
+			func(syntax.Node) (*Expr, error) { return condition, nil })
+	}
 	yes, no, t, err := b.alternatives(call, want)
 	if err != nil {
 		return nil, err
@@ -78,9 +82,9 @@ func (iifOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 		return ev.eval(yes, in)
 	case condition.Const:
 		return ev.eval(no, in)
-	case yes.isInt64(1) && no.isInt64(0) && ev.vectors.isLatest(condition):
+	case yes.isInteger(1) && no.isInteger(0) && ev.vectors.isLatest(condition):
 		// The usual way to count: a condition already is 1 or 0, and 0 where it is null.
-		condition.Type, condition.Nulls = array.Int64, condition.Nulls[:0]
+		condition.Type, condition.Nulls = e.typ, condition.Nulls[:0]
 		return condition, nil
 	case yes.has(fallible) || no.has(fallible):
 		out := ev.vector(e.typ, in.len())
@@ -96,9 +100,9 @@ func (iifOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 	return ev.blend(condition, x, y), nil
 }
 
-func (e *Expr) isInt64(n int64) bool {
+func (e *Expr) isInteger(n int64) bool {
 	value, _ := e.Constant()
-	return value == array.Value{Type: array.Int64, Int: n}
+	return value.Type.IsInteger() && value == array.Value{Type: value.Type, Int: n}
 }
 
 func (ev *Evaluator) evalBoth(first, second *Expr, in cells) (x, y *chunk.Vector, err error) {
@@ -117,6 +121,12 @@ func (ev *Evaluator) evalInto(out *chunk.Vector, places []int32, e *Expr, in cel
 	if err != nil {
 		return err
 	}
+	scatterVector(out, in.len(), places, v)
+	return nil
+}
+
+// scatterVector puts the values of v at some places of out, which has n.
+func scatterVector(out *chunk.Vector, n int, places []int32, v *chunk.Vector) {
 	mask := indexMask(v)
 	switch out.Type.Kind() {
 	case array.IntKind:
@@ -127,9 +137,8 @@ func (ev *Evaluator) evalInto(out *chunk.Vector, places []int32, e *Expr, in cel
 		scatter(out.Texts, places, v.Texts, mask)
 	}
 	if len(v.Nulls) > 0 {
-		scatter(withNulls(out, in.len()), places, v.Nulls, mask)
+		scatter(withNulls(out, n), places, v.Nulls, mask)
 	}
-	return nil
 }
 
 func scatter[T any](dst []T, places []int32, src []T, srcMask int) {
@@ -161,11 +170,11 @@ func (ev *Evaluator) blend(condition, yes, no *chunk.Vector) *chunk.Vector {
 	return out
 }
 
-var neverNull = []uint8{0}
+var noNulls = []uint8{0}
 
 func nullsOf(v *chunk.Vector) []uint8 {
 	if len(v.Nulls) == 0 {
-		return neverNull
+		return noNulls
 	}
 	return v.Nulls
 }

@@ -117,5 +117,8 @@ func (randomOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 	for i := range out.Ints {
 		out.Ints[i] = int64(ev.random.Uint64() >> 33)
 	}
+	for i := range out.Floats { // PostgreSQL's, from 0 up to 1
+		out.Floats[i] = float64(ev.random.Uint64()>>11) / (1 << 53)
+	}
 	return out, nil
 }

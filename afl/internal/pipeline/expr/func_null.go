@@ -52,11 +52,11 @@ func (b binder) isNull(n *syntax.IsNull) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	test := compose(n, array.Bool, callOp{body: isNull, seesNulls: true}, 0, x)
-	if n.Not {
-		return not(n, test), nil
-	}
-	return test, nil
+	return negatedIf(n.Not, n, nullTest(n, x)), nil
+}
+
+func nullTest(source syntax.Node, x *Expr) *Expr {
+	return compose(source, array.Bool, callOp{body: isNull, seesNulls: true}, 0, x)
 }
 
 func isNull(out *chunk.Vector, args []*chunk.Vector) error {

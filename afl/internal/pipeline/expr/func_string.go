@@ -18,7 +18,7 @@ import (
 func init() {
 	register(function{
 		name:      "strlen",
-		overloads: []overload{{params: takes(array.String), result: array.Int32, body: map1(func(s string) int64 { return int64(len(s)) })}},
+		overloads: []overload{{params: takes(array.String), result: array.Int32, body: byteLengths}},
 		help:      "The length of a string in bytes.",
 		example:   "strlen('GATTACA')", result: "7",
 	}, function{
@@ -112,8 +112,13 @@ func compiledOnce[T any](compile func(source string) (T, error)) func(source str
 
 func prepareRegex(binder, []*Expr) (body, error) {
 	compile := compiledOnce(compileRegex)
+	return matching(func(args []*chunk.Vector, i int) (*pattern.Pattern, error) { return compile(args[1].Text(i)) }), nil
+}
+
+// matching makes a body that tests the first argument against the pattern that the others make.
+func matching(patternAt func(args []*chunk.Vector, i int) (*pattern.Pattern, error)) body {
 	cellByCell := try(func(args []*chunk.Vector, i int) (int64, error) {
-		compiled, err := compile(args[1].Text(i))
+		compiled, err := patternAt(args, i)
 		if err != nil {
 			return 0, err
 		}
@@ -121,15 +126,15 @@ func prepareRegex(binder, []*Expr) (body, error) {
 	})
 	return func(out *chunk.Vector, args []*chunk.Vector) error {
 		// A bad pattern is an error only for a cell that is not null.
-		if !args[1].Const || len(out.Nulls) > 0 && !slices.Contains(out.Nulls, 0) {
+		if slices.ContainsFunc(args[1:], func(arg *chunk.Vector) bool { return !arg.Const }) || len(out.Nulls) > 0 && !slices.Contains(out.Nulls, 0) {
 			return cellByCell(out, args)
 		}
-		compiled, err := compile(args[1].Text(0))
+		compiled, err := patternAt(args, 0)
 		if err == nil {
 			compiled.MatchAll(out.Ints, args[0].Texts[:len(out.Ints)])
 		}
 		return err
-	}, nil
+	}
 }
 
 func compileRegex(expression string) (*pattern.Pattern, error) {

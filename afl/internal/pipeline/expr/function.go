@@ -46,13 +46,39 @@ type overload struct {
 	result array.Type
 	traits traits
 	body   body
+	// standsFor is set if the result is of a type that only PostgreSQL has.
+	standsFor postgresType
 	// prepare stands in for body where that depends on the statement or on constant arguments.
 	prepare func(b binder, args []*Expr) (body, error)
 }
 
 func takes(params ...array.Type) []array.Type { return params }
 
-var functions = map[string]function{}
+// withOptional returns o with and without each of its last few parameters. Its body must allow for that.
+func withOptional(count int, o overload) (all []overload) {
+	for length := len(o.params) - count; length <= len(o.params); length++ {
+		shorter := o
+		shorter.params = o.params[:length]
+		all = append(all, shorter)
+	}
+	return all
+}
+
+var (
+	functions = map[string]function{}
+	// postgresFunctions take the place of those of the same names within pg(...).
+	postgresFunctions = map[string]function{}
+)
+
+func registerPostgres(name string, overloads ...overload) {
+	postgresFunctions[name] = function{name: name, overloads: overloads}
+}
+
+// IsFunction reports whether there is a scalar function of a name.
+func IsFunction(name string) bool {
+	_, ok := functions[name]
+	return ok
+}
 
 func register(entries ...function) {
 	for _, f := range entries {
@@ -84,8 +110,11 @@ func (f function) signatures() (texts []string) {
 }
 
 func typeName(t array.Type) string {
-	if t == untyped {
+	switch t {
+	case untyped:
 		return "null"
+	case intervalType:
+		return "interval"
 	}
 	return t.String()
 }
@@ -100,7 +129,12 @@ func callText(name string, types []array.Type) string {
 
 func (b binder) call(call *syntax.Call, want array.Type) (*Expr, error) {
 	f, ok := functions[call.Name]
+	if own, differs := postgresFunctions[call.Name]; differs && b.postgres {
+		f, ok = own, true
+	}
 	switch {
+	case b.isQuery(call):
+		return b.queryValue(call, call)
 	case !ok:
 		return nil, sqlerr.At(call.At, sqlerr.NoSuchFunction, "there is no function %s", call.Name).
 			WithHint(sqlerr.Suggest(call.Name, slices.Sorted(maps.Keys(functions))))
@@ -124,12 +158,15 @@ func (b binder) call(call *syntax.Call, want array.Type) (*Expr, error) {
 		if args[i], err = b.bind(node, f.overloads[usual].params[i]); err != nil {
 			return nil, err
 		}
+		if b.postgres && (args[i].typ != array.Uint64 || f.name == "abs") {
+			args[i] = shown(args[i])
+		}
 	}
 	return b.resolve(f, call, args)
 }
 
 func (f function) usage() string {
-	return "Expected " + strings.Join(f.signatures(), ", or ") + ". " + f.help
+	return strings.TrimSpace("Expected " + strings.Join(f.signatures(), ", or ") + ". " + f.help)
 }
 
 // resolve applies the overload that the arguments convert to most cheaply.
@@ -138,12 +175,16 @@ func (b binder) resolve(f function, call *syntax.Call, args []*Expr) (*Expr, err
 	for i, arg := range args {
 		types[i] = arg.typ
 	}
-	best := slices.MinFunc(f.overloads, func(a, b overload) int { return a.cost(types) - b.cost(types) })
-	if best.cost(types) == impossible {
+	best := slices.MinFunc(f.overloads, func(x, y overload) int { return b.cost(x, args) - b.cost(y, args) })
+	if b.cost(best, args) == impossible {
 		return nil, sqlerr.At(call.At, sqlerr.NoSuchFunction, "there is no function %s", callText(f.name, types)).WithHint(f.usage())
 	}
+	given := slices.Clone(args)
 	for i, param := range best.params {
-		args[i] = convertExactly(args[i], param)
+		if isTime(args[i].typ) {
+			args[i] = b.convertTime(args[i], param)
+		}
+		args[i] = convertExactly(b.coerce(args[i], param), param)
 	}
 	run := best.body
 	if best.prepare != nil {
@@ -152,21 +193,31 @@ func (b binder) resolve(f function, call *syntax.Call, args []*Expr) (*Expr, err
 			return nil, pointAt(call.At, err)
 		}
 	}
-	return compose(call, best.result, callOp{body: run}, best.traits, args...), nil
+	e := compose(call, best.result, callOp{body: run}, best.traits, args...)
+	if e.typ == array.Double {
+		return e.inheriting(given...), nil
+	}
+	return e.standingFor(best.standsFor), nil
 }
 
 const impossible = math.MaxInt32
 
-func (o overload) cost(types []array.Type) (total int) {
-	if len(types) != len(o.params) {
+// cost says how ill an overload suits some arguments.
+func (b binder) cost(o overload, args []*Expr) (total int) {
+	const lastResort = 4
+	if len(args) != len(o.params) {
 		return impossible
 	}
 	for i, param := range o.params {
+		switch from := args[i].typ; {
 		// Were numbers taken for bools here, min(1, 2) would be true.
-		if !isImplicit(types[i], param) || param == array.Bool && isWhole(types[i]) {
+		case isImplicit(from, param) && (param != array.Bool || !isWhole(from)):
+			total += conversionCost(from, param)
+		case args[i].labels != nil && param == array.String, b.isUnknown(args[i]), b.postgres && from == array.Datetime && param == array.DatetimeTZ:
+			total += lastResort
+		default:
 			return impossible
 		}
-		total += conversionCost(types[i], param)
 	}
 	return total
 }

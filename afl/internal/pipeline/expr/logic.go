@@ -43,6 +43,9 @@ func (b binder) predicate(node syntax.Node) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if e = b.coerce(e, array.Bool); b.postgres && decided(e.typ, array.Bool) != array.Bool {
+		return nil, errNotBool(e)
+	}
 	return Predicate(e)
 }
 

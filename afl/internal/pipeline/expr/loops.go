@@ -64,6 +64,35 @@ func try[R scalar](f func(args []*chunk.Vector, i int) (R, error)) body {
 	}
 }
 
+// tryOrNull is [try] for a function that may have no value for a cell, which is then null.
+func tryOrNull[R scalar](f func(args []*chunk.Vector, i int) (result R, found bool, err error)) body {
+	return func(out *chunk.Vector, args []*chunk.Vector) error {
+		return try(func(args []*chunk.Vector, i int) (R, error) {
+			result, found, err := f(args, i)
+			if !found {
+				out.SetNull(i, 0)
+			}
+			return result, err
+		})(out, args)
+	}
+}
+
+// textOr returns cell i of an argument that may have been left out.
+func textOr(args []*chunk.Vector, arg, i int, absent string) string {
+	if arg >= len(args) {
+		return absent
+	}
+	return args[arg].Text(i)
+}
+
+// intOr is [textOr] for an integer.
+func intOr(args []*chunk.Vector, arg, i int, absent int64) int64 {
+	if arg >= len(args) {
+		return absent
+	}
+	return args[arg].Int(i)
+}
+
 // The limits on the strings that an expression makes, in bytes.
 const (
 	// MaxString is the longest string.

@@ -9,6 +9,7 @@ import (
 	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
+	"arrayd/chunk"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
@@ -60,6 +61,16 @@ func (s *testScope) Catalogue(int, string) (*pgcatalog.Catalogue, error) {
 }
 
 func (s *testScope) Impure(*syntax.Call, bool) error { return nil }
+
+func (s *testScope) IsOperator(name string) bool { return name == "build" }
+
+// Ask answers as if every query had the one cell 7.
+func (s *testScope) Ask(_ syntax.Node, question Question) (Answer, error) {
+	if question == AnyCell {
+		return Answer{Known: true, Len: 1, Values: chunk.Vector{Type: array.Bool, Ints: []int64{1}}}, nil
+	}
+	return Answer{Known: true, Len: 1, Values: chunk.Vector{Type: array.Int64, Ints: []int64{7}}}, nil
+}
 
 func (s *testScope) Now() time.Time { return time.Unix(86400, 0).In(time.FixedZone("", 3600)) }
 

@@ -63,6 +63,7 @@ func intersection(parts []where.Condition) where.Condition {
 	case array.FloatKind:
 		for _, part := range parts {
 			c.Floats.Low, c.Floats.High = max(c.Floats.Low, part.Floats.Low), min(c.Floats.High, part.Floats.High)
+			c.NaN = c.NaN && part.NaN
 		}
 	case array.TextKind:
 		c.Texts = slices.Clone(c.Texts)
