@@ -25,7 +25,32 @@ func init() {
 		keepsValue: true,
 		make:       func(args arguments) Aggregate { return maximum.of(args.input) },
 	})
+	register(Function{
+		Signature:  "strict_min(attribute)",
+		Help:       "SQL's min, which takes NaN to be above all numbers. So it is NaN only if all values are.",
+		Example:    "aggregate(build(<v:double>[i=1:4], iif(i = 1, nan, i)), strict_min(v))",
+		keepsValue: true,
+		make:       func(args arguments) Aggregate { return minimumNumber.of(args.input) },
+	})
+	register(Function{
+		Signature: "bool_and(attribute)",
+		Help:      "Whether all the values are true. It is null if there are no values.",
+		Example:   "aggregate(build(<v:int64>[i=1:4], i), bool_and(v > 1) as all_above)",
+		accepts:   isBool,
+		needs:     "a bool",
+		make:      func(arguments) Aggregate { return minimum.of(array.Bool) },
+	})
+	register(Function{
+		Signature: "bool_or(attribute)",
+		Help:      "Whether any value is true. It is null if there are no values.",
+		Example:   "aggregate(build(<v:int64>[i=1:4], i), bool_or(v > 3) as any_above)",
+		accepts:   isBool,
+		needs:     "a bool",
+		make:      func(arguments) Aggregate { return maximum.of(array.Bool) },
+	})
 }
+
+func isBool(t array.Type) bool { return t == array.Bool }
 
 // extreme is one end of the order of values.
 type extreme struct {
@@ -38,6 +63,8 @@ type extreme struct {
 var (
 	minimum = extreme{least(math.MaxInt64, kernel.MinMaxInts), least(math.Inf(1), floatRange), chooseLeast}
 	maximum = extreme{greatest(math.MinInt64, kernel.MinMaxInts), greatest(math.Inf(-1), floatRange), chooseGreatest}
+	// minimumNumber passes over NaNs.
+	minimumNumber = extreme{minimum.ints, leastNumber, chooseLeast}
 )
 
 func (e *extreme) of(t array.Type) Aggregate {
@@ -105,6 +132,37 @@ func least[T kernel.Number](identity T, rangeOf func([]T) (low, high T)) operati
 			}
 		},
 	}
+}
+
+var leastNumber = operation[float64]{
+	identity: math.NaN(),
+	reduce: func(state float64, values []float64) float64 {
+		if low, _, hasNaN := kernel.MinMaxFloats(values); !hasNaN && len(values) > 0 {
+			return lesserNumber(state, low)
+		}
+		for _, value := range values {
+			state = lesserNumber(state, value)
+		}
+		return state
+	},
+	repeat: func(state, value float64, _ int) float64 { return lesserNumber(state, value) },
+	zip: func(states, values []float64) {
+		for i, value := range values[:len(states)] {
+			states[i] = lesserNumber(states[i], value)
+		}
+	},
+	scatter: func(states []float64, ids []int32, values []float64) {
+		for i, id := range ids {
+			states[id] = lesserNumber(states[id], values[i])
+		}
+	},
+}
+
+func lesserNumber(a, b float64) float64 {
+	if b < a || math.IsNaN(a) {
+		return b
+	}
+	return a
 }
 
 func greatest[T kernel.Number](identity T, rangeOf func([]T) (low, high T)) operation[T] {

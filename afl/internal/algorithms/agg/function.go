@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"arrayd/afl/internal/pipeline/bind"
-	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/internal/sqlerr"
@@ -81,8 +80,18 @@ func IsCall(n syntax.Node) bool {
 	return false
 }
 
-// Bind binds an argument of the form function(attribute) [as name] over the cells of a shape.
-func Bind(c *bind.Call, shape plan.Shape, n syntax.Node) (Aggregate, error) {
+// IsKnownCall reports whether an argument, with or without a name for its result, calls an aggregate function.
+func IsKnownCall(n syntax.Node) bool {
+	if alias, ok := n.(*syntax.Alias); ok {
+		n = alias.X
+	}
+	call, ok := n.(*syntax.Call)
+	return ok && (call.Name == "combine" || functions[call.Name].make != nil)
+}
+
+// Bind binds an argument of the form function(expression) [as name] over some cells.
+// The aggregate reads only attributes, so it extends the cells by any dimension or expression that it takes.
+func Bind(c *bind.Call, cells *bind.Extension, n syntax.Node) (Aggregate, error) {
 	name := ""
 	if alias, ok := n.(*syntax.Alias); ok {
 		n, name = alias.X, alias.Name
@@ -92,31 +101,36 @@ func Bind(c *bind.Call, shape plan.Shape, n syntax.Node) (Aggregate, error) {
 		return Aggregate{}, c.Misuse(n, "expected an aggregate, such as sum(v) or count(*); got %s", bind.Excerpt(n))
 	}
 	if call.Name == "combine" {
-		return bindCombine(c, shape, call, name)
+		return bindCombine(c, cells.Shape(), call, name)
 	}
 	f, ok := functions[call.Name]
 	if !ok {
 		return Aggregate{}, c.Errorf(call, sqlerr.NoSuchFunction, "there is no aggregate %s", call.Name).
 			WithHint(sqlerr.Suggest(call.Name, slices.Sorted(maps.Keys(functions))))
 	}
-	columns, args, err := f.bindArguments(c, shape, call)
+	columns, args, err := f.bindArguments(c, cells, call)
 	if err != nil {
 		return Aggregate{}, err
 	}
-	a := f.apply(shape, columns, args)
+	a := f.apply(cells, columns, args)
 	a.Label = call.String()
 	if name != "" {
 		a.Result.Name = name
 	}
 	// A value that comes through under its old name is still what its labels describe.
+	// So is a coordinate, under any name.
 	if f.keepsValue {
-		a.Result.Labels = shape.Columns[a.Input].Renamed(a.Result.Name).Labels
+		input := cells.Shape().Columns[a.Input]
+		if !cells.IsAdded(a.Input) {
+			input = input.Renamed(a.Result.Name)
+		}
+		a.Result.Labels = input.Labels
 	}
 	return a, nil
 }
 
 // bindArguments returns the columns that a call reads, of which count(*) has none, and what else it says.
-func (f Function) bindArguments(c *bind.Call, shape plan.Shape, call *syntax.Call) (columns []int, args arguments, err error) {
+func (f Function) bindArguments(c *bind.Call, cells *bind.Extension, call *syntax.Call) (columns []int, args arguments, err error) {
 	attributes := f.attributes()
 	least, most := attributes, attributes
 	switch {
@@ -132,12 +146,13 @@ func (f Function) bindArguments(c *bind.Call, shape plan.Shape, call *syntax.Cal
 		return nil, args, nil
 	}
 	for _, arg := range call.Args[:attributes] {
-		column, err := f.bindAttribute(c, shape, arg)
+		column, err := f.bindAttribute(c, cells, arg)
 		if err != nil {
 			return nil, args, err
 		}
 		columns = append(columns, column)
 	}
+	shape := cells.Shape()
 	args.input, args.second = shape.Columns[columns[0]].Type, shape.Columns[columns[attributes-1]].Type
 	switch {
 	case f.takesFraction:
@@ -156,17 +171,16 @@ func (f Function) attributes() int {
 	return 1
 }
 
-func (f Function) bindAttribute(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {
-	if _, isName := n.(*syntax.Name); !isName {
-		return 0, c.Errorf(n, sqlerr.Syntax, "%s takes the name of an attribute; got %s", f.Name(), bind.Excerpt(n)).
-			WithHint("apply makes an attribute of an expression.")
+func (f Function) bindAttribute(c *bind.Call, cells *bind.Extension, n syntax.Node) (int, error) {
+	column, err := cells.Column(n)
+	if err == nil && column < cells.Shape().Rank {
+		column, err = cells.Copy(column)
 	}
-	column, err := c.Attribute(shape, n)
 	if err != nil {
 		return 0, err
 	}
-	if t := shape.Columns[column].Type; !f.Accepts(t) {
-		return 0, c.Errorf(n, sqlerr.TypeMismatch, "%s needs %s; %s is a %s", f.Name(), cmp.Or(f.needs, "a number"), n, t)
+	if t := cells.Shape().Columns[column].Type; !f.Accepts(t) {
+		return 0, c.Errorf(n, sqlerr.TypeMismatch, "%s needs %s; %s is a %s", f.Name(), cmp.Or(f.needs, "a number"), bind.Excerpt(n), t)
 	}
 	return column, nil
 }
@@ -179,24 +193,26 @@ func bindFraction(c *bind.Call, n syntax.Node) (float64, error) {
 	return p.Float, err
 }
 
-// apply returns the function of some columns, under its default name.
-func (f Function) apply(shape plan.Shape, columns []int, args arguments) Aggregate {
+// apply returns the function of some columns, under its default name: v_sum for a column v, and sum for an expression.
+func (f Function) apply(cells *bind.Extension, columns []int, args arguments) Aggregate {
 	a := f.make(args)
 	a.function = f.Name()
 	a.Input, a.Result.Name, a.Result.Nullable = -1, f.Name(), true
 	if len(columns) > 0 {
 		a.Input, a.second = columns[0], columns[1:]
-		a.Result.Name = shape.Columns[a.Input].Name + "_" + f.Name()
+		if name, ok := cells.NameOf(a.Input); ok {
+			a.Result.Name = name + "_" + f.Name()
+		}
 	}
 	return a
 }
 
 // BindAll binds arguments that must all be aggregates.
-func BindAll(c *bind.Call, shape plan.Shape, args []syntax.Node) (List, error) {
+func BindAll(c *bind.Call, cells *bind.Extension, args []syntax.Node) (List, error) {
 	list := make(List, len(args))
 	for i, arg := range args {
 		var err error
-		if list[i], err = Bind(c, shape, arg); err != nil {
+		if list[i], err = Bind(c, cells, arg); err != nil {
 			return nil, err
 		}
 	}
@@ -205,7 +221,7 @@ func BindAll(c *bind.Call, shape plan.Shape, args []syntax.Node) (List, error) {
 
 // BindLeading binds the aggregates with which some arguments start, of which there must be
 // one, and returns the rest.
-func BindLeading(c *bind.Call, shape plan.Shape, args []syntax.Node) (List, []syntax.Node, error) {
+func BindLeading(c *bind.Call, cells *bind.Extension, args []syntax.Node) (List, []syntax.Node, error) {
 	if len(args) == 0 {
 		return nil, nil, c.Misuse(c.Syntax, "at least one aggregate is needed")
 	}
@@ -216,6 +232,6 @@ func BindLeading(c *bind.Call, shape plan.Shape, args []syntax.Node) (List, []sy
 	if i := slices.IndexFunc(args[n:], IsCall); i >= 0 {
 		return nil, nil, c.Misuse(args[n+i], "aggregates must come before %s", bind.Excerpt(args[n]))
 	}
-	list, err := BindAll(c, shape, args[:n])
+	list, err := BindAll(c, cells, args[:n])
 	return list, args[n:], err
 }

@@ -167,10 +167,21 @@ func (s *Set) States(dst []chunk.Vector) {
 }
 
 // Finish sets dst[i] to the results of aggregate i, lent until the set next changes.
-func (s *Set) Finish(dst []chunk.Vector) {
+// It fails if a result does not fit its type.
+func (s *Set) Finish(dst []chunk.Vector) error {
 	for i, member := range s.members {
 		dst[i] = member.Finish()
+		if checked, ok := member.(fallible); ok && checked.finishError() != nil {
+			return checked.finishError()
+		}
 	}
+	return nil
+}
+
+// fallible is an accumulator that may find no result.
+type fallible interface {
+	// finishError says why the latest results must not be used, or is nil.
+	finishError() error
 }
 
 // Bytes estimates the memory that the states take.

@@ -24,6 +24,33 @@ func init() {
 		},
 	})
 	register(Function{
+		Signature: "percentile_cont(attribute, fraction)",
+		Help: "The sorted value at index fraction * (n-1), as a double, interpolated if that lies between two. " +
+			"It is null if there are no values, and NaN if any is.",
+		Example:       "aggregate(build(<v:int64>[i=1:4], i * 10), percentile_cont(v, 0.25))",
+		accepts:       array.Type.IsNumeric,
+		takesFraction: true,
+		make:          func(args arguments) Aggregate { return continuousPercentile(args.fraction) },
+	})
+	register(Function{
+		Signature: "percentile_disc(attribute, fraction)",
+		Help: "The least value that at least this fraction of the values do not exceed, as a double. " +
+			"It is null if there are no values, and NaN if any is.",
+		Example:       "aggregate(build(<v:int64>[i=1:4], i * 10), percentile_disc(v, 0.3))",
+		accepts:       array.Type.IsNumeric,
+		takesFraction: true,
+		make: func(args arguments) Aggregate {
+			s := &summary{
+				codeType: array.Double, encode: asDoubles, exact: true, result: betweenRanks,
+				ranks: func(n int64) (low, high int64) {
+					rank := max(int64(math.Ceil(args.fraction*float64(n)))-1, 0)
+					return rank, rank
+				},
+			}
+			return s.aggregate(plan.Column{Type: array.Double})
+		},
+	})
+	register(Function{
 		Signature: "approx_percentile(attribute, fraction)",
 		Help: "A double within 1% of the sorted value at index floor(fraction * (n-1)), found in little memory. " +
 			"It is null if there are no values, and NaN if any is.",
@@ -41,6 +68,23 @@ func init() {
 			return s.aggregate(plan.Column{Type: array.Double})
 		},
 	})
+}
+
+func continuousPercentile(fraction float64) Aggregate {
+	index := func(n int64) float64 { return fraction * float64(n-1) }
+	s := &summary{
+		codeType: array.Double, encode: asDoubles, exact: true,
+		ranks: func(n int64) (low, high int64) { return int64(index(n)), int64(math.Ceil(index(n))) },
+		result: func(s sample) array.Value {
+			result := betweenRanks(s)
+			if s.n > 0 && !s.hasNaN && s.low != s.high {
+				_, share := math.Modf(index(s.n))
+				result.Float = s.low + share*(s.high-s.low)
+			}
+			return result
+		},
+	}
+	return s.aggregate(plan.Column{Type: array.Double})
 }
 
 func asDoubles(codes []float64, values *chunk.Vector) {

@@ -59,7 +59,7 @@ func (a Aggregate) Linear(input plan.Shape) (Aggregate, bool) {
 		a.hasRemainder = false
 		return a, true
 	}
-	return a, a.function == "count" || a.function == "sum" && ofIntegers
+	return a, a.function == "count" || (a.function == "sum" || a.function == "strict_sum") && ofIntegers
 }
 
 // limbBits is how much of an integer each of a linear mean's sums takes. That leaves room

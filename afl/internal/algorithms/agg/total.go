@@ -21,7 +21,7 @@ func (a *Aggregate) needsOnlyTotal() bool {
 	case a.function == "avg":
 		return a.States[0] == array.Double // as it is not in a linear mean
 	}
-	return a.function == "sum" || a.function == "count"
+	return a.function == "sum" || a.function == "strict_sum" || a.function == "count"
 }
 
 // totalState is the memory for the state that stands for some cells, made from their total.

@@ -15,21 +15,36 @@ func init() {
 		Help:      "The sample variance, which divides by n-1. It is null if there are fewer than two values.",
 		Example:   "aggregate(build(<v:int64>[i=1:4], i), var(v))",
 		accepts:   array.Type.IsNumeric,
-		make:      func(arguments) Aggregate { return spread(false) },
+		make:      func(arguments) Aggregate { return spread(false, 1) },
 	})
 	register(Function{
 		Signature: "stdev(attribute)",
 		Help:      "The sample standard deviation: the square root of var.",
 		Example:   "aggregate(build(<v:int64>[i=1:4], i), stdev(v))",
 		accepts:   array.Type.IsNumeric,
-		make:      func(arguments) Aggregate { return spread(true) },
+		make:      func(arguments) Aggregate { return spread(true, 1) },
+	})
+	register(Function{
+		Signature: "var_pop(attribute)",
+		Help:      "The population variance, which divides by n. It is null if there are no values.",
+		Example:   "aggregate(build(<v:int64>[i=1:4], i), var_pop(v))",
+		accepts:   array.Type.IsNumeric,
+		make:      func(arguments) Aggregate { return spread(false, 0) },
+	})
+	register(Function{
+		Signature: "stdev_pop(attribute)",
+		Help:      "The population standard deviation: the square root of var_pop.",
+		Example:   "aggregate(build(<v:int64>[i=1:4], i), stdev_pop(v))",
+		accepts:   array.Type.IsNumeric,
+		make:      func(arguments) Aggregate { return spread(true, 0) },
 	})
 }
 
-func spread(root bool) Aggregate {
+// spread returns the variance or its root. It divides by the number of values less the correction.
+func spread(root bool, correction int64) Aggregate {
 	return Aggregate{
 		Result: plan.Column{Type: array.Double}, States: []array.Type{array.Uint64, array.Double, array.Double},
-		New: func() Accumulator { return &moments{root: root} },
+		New: func() Accumulator { return &moments{root: root, correction: correction} },
 	}
 }
 
@@ -37,6 +52,7 @@ func spread(root bool) Aggregate {
 // Unlike a sum of squares, these lose nothing when the mean is far larger than the spread.
 type moments struct {
 	root           bool
+	correction     int64
 	counts         []int64
 	means, squares []float64
 
@@ -119,12 +135,12 @@ func (m *moments) States(dst []chunk.Vector) {
 func (m *moments) Finish() chunk.Vector {
 	m.scratch = resized(m.scratch, len(m.counts))
 	for g, count := range m.counts {
-		m.scratch[g] = m.squares[g] / float64(count-1)
+		m.scratch[g] = m.squares[g] / float64(count-m.correction)
 		if m.root {
 			m.scratch[g] = math.Sqrt(m.scratch[g])
 		}
 	}
-	m.nulls = nullsWhere(m.nulls, m.counts, 2)
+	m.nulls = nullsWhere(m.nulls, m.counts, 1+m.correction)
 	zeroNulls(m.scratch, m.nulls)
 	return chunk.Vector{Type: array.Double, Floats: m.scratch, Nulls: m.nulls}
 }

@@ -73,7 +73,9 @@ func (c *combiner) finish(s share) error {
 	if c.groups() == 0 {
 		return nil
 	}
-	c.setOut()
+	if err := c.setOut(); err != nil {
+		return err
+	}
 	return c.keep(s)
 }
 
@@ -156,7 +158,7 @@ func (c *combiner) collectValues(selection *agg.Selection, values *partitions, s
 }
 
 // setOut makes c.out the keys, or a dimension that is 0, and then the results.
-func (c *combiner) setOut() {
+func (c *combiner) setOut() (err error) {
 	c.states.Grow(c.groups())
 	unbounded := c.finished[len(c.bounded):]
 	for u := range unbounded {
@@ -168,7 +170,8 @@ func (c *combiner) setOut() {
 		}
 	}
 	c.out.Len, c.out.Cols = c.groups(), append(c.out.Cols[:0], c.index.keys.Cols...)
-	c.out.Cols = c.appendResults(c.out.Cols, c.states, c.finished)
+	c.out.Cols, err = c.appendResults(c.out.Cols, c.states, c.finished)
+	return err
 }
 
 // keep adds c.out to the results in the order of the keys' hashes, which does not depend on how the rows came.

@@ -27,7 +27,7 @@ import (
 // Node has a cell for each set of key values in its input. With no keys it has exactly one.
 type Node struct {
 	Input plan.Node
-	// Keys is distinct columns of the input, in which no value is null.
+	// Keys is distinct columns of the input. A null is a key like any other, and so is each missing code.
 	Keys       []int
 	Aggregates agg.List
 	// Result has a column for each key, then one for each aggregate. With no keys it starts

@@ -143,13 +143,16 @@ func (m *merger) flush(emit exec.Emit) error {
 	for u, sweep := range m.sweeps {
 		m.results[len(m.bounded)+u] = sweep.Finish()
 	}
-	m.out.Cols = m.appendResults(m.out.Cols, m.states, m.results)
+	var err error
+	if m.out.Cols, err = m.appendResults(m.out.Cols, m.states, m.results); err != nil {
+		return err
+	}
 	return emit(&m.out)
 }
 
 // appendResults completes a result of which columns has the keys. Finished has a place for each
 // bounded aggregate, which it fills from the states, and then the results of the unbounded ones.
-func (j *job) appendResults(columns []chunk.Vector, states *agg.Set, finished []chunk.Vector) []chunk.Vector {
+func (j *job) appendResults(columns []chunk.Vector, states *agg.Set, finished []chunk.Vector) ([]chunk.Vector, error) {
 	if len(j.keys) == 0 {
 		columns = append(columns, chunk.Vector{Type: array.Int64, Ints: []int64{0}})
 	}
@@ -157,9 +160,9 @@ func (j *job) appendResults(columns []chunk.Vector, states *agg.Set, finished []
 		keys := len(columns)
 		columns = append(columns, make([]chunk.Vector, j.bounded.Width())...)
 		states.States(columns[keys:])
-		return columns
+		return columns, nil
 	}
-	states.Finish(finished)
+	err := states.Finish(finished)
 	bounded, unbounded := finished, finished[len(j.bounded):]
 	for _, a := range j.all {
 		if a.Unbounded() {
@@ -168,5 +171,5 @@ func (j *job) appendResults(columns []chunk.Vector, states *agg.Set, finished []
 			columns, bounded = append(columns, bounded[0]), bounded[1:]
 		}
 	}
-	return columns
+	return columns, err
 }

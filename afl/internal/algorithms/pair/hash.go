@@ -46,7 +46,7 @@ func newIndex(r *exec.Run, cells *chunk.Batch, side *input) (*index, error) {
 		return x, nil
 	}
 	permuter := exec.Permuter{Run: r}
-	if order, wasSorted := permuter.Sort(cells, side.keys); !wasSorted {
+	if order, wasSorted := permuter.Sort(cells, side.order); !wasSorted {
 		for c := range cells.Cols {
 			if err := r.Err(); err != nil {
 				return nil, err
@@ -256,11 +256,13 @@ func (j *joinJob) probe(right *chunk.Batch, keepParts bool) (_ exec.Stream, err 
 	if err != nil {
 		return exec.Stream{}, err
 	}
+	ranges := j.overlap.index(right)
 	return left.Through(func() exec.Stage {
 		out, f := j.newPairs(), finder{index: x, theirKeys: j.left.keys}
+		out.searchIn(ranges)
 		return func(in *chunk.Batch, emit exec.Emit) error {
 			out.left, out.right, out.emit = in, right, emit
-			if x.ends == nil || j.firstOnly {
+			if out.judge == nil && (x.ends == nil || j.firstOnly) {
 				return out.emitOneEach(f.find(in))
 			}
 			return out.emitRanges(f.find(in), x.ends)
@@ -269,16 +271,20 @@ func (j *joinJob) probe(right *chunk.Batch, keepParts bool) (_ exec.Stream, err 
 }
 
 // emitRanges pairs each left cell i with the right cells from firsts[i] to where that range ends.
+// If ends is nil, each range is one cell.
 func (p *pairs) emitRanges(firsts, ends []int32) (err error) {
 	for i, first := range firsts {
-		if first >= 0 {
-			err = p.add(i, int(first), int(ends[first]))
-		} else {
+		switch {
+		case first < 0:
 			err = p.leftAlone(i)
+		case ends == nil:
+			err = p.add(i, int(first), int(first)+1)
+		default:
+			err = p.add(i, int(first), int(ends[first]))
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return p.flush()
+	return p.settle(0, len(firsts))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -19,6 +20,13 @@ type Join struct {
 	Left, Right Side
 	// FirstOnly pairs a left cell with at most one right cell.
 	FirstOnly bool
+
+	// Overlap and Residual, if set, are further conditions on a pair. With either, the right cannot be outer.
+	// The residual reads the columns of the join's batches.
+	Overlap  *Overlap
+	Residual *expr.Expr
+	// Keeps, if set, gives some of the left's cells once each, in place of the pairs. Then no side is outer.
+	Keeps Keeps
 }
 
 // Side is one input of a [Join].
@@ -40,6 +48,7 @@ func (j Join) Width() int {
 func (j Join) Plan(label string, want plan.Request, leftOrder exec.Order) *plan.Step {
 	split := len(j.Left.Node.Shape().Columns)
 	left, right := j.Left.ready(want.Columns[:split]), j.Right.ready(want.Columns[split:])
+	j.addConditions(&left, &right)
 	rightWant := plan.Request{Columns: right.read}
 	if len(want.Order.Keys) > len(leftOrder.Keys) || j.FirstOnly {
 		rightWant.Order = exec.RowMajor(j.Right.Node.Shape().Rank)
@@ -47,7 +56,8 @@ func (j Join) Plan(label string, want plan.Request, leftOrder exec.Order) *plan.
 	inputs := []*plan.Step{plan.Input(j.Left.Node, plan.Request{Columns: left.read, Order: leftOrder}), plan.Input(j.Right.Node, rightWant)}
 	method := "merge"
 	step := plan.OverAll(label, inputs, func(r *exec.Run, in []exec.Stream) (exec.Stream, error) {
-		job := joinJob{run: r, left: left, right: right, firstOnly: j.FirstOnly}
+		job := joinJob{run: r, left: left, right: right, firstOnly: j.FirstOnly, overlap: j.Overlap, residual: j.Residual, keeps: j.Keeps}
+		job.firstOnly = job.firstOnly || j.Keeps != Pairs && j.Overlap == nil && j.Residual == nil
 		job.left.cells, job.right.cells = plan.Only(in[0], left.read), plan.Only(in[1], right.read)
 		if !j.Right.Outer {
 			buffered, err := r.Buffer(job.right.cells)
@@ -81,7 +91,10 @@ func (j Join) PlanUnordered(label string, columns plan.ColumnSet) *plan.Step {
 		return j.Plan(label, plan.Request{Columns: columns}, exec.Order{})
 	}
 	split := len(j.Left.Node.Shape().Columns)
-	swapped := Join{Left: j.Right, Right: j.Left}
+	swapped := Join{Left: j.Right, Right: j.Left, Overlap: j.Overlap.swapped()}
+	if j.Residual != nil {
+		swapped.Residual = j.Residual.Remap(func(c int) int { return (c + len(columns) - split) % len(columns) })
+	}
 	step := swapped.Plan(label+", indexing the left", plan.Request{Columns: slices.Concat(columns[split:], columns[:split])}, exec.Order{})
 	split = len(columns) - split
 	return plan.Picked(step, slices.Concat(plan.Span(split, len(columns)), plan.Span(0, split)))
@@ -89,8 +102,11 @@ func (j Join) PlanUnordered(label string, columns plan.ColumnSet) *plan.Step {
 
 // isBetterSwapped reports whether the left is the side to index. An outer side cannot be indexed.
 func (j Join) isBetterSwapped() bool {
-	if j.FirstOnly || j.Left.Outer || j.Right.Outer {
-		return !j.FirstOnly && !j.Left.Outer
+	if j.FirstOnly || j.Keeps != Pairs || j.Left.Outer {
+		return false
+	}
+	if j.Right.Outer {
+		return true
 	}
 	mostLeft, _ := plan.Count(j.Left.Node)
 	right, isExact := plan.Count(j.Right.Node)
@@ -99,8 +115,9 @@ func (j Join) isBetterSwapped() bool {
 
 // input is a side of a join that is planned.
 type input struct {
-	keys  []exec.Key
-	outer bool
+	// order is the keys, and then the start of any range.
+	keys, order []exec.Key
+	outer       bool
 	// read is the columns that the join reads, and wanted those that it gives.
 	read   plan.ColumnSet
 	wanted []int
@@ -111,6 +128,7 @@ type input struct {
 
 func (s Side) ready(wanted plan.ColumnSet) input {
 	in := input{keys: exec.By(s.Keys...).Keys, outer: s.Outer, read: wanted.With(s.Keys...), wanted: wanted.List()}
+	in.order = in.keys
 	in.nulls = chunk.Batch{Len: 1, Cols: make([]chunk.Vector, len(wanted))}
 	for _, c := range in.wanted {
 		in.nulls.Cols[c].SetConst(array.Value{Type: s.Node.Shape().Columns[c].Type, Null: 1})
@@ -130,6 +148,9 @@ type joinJob struct {
 	run         *exec.Run
 	left, right input
 	firstOnly   bool
+	overlap     *Overlap
+	residual    *expr.Expr
+	keeps       Keeps
 }
 
 // pairs collects pairs of cells of two batches, and emits them in the order given.
@@ -143,11 +164,17 @@ type pairs struct {
 	// The columns of gathered are the pairs' own memory, and those of out are views.
 	gathered, out chunk.Batch
 	present       []int32
+
+	// judge is nil if equal keys are all that a pair needs, and the pairs are what the join gives.
+	judge *judge
 }
 
 func (j *joinJob) newPairs() *pairs {
 	width := len(j.left.read) + len(j.right.read)
-	return &pairs{job: j, gathered: chunk.Batch{Cols: make([]chunk.Vector, width)}, out: chunk.Batch{Cols: make([]chunk.Vector, width)}}
+	return &pairs{
+		job: j, judge: j.newJudge(),
+		gathered: chunk.Batch{Cols: make([]chunk.Vector, width)}, out: chunk.Batch{Cols: make([]chunk.Vector, width)},
+	}
 }
 
 // add pairs left cell i with right cells from to to-1.
@@ -155,6 +182,9 @@ func (p *pairs) add(i, from, to int) error {
 	const worthAView = 256
 	if p.job.firstOnly {
 		to = from + 1
+	}
+	if p.judge != nil {
+		return p.propose(i, from, to)
 	}
 	if to-from >= worthAView {
 		return p.emitViews(i, from, to)
@@ -170,7 +200,7 @@ func (p *pairs) add(i, from, to int) error {
 
 // leftAlone adds a left cell that has no partner, if those are kept.
 func (p *pairs) leftAlone(i int) error {
-	if !p.job.left.outer {
+	if !p.job.left.outer || p.judge != nil { // a judge finds them when it settles
 		return nil
 	}
 	return p.add(i, -1, 0)
@@ -210,12 +240,21 @@ func (p *pairs) emitViews(i, from, to int) error {
 
 // flush emits what has been added. Call it before either batch changes.
 func (p *pairs) flush() error {
+	if p.judge != nil {
+		if err := p.sift(); err != nil {
+			return err
+		}
+	}
+	return p.emitAdded()
+}
+
+func (p *pairs) emitAdded() error {
 	if p.gathered.Len = len(p.fromLeft); p.gathered.Len == 0 {
 		return nil
 	}
 	split := len(p.job.left.read)
 	p.gather(p.gathered.Cols[:split], p.left, p.fromLeft, &p.job.left, p.job.right.outer)
-	p.gather(p.gathered.Cols[split:], p.right, p.fromRight, &p.job.right, p.job.left.outer)
+	p.gather(p.gathered.Cols[split:], p.right, p.fromRight, &p.job.right, p.job.left.outer || p.job.keeps != Pairs)
 	p.fromLeft, p.fromRight = p.fromLeft[:0], p.fromRight[:0]
 	return p.emit(&p.gathered)
 }

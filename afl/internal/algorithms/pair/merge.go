@@ -12,7 +12,7 @@ func (j *joinJob) merge() (exec.Stream, error) {
 	if len(j.left.keys) == 0 {
 		return j.product()
 	}
-	sorted, err := j.run.SortTogether([]exec.Stream{j.left.cells, j.right.cells}, [][]exec.Key{j.left.keys, j.right.keys}, len(j.left.keys))
+	sorted, err := j.run.SortTogether([]exec.Stream{j.left.cells, j.right.cells}, [][]exec.Key{j.left.order, j.right.order}, len(j.left.keys))
 	if err != nil {
 		return exec.Stream{}, err
 	}
@@ -27,7 +27,10 @@ func (j *joinJob) product() (exec.Stream, error) {
 		out, read := j.newPairs(), right.NewReader()
 		return func(in *chunk.Batch, emit exec.Emit) error {
 			out.left, out.emit = in, emit
-			return read(0, func(page *chunk.Batch) error { return out.addAll(0, in.Len, page) })
+			if err := read(0, func(page *chunk.Batch) error { return out.addAll(0, in.Len, page) }); err != nil {
+				return err
+			}
+			return out.settle(0, in.Len)
 		}
 	}), err
 }
@@ -35,6 +38,7 @@ func (j *joinJob) product() (exec.Stream, error) {
 // addAll pairs left cells from to to-1 with all cells of right, and emits them.
 func (p *pairs) addAll(from, to int, right *chunk.Batch) error {
 	p.right = right
+	p.searchIn(p.job.overlap.index(right))
 	for i := from; i < to; i++ {
 		if err := p.add(i, 0, right.Len); err != nil {
 			return err
@@ -56,6 +60,8 @@ type merger struct {
 func (m *merger) both(left, right *exec.Cursor, emit exec.Emit) (err error) {
 	out, ours, theirs := m.out, &m.job.left, &m.job.right
 	out.left, out.right, out.emit = left.Batch, right.Batch, emit
+	out.searchIn(m.job.overlap.index(right.Batch))
+	first := left.At
 	for err == nil && left.At < left.Batch.Len && right.At < right.Batch.Len {
 		order := exec.Compare(left.Batch, left.At, ours.keys, right.Batch, right.At, theirs.keys)
 		switch {
@@ -68,6 +74,9 @@ func (m *merger) both(left, right *exec.Cursor, emit exec.Emit) (err error) {
 		default:
 			leftEnd, rightEnd := groupEnd(left, ours.keys, right.Batch, right.At, theirs.keys), groupEnd(right, theirs.keys, right.Batch, right.At, theirs.keys)
 			if leftEnd == left.Batch.Len || rightEnd == right.Batch.Len {
+				if err := out.settle(first, left.At); err != nil {
+					return err
+				}
 				return m.longGroup(left, right)
 			}
 			for ; err == nil && left.At < leftEnd; left.At++ {
@@ -79,7 +88,7 @@ func (m *merger) both(left, right *exec.Cursor, emit exec.Emit) (err error) {
 	if err != nil {
 		return err
 	}
-	return out.flush()
+	return out.settle(first, left.At)
 }
 
 // groupEnd returns where the cursor's cells stop being equal to cell i of b.
@@ -94,22 +103,20 @@ func groupEnd(c *exec.Cursor, keys []exec.Key, b *chunk.Batch, i int, bKeys []ex
 
 // longGroup pairs a group that may go on past either batch. The right's share is set aside.
 func (m *merger) longGroup(left, right *exec.Cursor) error {
-	if err := m.out.flush(); err != nil {
-		return err
-	}
 	if m.spool == nil {
 		m.spool = m.job.run.NewSpool()
 	}
 	defer m.spool.Close()
 	m.key.Gather(right.Batch, []int32{int32(right.At)})
 	var pages []exec.Page
+	var extents []extent
 	err := m.eachPiece(right, m.job.right.keys, func(from, to int) error {
 		if m.job.firstOnly && len(pages) > 0 {
 			return nil
 		}
 		m.view.View(right.Batch, from, to)
 		page, err := m.spool.Put(&m.view, &m.buffer)
-		pages = append(pages, page)
+		pages, extents = append(pages, page), append(extents, m.job.overlap.rightExtent(&m.view))
 		return err
 	})
 	if err != nil {
@@ -117,7 +124,12 @@ func (m *merger) longGroup(left, right *exec.Cursor) error {
 	}
 	return m.eachPiece(left, m.job.left.keys, func(from, to int) error {
 		m.out.left = left.Batch
-		return m.spool.Each(pages, &m.buffer, func(page *chunk.Batch) error { return m.out.addAll(from, to, page) })
+		m.view.View(left.Batch, from, to)
+		near := m.job.overlap.pagesNear(&m.view, pages, extents)
+		if err := m.spool.Each(near, &m.buffer, func(page *chunk.Batch) error { return m.out.addAll(from, to, page) }); err != nil {
+			return err
+		}
+		return m.out.settle(from, to)
 	})
 }
 
@@ -140,8 +152,10 @@ func (m *merger) eachPiece(c *exec.Cursor, keys []exec.Key, f func(from, to int)
 
 func (m *merger) alone(c *exec.Cursor, isLeft bool, emit exec.Emit) (goOn bool, err error) {
 	m.out.emit = emit
+	from, to := 0, 0
 	if isLeft {
-		m.out.left, goOn = c.Batch, m.job.left.outer
+		m.out.left, goOn = c.Batch, m.job.left.outer || m.job.keeps == Unmatched
+		from, to = c.At, c.Batch.Len
 		for ; err == nil && c.At < c.Batch.Len; c.At++ {
 			err = m.out.leftAlone(c.At)
 		}
@@ -153,5 +167,5 @@ func (m *merger) alone(c *exec.Cursor, isLeft bool, emit exec.Emit) (goOn bool, 
 	if err != nil {
 		return false, err
 	}
-	return goOn, m.out.flush()
+	return goOn, m.out.settle(from, to)
 }

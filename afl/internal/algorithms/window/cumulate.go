@@ -7,23 +7,24 @@ import (
 	"arrayd/chunk"
 )
 
-// cumulated returns the dimensions and the running aggregates of cells that come line after line.
+// cumulated returns the first kept columns and the running aggregates of cells that come line after line.
 // It holds one batch at a time, however long a line is. The first line of a part goes on from the earlier states.
-func cumulated(in exec.Stream, across []int, aggregates agg.List, earlier chunk.Batch) exec.Stream {
-	rank := len(across) + 1
+func cumulated(in exec.Stream, kept int, across []int, aggregates agg.List, earlier chunk.Batch) exec.Stream {
 	out := in.Wrap(func(read exec.Reader) exec.Reader {
 		c := cumulator{
 			runs: group.NewRuns(across), cells: aggregates.NewSet(),
 			states: make([]chunk.Vector, aggregates.Width()), previous: make([]chunk.Vector, aggregates.Width()),
 		}
-		out := chunk.Batch{Cols: make([]chunk.Vector, rank+len(aggregates))}
+		out := chunk.Batch{Cols: make([]chunk.Vector, kept+len(aggregates))}
 		return func(part int, emit exec.Emit) error {
 			c.runs.Reset()
 			c.earlier = earlier
 			return read(part, func(b *chunk.Batch) error {
 				out.Len = b.Len
-				copy(out.Cols[:rank], b.Cols)
-				c.run(b, out.Cols[rank:])
+				copy(out.Cols[:kept], b.Cols)
+				if err := c.run(b, out.Cols[kept:]); err != nil {
+					return err
+				}
 				return emit(&out)
 			})
 		}
@@ -43,7 +44,7 @@ type cumulator struct {
 }
 
 // run sets results to the running aggregates of a batch, lent until the next call.
-func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) {
+func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) error {
 	c.cells.Reset(b.Len)
 	starts := c.runs.Starts(b)
 	if len(starts) > 0 && starts[0] == 0 {
@@ -70,8 +71,11 @@ func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) {
 	for s := range c.states {
 		c.previous[s].Gather(&c.states[s], []int32{int32(b.Len - 1)})
 	}
-	c.cells.Finish(results)
+	if err := c.cells.Finish(results); err != nil {
+		return err
+	}
 	for i := range results {
 		results[i] = results[i].Slice(0, b.Len)
 	}
+	return nil
 }

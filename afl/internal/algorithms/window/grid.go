@@ -73,7 +73,9 @@ func (g *grid) solve(t task, results []chunk.Vector) (isSolved bool, err error) 
 		corner += a.before * a.stride
 	}
 	// Each window's state is now at its first corner.
-	g.states.Finish(g.finished)
+	if g.states.Finish(g.finished) != nil {
+		return false, nil // the fault may be in a place that has no cell, so the tree must decide
+	}
 	for i := range g.results {
 		g.results[i].Reset(g.finished[i].Type, 0)
 	}

@@ -68,7 +68,7 @@ func (n Line) Plan(want plan.Request) *plan.Step {
 		}
 		if cumulative && wanted.Simple() {
 			earlier, err := readEarlier(r)
-			return cumulated(in, across, wanted, earlier), err
+			return cumulated(in, shape.Rank, across, wanted, earlier), err
 		}
 		width := len(shape.Columns)
 		s := &spec{rank: shape.Rank, keys: []int{width, width + 1}, reach: []Reach{{}, n.Reach}, aggregates: wanted}

@@ -58,9 +58,10 @@ func (t *tree) solve(work task, results []chunk.Vector) error {
 		all.windows[w] = int32(w)
 	}
 	t.windows.Reset(n)
-	err := t.descend(0, make([]int32, t.cells.Len), 1, all)
-	t.windows.Finish(results)
-	return err
+	if err := t.descend(0, make([]int32, t.cells.Len), 1, all); err != nil {
+		return err
+	}
+	return t.windows.Finish(results)
 }
 
 // descend merges into the windows their shares of some sets, narrowed by the dimensions from d on.

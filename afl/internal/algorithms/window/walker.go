@@ -51,7 +51,9 @@ func (w *walker) solve(t task, a agg.Aggregate) (chunk.Vector, error) {
 		}
 	})
 	var results [1]chunk.Vector
-	windows.Finish(results[:])
+	if err == nil {
+		err = windows.Finish(results[:])
+	}
 	return results[0], err
 }
 

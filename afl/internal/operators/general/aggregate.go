@@ -16,7 +16,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "aggregate(array, aggregate [as name], ... [, dimension, ...] [, chunk, ...] [, empty:true])",
 		Help: "Aggregates the cells that agree in the listed dimensions. With none listed there is exactly one cell, " +
-			"even for an empty array. list('aggregates') names the functions. " +
+			"even for an empty array. list('aggregates') names the functions. Here as in every operator, they take attributes, dimensions or expressions. " +
 			"By sid alone, empty:true keeps the samples that have no cell, with counts and sums of 0.",
 		Example:  "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
 		Keywords: []string{"empty", bind.RosterKeyword},
@@ -48,7 +48,8 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	shape := input.Shape()
-	aggregates, rest, err := agg.BindLeading(c, shape, c.Args[1:])
+	cells := c.Extend(shape)
+	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1:])
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +80,7 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	return withEmptySamples(c, group.Node{Input: input, Keys: keys, Aggregates: aggregates, Result: result})
+	return withEmptySamples(c, group.Node{Input: cells.Over(input), Keys: keys, Aggregates: aggregates, Result: result})
 }
 
 func groupDimension(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {

@@ -95,7 +95,7 @@ func castSchema(c *bind.Call, input plan.Node, arg syntax.Node) (plan.Node, erro
 		return nil, c.Errorf(arg, sqlerr.NoSuchColumn, "the schema has neither the array's shape nor any of its columns' names")
 	}
 	result, sources := from.Clone(), plan.Span(0, len(from.Columns))
-	converted := apply{input: input, shape: from.Clone()}
+	converted := plan.Apply{Input: input, Result: from.Clone()}
 	for i, column := range from.Columns {
 		target, ok := targets[i]
 		if !ok {
@@ -111,11 +111,11 @@ func castSchema(c *bind.Call, input plan.Node, arg syntax.Node) (plan.Node, erro
 		if err != nil {
 			return nil, err
 		}
-		sources[i] = len(converted.shape.Columns)
-		converted.shape.Columns = append(converted.shape.Columns, result.Columns[i])
-		converted.exprs = append(converted.exprs, conversion)
+		sources[i] = len(converted.Result.Columns)
+		converted.Result.Columns = append(converted.Result.Columns, result.Columns[i])
+		converted.Exprs = append(converted.Exprs, conversion)
 	}
-	if len(converted.exprs) > 0 {
+	if len(converted.Exprs) > 0 {
 		input = converted
 	}
 	return plan.Select(input, result, sources), nil

@@ -25,7 +25,8 @@ func bindCumulate(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	aggregates, rest, err := agg.BindLeading(c, input.Shape(), c.Args[1:])
+	cells := c.Extend(input.Shape())
+	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1:])
 	if err != nil {
 		return nil, err
 	}
@@ -42,7 +43,7 @@ func bindCumulate(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	line := window.Line{Input: input, Along: along, Reach: window.Reach{Before: math.MaxInt64}, Aggregates: aggregates, Result: result}
+	line := window.Line{Input: cells.Over(input), Along: along, Reach: window.Reach{Before: math.MaxInt64}, Aggregates: aggregates, Result: result}
 	c.Traits.Division = line.Division()
 	return line, nil
 }

@@ -71,41 +71,17 @@ func bindEquiJoin(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.declarePadding(c.Traits)
-	traced := n.tracedColumn()
+	declarePadding(c.Traits, n.join)
+	traced := tracedColumn(n.join)
 	if traced < 0 {
 		return n.bindListing(c, attrs)
 	}
-	// The traced dimension passes through the join as a last attribute, and then takes the place of value_no.
 	n.sources = append(n.sources, traced)
-	listed, err := n.bindListing(c, append(slices.Clip(attrs), plan.Column{Name: "$trace", Type: array.Int64}))
+	listed, err := n.bindListing(c, append(slices.Clip(attrs), traceColumn))
 	if err != nil {
 		return nil, err
 	}
-	shape := plan.NewShape(plan.GroupDimensions(), attrs).WithTrace(plan.ValueNo)
-	sources := plan.Span(0, len(shape.Columns))
-	sources[plan.ValueNo] = len(shape.Columns)
-	return plan.Select(listed, shape, sources), nil
-}
-
-// declarePadding says which sides an outer join fills with nulls. It does not take those row by row.
-func (n equiJoin) declarePadding(t *traits.Traits) {
-	if n.join.Right.Outer {
-		t.Padded |= traits.First
-	}
-	if n.join.Left.Outer {
-		t.Padded |= traits.Second
-	}
-	t.RowByRow = (traits.First | traits.Second) &^ t.Padded
-}
-
-// tracedColumn returns where the join's batches have a dimension that [plan.Shape.WithTrace] marked, or -1.
-func (n equiJoin) tracedColumn() int {
-	left, right := n.join.Left.Node.Shape(), n.join.Right.Node.Shape()
-	if right.Traced() >= 0 {
-		return len(left.Columns) + right.Traced()
-	}
-	return left.Traced()
+	return numberedByTrace(listed, plan.NewShape(plan.GroupDimensions(), attrs)), nil
 }
 
 // bindListing returns the list of the pairs that pass the call's filter, with the given attributes.
@@ -269,26 +245,11 @@ func bindQuotedPredicate(c *bind.Call, shape plan.Shape, n syntax.Node) (_ *expr
 
 func (n equiJoin) listing(shape plan.Shape) plan.Numbered {
 	return plan.Numbered{Result: shape, List: n.list, Narrow: func(c where.Condition) (plan.Numbered, bool) {
-		narrow, ok := n.narrowed(c)
+		c.Column = n.sources[c.Column]
+		narrow, ok := n, false
+		narrow.join, ok = narrowedJoin(n.join, c)
 		return narrow.listing(shape), ok
 	}}
-}
-
-// narrowed returns the join with a condition on one of its attributes applied to the side that has it.
-func (n equiJoin) narrowed(c where.Condition) (_ equiJoin, ok bool) {
-	left, right := &n.join.Left, &n.join.Right
-	c.Column = n.sources[c.Column]
-	if split := len(left.Node.Shape().Columns); c.Column >= split {
-		c.Column -= split
-		right.Node = plan.Where(right.Node, c)
-		return n, !left.Outer // or the left's cells that lose their partner would come back beside nulls
-	}
-	left.Node = plan.Where(left.Node, c)
-	if key := slices.Index(left.Keys, c.Column); key >= 0 { // the partners have the same key
-		c.Column = right.Keys[key]
-		right.Node = plan.Where(right.Node, c)
-	}
-	return n, !right.Outer
 }
 
 func (n equiJoin) list(wanted plan.ColumnSet, ordered bool) *plan.Step {

@@ -34,6 +34,6 @@ func withComputedKey(side pair.Side, k int) pair.Side {
 	side.Keys = slices.Clone(side.Keys)
 	side.Keys[k] = len(shape.Columns)
 	shape.Columns = append(shape.Columns, plan.Column{Name: "$" + column.Name, Type: key.Type(), Nullable: key.Nullable()})
-	side.Node = apply{input: side.Node, shape: shape, exprs: []*expr.Expr{key}}
+	side.Node = plan.Apply{Input: side.Node, Result: shape, Exprs: []*expr.Expr{key}}
 	return side
 }

@@ -21,8 +21,13 @@ func withoutNulls(c *bind.Call, input plan.Node, keys []int) plan.Node {
 		return input
 	}
 	dropped := func(key int) {
-		c.Notices.Doubt(fmt.Sprintf("%s leaves out the cells whose %s is null. To keep them, apply iif(%[2]s is null, VALUE, %[2]s) and use that instead; "+
-			"to leave them out without this notice, filter by %[2]s is not null first.", c.Syntax.Name, lex.QuoteName(shape.Columns[key].Name)))
+		name := lex.QuoteName(shape.Columns[key].Name)
+		remedy := fmt.Sprintf("apply iif(%s is null, VALUE, %[1]s) and use that instead", name)
+		if slices.Contains(bind.OperatorOf(c.Syntax).Keywords, "nulls") {
+			remedy = "add nulls:true"
+		}
+		c.Notices.Doubt(fmt.Sprintf("%s leaves out the cells whose %s is null. To keep them, %s; "+
+			"to leave them out without this notice, filter by %[2]s is not null first.", c.Syntax.Name, name, remedy))
 	}
 	return plan.Filter{
 		Input: input, Label: "filter no null in " + strings.Join(shape.Names(keys), ", "), Reads: keys, OnlyDropsNulls: true,

@@ -17,7 +17,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "quantile(array, q [, attribute [, dimension, ...]])",
 		Help: "The q-quantiles, 0 to q, of the attribute's values that are not null, without interpolation. " +
-			"The dimensions are group keys and must be bounded; an empty group gives nulls.",
+			"The dimensions are group keys. If all are bounded, an empty group gives nulls; otherwise only the groups that have a cell are there.",
 		Example: "quantile(build(<v:int64>[i=1:100], i), 4)",
 		Traits:  traits.Whole,
 		Bind:    bindQuantile,
@@ -43,11 +43,6 @@ func bindQuantile(c *bind.Call) (plan.Node, error) {
 		return nil, c.Errorf(c.Args[1], sqlerr.OutOfBounds, "q is beyond the greatest coordinate")
 	}
 	dims, attr := r.input.Shape().Pick(r.groups), r.input.Shape().Columns[r.attr]
-	for _, dim := range dims {
-		if !dim.Bounded() {
-			return nil, c.Errorf(c.Syntax, sqlerr.BadArgument, "the group dimension %s must have a high bound", dim.Name)
-		}
-	}
 	steps := plan.Dimension("quantile", 0, q)
 	steps.Chunk = q + 1
 	return quantile{ranking: r, q: q, shape: plan.NewShape(append(dims, steps), []plan.Column{
@@ -87,6 +82,33 @@ type picker struct {
 }
 
 func (p *picker) pickAll() error {
+	p.place = make([]int64, len(p.groups))
+	p.restart()
+	pick := p.pickEveryGroup
+	if slices.ContainsFunc(p.shape.Columns[:len(p.groups)], func(dim plan.Column) bool { return !dim.Bounded() }) {
+		pick = p.pickOccupiedGroups
+	}
+	if err := pick(); err != nil || p.out.Len == 0 {
+		return err
+	}
+	return p.emit(&p.out)
+}
+
+func (p *picker) pickOccupiedGroups() error {
+	for {
+		if found, err := p.cells.More(); !found {
+			return err
+		}
+		for d, column := range p.groups {
+			p.place[d] = p.cells.Batch.Cols[column].Int(p.cells.At) - p.shape.Columns[d].Low
+		}
+		if err := p.pickGroup(); err != nil {
+			return err
+		}
+	}
+}
+
+func (p *picker) pickEveryGroup() error {
 	lengths := make([]int64, len(p.groups))
 	for d := range lengths {
 		lengths[d] = p.shape.Columns[d].Length()
@@ -94,17 +116,12 @@ func (p *picker) pickAll() error {
 	if found, err := p.cells.More(); err != nil || !found && len(p.groups) == 0 || slices.Contains(lengths, 0) {
 		return err
 	}
-	p.place = make([]int64, len(p.groups))
-	p.restart()
 	for more := true; more; more = advance(p.place, lengths) {
 		if err := p.pickGroup(); err != nil {
 			return err
 		}
 	}
-	if p.out.Len == 0 {
-		return nil
-	}
-	return p.emit(&p.out)
+	return nil
 }
 
 func (p *picker) pickGroup() error {

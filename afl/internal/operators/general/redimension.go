@@ -57,7 +57,8 @@ func bindRedimension(c *bind.Call) (plan.Node, error) {
 		return nil, c.Errorf(c.Args[1], sqlerr.WrongObjectKind, "the target has no dimensions").WithHint("flatten makes a dataframe.")
 	}
 	r := &redimension{Call: c, source: input.Shape(), target: plan.ShapeOf(schema), synthetic: -1}
-	if err := r.bindOptions(); err != nil {
+	cells := c.Extend(r.source)
+	if err := r.bindOptions(cells); err != nil {
 		return nil, err
 	}
 	for column := range r.target.Columns {
@@ -68,10 +69,10 @@ func bindRedimension(c *bind.Call) (plan.Node, error) {
 	if r.labels, err = labelsOfAll(c, r.target); err != nil {
 		return nil, err
 	}
-	return r.node(input), nil
+	return r.node(cells.Over(input)), nil
 }
 
-func (r *redimension) bindOptions() (err error) {
+func (r *redimension) bindOptions(cells *bind.Extension) (err error) {
 	if err := r.CheckSizes("cells_per_chunk", "phys_chunk_size"); err != nil {
 		return err
 	}
@@ -88,7 +89,7 @@ func (r *redimension) bindOptions() (err error) {
 	// A parameter's value is not known while describing, and may well allow the call.
 	_, isParam := strict.(*syntax.Param)
 	r.strict = strict == nil || r.strict && (!isParam || !r.Describing())
-	if r.aggregates, err = agg.BindAll(r.Call, r.source, calls); err != nil {
+	if r.aggregates, err = agg.BindAll(r.Call, cells, calls); err != nil {
 		return err
 	}
 	for i, a := range r.aggregates {
@@ -179,7 +180,8 @@ func (r *redimension) node(input plan.Node) plan.Node {
 		coordinates[k] = r.sources[layout[k]]
 	}
 	placed := newPlacement(r.Call, input, coordinates, shape.Columns[:matched])
-	keys, attrs := plan.Span(len(r.source.Columns), len(r.source.Columns)+matched), r.sources[r.target.Rank:]
+	width := len(input.Shape().Columns)
+	keys, attrs := plan.Span(width, width+matched), r.sources[r.target.Rank:]
 	// Cells that keep all their coordinates cannot land together.
 	apart := !slices.ContainsFunc(plan.Span(0, r.source.Rank), func(d int) bool { return !slices.Contains(coordinates, d) })
 

@@ -31,7 +31,8 @@ func bindRegrid(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	aggregates, rest, err := agg.BindLeading(c, shape, c.Args[1+shape.Rank:])
+	cells := c.Extend(shape)
+	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1+shape.Rank:])
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func bindRegrid(c *bind.Call) (plan.Node, error) {
 	}
 	c.Traits.Division = traits.ByGroup{Dimensions: plan.Span(0, shape.Rank)}
 	result, err := aggregateShape(c, dims, aggregates)
-	return group.Blocks{Input: input, Sizes: sizes, Aggregates: aggregates, Result: result}, err
+	return group.Blocks{Input: cells.Over(input), Sizes: sizes, Aggregates: aggregates, Result: result}, err
 }
 
 // bindSizes binds the n integers that stand between an operator's input and its aggregates.

@@ -11,11 +11,14 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "sort(array [, attribute [asc | desc], ...] [, chunk] [, dimension:name])",
-		Help: "Lists the cells in order on a new dimension, $n; the old coordinates are lost. The default key is the first attribute. " +
-			"Null comes before NaN, and NaN before values. Ties keep their row-major order.",
+		Signature: "sort(array [, key [asc | desc], ...] [, chunk] [, dimension:name] [, nulls:'first' or 'last'] [, sql:true])",
+		Help: "Lists the cells in order on a new dimension, $n; the old coordinates are lost. " +
+			"A key is an attribute, a dimension or an expression, and by default the first attribute. " +
+			"Null comes before NaN, and NaN before values. Ties keep their row-major order. " +
+			"sql:true sorts as PostgreSQL does: values, then NaN, then null, and labels by their text. " +
+			"nulls: says where the nulls go, with one word for all keys or a list of one for each.",
 		Example:  "sort(build(<v:int64>[i=0:3], i*7 % 4), v desc)",
-		Keywords: []string{"dimension", "chunk_size"},
+		Keywords: []string{"dimension", "chunk_size", "nulls", "sql"},
 		Traits:   traits.Divided(traits.OnServer{}, traits.Cost{Nanos: 80, Blocking: true}),
 		Bind:     bindSort,
 	})
@@ -27,7 +30,17 @@ func bindSort(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	shape := input.Shape()
-	keys, err := bindSortKeys(c, shape)
+	args := sortKeyArgs(c)
+	sql, err := c.Flag(c.Keyword("sql"))
+	if err != nil {
+		return nil, err
+	}
+	var keys []exec.Key
+	if len(args) == 0 {
+		input, keys, err = placeNulls(c, input, []exec.Key{{Column: shape.Rank}}, sql)
+	} else {
+		input, keys, err = bindOrderKeys(c, input, args, sql)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -37,19 +50,17 @@ func bindSort(c *bind.Call) (plan.Node, error) {
 			return nil, err
 		}
 	}
-	dim, err := bindListDimension(c, name, 1+len(keys))
+	dim, err := bindListDimension(c, name, 1+len(args))
 	if err != nil {
 		return nil, err
 	}
-	if len(c.Args) > 2+len(keys) {
-		return nil, c.Misuse(c.Args[2+len(keys)], "nothing may follow the chunk length")
+	if len(c.Args) > 2+len(args) {
+		return nil, c.Misuse(c.Args[2+len(args)], "nothing may follow the chunk length")
 	}
-	if len(keys) == 0 {
-		keys = []exec.Key{{Column: shape.Rank}}
-	}
+	dim.Sorted = true
 	attrs := plan.Span(shape.Rank, len(shape.Columns))
 	request := func(wanted plan.ColumnSet) plan.Request {
-		return plan.Request{Columns: wanted}.Through(attrs, len(shape.Columns))
+		return plan.Request{Columns: wanted}.Through(attrs, len(input.Shape().Columns))
 	}
 	first := func(wanted plan.ColumnSet, count int64) *plan.Step {
 		want := request(wanted)
@@ -68,21 +79,14 @@ func bindSort(c *bind.Call) (plan.Node, error) {
 	}, nil
 }
 
-// bindSortKeys binds the arguments after the array, up to the first that is not a name.
-func bindSortKeys(c *bind.Call, shape plan.Shape) (keys []exec.Key, err error) {
-	for _, arg := range c.Args[1:] {
-		var key exec.Key
-		if ordered, ok := arg.(*syntax.Ordered); ok {
-			arg, key.Descending = ordered.X, ordered.Descending
-		} else if _, ok := arg.(*syntax.Name); !ok {
-			break
+// sortKeyArgs returns the arguments after the array, up to the first that is a constant, which is the chunk length.
+func sortKeyArgs(c *bind.Call) []syntax.Node {
+	for i, arg := range c.Args[1:] {
+		if _, isOrdered := arg.(*syntax.Ordered); !isOrdered && len(syntax.Names(arg)) == 0 && c.Keyword("sql") == nil {
+			return c.Args[1 : 1+i]
 		}
-		if key.Column, err = c.Attribute(shape, arg); err != nil {
-			return nil, err
-		}
-		keys = append(keys, key)
 	}
-	return keys, nil
+	return c.Args[1:]
 }
 
 // bindListDimension returns the dimension that numbers a list, with the chunk length that

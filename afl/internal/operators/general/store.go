@@ -2,10 +2,12 @@ package general
 
 import (
 	"fmt"
+	"slices"
 
 	"arrayd/afl/internal/ingest/write"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
@@ -56,6 +58,10 @@ func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store
 	name, err := c.Target(target)
 	if err != nil {
 		return nil, err
+	}
+	if shape := source.Shape(); shape.Dataframe && !slices.Equal(shape.Schema().Dims, expr.DataframeDims()) {
+		// It hides the dimensions of other cells, whereas a stored dataframe numbers its rows. Only the server can do that.
+		source, c.Traits.Division = unpacked(source, plan.NewDataframe(shape.Attrs())), traits.OnServer{}
 	}
 	if _, exists := c.Snapshot.Table(name); exists || mode == store.Overwrite {
 		table, err := c.Table(target)

@@ -34,29 +34,27 @@ func bindUnpack(c *bind.Call, leastArgs int) (plan.Node, error) {
 	if err := c.CheckSizes("cells_per_chunk"); err != nil {
 		return nil, err
 	}
+	attrs := shownAsAttributes(input.Shape())
+	if len(c.Args) == 1 {
+		return unpacked(input, plan.NewDataframe(attrs)), nil
+	}
+	name, err := c.Name(c.Args[1])
+	if err != nil {
+		return nil, err
+	}
+	dim, err := bindListDimension(c, name, 2)
+	return unpacked(input, plan.NewShape([]plan.Column{dim}, attrs)), err
+}
+
+// unpacked lists the input's cells in row-major order. The attributes of the result are the columns that the input shows.
+func unpacked(input plan.Node, result plan.Shape) plan.Numbered {
 	shape := input.Shape()
 	sources := shape.Shown()
-	attrs := shape.Pick(sources)
-	for i := range attrs {
-		attrs[i] = attrs[i].AsAttribute()
-	}
-	result := plan.NewDataframe(attrs)
-	if len(c.Args) > 1 {
-		name, err := c.Name(c.Args[1])
-		if err != nil {
-			return nil, err
-		}
-		dim, err := bindListDimension(c, name, 2)
-		if err != nil {
-			return nil, err
-		}
-		result = plan.NewShape([]plan.Column{dim}, attrs)
-	}
 	return plan.Numbered{Result: result, List: func(wanted plan.ColumnSet, ordered bool) *plan.Step {
 		want := plan.Request{Columns: wanted}.Through(sources, len(shape.Columns))
 		if ordered {
 			want.Order = exec.RowMajor(shape.Rank)
 		}
 		return plan.Picked(plan.Input(input, want), sources)
-	}}, nil
+	}}
 }

@@ -23,7 +23,7 @@ func bindVariableWindow(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := window.Line{Input: input}
+	var n window.Line
 	if n.Along, err = c.Dimension(input.Shape(), c.Args[1]); err != nil {
 		return nil, err
 	}
@@ -36,9 +36,11 @@ func bindVariableWindow(c *bind.Call) (plan.Node, error) {
 	if n.Reach.IsZero() {
 		return nil, c.Errorf(c.Args[2], sqlerr.BadArgument, "the window must reach beyond its own cell; both sizes are 0")
 	}
-	if n.Aggregates, err = agg.BindAll(c, input.Shape(), c.Args[4:]); err != nil {
+	cells := c.Extend(input.Shape())
+	if n.Aggregates, err = agg.BindAll(c, cells, c.Args[4:]); err != nil {
 		return nil, err
 	}
+	n.Input = cells.Over(input)
 	if n.Result, err = aggregateShape(c, input.Shape().Dims(), n.Aggregates); err != nil {
 		return nil, err
 	}

@@ -36,14 +36,15 @@ func bindWindow(c *bind.Call) (plan.Node, error) {
 	if slices.Max(sizes) == 0 {
 		return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "the window must reach beyond its own cell; all sizes are 0")
 	}
-	aggregates, rest, err := agg.BindLeading(c, shape, c.Args[1+len(sizes):])
+	cells := c.Extend(shape)
+	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1+len(sizes):])
 	if err != nil {
 		return nil, err
 	}
 	if err := checkWindowMethod(c, rest); err != nil {
 		return nil, err
 	}
-	n := window.Box{Input: input, Aggregates: aggregates}
+	n := window.Box{Input: cells.Over(input), Aggregates: aggregates}
 	for pair := range slices.Chunk(sizes, 2) {
 		n.Reach = append(n.Reach, window.Reach{Before: pair[0], After: pair[1]})
 	}

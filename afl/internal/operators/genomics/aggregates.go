@@ -2,11 +2,21 @@ package genomics
 
 import (
 	"arrayd/afl/internal/algorithms/agg"
+	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/chunk"
 	"arrayd/internal/budget"
 )
+
+// bindAggregates binds aggregates over some regions, and returns the regions with all that the aggregates read.
+func bindAggregates(c *bind.Call, a operand, calls []syntax.Node) (operand, agg.List, error) {
+	a = a.forAggregates()
+	cells := c.Extend(a.shape())
+	aggregates, err := agg.BindAll(c, cells, calls)
+	return a.over(cells.Over(a.node)), aggregates, err
+}
 
 // aggregator computes the wanted ones of some aggregates, within the budget, for one worker.
 type aggregator struct {
@@ -34,11 +44,12 @@ func (a *aggregator) add(groups []int32, columns []chunk.Vector) error {
 }
 
 // finish sets dst[i] to the results of aggregate i, if it is wanted.
-func (a *aggregator) finish(dst []chunk.Vector) {
-	a.Finish(a.results)
+func (a *aggregator) finish(dst []chunk.Vector) error {
+	err := a.Finish(a.results)
 	for i, place := range a.places {
 		if place >= 0 {
 			dst[i] = a.results[place]
 		}
 	}
+	return err
 }

@@ -6,6 +6,7 @@ import (
 	"arrayd/afl/internal/algorithms/agg"
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -14,20 +15,44 @@ import (
 )
 
 // aggregatesOf is the measure of region_map. The column after the last of A is the bases that a pair shares.
-type aggregatesOf agg.List
+type aggregatesOf struct {
+	list agg.List
+	// computed has the expressions in the aggregates' arguments, which are the columns from firstComputed on.
+	// They may read the shared bases, so they are evaluated for each pair.
+	computed      []*expr.Expr
+	firstComputed int
+}
 
-func (m aggregatesOf) columns() []plan.Column { return agg.List(m).Results() }
+// inputs returns the columns of a pair that some of the aggregates read, and the computed columns that they read.
+func (m aggregatesOf) inputs(list agg.List) (given, computed []int) {
+	for _, c := range list.Inputs() {
+		if len(m.computed) == 0 || c < m.firstComputed {
+			given = append(given, c)
+			continue
+		}
+		computed = append(computed, c)
+		m.computed[c-m.firstComputed].Columns(func(read int) { given = append(given, read) })
+	}
+	return given, computed
+}
+
+func (m aggregatesOf) columns() []plan.Column { return m.list.Results() }
 
 func (m aggregatesOf) plan(wanted plan.ColumnSet, operator string) measuring {
 	const resultBytes = 18
-	list, _ := agg.List(m).Wanted(wanted, 0)
+	list, _ := m.list.Wanted(wanted, 0)
+	given, computed := m.inputs(list)
 	return measuring{
-		label: list.String(), reads: list.Inputs(), scratch: 8*list.Width() + resultBytes*len(list),
+		label: list.String(), reads: given, scratch: 8*list.Width() + resultBytes*len(list),
 		newGauge: func(r *exec.Run) gauge {
-			g := &aggregateGauge{run: r, aggregator: newAggregator(r, operator, agg.List(m), wanted), list: list, inputs: list.Inputs()}
-			g.nulled = make([]chunk.Vector, len(m))
+			g := &aggregateGauge{run: r, aggregator: newAggregator(r, operator, m.list, wanted), list: list, inputs: given}
+			g.evaluators = make([]*expr.Evaluator, m.firstComputed+len(m.computed))
+			for _, c := range computed {
+				g.evaluators[c] = m.computed[c-m.firstComputed].NewEvaluator()
+			}
+			g.nulled = make([]chunk.Vector, len(m.list))
 			g.Reset(1)
-			g.finish(g.nulled)
+			_ = g.finish(g.nulled) // the aggregates of no cells cannot fail
 			for _, i := range wanted.List() {
 				if !g.nulled[i].IsNull(0) {
 					g.neverNull = append(g.neverNull, i)
@@ -45,6 +70,8 @@ type aggregateGauge struct {
 	run    *exec.Run
 	list   agg.List
 	inputs []int
+	// evaluators has an entry for each column, which is nil unless the column is computed and wanted.
+	evaluators []*expr.Evaluator
 	// neverNull is the wanted aggregates that have a value for no cells, such as count.
 	neverNull []int
 
@@ -75,12 +102,30 @@ func (g *aggregateGauge) addPairs(a probes, h *hits) error {
 	if h.matcher != nil {
 		columns[len(a.cells.Cols)] = integers(h.matcher.shared)
 	}
+	if err := g.compute(columns, len(h.Picks)); err != nil {
+		return err
+	}
 	return g.add(h.groups, columns)
 }
 
-// gather returns the picked cells' inputs, and one more column for the caller to set, lent until the next call.
+// compute sets the computed columns of n pairs.
+func (g *aggregateGauge) compute(columns []chunk.Vector, n int) error {
+	for c, evaluator := range g.evaluators {
+		if evaluator == nil {
+			continue
+		}
+		v, err := evaluator.Eval(&chunk.Batch{Len: n, Cols: columns})
+		if err != nil {
+			return err
+		}
+		columns[c] = *v
+	}
+	return nil
+}
+
+// gather returns the picked cells' inputs, and the further columns for the caller to set, lent until the next call.
 func (g *aggregateGauge) gather(cells *chunk.Batch, picks []int32) []chunk.Vector {
-	g.gathered = resized(g.gathered, len(cells.Cols)+1)
+	g.gathered = resized(g.gathered, max(len(cells.Cols)+1, len(g.evaluators)))
 	for _, c := range g.inputs {
 		if c < len(cells.Cols) {
 			g.gathered[c].Gather(&cells.Cols[c], picks)
@@ -112,7 +157,11 @@ func (g *aggregateGauge) addRegions(a probes, from int) error {
 	for from < len(a.Lefts) {
 		g.entries.Reset()
 		from = g.relay.Enter(&g.entries, a.onLine, from)
-		g.nodes.Add(agg.ByID(g.entries.Rows), g.gather(a.cells, g.entries.Picks))
+		columns := g.gather(a.cells, g.entries.Picks)
+		if err := g.compute(columns, len(g.entries.Picks)); err != nil {
+			return err
+		}
+		g.nodes.Add(agg.ByID(g.entries.Rows), columns)
 		if err := g.run.Advance(len(g.entries.Rows)); err != nil {
 			return err
 		}
@@ -150,7 +199,9 @@ func (g *aggregateGauge) end(counts []int64, dst []chunk.Vector) error {
 			return err
 		}
 	}
-	g.finish(dst)
+	if err := g.finish(dst); err != nil {
+		return err
+	}
 	for _, i := range g.neverNull {
 		nullWhereZero(&g.nulled[i], &dst[i], counts)
 		dst[i] = g.nulled[i]

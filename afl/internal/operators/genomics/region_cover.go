@@ -48,7 +48,6 @@ func bindCover(c *bind.Call) (_ plan.Node, err error) {
 	if n.a, err = bindFirst(c, 2, bind.Many); err != nil {
 		return nil, err
 	}
-	n.a = n.a.forAggregates()
 	if n.least, err = c.AtLeast(c.Args[1], 1, "min"); err != nil {
 		return nil, err
 	}
@@ -62,8 +61,8 @@ func bindCover(c *bind.Call) (_ plan.Node, err error) {
 		}
 		rest = rest[1:]
 	}
-	aggregates, err := agg.BindAll(c, n.a.shape(), rest)
-	if err != nil {
+	var aggregates agg.List
+	if n.a, aggregates, err = bindAggregates(c, n.a, rest); err != nil {
 		return nil, err
 	}
 	if n.apart, err = bindStrandsApart(c); err != nil {
@@ -117,7 +116,7 @@ func (n cover) withAggregates(aggregates agg.List) plan.Node {
 	}
 	stretches := n.a.over(n)
 	stretches.text = "the cover of " + n.a.text
-	mapped := newMapping(stretches, n.a.over(oneSample{n.a}), strands, defaultCount, aggregatesOf(aggregates))
+	mapped := newMapping(stretches, n.a.over(oneSample{n.a}), strands, defaultCount, aggregatesOf{list: aggregates})
 	count := stretches.width()
 	columns := slices.Delete(plan.Span(0, len(mapped.shape.Columns)), count, count+1)
 	return plan.Select(mapped, n.a.resultShape(n.Shape().Attrs(), aggregates.Results()), columns)
@@ -125,7 +124,7 @@ func (n cover) withAggregates(aggregates agg.List) plan.Node {
 
 // bindSpan returns the aggregates that find the span of some regions.
 func bindSpan(c *bind.Call) (agg.List, error) {
-	return agg.BindAll(c, plan.Shape{Columns: regionDims}, []syntax.Node{
+	return agg.BindAll(c, c.Extend(plan.Shape{Columns: regionDims}), []syntax.Node{
 		&syntax.Call{Name: "min", Args: []syntax.Node{&syntax.Name{Name: "left"}}},
 		&syntax.Call{Name: "max", Args: []syntax.Node{&syntax.Name{Name: "right"}}},
 	})

@@ -38,11 +38,13 @@ func bindMap(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	a = a.forAggregates()
-	aggregates, err := agg.BindAll(c, withOverlap(a.shape()), c.Args[2:])
+	pairs := withOverlap(a.shape())
+	cells := c.Extend(pairs)
+	aggregates, err := agg.BindAll(c, cells, c.Args[2:])
 	if err != nil {
 		return nil, err
 	}
-	n, err := bindMapping(c, ref, a, aggregatesOf(aggregates))
+	n, err := bindMapping(c, ref, a, aggregatesOf{list: aggregates, computed: cells.Exprs(), firstComputed: len(pairs.Columns)})
 	if err != nil {
 		return nil, err
 	}

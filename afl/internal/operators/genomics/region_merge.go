@@ -39,8 +39,7 @@ func bindMerge(c *bind.Call) (_ plan.Node, err error) {
 	if n.a, err = bindFirst(c, 1, bind.Many); err != nil {
 		return nil, err
 	}
-	n.a = n.a.forAggregates()
-	if n.aggregates, err = agg.BindAll(c, n.a.shape(), c.Args[1:]); err != nil {
+	if n.a, n.aggregates, err = bindAggregates(c, n.a, c.Args[1:]); err != nil {
 		return nil, err
 	}
 	if n.count, err = bindCount(c, n.aggregates.Results()); err != nil {
@@ -211,6 +210,8 @@ func (m *merger) flush(emit exec.Emit) error {
 	}
 	defer m.reset()
 	m.attrs[0] = integers(m.counts)
-	m.aggregator.finish(m.attrs[1:])
+	if err := m.aggregator.finish(m.attrs[1:]); err != nil {
+		return err
+	}
 	return emit(m.tracks.take(m.lefts, m.rights, m.attrs...))
 }

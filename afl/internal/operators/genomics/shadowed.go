@@ -98,7 +98,7 @@ func (o operand) relocated(c *bind.Call, at syntax.Node) (operand, error) {
 }
 
 // forAggregates returns an operand that has just been bound with its shadowing attributes still
-// there, since an aggregate such as min(left) cannot read a dimension.
+// there, since in an aggregate such as min(left) a name means the attribute.
 func (o operand) forAggregates() operand {
 	if o.withShadows == nil {
 		return o

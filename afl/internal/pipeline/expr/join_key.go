@@ -9,9 +9,10 @@ import (
 
 // JoinKey returns an int64 for a column of integers or of datetimetz. Two such keys are equal
 // where = holds for their columns, provided that at most one of the columns is a uint64.
-func JoinKey(c Column) *Expr {
-	x := ColumnRef(c)
-	switch c.Type {
+func JoinKey(c Column) *Expr { return joinKey(ColumnRef(c)) }
+
+func joinKey(x *Expr) *Expr {
+	switch x.typ {
 	case array.DatetimeTZ:
 		return compose(x.source, array.Int64, callOp{body: map1(instantOf)}, 0, x)
 	case array.Uint64:

@@ -39,6 +39,9 @@ type Column struct {
 	// Displaced is the name that a later column had to take because this attribute has the one it wanted.
 	Displaced string
 
+	// Sorted marks the dimension on which sort lists its cells. A client gets them in its order even where a dataframe hides it.
+	Sorted bool
+
 	// For a dimension, as in [array.Dimension].
 	Low, High, Overlap, Chunk int64
 	// For an attribute, as in [array.Attribute].
@@ -53,7 +56,7 @@ func Dimension(name string, low, high int64) Column {
 
 // AsAttribute returns a dimension as an attribute.
 func (c Column) AsAttribute() Column {
-	c.Low, c.High, c.Overlap, c.Chunk, c.Joined = 0, 0, 0, 0, nil
+	c.Low, c.High, c.Overlap, c.Chunk, c.Joined, c.Sorted = 0, 0, 0, 0, nil, false
 	return c
 }
 
