@@ -72,7 +72,7 @@ func TestTutorial(t *testing.T) {
 
 	// These were found with bedtools, so no update may change them.
 	for _, figure := range []string{
-		`H1-hESC \| 28786`, `HeLa-S3 \| 28889`, `HepG2 +\| 28907`, `K562 +\| 29457`, `41139 \| +6293737`,
+		`28786 \| H1-hESC`, `28889 \| HeLa-S3`, `28907 \| HepG2`, `29457 \| K562`, `41139 \| +6293737`,
 		`\| 13727\n`, `\| 24003\n`, `\| 16743\n`, `\| +5506\n`, `0\.4310(7[5-9]|8[0-4])`,
 	} {
 		if !regexp.MustCompile(figure).MatchString(ran) {
@@ -80,12 +80,18 @@ func TestTutorial(t *testing.T) {
 		}
 	}
 
-	queries := translation.FindAllStringSubmatch(ran, -1)
+	table, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "regions.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	queries := translation.FindAllStringSubmatch(string(table), -1)
 	if len(queries) < 30 {
 		t.Fatalf("found only %d rows of the table of translations", len(queries))
 	}
-	operands := strings.NewReplacer("(A", "(PROMOTER_RD", " B", " BLACKLIST_RD", " MD", " PROMOTER_MD", " SIZES", " HG19_RD")
+	operands := strings.NewReplacer("(A", "(PROMOTER_RD", " B", " BLACKLIST_RD", " SIZES", " HG19_RD",
+		"(SIZES", "(HG19_RD", "(B, A", "(BLACKLIST_RD, PROMOTER_RD", ":B", ":BLACKLIST_RD", " CHAIN", " CHAIN_RD")
 	var script strings.Builder
+	run("sh", `printf 'chain 1 chr1 1000 + 0 1000 chr1 1000 + 0 1000 1\n1000\n' > same.chain; arrayd load --data db CHAIN same.chain`)
 	for _, query := range queries {
 		script.WriteString("op_count(" + operands.Replace(query[1]) + ");\n")
 	}
