@@ -72,6 +72,9 @@ func (s *pgSession) prepareAFL(src source, declared []pgvalue.OID) (*statement, 
 		if p.oid == pgvalue.Numeric && !p.typ.IsNumeric() {
 			params[i].typ = array.Double
 		}
+		if item, isList := p.typ.Item(); p.oid == pgvalue.NumericList && (!isList || !item.IsNumeric()) {
+			params[i].typ = array.ListOf(array.Double)
+		}
 	}
 	if slices.Equal(params, st.params) {
 		return st, nil
@@ -85,7 +88,7 @@ func declareParams(declared []pgvalue.OID) ([]param, error) {
 		info, ok := pgvalue.Lookup(oid)
 		if !ok {
 			return nil, sqlerr.New(sqlerr.Unsupported, "parameter $%d has PostgreSQL's type %d, for which AFL has none", i+1, oid).
-				WithHint("Pass a number, a string, a bool, bytes or a time. Lists are not supported.")
+				WithHint("Pass a number, a string, a bool, bytes or a time, or a list of one of these.")
 		}
 		if oid != pgvalue.Unknown {
 			params[i] = param{oid: oid, typ: info.Type}

@@ -21,7 +21,10 @@ const mostDepth, mostReaders = 16, 1024
 // bindDefinition binds create, alter and drop. The statement is checked now, so that a fault is reported early, and
 // again in its step, because the definitions may have changed in between.
 func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Definition, allowedBrokers []string) (*bind.Command, error) {
-	locks := []string{d.Name.Name}
+	tag, locks := strings.ToUpper(d.Title()), []string{d.Name.Name}
+	if why := reasonToSkip(reader, d); why != "" {
+		return b.Skip(tag, why), nil
+	}
 	var change func(*maintenance.Step) error
 	var err error
 	switch d.Verb {
@@ -33,6 +36,11 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 			locks = append(locks, o.Uses...)
 		}
 		change = func(s *maintenance.Step) error {
+			if isReplaced(s.Reader, d) {
+				if err := s.Drop(&syntax.Definition{Verb: "drop", Kind: d.Kind, Name: d.Name, At: d.At}); err != nil {
+					return err
+				}
+			}
 			o, err := define(s.Reader, d, b.Zone, allowedBrokers)
 			if err != nil {
 				return err
@@ -52,7 +60,29 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 		_, err = reader.LookUp(d.Name, d.Kind)
 		change = func(s *maintenance.Step) error { return s.Drop(d) }
 	}
-	return reader.Maintainer.Command(b, &bind.Outcome{Tag: strings.ToUpper(d.Title()), Written: []string{d.Name.Name}}, locks, change), err
+	return reader.Maintainer.Command(b, &bind.Outcome{Tag: tag, Written: []string{d.Name.Name}}, locks, func(s *maintenance.Step) error {
+		if reasonToSkip(s.Reader, d) != "" {
+			return nil
+		}
+		return change(s)
+	}), err
+}
+
+// reasonToSkip says why a statement with if exists or if not exists has nothing to do, or returns "".
+func reasonToSkip(reader *maintenance.Reader, d *syntax.Definition) string {
+	_, isStored := reader.Arrays.Table(d.Name.Name)
+	switch isTaken := isStored || reader.Kind(d.Name.Name) != ""; {
+	case d.IfNotExists && isTaken:
+		return "the name " + d.Name.String() + " is taken"
+	case d.IfExists && !isTaken && reader.Damage() == nil:
+		return "there is no " + d.Kind + " " + d.Name.String()
+	}
+	return ""
+}
+
+// isReplaced reports whether a create statement takes the place of an object. That must be of the same kind.
+func isReplaced(reader *maintenance.Reader, d *syntax.Definition) bool {
+	return d.OrReplace && reader.Kind(d.Name.Name) == d.Kind
 }
 
 // define checks a create statement, and returns its object, which has no ID yet.
@@ -62,7 +92,7 @@ func define(reader *maintenance.Reader, d *syntax.Definition, zone pgtext.Zone, 
 	if _, err := c.Target(d.Name); err != nil {
 		return nil, err
 	}
-	if other := reader.ByName[o.Name]; other != nil {
+	if other := reader.ByName[o.Name]; other != nil && !isReplaced(reader, d) {
 		return nil, catalogue.ErrNameInUse(other)
 	}
 	if _, stored := reader.Arrays.Table(o.Name); stored {

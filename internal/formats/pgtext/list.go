@@ -9,9 +9,8 @@ import (
 
 const listSpace = " \t\n\r\v\f"
 
-// ParseList reads PostgreSQL's text for an array of one dimension, such as {1,NULL,"a b"}.
-// It has parse read each item that is not null as a value of type t.
-func ParseList(text string, t array.Type, parse func(array.Type, string) (array.Value, error)) ([]array.Value, error) {
+// parseList reads PostgreSQL's text for an array of one dimension, such as {1,NULL,"a b"}, whose items are of type t.
+func (z Zone) parseList(t array.Type, text string) ([]array.Value, error) {
 	rest, opens := strings.CutPrefix(strings.Trim(text, listSpace), "{")
 	rest, closes := strings.CutSuffix(rest, "}")
 	if !opens || !closes {
@@ -26,7 +25,7 @@ func ParseList(text string, t array.Type, parse func(array.Type, string) (array.
 		item := array.Value{Type: t, Null: 1}
 		if !isNull {
 			var err error
-			if item, err = parse(t, itemText); err != nil {
+			if item, err = z.Parse(t, itemText); err != nil {
 				return nil, err
 			}
 		}

@@ -54,6 +54,10 @@ func (z Zone) Parse(t array.Type, text string) (array.Value, error) {
 	case array.Datetime, array.DatetimeTZ:
 		value.Int, err = z.parseTime(t, text)
 	default:
+		if item, isList := t.Item(); isList {
+			items, err := z.parseList(item, text)
+			return array.List(item, items...), err
+		}
 		value.Int, err = ParseInt(t, text)
 	}
 	return value, err

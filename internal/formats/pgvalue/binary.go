@@ -159,6 +159,9 @@ func parseTime(oid OID, t array.Type, n int64) (array.Value, error) {
 }
 
 func parseVariable(oid OID, t array.Type, data string) (array.Value, error) {
+	if item, isList := t.Item(); isList {
+		return parseList(oid, item, data)
+	}
 	switch oid {
 	case Bytea:
 		return array.Value{Type: t, Text: data}, nil

@@ -36,7 +36,12 @@ var oids = [...]OID{
 }
 
 // Of returns the narrowest PostgreSQL type that holds every value of t.
-func Of(t array.Type) OID { return oids[t] }
+func Of(t array.Type) OID {
+	if item, isList := t.Item(); isList {
+		return listOIDs[oids[item]]
+	}
+	return oids[t]
+}
 
 // Info describes a PostgreSQL type.
 type Info struct {

@@ -10,12 +10,13 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "create_array(name, schema, temp)",
-		Help: "Makes an empty array; usually written create [temp] array NAME SCHEMA. " +
+		Signature: "create_array(name, schema, temp [, if_not_exists:true])",
+		Help: "Makes an empty array; usually written create [temp] array [if not exists] NAME SCHEMA. " +
 			"A temp array keeps no history and loses its cells when the server stops.",
-		Example: "create array A <v:int64, s:string not null>[i=0:9, j=0:*]; show(A)",
-		Traits:  traits.Change,
-		Command: bindCreateArray,
+		Example:  "create array A <v:int64, s:string not null>[i=0:9, j=0:*]; show(A)",
+		Keywords: []string{"if_not_exists"},
+		Traits:   traits.Change,
+		Command:  bindCreateArray,
 	})
 }
 
@@ -23,7 +24,14 @@ func bindCreateArray(c *bind.Call) (*bind.Command, error) {
 	if err := c.Arity(2, 3); err != nil {
 		return nil, err
 	}
+	ifNotExists, err := c.Flag(c.Keyword("if_not_exists"))
+	if err != nil {
+		return nil, err
+	}
 	name, err := bindNewName(c, c.Args[0])
+	if _, isDerived := c.DerivedName(c.Args[0]); ifNotExists && (isDerived || sqlerr.Code(err) == sqlerr.ArrayExists) {
+		return c.Skip("CREATE ARRAY", "the name "+c.Args[0].String()+" is taken"), nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -87,6 +87,14 @@ func Change(tag string, change func(*store.Txn) error, targets ...string) *Comma
 	}}
 }
 
+// Skip returns the command for a statement with if exists or if not exists that has nothing to do, and says why not.
+func (b *Binder) Skip(tag, why string) *Command {
+	return &Command{Run: func(*exec.Run, *store.Txn) (Outcome, error) {
+		b.Notices.Inform(why + ", so nothing was done")
+		return Outcome{Tag: tag}, nil
+	}}
+}
+
 // Outcome is what a command did.
 type Outcome struct {
 	// Tag is the protocol's command tag, such as INSERT 0 12.

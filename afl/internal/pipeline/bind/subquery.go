@@ -116,8 +116,12 @@ func narrowed(query syntax.Node, attribute string, question expr.Question) synta
 	case expr.OnlyValue:
 		return &syntax.Call{Name: "limit", Args: []syntax.Node{query, literal(array.Int64, 2)}, At: at}
 	}
-	_ = attribute
-	return query
+	const key = "value"
+	values := &syntax.Call{Name: "columns", Args: []syntax.Node{query, &syntax.Alias{X: &syntax.Name{Name: attribute, At: at}, Name: key, At: at}}, At: at}
+	return &syntax.Call{
+		Name: "grouped_aggregate", Args: []syntax.Node{values, &syntax.Name{Name: key, At: at}},
+		Keywords: []syntax.Keyword{{Name: "nulls", Value: literal(array.Bool, 1), At: at}}, At: at,
+	}
 }
 
 func (b *Binder) runSubquery(query syntax.Node, question expr.Question) (answer expr.Answer, err error) {

@@ -80,6 +80,8 @@ func TestParameterTypes(t *testing.T) {
 		"d > $1": "double", "$1 < i": "int64", "-$1 < i": "int64", "s = $1": "string", "t > $1": "datetime",
 		"t + $1": "int64", "s * $1": "int64", "chr = $1": "string", "int64(chr) = $1": "int64",
 		"chr between $1 and $2": "string string", "$1 between d and $2": "double double",
+		"i in ($1)": "int64[]", "pg(i in ($1))": "int64", "i8 = any($1)": "int16[]", "chr <> all($1)": "string[]", "d in ($1, $2)": "double double",
+		"coalesce($1, f)": "float", "case when $1 then $2 else i end": "bool int64", "s like $1": "string", "t + $1::interval": "string",
 		"double($1)": "double", "$1::float8": "double", "$1::VARCHAR": "string",
 		"$1 and not $2": "bool bool", "iif($1, $2, f)": "bool float", "substr($1, $2, 1)": "string int64", "sqrt($1)": "double",
 	} {
@@ -187,6 +189,9 @@ func FuzzBind(f *testing.F) {
 		}
 	}
 	f.Add("iif(n > $1 or chr = '1', s + string(d), substr(s, i8, u64)) <> strftime(t + i, s)")
+	for _, text := range postgresCases(f) {
+		f.Add("pg(" + text + ")")
+	}
 	f.Add("<v:int64 not null default 1+1>[i=0:9:0:5; j]")
 	b := randomBatch(rand.New(rand.NewPCG(1, 1)), 5)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -243,7 +248,9 @@ func BenchmarkEvaluate(b *testing.B) {
 		scope.columns, batch.Cols = append(scope.columns, Column{Name: name, Type: array.Int64}), append(batch.Cols, v)
 	}
 	for _, text := range []string{
-		"iif(count > 0, 1, 0)", "count * (er - el)", "el / 1000", "el * 0.5", "'chr' + string(el)",
+		"iif(count > 0, 1, 0)", "count * (er - el)", "el / 1000", "el * 0.5", "pg(count * (er - el))", "pg(el * 0.5)", "el in (1, 5, 70, 900)",
+		"er - el > 9 and rr - rl > 9", "pg(er - el > 9 and rr - rl > 9)", "iif(el > rl, er - el, rr - rl)", "pg(iif(el > rl, er - el, rr - rl))",
+		"'chr' + string(el)",
 		"el < rr and rl < er and iif(el > rl, el, rl) / 1000 = bin",
 	} {
 		e, err := scope.bind(text)

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -9,7 +8,6 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/internal/chunk/kernel"
-	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
 
@@ -238,6 +236,9 @@ func (b binder) withList(left, right syntax.Node) (x *Expr, l list, err error) {
 
 // list binds a list. Want is the type of its items, if nothing else says.
 func (b binder) list(node syntax.Node, want array.Type) (list, error) {
+	if want = shownType(want); want == intervalType && !b.isQuery(node) {
+		return list{}, sqlerr.At(node.Pos(), sqlerr.Unsupported, "there are no lists of intervals")
+	}
 	switch n := node.(type) {
 	case *syntax.Cast:
 		target, err := targetOf(n, strings.TrimSuffix(n.Type, "[]"))
@@ -245,20 +246,20 @@ func (b binder) list(node syntax.Node, want array.Type) (list, error) {
 			return list{}, err
 		}
 		l, err := b.list(n.X, target.typ)
-		if err == nil && l.typ != target.typ && (!isImplicit(l.typ, target.typ) || isReal(l.typ) && target.typ == array.Float) || len(target.modifiers) > 0 {
+		keepsValues := l.typ == target.typ || l.typ.IsInteger() && target.typ.IsNumeric() || l.typ == array.Float && target.typ == array.Double
+		if err == nil && (!keepsValues || len(target.modifiers) > 0) {
 			return l, sqlerr.At(n.At, sqlerr.Unsupported, "a list of %s cannot be cast to %s", l.typ, n.Type)
 		}
 		return l, err
 	case *syntax.Literal:
 		return b.listIn(n, n.Value, want)
 	case *syntax.Param:
-		if want == intervalType {
-			break
-		}
 		value, known, err := b.Param(n, array.ListOf(want))
-		if err != nil || known {
-			l, listErr := b.listIn(n, value, want)
-			return l, pointAt(n.At, cmp.Or(err, listErr))
+		switch {
+		case err != nil:
+			return list{}, pointAt(n.At, err)
+		case known:
+			return b.listIn(n, value, want)
 		}
 		t, isList := value.Type.Item()
 		if !isList && t == array.String && b.postgres {
@@ -282,8 +283,8 @@ func (b binder) listIn(source syntax.Node, value array.Value, want array.Type) (
 	case isList:
 		return list{source: source, typ: t, items: value.Items()}, nil
 	case t == array.String && (isLiteral(source) || b.postgres):
-		items, err := pgtext.ParseList(value.Text, shownType(want), b.TimeZone().Parse)
-		return list{source: source, typ: shownType(want), items: items}, pointAt(source.Pos(), err)
+		value, err = b.TimeZone().Parse(array.ListOf(want), value.Text)
+		return list{source: source, typ: want, items: value.Items()}, pointAt(source.Pos(), err)
 	}
 	return list{source: source, typ: t, items: []array.Value{value}}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"arrayd/array"
@@ -64,6 +65,10 @@ func (g generator) of(t array.Type, depth int) naive {
 	switch choice := g.rng.IntN(8); {
 	case depth == 0 || choice == 0:
 		return g.leaf(t)
+	case g.rng.IntN(4) == 0:
+		return g.choice(t, depth-1)
+	case t == array.Bool && g.rng.IntN(3) == 0:
+		return g.membership(oneOf(g.rng, array.Int64, array.Int8, array.Double, array.String), depth-1)
 	case choice <= 2:
 		c, yes, no := g.of(array.Bool, depth-1), g.of(t, depth-1), g.of(t, depth-1)
 		return naive{fmt.Sprintf("iif(%s, %s, %s)", c.text, yes.text, no.text), func(cell []array.Value) array.Value {
@@ -78,6 +83,86 @@ func (g generator) of(t array.Type, depth int) naive {
 		return g.logic(depth - 1)
 	}
 	return g.comparison(oneOf(g.rng, array.Int64, array.Int8, array.Double, array.String), depth-1)
+}
+
+func (g generator) several(t array.Type, depth int) (all []naive, text string) {
+	var texts []string
+	for range 1 + g.rng.IntN(6) {
+		x := g.of(t, g.rng.IntN(depth+1))
+		all, texts = append(all, x), append(texts, x.text)
+	}
+	return all, strings.Join(texts, ", ")
+}
+
+// equal is = for values that are not null.
+func equal(a, b array.Value) bool { return a.Null == 0 && a == b }
+
+// choice makes a coalesce, a nullif or one of the two forms of case.
+func (g generator) choice(t array.Type, depth int) naive {
+	values, list := g.several(t, depth)
+	null := array.Value{Type: t, Null: 1}
+	switch g.rng.IntN(4) {
+	case 0:
+		return naive{"coalesce(" + list + ")", func(cell []array.Value) array.Value {
+			for _, x := range values {
+				if value := x.eval(cell); value.Null == 0 {
+					return value
+				}
+			}
+			return null
+		}}
+	case 1:
+		x, y := values[0], g.of(t, depth)
+		return naive{"nullif(" + x.text + ", " + y.text + ")", func(cell []array.Value) array.Value {
+			if a, b := x.eval(cell), y.eval(cell); !equal(a, b) {
+				return a
+			}
+			return null
+		}}
+	}
+	text, operand, tested := "case", naive{eval: func([]array.Value) array.Value { return boolean(true) }}, array.Bool
+	if g.rng.IntN(2) == 0 {
+		operand, tested = g.of(array.Int8, depth), array.Int8
+		text += " (" + operand.text + ")"
+	}
+	tests := make([]naive, len(values))
+	for i, value := range values {
+		tests[i] = g.of(tested, g.rng.IntN(depth+1))
+		text += " when " + tests[i].text + " then " + value.text
+	}
+	return naive{text + " end", func(cell []array.Value) array.Value {
+		wanted := operand.eval(cell)
+		for i, test := range tests {
+			if equal(test.eval(cell), wanted) {
+				return values[i].eval(cell)
+			}
+		}
+		return null
+	}}
+}
+
+// membership makes an in or an is distinct from. The items of an in cannot fail, since their order is not promised.
+func (g generator) membership(t array.Type, depth int) naive {
+	x, negation := g.of(t, depth), oneOf(g.rng, "", "not ")
+	if g.rng.IntN(3) == 0 {
+		y := g.of(t, depth)
+		return naive{"(" + x.text + " is " + negation + "distinct from " + y.text + ")", func(cell []array.Value) array.Value {
+			a, b := x.eval(cell), y.eval(cell)
+			return boolean((equal(a, b) || a.Null != 0 && b.Null != 0) == (negation != ""))
+		}}
+	}
+	items, list := g.several(t, 0)
+	return naive{"(" + x.text + " " + negation + "in (" + list + "))", func(cell []array.Value) array.Value {
+		a, result := x.eval(cell), boolean(negation != "")
+		for _, item := range items {
+			if b := item.eval(cell); equal(a, b) {
+				return boolean(negation == "")
+			} else if a.Null != 0 || b.Null != 0 {
+				result = array.Value{Type: array.Bool, Null: 1}
+			}
+		}
+		return result
+	}}
 }
 
 func (g generator) leaf(t array.Type) naive {

@@ -19,6 +19,7 @@ type testScope struct {
 	columns []Column
 	params  map[int]array.Type
 	notices []string
+	zone    pgtext.Zone
 }
 
 func newScope() *testScope {
@@ -55,7 +56,7 @@ func (s *testScope) Param(p *syntax.Param, want array.Type) (array.Value, bool, 
 
 func (s *testScope) Notice(text string) { s.notices = append(s.notices, text) }
 
-func (s *testScope) TimeZone() pgtext.Zone { return pgtext.Zone{} }
+func (s *testScope) TimeZone() pgtext.Zone { return s.zone }
 func (s *testScope) Catalogue(int, string) (*pgcatalog.Catalogue, error) {
 	return nil, errors.ErrUnsupported
 }

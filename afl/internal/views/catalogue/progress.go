@@ -162,7 +162,7 @@ func (s *Snapshot) SaveProgress(txn *store.Txn, before *Snapshot, o *Object, unn
 	if err != nil {
 		return err
 	}
-	p, dropped := s.loaded[o.ID], s.ByName[o.Name] == nil
+	p, dropped := s.loaded[o.ID], s.IsDropped(o)
 	if dropped {
 		p = newProgress()
 	}

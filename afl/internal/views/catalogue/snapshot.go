@@ -91,10 +91,16 @@ func (s *Snapshot) LookUp(n syntax.Node, kinds ...string) (*Object, error) {
 // Current returns an object's present definition. It fails if the object has been dropped, even if another now has its
 // name.
 func (s *Snapshot) Current(o *Object) (*Object, error) {
-	if now := s.ByName[o.Name]; now != nil && now.ID == o.ID {
-		return now, nil
+	if s.IsDropped(o) {
+		return nil, ErrDropped(o.Name)
 	}
-	return nil, ErrDropped(o.Name)
+	return s.ByName[o.Name], nil
+}
+
+// IsDropped reports whether an object is gone, or has been replaced by another of its name.
+func (s *Snapshot) IsDropped(o *Object) bool {
+	now := s.ByName[o.Name]
+	return now == nil || now.ID != o.ID
 }
 
 // ErrDropped is the error of a statement whose object was dropped while it ran.

@@ -101,7 +101,7 @@ func (s *Step) pinForJoins(sub *Subscriber) *store.Snapshot {
 func (s *Step) notifySubscribers() {
 	for _, sub := range s.subscribers {
 		switch {
-		case s.ByName[sub.owner.Name] == nil:
+		case s.IsDropped(sub.owner):
 			sub.End(catalogue.ErrDropped(sub.owner.Name))
 		case s.deliveryBytes[sub] == 0:
 		case !s.reserveFor(sub, new(StreamBatch)):
@@ -114,7 +114,7 @@ func (s *Step) notifySubscribers() {
 	s.Maintainer.mu.Lock()
 	defer s.Maintainer.mu.Unlock()
 	for id, o := range s.edited {
-		if s.ByName[o.Name] == nil {
+		if s.IsDropped(o) {
 			delete(s.Maintainer.statuses, id)
 			s.Maintainer.cache.Forget(o)
 		}
