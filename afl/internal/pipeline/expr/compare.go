@@ -70,7 +70,7 @@ func compareIntegers(source syntax.Node, op kernel.Op, x, y *Expr) *Expr {
 	if y.typ == array.Uint64 {
 		x, y, op = y, x, op.Flip()
 	}
-	return compose(source, array.Bool, compareSignsOp{callOp{body: compareBy(op, orderUnsignedWithSigned)}, op}, 0, x, convert(y, array.Int64))
+	return compose(source, array.Bool, compareSignsOp{callOp: callOp{body: compareBy(op, orderUnsignedWithSigned)}, op: op}, 0, x, convert(y, array.Int64))
 }
 
 // compareSignsOp compares a uint64 with an int64.

@@ -86,9 +86,6 @@ func register(entries ...function) {
 	}
 }
 
-// IsFunction reports whether a function has the given name.
-func IsFunction(name string) bool { return functions[name].name != "" }
-
 // Functions returns all the functions, by name.
 func Functions() []Function {
 	var all []Function
