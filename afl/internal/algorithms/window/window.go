@@ -7,6 +7,8 @@
 // only ever merged: nothing is subtracted, so a huge or infinite value spoils only its own windows.
 //
 // Aggregates that are not [agg.Aggregate.Simple] walk along each row of the window instead.
+//
+// [Over] builds SQL's window functions on these.
 package window
 
 import (

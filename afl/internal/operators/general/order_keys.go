@@ -10,24 +10,22 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// bindOrderKeys binds arguments of the form expression [asc | desc], and the call's nulls:. It returns
-// the input with any further columns that the keys need. With sql, the order is PostgreSQL's.
-func bindOrderKeys(c *bind.Call, input plan.Node, args []syntax.Node, sql bool) (plan.Node, []exec.Key, error) {
-	values := c.Extend(input.Shape())
-	written := make([]exec.Key, len(args))
+// bindWrittenKeys binds arguments of the form expression [asc | desc].
+func bindWrittenKeys(cells *bind.Extension, args []syntax.Node) (keys []exec.Key, err error) {
+	keys = make([]exec.Key, len(args))
 	for k, arg := range args {
 		if ordered, ok := arg.(*syntax.Ordered); ok {
-			arg, written[k].Descending = ordered.X, ordered.Descending
+			arg, keys[k].Descending = ordered.X, ordered.Descending
 		}
-		var err error
-		if written[k].Column, err = values.Column(arg); err != nil {
-			return nil, nil, err
+		if keys[k].Column, err = cells.Column(arg); err != nil {
+			return nil, err
 		}
 	}
-	return placeNulls(c, values.Over(input), written, sql)
+	return keys, nil
 }
 
-// placeNulls returns keys by which the engine's one order, with nulls and NaNs first and labels by number, is the order that the call asks for.
+// placeNulls returns keys by which the engine's one order, with nulls and NaNs first and labels by number, is the order
+// that the call's nulls: asks for, and with sql PostgreSQL's. It returns the input with any further columns that those keys need.
 func placeNulls(c *bind.Call, input plan.Node, written []exec.Key, sql bool) (_ plan.Node, keys []exec.Key, _ error) {
 	derived := c.Extend(input.Shape())
 	for k, key := range written {

@@ -35,12 +35,7 @@ func bindSort(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	var keys []exec.Key
-	if len(args) == 0 {
-		input, keys, err = placeNulls(c, input, []exec.Key{{Column: shape.Rank}}, sql)
-	} else {
-		input, keys, err = bindOrderKeys(c, input, args, sql)
-	}
+	input, keys, err := bindSortKeys(c, input, args, sql)
 	if err != nil {
 		return nil, err
 	}
@@ -77,6 +72,19 @@ func bindSort(c *bind.Call) (plan.Node, error) {
 		},
 		First: first,
 	}, nil
+}
+
+// bindSortKeys returns the input with any further columns that the keys need, and the keys.
+func bindSortKeys(c *bind.Call, input plan.Node, args []syntax.Node, sql bool) (plan.Node, []exec.Key, error) {
+	cells := c.Extend(input.Shape())
+	keys, err := bindWrittenKeys(cells, args)
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(keys) == 0 {
+		keys = []exec.Key{{Column: input.Shape().Rank}}
+	}
+	return placeNulls(c, cells.Over(input), keys, sql)
 }
 
 // sortKeyArgs returns the arguments after the array, up to the first that is a constant, which is the chunk length.

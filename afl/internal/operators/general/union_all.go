@@ -102,6 +102,11 @@ func commonType(a, b array.Type) (array.Type, bool) {
 	return array.String, isText(a) && isText(b)
 }
 
+// convertTo converts an expression to the type of a [commonColumn], which for labels may be their text.
+func convertTo(e *expr.Expr, t array.Type) (*expr.Expr, error) {
+	return expr.Convert(e, t, t == array.String)
+}
+
 // convertedTo returns the input with the columns that it shows as the given attributes.
 func convertedTo(c *bind.Call, input plan.Node, attrs []plan.Column) (plan.Node, error) {
 	shape := input.Shape()
@@ -109,7 +114,7 @@ func convertedTo(c *bind.Call, input plan.Node, attrs []plan.Column) (plan.Node,
 	for a, column := range shape.Shown() {
 		e, err := c.ColumnExpr(shape, column)
 		if err == nil {
-			e, err = expr.Convert(e, attrs[a].Type, attrs[a].Type == array.String)
+			e, err = convertTo(e, attrs[a].Type)
 		}
 		if err != nil {
 			return nil, err
