@@ -9,7 +9,6 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/internal/chunk/where"
@@ -89,7 +88,7 @@ func bindJoinKind(c *bind.Call) (pair.Join, error) {
 // bindJoinCondition returns the condition as it reads the left's columns and then the right's.
 func bindJoinCondition(c *bind.Call, join pair.Join) (*expr.Expr, error) {
 	left, right := join.Left.Node.Shape(), join.Right.Node.Shape()
-	for _, name := range syntax.Names(c.Args[2]) {
+	for _, name := range bind.ColumnNames(c.Args[2]) {
 		if len(bind.Matches(left, name)) > 0 && len(bind.Matches(right, name)) > 0 {
 			return nil, c.Errorf(name, sqlerr.Ambiguous, "%s is in both inputs", name).WithHint("Give the inputs aliases, as in X as a, and qualify the name.")
 		}

@@ -34,6 +34,9 @@ type Comparison struct {
 func (e *Expr) Comparison() (Comparison, bool) {
 	switch op := e.op.(type) {
 	case compareOp:
+		if op.nanLast {
+			return Comparison{op.op, realBits(e.args[0]), realBits(e.args[1])}, op.op == kernel.Eq
+		}
 		if e.args[0].typ == array.DatetimeTZ {
 			return Comparison{op.op, joinKey(e.args[0]), joinKey(e.args[1])}, true
 		}
@@ -42,6 +45,16 @@ func (e *Expr) Comparison() (Comparison, bool) {
 		return Comparison{op.op, joinKey(e.args[0]), e.args[1]}, op.op == kernel.Eq
 	}
 	return Comparison{}, false
+}
+
+// realBits returns integers that are equal where some reals are, if NaN is taken to equal itself.
+func realBits(x *Expr) *Expr {
+	return compose(x.source, array.Int64, callOp{body: map1(func(f float64) int64 {
+		if math.IsNaN(f) {
+			f = math.NaN()
+		}
+		return int64(math.Float64bits(f + 0)) // -0 becomes 0
+	})}, 0, x)
 }
 
 // Tier returns a key to sort by before x, so as to move x's nulls or its NaNs, which otherwise come
