@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -71,13 +72,30 @@ func (b *bench) writeReads(sam *bufio.Writer, reads int) {
 	})
 }
 
+func bamReads() int { return scaled(10_000_000) }
+
+func (b *bench) readsFile() (string, error) {
+	return b.input(bamReads(), "reads.bam", func(path string) error {
+		return writeThrough(b.command("samtools", "view", "-b", "-@", "2"), path, func(sam *bufio.Writer) { b.writeReads(sam, bamReads()) })
+	})
+}
+
 func (b *bench) raceBAM() error {
 	const name = "load; bamtobed prints"
 	if !b.only.MatchString(name) {
 		return nil
 	}
-	reads, path := scaled(10_000_000), b.path("reads.bam")
-	if err := writeThrough(b.command("samtools", "view", "-b", "-@", "2"), path, func(sam *bufio.Writer) { b.writeReads(sam, reads) }); err != nil {
+	path, err := b.readsFile()
+	if err != nil {
+		return err
+	}
+	// The run that gives the answer also warms the system's cache. The one that is timed prints to the null device.
+	sums, err := sumsOfBED(b.command("bedtools", "bamtobed", "-i", path))
+	if err != nil {
+		return err
+	}
+	peer, err := task{run: func() (answer, error) { return sums, b.command("bedtools", "bamtobed", "-i", path).Run() }}.once()
+	if err != nil {
 		return err
 	}
 	s, err := b.serveNew()
@@ -85,12 +103,9 @@ func (b *bench) raceBAM() error {
 		return err
 	}
 	defer s.stop()
-	// The timed runs print to the null device.
-	theirs := task{run: func() (answer, error) { return nil, b.command("bedtools", "bamtobed", "-i", path).Run() }}
-	theirs.inspect = func() (answer, error) { return sumsOfBED(b.command("bedtools", "bamtobed", "-i", path)) }
-	printHeading(fmt.Sprintf("a BAM of %d reads", reads), "arrayd", "bedtools")
+	printHeading(fmt.Sprintf("a BAM of %d reads", bamReads()), "arrayd", "bedtools")
 	totals := s.query("aggregate(apply(A_RD, l, left, r, right), count(*), sum(l), sum(r), sum(mapq))")
-	return b.race(name, s.loadingDataset("A", path).inspectedBy(totals), theirs)
+	return b.chase(name, s.loadingDataset("A", path).inspectedBy(totals), peer)
 }
 
 // sumsOfBED returns the number of rows that a program prints, and the sums of their starts, ends and scores.
@@ -149,20 +164,41 @@ func (b *bench) writeFragments(text *bufio.Writer, cells, fragments int) (inPeak
 	return inPeaks
 }
 
+const cellFragments = 2000
+
+func cellCount() int { return scaled(50_000) }
+
+// fragmentsFile also returns how many of the fragments overlap a peak, which is kept in a file beside it.
+func (b *bench) fragmentsFile() (path string, inPeaks float64, err error) {
+	const countEnding = ".in-peaks"
+	path, err = b.input(cellCount(), "fragments.tsv.gz", func(path string) error {
+		err := writeThrough(b.command("bgzip", "-l", "1", "-@", "2"), path, func(text *bufio.Writer) {
+			inPeaks = b.writeFragments(text, cellCount(), cellCount()*cellFragments)
+		})
+		return errors.Join(err, os.WriteFile(strings.TrimSuffix(path, unfinishedEnding)+countEnding, fmt.Append(nil, inPeaks), 0o666))
+	})
+	if err != nil {
+		return "", 0, err
+	}
+	count, err := os.ReadFile(path + countEnding)
+	if err == nil {
+		inPeaks, err = strconv.ParseFloat(string(count), 64)
+	}
+	return path, inPeaks, err
+}
+
 func (b *bench) measureCells() error {
-	const cellFragments = 2000
 	if !b.only.MatchString("cells") {
 		return nil
 	}
-	cells, fragments, peaks, matrix := scaled(50_000), b.path("fragments.tsv.gz"), b.path("peaks.bed"), b.path("cells.mtx")
+	peaks, matrix := b.path("peaks.bed"), b.path("cells.mtx")
 	var bed []byte
 	for chromosome := 1; chromosome <= readChromosomes; chromosome++ {
 		for left := 0; left < readChromosomeBases; left += peakStep {
 			bed = fmt.Appendf(bed, "chr%d\t%d\t%d\n", chromosome, left, left+peakBases)
 		}
 	}
-	var inPeaks float64
-	err := writeThrough(b.command("bgzip", "-l", "1", "-@", "2"), fragments, func(text *bufio.Writer) { inPeaks = b.writeFragments(text, cells, cells*cellFragments) })
+	fragments, inPeaks, err := b.fragmentsFile()
 	if err := errors.Join(err, os.WriteFile(peaks, bed, 0o666)); err != nil {
 		return err
 	}
@@ -185,7 +221,7 @@ func (b *bench) measureCells() error {
 	}
 	s.stop()
 	fmt.Printf("\n%d cells of %d fragments, with --memory 1GiB: loaded in %s, and a sparse matrix in %s; peaks: the server %.0f MiB, the loader %.0f MiB\n",
-		cells, cellFragments, milliseconds(loading), milliseconds(export.time), peakMiB(s.process), peakMiB(loader))
+		cellCount(), cellFragments, milliseconds(loading), milliseconds(export.time), peakMiB(s.process), peakMiB(loader))
 
 	file, err := os.Open(matrix)
 	if err != nil {

@@ -11,17 +11,17 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 )
 
 func init() {
 	suites["signal"] = suite{"a bigWig of 20 million intervals beside pyBigWig, and a profile over 10 beside computeMatrix (see -fraction)", raceSignal}
 }
 
-var sizeFraction = flag.Float64("fraction", 1, "the `share` of their stated sizes at which to run the suites signal and reads")
-
-func scaled(n int) int { return max(1, int(float64(n)**sizeFraction)) }
+var peerChromosomes = flag.Int("deeptools-chromosomes", 1, "time computeMatrix on the starts of this `number` of the 20 chromosomes, and scale its time to all")
 
 //go:embed signal.py
 var pyBigWigScript string
@@ -33,12 +33,21 @@ const (
 	signalChromosomes, basesPerInterval = 20, 150
 )
 
+func signalIntervals() int { return scaled(20_000_000) }
+
+func (b *bench) signalFile() (string, error) {
+	return b.input(signalIntervals(), "signal.bw", func(path string) error {
+		_, err := output(b.command(systemPython, "-c", pyBigWigScript, "write", path, fmt.Sprint(signalIntervals()), fmt.Sprint(b.seed)))
+		return err
+	})
+}
+
 func raceSignal(b *bench) error {
-	intervals, path := scaled(20_000_000), b.path("signal.bw")
-	if _, err := output(b.command(systemPython, "-c", pyBigWigScript, "write", path, fmt.Sprint(intervals), fmt.Sprint(b.seed))); err != nil {
+	path, err := b.signalFile()
+	if err != nil {
 		return err
 	}
-	return errors.Join(b.raceBigWig(path, intervals), b.raceProfile(path, intervals/signalChromosomes*basesPerInterval))
+	return errors.Join(b.raceBigWig(path, signalIntervals()), b.raceProfile(path, signalIntervals()/signalChromosomes*basesPerInterval))
 }
 
 func (b *bench) raceBigWig(path string, intervals int) error {
@@ -46,7 +55,7 @@ func (b *bench) raceBigWig(path string, intervals int) error {
 	if !b.only.MatchString(name) {
 		return nil
 	}
-	peer, err := measureInPython(b.command(systemPython, "-c", pyBigWigScript, "read", path, fmt.Sprint(b.runs)))
+	peer, err := measureInPython(b.command(systemPython, "-c", pyBigWigScript, "read", path))
 	if err != nil {
 		return err
 	}
@@ -91,35 +100,29 @@ func (b *bench) raceProfile(path string, chromosomeBases int) error {
 	if !b.only.MatchString(stored) && !b.only.MatchString(exported) {
 		return nil
 	}
+	path, err := filepath.Abs(path)
 	var tracks []string
-	for i := range samples {
+	for i := 0; i < samples && err == nil; i++ {
 		tracks = append(tracks, b.path(fmt.Sprintf("sample%d.bw", i)))
-		if err := os.Link(path, tracks[i]); err != nil {
-			return err
-		}
+		err = os.Symlink(path, tracks[i])
 	}
-	starts, random := scaled(20_000), rand.New(rand.NewPCG(b.seed, 0))
-	var bed []byte
-	for i := range starts {
-		left := margin + random.IntN(max(1, chromosomeBases-2*margin))
-		bed = fmt.Appendf(bed, "chr%d\t%d\t%d\tgene%d\t0\t%c\n", 1+random.IntN(signalChromosomes), left, left+1, i, "+-"[random.IntN(2)])
-	}
-	reference, matrix := b.path("starts.bed"), b.path("matrix.gz")
-	if err := os.WriteFile(reference, bed, 0o666); err != nil {
-		return err
-	}
-
-	version, err := output(b.command("computeMatrix", "--version"))
 	if err != nil {
 		return err
 	}
-	peer, err := task{run: func() (answer, error) { // once, since it takes minutes
-		_, err := output(b.command("computeMatrix", append([]string{"reference-point", "-p", "max", "-R", reference, "-o", matrix, "-S"}, tracks...)...))
-		return nil, err
-	}}.once()
-	if err == nil {
-		peer.answer, err = summariseMatrix(matrix)
+	random := rand.New(rand.NewPCG(b.seed, 0))
+	var starts []string
+	perChromosome := max(1, scaled(20_000)/signalChromosomes)
+	for i := range signalChromosomes * perChromosome {
+		left := margin + random.IntN(max(1, chromosomeBases-2*margin))
+		starts = append(starts, fmt.Sprintf("chr%d\t%d\t%d\tgene%d\t0\t%c\n", 1+i/perChromosome, left, left+1, i, "+-"[random.IntN(2)]))
 	}
+	reference := b.path("starts.bed")
+	if err := os.WriteFile(reference, []byte(strings.Join(starts, "")), 0o666); err != nil {
+		return err
+	}
+	// Whole chromosomes keep the starts as dense as they are in all, and so computeMatrix's tasks as large.
+	peerStarts := perChromosome * min(max(1, *peerChromosomes), signalChromosomes)
+	peer, err := b.measureComputeMatrix(starts, peerStarts, tracks)
 	if err != nil {
 		return err
 	}
@@ -135,7 +138,7 @@ func (b *bench) raceProfile(path string, chromosomeBases int) error {
 	const profile = "project(region_profile(REF_RD, A_RD, 500, 1500), value)"
 	summary := func(of string) task {
 		return task{run: func() (answer, error) {
-			rows, err := s.ask("aggregate(" + of + ", count(value), avg(value))")
+			rows, err := s.ask(fmt.Sprintf("aggregate(filter(%s, region < %d), count(value), avg(value))", of, peerStarts))
 			if err != nil {
 				return nil, err
 			}
@@ -147,12 +150,39 @@ func (b *bench) raceProfile(path string, chromosomeBases int) error {
 		_, _ = s.ask("remove(KEPT)") // it is not there the first time
 		return nil
 	}
-	fmt.Printf("\nThe peer is %s, on all cores.", strings.TrimSpace(string(version)))
-	printHeading(fmt.Sprintf("%d starts over %d samples", starts, samples), "arrayd", "deepTools")
+	printHeading(fmt.Sprintf("%d starts over %d samples", len(starts), samples), "arrayd", "deepTools")
 	return errors.Join(
 		b.chase(stored, store.inspectedBy(summary("KEPT")), peer),
 		b.chase(exported, s.exporting(b.path("profile.npy"), profile).inspectedBy(summary(profile)), peer),
 	)
+}
+
+// measureComputeMatrix runs computeMatrix once, on the first of the starts, since all of them take minutes. The answer is for
+// those, and the time is scaled to all. What a run on one start takes, such as starting Python, is counted only once.
+func (b *bench) measureComputeMatrix(starts []string, first int, tracks []string) (measured, error) {
+	reference, matrix := b.path("peer.bed"), b.path("matrix.gz")
+	runOn := func(count int) (measured, error) {
+		return task{
+			before: func() error { return os.WriteFile(reference, []byte(strings.Join(starts[:count], "")), 0o666) },
+			run: func() (answer, error) {
+				_, err := output(b.command("computeMatrix", append([]string{"reference-point", "-p", "max", "-R", reference, "-o", matrix, "-S"}, tracks...)...))
+				return nil, err
+			},
+		}.once()
+	}
+	version, versionErr := output(b.command("computeMatrix", "--version"))
+	fixed, fixedErr := runOn(1)
+	peer, err := runOn(first)
+	if err := errors.Join(versionErr, fixedErr, err); err != nil {
+		return peer, err
+	}
+	fmt.Printf("\nThe peer is %s, on all cores.", strings.TrimSpace(string(version)))
+	if first < len(starts) {
+		fmt.Printf(" Its time is SCALED from %s for %d of the starts, of which %s is fixed.", milliseconds(peer.time), first, milliseconds(fixed.time))
+		peer.time = fixed.time + (peer.time-fixed.time)*time.Duration(len(starts))/time.Duration(first)
+	}
+	peer.answer, err = summariseMatrix(matrix)
+	return peer, err
 }
 
 // roundedSummary allows for computeMatrix, which adds in 32 bits and prints six decimals.

@@ -1,6 +1,6 @@
-"""pyBigWig's side of the signal suite. Arguments: "write PATH INTERVALS SEED", or "read PATH RUNS"."""
+"""pyBigWig's side of the signal suite. Arguments: "write PATH INTERVALS SEED", or "read PATH"."""
 import json
-import statistics
+import pathlib
 import sys
 import time
 
@@ -23,18 +23,17 @@ def write(path: str, intervals: int, seed: int) -> None:
     file.close()
 
 
-def read(path: str, runs: int) -> None:
-    times = []
-    for _ in range(1 + runs):
-        file, seconds, checksum = pyBigWig.open(path), 0.0, 0.0
-        for name in file.chroms():
-            start = time.perf_counter()
-            intervals = file.intervals(name)
-            seconds += time.perf_counter() - start
-            checksum += sum((right - left) * value for left, right, value in intervals)
-            del intervals
-        times.append(seconds)
-    json.dump({"read": {"Seconds": statistics.median(times[1:]), "Checksum": checksum}}, sys.stdout)
+def read(path: str) -> None:
+    """Times one pass over the intervals, once the file is in the system's cache."""
+    pathlib.Path(path).read_bytes()
+    file, seconds, checksum = pyBigWig.open(path), 0.0, 0.0
+    for name in file.chroms():
+        start = time.perf_counter()
+        intervals = file.intervals(name)
+        seconds += time.perf_counter() - start
+        checksum += sum((right - left) * value for left, right, value in intervals)
+        del intervals
+    json.dump({"read": {"Seconds": seconds, "Checksum": checksum}}, sys.stdout)
 
 
 {"write": write, "read": read}[sys.argv[1]](sys.argv[2], *map(int, sys.argv[3:]))
