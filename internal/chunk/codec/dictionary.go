@@ -10,6 +10,9 @@ import (
 // mostWords bounds a dictionary, all of which is decoded for the first cell that is read.
 const mostWords = 4096
 
+// lightTrial is the number of texts after which a light encoder gives up on a dictionary if none has repeated, as no read's name does.
+const lightTrial = 256
+
 // dictionary holds each distinct text once, and a number for each cell.
 type dictionary struct {
 	count   int
@@ -33,7 +36,7 @@ func writeDictionary(e *Encoder, dst []byte, values []string) ([]byte, bool) {
 		}
 		code, known := e.wordCodes[text]
 		if !known {
-			if len(words) >= min(mostWords, len(values)/2) {
+			if len(words) >= min(mostWords, len(values)/2) || e.light && len(words) == i && i == lightTrial {
 				return dst, false
 			}
 			code, words = int64(len(words)), append(words, text)

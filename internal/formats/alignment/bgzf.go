@@ -2,17 +2,17 @@ package alignment
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/gzip"
+	"arrayd/internal/formats/inflate"
 )
 
 // BGZF is a series of gzip members, each with its own size in its header and at most 64 KiB of data.
@@ -29,7 +29,7 @@ func isBGZF(start []byte) bool {
 // bgzfReader decompresses BGZF. Since a block says how large it is before and after, one Read
 // decompresses many blocks on all cores, each straight into its place in the caller's buffer.
 //
-// Decompressing is most of the work of reading BAM. The reader of biogo/hts takes half as long again, and
+// Decompressing is most of the work of reading BAM. The reader of biogo/hts is slower, and
 // does not tell a file that is cut between two blocks from a whole one.
 type bgzfReader struct {
 	stored *bufio.Reader
@@ -41,7 +41,7 @@ type bgzfReader struct {
 	overflow, unread []byte
 	compressed       []byte
 	blocks           []bgzfBlock
-	inflaters        []*gzip.Reader
+	inflaters        []*inflate.Decoder
 	err              error
 }
 
@@ -135,7 +135,7 @@ func (r *bgzfReader) inflate() {
 	var workers sync.WaitGroup
 	for i := range min(runtime.GOMAXPROCS(0), len(r.blocks)) {
 		if i == len(r.inflaters) {
-			r.inflaters = append(r.inflaters, new(gzip.Reader))
+			r.inflaters = append(r.inflaters, new(inflate.Decoder))
 		}
 		inflater := r.inflaters[i]
 		workers.Go(func() {
@@ -148,22 +148,17 @@ func (r *bgzfReader) inflate() {
 	workers.Wait()
 }
 
-func inflateBlock(inflater *gzip.Reader, data, compressed []byte) error {
-	source := bytes.NewReader(compressed)
-	if err := inflater.Reset(source); err != nil {
-		return err
-	}
-	inflater.Multistream(false)
-	if _, err := io.ReadFull(inflater, data); err != nil {
-		return err
-	}
-	var more [1]byte // reading past the end has the checksum tested
-	n, err := inflater.Read(more[:])
+func inflateBlock(inflater *inflate.Decoder, data, block []byte) error {
+	const extraSizeAt = 10 // the header ends in an extra field, which may hold more than the block's size
+	from, to := extraSizeAt+2+int(binary.LittleEndian.Uint16(block[extraSizeAt:])), len(block)-bgzfTrailerBytes
+	size, rest, err := inflater.Raw(data, block[min(from, to):to])
 	switch {
-	case err != nil && !errors.Is(err, io.EOF):
+	case err != nil && !errors.Is(err, inflate.ErrFull):
 		return err
-	case n > 0 || source.Len() > 0:
+	case err != nil || size < len(data) || len(rest) > 0:
 		return errors.New("its data is not of the size that it claims")
+	case crc32.ChecksumIEEE(data) != binary.LittleEndian.Uint32(block[to:]):
+		return errors.New("the checksum is wrong")
 	}
 	return nil
 }

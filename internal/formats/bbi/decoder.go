@@ -1,23 +1,21 @@
 package bbi
 
 import (
-	"bytes"
 	"encoding/binary"
-	"io"
+	"errors"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/zlib"
+	"arrayd/internal/formats/inflate"
 )
 
 // Decoder reads blocks of any file, in memory that it reuses. What it returns is lent until its next
 // call, but for strings, which may be kept. The zero value is ready, and serves one goroutine.
 type Decoder struct {
 	stored    []byte
-	source    bytes.Reader
-	inflater  io.Reader
-	inflated  bytes.Buffer
+	inflater  inflate.Decoder
+	inflated  []byte
 	intervals []Interval
 	entries   []Entry
 }
@@ -29,31 +27,16 @@ func (d *Decoder) read(f *File, block Block) ([]byte, error) {
 		return d.stored, err
 	}
 	limit := f.DecodedSize(block)
-	switch err := d.inflate(limit + 1); {
-	case err != nil:
+	d.inflated = slices.Grow(d.inflated[:0], limit)[:limit]
+	switch size, err := d.inflater.Zlib(d.inflated, d.stored); {
+	case err == nil:
+		return d.inflated[:size], nil
+	case !errors.Is(err, inflate.ErrFull):
 		return nil, damagedAt(block.Offset, "a block cannot be decompressed: %w", err)
-	case d.inflated.Len() > maxBlockBytes:
+	case limit == maxBlockBytes:
 		return nil, errorAt(block.Offset, "a block expands to more than the limit of %d MiB", maxBlockBytes>>20)
-	case d.inflated.Len() > limit:
-		return nil, damagedAt(block.Offset, "a block expands to more than the %d bytes that the header allows", limit)
 	}
-	return d.inflated.Bytes(), nil
-}
-
-func (d *Decoder) inflate(limit int) (err error) {
-	d.source.Reset(d.stored)
-	if used, ok := d.inflater.(zlib.Resetter); ok {
-		err = used.Reset(&d.source, nil)
-	} else {
-		d.inflater, err = zlib.NewReader(&d.source)
-	}
-	if err != nil {
-		d.inflater = nil
-		return err
-	}
-	d.inflated.Reset()
-	_, err = d.inflated.ReadFrom(io.LimitReader(d.inflater, int64(limit)))
-	return err
+	return nil, damagedAt(block.Offset, "a block expands to more than the %d bytes that the header allows", limit)
 }
 
 func (f *File) chromosome(number uint32, block Block) (*Chromosome, error) {

@@ -84,18 +84,23 @@ func (r *bbiReader) Next(_ *[]byte, size int) (*Piece, error) {
 
 func (r *bbiReader) decodeIntervals(b *builder, decoder *bbi.Decoder, block bbi.Block, _ int) (bool, error) {
 	chromosome, intervals, err := decoder.Intervals(r.file, block)
-	if err != nil {
-		return false, err
+	if err != nil || len(intervals) == 0 {
+		return err == nil, err
 	}
-	for _, interval := range intervals {
-		added, err := b.place(chromosome.Name, int64(interval.Start), int64(interval.End))
-		if err != nil {
-			return false, &bbi.Error{Offset: block.Offset, Cause: err}
-		}
+	// A block lies on one chromosome, so one row that is not kept finds the place of all.
+	first, err := b.place(chromosome.Name, 0, 0)
+	if err != nil {
+		return false, &bbi.Error{Offset: block.Offset, Cause: err}
+	}
+	place, width := first.slots[placeSlot], len(first.slots)
+	slots := b.rows.nextMany(len(intervals))
+	for i, interval := range intervals {
+		added := row{slots[i*width:][:width], &b.rows}
+		added.slots[placeSlot], added.slots[leftSlot], added.slots[rightSlot] = place, int64(interval.Start), int64(interval.End)
 		if value := float64(interval.Value); !math.IsNaN(value) {
 			added.setReal(&r.layout.columns[0], value)
 		}
-		b.rows.keep()
 	}
+	b.rows.keepMany(len(intervals))
 	return true, nil
 }
