@@ -36,6 +36,30 @@ func TestProfilesEqualThoseOfDeepTools(t *testing.T) {
 	}
 }
 
+// The recorded matrices have bins of one base, so they say nothing of how a bin is averaged.
+func TestWideBinsEqualComputeMatrix(t *testing.T) {
+	folder := testenv.Shared(t, "data", "real")
+	d := newDesk(t)
+	d.do("load", "SIGNAL", folder+"/formats/hela_h3k4_chr22.bedGraph.gz")
+	d.do("load", "GENES", folder+"/reference/genes_chr22.bed.gz")
+	d.write("chr22.sizes", "chr22\t51304566\n")
+	d.do("export", "--sizes", "chr22.sizes", "-o", "signal.bw", "SIGNAL_RD")
+	const genes = "limit(filter(GENES_RD, left > 38000000 and right - left > 1000), 100)"
+	d.do("export", "-o", "genes.bed", genes)
+	for keywords, flags := range map[string]string{
+		"anchor:'end'":                    "reference-point --referencePoint TES",
+		"anchor:'center', missing:'zero'": "reference-point --referencePoint center --missingDataAsZero",
+		"body:2500":                       "scale-regions -m 2500",
+	} {
+		d.outside("computeMatrix", strings.Fields(flags+" -b 4000 -a 12000 -bs 500 -R genes.bed -S signal.bw -o theirs.gz")...)
+		d.do("export", "--value", "value", "-o", "ours.npy", "region_profile("+genes+", SIGNAL_RD, 4000, 12000, bin:500, "+keywords+")")
+		d.outside("/usr/bin/python3", "-c", `import numpy
+ours, theirs = numpy.load("ours.npy")[0], numpy.genfromtxt("theirs.gz", skip_header=1, comments=None)[:, 6:]
+assert (theirs > 0).sum() > 100
+numpy.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6, err_msg="`+keywords+`")`)
+	}
+}
+
 func TestCountsInPeaksEqualMulticov(t *testing.T) {
 	reads := testenv.Shared(t, "data", "real", "reads", "paired.bam")
 	d := newDesk(t)
@@ -50,6 +74,49 @@ func TestCountsInPeaksEqualMulticov(t *testing.T) {
 	d.do("load", "--min-mapq", "2", "--exclude-flags", "dup,QCFAIL", "READS", "a.bam", "a.bam.bai")
 	want := d.outside(testenv.Program(t, "bedtools"), "multicov", "-q", "2", "-bams", "a.bam", "-bed", "peaks.bed")
 	d.equal(d.do("export", "--format", "bedGraph", "--value", "count", "region_map(PEAKS_RD, READS_RD)"), want)
+}
+
+func TestFeatureCountsReadsOurSAFAndGTF(t *testing.T) {
+	reads := testenv.Shared(t, "data", "real", "reads", "paired.bam")
+	d := newDesk(t)
+	var peaks strings.Builder
+	for left := 0; left < 11_000; left += 370 {
+		fmt.Fprintf(&peaks, "chr2L\t%d\t%d\tpeak%d\n", left, left+1+left%300, left)
+	}
+	d.write("peaks.bed", peaks.String())
+	d.do("load", "PEAKS", "peaks.bed")
+	d.do("load", "READS", reads)
+	want := d.columnsOf("region_map(PEAKS_RD, READS_RD)", "name,count")
+	for _, format := range []string{"SAF", "GTF"} {
+		d.write("peaks.txt", d.do("export", "--format", strings.ToLower(format), "PEAKS_RD"))
+		// These flags have it count every read in every peak that the read overlaps.
+		d.outside("featureCounts", "-p", "-O", "-M", "-F", format, "-a", "peaks.txt", "-o", "counts.txt", reads)
+		var got []string
+		for _, line := range strings.Split(strings.TrimSpace(d.read("counts.txt")), "\n")[2:] {
+			fields := strings.Fields(line)
+			got = append(got, fields[0]+"|"+fields[len(fields)-1])
+		}
+		d.equal(strings.Join(got, ";"), want)
+	}
+}
+
+func TestDamagedFilesStoreNothing(t *testing.T) {
+	folder := testenv.Shared(t, "data", "real")
+	for file, place := range map[string]string{"signal/fixedStep.bw": "at byte", "signal/chr22.bb": "at byte", "reads/paired.bam": "record"} {
+		d := newDesk(t)
+		sound := d.read(folder + "/" + file)
+		half := len(sound) / 2
+		d.put("cut", sound[:half], "overwritten", sound[:half]+strings.Repeat("?", 100)+sound[half+100:])
+		d.do("load", "A", folder+"/"+file)
+		const state = "list('arrays'); versions(A_RD); aggregate(A_RD, count(*))"
+		before := d.do("shell", "-c", state)
+		for _, damaged := range []string{"cut", "overwritten"} {
+			for _, target := range []string{"B", "--append A", "--replace A"} {
+				d.refuses(1, damaged+": "+place, slices.Concat([]string{"load", "--skip-bad", "9"}, strings.Fields(target), []string{damaged})...)
+			}
+		}
+		d.equal(d.do("shell", "-c", state), before)
+	}
 }
 
 func TestFlagsForSignalAndReadsAreChecked(t *testing.T) {

@@ -64,7 +64,25 @@ func (r *Read) ParseSAM(line []byte) (err error) {
 	default:
 		r.Reference = string(reference)
 	}
-	return r.parseCigar(fields[cigarColumn])
+	if err := r.parseCigar(fields[cigarColumn]); err != nil {
+		return err
+	}
+	return r.checkLengths(fields[sequenceColumn], fields[qualityColumn])
+}
+
+// checkLengths compares the three fields that tell a read's length, as samtools does.
+// SAM has no end marker and no checksum, so nothing else shows that a row was cut short.
+func (r *Read) checkLengths(sequence, quality []byte) error {
+	if string(sequence) == "*" {
+		return nil
+	}
+	if string(quality) != "*" && len(quality) != len(sequence) {
+		return fmt.Errorf("the row is damaged or cut short: SEQ has %d bases, and QUAL has %d", len(sequence), len(quality))
+	}
+	if _, bases := r.Cigar.Lengths(); len(r.Cigar) > 0 && bases != len(sequence) {
+		return fmt.Errorf("the row is damaged: SEQ has %d bases, and CIGAR has %d", len(sequence), bases)
+	}
+	return nil
 }
 
 // cigarLetters has the operations in the order of their numbers.

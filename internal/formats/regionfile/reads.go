@@ -108,7 +108,7 @@ func (r *bamReader) Next(buffer *[]byte, size int) (*Piece, error) {
 func startsLikeSAM(text []byte) bool {
 	for line := range bytes.Lines(text) {
 		if !alignment.IsSAMHeader(line) {
-			return new(alignment.Read).ParseSAM(line) == nil
+			return new(alignment.Read).ParseSAM(bytes.TrimRight(line, " \t\n")) == nil
 		}
 	}
 	return false
@@ -134,7 +134,7 @@ func (r *samReader) Next(buffer *[]byte, size int) (*Piece, error) {
 		taker := readTaker{builder: b, selection: r.Reads}
 		var read alignment.Read
 		for line := range bytes.Lines(text) {
-			if line = line[:len(line)-1]; len(line) > 0 && !alignment.IsSAMHeader(line) {
+			if line = bytes.TrimRight(line, " \t\n"); len(line) > 0 && !alignment.IsSAMHeader(line) {
 				err := read.ParseSAM(line)
 				if err == nil {
 					err = taker.take(&read)

@@ -125,15 +125,25 @@ func (r *wiggleReader) walk(d *declaration, text string, firstLine int, visit fu
 			}
 		case !visit(line, number):
 			return nil
-		default:
+		case d.kind == fixedStep && !isBedGraphRow(line):
 			d.start = min(d.start+d.step, array.MaxCoordinate+1)
 		}
 	}
 	return nil
 }
 
+const bedGraphWidth = 4
+
+// isBedGraphRow reports whether a row has a place of its own, and so takes no step of a fixedStep.
+func isBedGraphRow(line string) bool {
+	width := 0
+	for range strings.FieldsSeq(line) {
+		width++
+	}
+	return width == bedGraphWidth
+}
+
 func (b *builder) takeWiggleRow(d *declaration, line string) error {
-	const bedGraphWidth = 4
 	b.fields = b.fields[:0]
 	for field := range strings.FieldsSeq(line) {
 		if b.fields = append(b.fields, field); len(b.fields) > bedGraphWidth {

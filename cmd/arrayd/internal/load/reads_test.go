@@ -107,6 +107,11 @@ func TestFragmentsSpanWhatBamToBedPairs(t *testing.T) {
 	}
 }
 
+func TestSpacesAtTheEndsOfSAMsLines(t *testing.T) {
+	inFolder(t, "a.txt", "r\t0\tc\t8\t5\t2M\t*\t0\t0\tAC\tII \n  \n")
+	checkLines(t, mustSend(t, paths("a.txt"), 0).lines(0), "c 7 9 + 'r' 5 5")
+}
+
 func TestFragmentsOfUnpairedReadsDrawADoubt(t *testing.T) {
 	inFolder(t, "a.sam", oddReads)
 	s := mustSend(t, Options{Paths: []string{"a.sam"}, Reads: alignment.Selection{Fragments: true}}, 0)
@@ -154,19 +159,21 @@ func TestDamagedReadsAreRefusedWithTheirPlace(t *testing.T) {
 	flipped := slices.Clone(sound)
 	flipped[len(flipped)-endMarkerBytes-6] ^= 1
 	for want, stored := range map[string][]byte{
-		"stdin: record 5001: the file is cut short at byte":  sound[:len(sound)-endMarkerBytes],
-		"is damaged: gzip: invalid checksum":                 flipped,
-		"no compressed block starts at byte":                 slices.Concat(sound, make([]byte, 30)),
-		"record 2: the file is cut short within the record":  plainBAM(good, good[:20]),
-		"record 2: the file is damaged: a record has from":   plainBAM(good, littleEndian(int32(0)), good),
-		"and this claims 2147483647":                         plainBAM(littleEndian(int32(1<<31 - 1))),
-		"record 3: the file is damaged: the read is on refe": plainBAM(good, good, oneRecord("r", 1, 0)),
-		"record 1: the CIGAR has the unknown operation 15":   plainBAM(oneRecord("r", 0, 15)),
-		"record 1: the read's name is not UTF-8":             plainBAM(oneRecord("\xff", 0, 0)),
-		"in the header: 2147483647 bytes of text; the limit": littleEndian([]byte("BAM\x01"), int32(1<<31-1)),
-		`stdin:9: CIGAR "5M3" is not`:                        []byte(oddReads + tabbed("r 0 c 1 0 5M3 * 0 0 * *")),
-		`stdin:9: MAPQ "256" is not`:                         []byte(oddReads + tabbed("r 0 c 1 256 5M * 0 0 * *")),
-		"stdin:9: SAM has at least 11 columns":               []byte(oddReads + tabbed("r 0 c 1 0 5M")),
+		"stdin: record 5001: the file is cut short at byte":   sound[:len(sound)-endMarkerBytes],
+		"is damaged: the checksum is wrong":                   flipped,
+		"no compressed block starts at byte":                  slices.Concat(sound, make([]byte, 30)),
+		"record 2: the file is cut short within the record":   plainBAM(good, good[:20]),
+		"record 2: the file is damaged: a record has from":    plainBAM(good, littleEndian(int32(0)), good),
+		"and this claims 2147483647":                          plainBAM(littleEndian(int32(1<<31 - 1))),
+		"record 3: the file is damaged: the read is on refe":  plainBAM(good, good, oneRecord("r", 1, 0)),
+		"record 1: the CIGAR has the unknown operation 15":    plainBAM(oneRecord("r", 0, 15)),
+		"record 1: the read's name is not UTF-8":              plainBAM(oneRecord("\xff", 0, 0)),
+		"in the header: 2147483647 bytes of text; the limit":  littleEndian([]byte("BAM\x01"), int32(1<<31-1)),
+		`stdin:9: CIGAR "5M3" is not`:                         []byte(oddReads + tabbed("r 0 c 1 0 5M3 * 0 0 * *")),
+		`stdin:9: MAPQ "256" is not`:                          []byte(oddReads + tabbed("r 0 c 1 256 5M * 0 0 * *")),
+		"stdin:9: the row is damaged or cut short: SEQ has 4": []byte(oddReads + tabbed("r 0 c 1 0 4M * 0 0 ACGT II")),
+		"SEQ has 4 bases, and CIGAR has 5":                    []byte(oddReads + tabbed("r 0 c 1 0 1S4M2D * 0 0 ACGT *")),
+		"stdin:9: SAM has at least 11 columns":                []byte(oddReads + tabbed("r 0 c 1 0 5M")),
 	} {
 		_, err := load(stored)
 		checkError(t, err, want)

@@ -113,8 +113,8 @@ variableStep	chrom=chr2
  9 1e3
 fixedStep chrom=chr1 start=100
 4
-5
 chr3 0 8 6
+5
 `
 
 func TestWiggle(t *testing.T) {
@@ -220,14 +220,30 @@ func TestBinsOfPiecesThatInterleaveAreRefused(t *testing.T) {
 	checkError(t, err, "out of order at a:50")
 }
 
-// FuzzRecords checks that any wiggle, SAM or BAM gives a stream that is whole, or an error that says where.
+// FuzzRecords checks that any wiggle, SAM, BAM, chain file or file of fragments gives a stream that is whole, or an error that says where.
 func FuzzRecords(f *testing.F) {
-	f.Add([]byte(someWiggle), false)
-	f.Add([]byte(oddReads), true)
-	f.Add(plainBAM(oneRecord("r", 0, 4<<4)), true)
-	f.Fuzz(func(t *testing.T, stored []byte, split bool) {
-		options := Options{Paths: []string{Stdin}, Stdin: bytes.NewReader(stored), SkipBad: 2}
-		options.Reads.Split = split
+	const (
+		plain = iota
+		split
+		pairs
+		binned
+		byBarcode
+		modes
+	)
+	f.Add([]byte(someWiggle), uint8(plain))
+	f.Add([]byte(someWiggle), uint8(binned))
+	f.Add([]byte(oddReads), uint8(split))
+	f.Add([]byte(oddReads+tabbed("p 99 c 5 9 2M = 20 17 AC II")), uint8(pairs))
+	f.Add(plainBAM(oneRecord("r", 0, 4<<4)), uint8(split))
+	f.Add([]byte(forwardChain+reverseChain), uint8(plain))
+	f.Add([]byte(tabbed("1 5 9 TTAC-1 2", "2 0 3 AAGC-1 7")), uint8(byBarcode))
+	f.Fuzz(func(t *testing.T, stored []byte, mode uint8) {
+		mode %= modes
+		options := Options{Paths: []string{Stdin}, Stdin: bytes.NewReader(stored), SkipBad: 2, ByBarcode: mode == byBarcode}
+		options.Reads.Split, options.Reads.Fragments = mode == split, mode == pairs
+		if mode == binned {
+			options.Bin = 1 << 50 // so that the longest interval makes few bins
+		}
 		if _, err := send(t, options, 128); err != nil && !strings.HasPrefix(err.Error(), "stdin:") {
 			t.Errorf("the error %q does not say where", err)
 		}
