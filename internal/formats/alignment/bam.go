@@ -118,7 +118,8 @@ const sizeBytes = 4
 // Next returns a piece of about size bytes, in buffer's memory if that is enough.
 func (b *BAM) Next(buffer []byte, size int) (Records, error) {
 	piece := Records{First: b.records + 1, references: b.references}
-	data, whole := append(buffer[:0], b.rest...), 0
+	data, whole := buffer[:0], 0
+	data = append(data, b.rest...)
 	for ; piece.Count == 0 && !piece.Last; size *= 2 {
 		var readErr error
 		data, readErr = fill(data, b.stream, size)
@@ -148,8 +149,10 @@ func (b *BAM) Next(buffer []byte, size int) (Records, error) {
 // fill reads until data has size bytes, or there is an error.
 func fill(data []byte, from io.Reader, size int) (_ []byte, err error) {
 	data = slices.Grow(data, max(0, size-len(data)))
-	for n := 0; len(data) < size && err == nil; data = data[:len(data)+n] {
+	for len(data) < size && err == nil {
+		var n int
 		n, err = from.Read(data[len(data):size])
+		data = data[:len(data)+n]
 	}
 	return data, err
 }

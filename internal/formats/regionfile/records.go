@@ -2,6 +2,7 @@ package regionfile
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 
@@ -74,7 +75,7 @@ func OpenBinary(r Request, stored *bufio.Reader, whole func() (io.ReaderAt, int6
 	const telltaleBytes = 4096
 	start, err := stored.Peek(telltaleBytes)
 	switch {
-	case err != nil && err != io.EOF:
+	case err != nil && !errors.Is(err, io.EOF):
 		return nil, r.inFile(err)
 	case alignment.IsBAM(start):
 		return openBAM(r, stored)
