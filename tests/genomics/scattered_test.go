@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"arrayd/internal/lex"
@@ -83,6 +84,30 @@ func TestLittleIsReadForLittle(t *testing.T) {
 		}
 		if scans == nil {
 			t.Errorf("%s has no scan:\n%s", afl, plan)
+		}
+	}
+}
+
+// An aggregate lets a map onto a large reference go a chromosome at a time. A stored map was made sample by sample.
+func TestMapInRounds(t *testing.T) {
+	for _, config := range []testdb.Config{{Threads: 1, BlockCells: 512}, {Threads: 3, BlockCells: 128}} {
+		db := testdb.Open(t, config)
+		// The reference has the large chromosomes 2, 4 and 6, and the small 5. The samples have nothing on 4, and sample 9 only a region on 7.
+		db.Must("store(" + made(27_000, "1", "iif(i < 5, 5, 2 + i % 3 * 2)", "10*i", "10*i + 45", "i % 2") + ", REF)")
+		db.Must("store(" + made(6000, "iif(i = 0, 9, 1 + i % 7 % 3)", "iif(i = 0, 7, iif(i % 7 = 4, 5, i % 7))", "41*i", "41*i + 70", "i % 3") + ", SAMPLES)")
+		for i, options := range []string{"", ", sparse:true", ", sum(v) as total, strand:'same'"} {
+			mapped := "region_map(REF, SAMPLES" + options + ")"
+			reduce := func(cells string) string {
+				return "aggregate(apply(" + cells + ", placed, count * left), count(*), sum(count), sum(placed), sid, chr)"
+			}
+			db.Must(fmt.Sprintf("store(%s, KEPT%d)", mapped, i))
+			if diff := testdb.Diff(db.Must(reduce(mapped)).Rows, db.Must(reduce(fmt.Sprint("KEPT", i))).Rows); diff != "" {
+				t.Errorf("%s\n%s", mapped, diff)
+			}
+			plan := fmt.Sprint(db.Must("explain(" + lex.QuoteString(reduce(mapped)) + ", analyze:true)").Rows)
+			if !strings.Contains(plan, "a chromosome at a time") {
+				t.Errorf("%s is not made in rounds:\n%s", mapped, plan)
+			}
 		}
 	}
 }

@@ -82,7 +82,7 @@ func (j *job) plan(input plan.Node, order exec.Order) *plan.Step {
 
 // request asks for some columns and for what the aggregates need.
 func (j *job) request(input plan.Node, columns []int) plan.Request {
-	want := plan.Request{Columns: input.Shape().Set(columns...).With(j.all.Inputs()...)}
+	want := plan.Request{Columns: input.Shape().Set(columns...).With(j.all.Inputs()...), Aggregated: true}
 	if j.all.Ordered() {
 		want.Order = exec.RowMajor(j.input.Rank)
 	}

@@ -7,7 +7,6 @@ import (
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/chunk"
 	"arrayd/internal/genome/region"
 )
 
@@ -30,6 +29,8 @@ type perSample struct {
 	occupiedOnly bool
 	// roster, if set, lists more samples to visit, which A may lack altogether.
 	roster *roster
+	// anyOrder lets the visits be made in rounds.
+	anyOrder bool
 }
 
 // A visitor does one sample on one pile at a time, for one worker. Where two workers share a pile, each
@@ -57,14 +58,15 @@ func (p perSample) plan(order exec.Order) *plan.Step {
 		if err != nil {
 			return exec.Stream{}, err
 		}
+		input, rounds := p.replan(all, planInput)
 		var sids []int64
-		if narrowed, ok := p.narrowed(all); ok {
-			if !p.occupiedOnly {
-				if sids, err = sidsOf(r, planSids(p.a.node)); err != nil {
-					return exec.Stream{}, err
-				}
+		if input != nil {
+			step.Replan(0, input)
+		}
+		if input != nil && !p.occupiedOnly {
+			if sids, err = sidsOf(r, planSids(p.a.node)); err != nil {
+				return exec.Stream{}, err
 			}
-			step.Replan(0, planInput(narrowed))
 		}
 		if p.roster != nil {
 			listed, err := p.roster.sids(r, step.Inputs[2])
@@ -76,8 +78,14 @@ func (p perSample) plan(order exec.Order) *plan.Step {
 			sids = slices.Compact(sids)
 		}
 		in, err := step.Inputs[0].Open(r)
-		if in.Parts == 0 && sids != nil {
-			in = exec.Of(new(chunk.Batch))
+		if err != nil {
+			return exec.Stream{}, err
+		}
+		if sids != nil {
+			in = withAPart(in)
+		}
+		if rounds == nil {
+			rounds = []round{{pooled: all, to: in.Parts}}
 		}
 		var heads []atomic.Pointer[group]
 		if whole == byChromosome && !p.occupiedOnly || sids != nil {
@@ -85,13 +93,36 @@ func (p perSample) plan(order exec.Order) *plan.Step {
 		}
 		return all.serving(in.Wrap(func(read exec.Reader) exec.Reader {
 			w := &walker{
-				perSample: p, all: all, load: all.newLoader(), visitor: p.newVisitor(r), read: read,
+				perSample: p, rounds: rounds, load: all.newLoader(), visitor: p.newVisitor(r), read: read,
 				stranded: stranded, wholeSamples: whole < byChromosome, sids: sids, heads: heads,
 			}
 			return w.walk
-		})), err
+		})), nil
 	}
 	return step
+}
+
+// replan returns a better step for A's regions now that the pooled operand is known, or else nil. Such a step may lack
+// a sample that must be visited. If it gives the regions in rounds, those are returned too.
+func (p perSample) replan(all *pooled, planInput func(operand) *plan.Step) (*plan.Step, []round) {
+	a, isNarrowed := p.narrowed(all)
+	if !isNarrowed {
+		a = p.a
+	}
+	if p.anyOrder {
+		rounds := all.cutIntoRounds()
+		var inputs []*plan.Step
+		for _, share := range a.shareAmong(rounds) {
+			inputs = append(inputs, planInput(share))
+		}
+		if inputs != nil {
+			return inTurn(rounds, inputs), rounds
+		}
+	}
+	if isNarrowed {
+		return planInput(a), nil
+	}
+	return nil, nil
 }
 
 // narrowed returns A's regions around those of the pooled operand, if storage can skip most of the others.

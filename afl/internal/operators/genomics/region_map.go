@@ -196,6 +196,7 @@ func (n mapping) Plan(want plan.Request) *plan.Step {
 		const pairCountBytes = 8
 		work.ref.scratch += pairCountBytes + rowGroupBytes
 	}
+	work.anyOrder = want.Aggregated && len(want.Order.Keys) == 0
 	step := work.plan(want.Order)
 	if !n.sparse {
 		return step

@@ -25,7 +25,7 @@ func groupAt(b *chunk.Batch, i int) group {
 // between two parts belong to the earlier, which looks ahead to see where the later starts.
 type walker struct {
 	perSample
-	all      *pooled
+	rounds   []round
 	load     func(chr int64) (*loaded, error)
 	visitor  visitor
 	read     exec.Reader
@@ -37,6 +37,8 @@ type walker struct {
 	// heads has the group at which each part starts, once some worker has seen it. It is nil if parts stand alone.
 	heads []atomic.Pointer[group]
 
+	// all has the piles of the present round.
+	all *pooled
 	// The walker is in the visit that starts at the group from, and that goes to the end of the pile at the given place.
 	from group
 	pile int
@@ -48,8 +50,10 @@ type walker struct {
 }
 
 func (w *walker) walk(part int, emit exec.Emit) error {
+	round := w.rounds[sort.Search(len(w.rounds), func(i int) bool { return part < w.rounds[i].to })]
+	w.all = round.pooled
 	w.enter(beforeAll)
-	started := part == 0 || w.heads == nil
+	started := part == round.from || w.heads == nil
 	err := w.read(part, func(in *chunk.Batch) error {
 		if !started {
 			started = true
@@ -62,7 +66,7 @@ func (w *walker) walk(part int, emit exec.Emit) error {
 	if err != nil || !started {
 		return err
 	}
-	next, err := w.firstHeadFrom(part + 1)
+	next, err := w.firstHeadIn(part+1, round.to)
 	if err != nil {
 		return err
 	}
@@ -168,8 +172,9 @@ func (w *walker) headOf(first *chunk.Batch) group {
 	return head
 }
 
-func (w *walker) firstHeadFrom(part int) (group, error) {
-	for ; part < len(w.heads); part++ {
+// firstHeadIn returns the group at which the regions in the parts from from to to-1 start.
+func (w *walker) firstHeadIn(from, to int) (group, error) {
+	for part := from; part < min(to, len(w.heads)); part++ {
 		if head := w.heads[part].Load(); head != nil {
 			return *head, nil
 		}

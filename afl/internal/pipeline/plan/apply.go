@@ -72,7 +72,7 @@ func (a Apply) Plan(want Request) *Step {
 		}
 	}
 	order, _ := want.Order.Renumbered(a.sources())
-	input := a.Input.Plan(Request{Columns: reads, Order: order})
+	input := a.Input.Plan(Request{Columns: reads, Order: order, Aggregated: want.Aggregated})
 	return Over("apply "+strings.Join(terms, ", "), input, func(_ *exec.Run, in exec.Stream) (exec.Stream, error) {
 		seed := rand.Uint64()
 		applied := in.Wrap(func(read exec.Reader) exec.Reader { return a.reader(read, computed, seed) })

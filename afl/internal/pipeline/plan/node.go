@@ -60,6 +60,9 @@ type Request struct {
 	Columns ColumnSet
 	// Order has its keys among Columns by the time a node sees it.
 	Order exec.Order
+	// Aggregated says that the cells only feed aggregates. A client that asks for no order still sees one, which
+	// a node keeps as it has always been. Nobody sees the order of aggregated cells, so it can be the cheapest.
+	Aggregated bool
 }
 
 func (r Request) withKeys() Request {
@@ -73,7 +76,7 @@ func (r Request) withKeys() Request {
 // Through returns what to ask of an input with the given number of columns, when column i
 // of the request is that input's column sources[i].
 func (r Request) Through(sources []int, width int) Request {
-	inner := Request{Columns: make(ColumnSet, width)}
+	inner := Request{Columns: make(ColumnSet, width), Aggregated: r.Aggregated}
 	for _, c := range r.Columns.List() {
 		inner.Columns.Add(sources[c])
 	}

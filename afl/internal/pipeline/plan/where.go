@@ -47,7 +47,7 @@ func (f Filter) Count() (most int64, exact bool) {
 
 // Plan implements [Node].
 func (f Filter) Plan(want Request) *Step {
-	input := f.Input.Plan(Request{Columns: want.Columns.With(f.Reads...), Order: want.Order})
+	input := f.Input.Plan(Request{Columns: want.Columns.With(f.Reads...), Order: want.Order, Aggregated: want.Aggregated})
 	return Streaming(f.Label, input, func() exec.Stage { return Keep(want.Columns, f.NewSelector()) })
 }
 
