@@ -61,7 +61,11 @@ func walkTable(folder string, visit func(path string, isPart bool) error) error 
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(padNumbers(a.Name()), padNumbers(b.Name())) })
+	padded := make(map[string]string, len(entries))
+	for _, entry := range entries {
+		padded[entry.Name()] = padNumbers(entry.Name())
+	}
+	slices.SortStableFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(padded[a.Name()], padded[b.Name()]) })
 	for _, entry := range entries {
 		if isBookkeeping(entry.Name()) {
 			continue
@@ -97,6 +101,9 @@ func padNumbers(name string) string {
 
 // IsFolder reports whether a path is a folder that holds Parquet files and no others.
 func IsFolder(folder string) bool {
+	if startsWithOtherFile(folder) {
+		return false
+	}
 	found := false
 	err := walkTable(folder, func(_ string, isPart bool) error {
 		if !isPart {
@@ -106,6 +113,21 @@ func IsFolder(folder string) bool {
 		return nil
 	})
 	return err == nil && found
+}
+
+// startsWithOtherFile reports whether the first file that a folder lists is not Parquet. That spares sorting a great many samples.
+func startsWithOtherFile(folder string) bool {
+	listing, err := os.Open(folder)
+	if err != nil {
+		return false
+	}
+	defer listing.Close()
+	entries, _ := listing.ReadDir(1) // the walk reports any error
+	if len(entries) == 0 || !entries[0].Type().IsRegular() || isBookkeeping(entries[0].Name()) {
+		return false
+	}
+	isParquet, err := isPart(filepath.Join(folder, entries[0].Name()))
+	return err == nil && !isParquet
 }
 
 // findParts returns the files of the table in the folder input.Path.

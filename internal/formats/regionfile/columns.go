@@ -29,7 +29,14 @@ func plain(name string) string { return strings.ToLower(punctuation.Replace(name
 var placeRemark = regexp.MustCompile(`[(\[]?(` + originWords + `|bp)[)\]]?$`)
 
 // placeNamed returns the column that places a region and that a header's name means, or the zero column.
-func placeNamed(name string) column { return aliases[placeRemark.ReplaceAllString(plain(name), "")] }
+func placeNamed(name string) column {
+	name = plain(name)
+	// Each of a load's files has its first row looked at, and the pattern is slow. A remark ends in one of these bytes.
+	if name != "" && strings.IndexByte("dp)]", name[len(name)-1]) >= 0 {
+		name = placeRemark.ReplaceAllString(name, "")
+	}
+	return aliases[name]
+}
 
 // findColumn returns the column that a name means: one that places a region, or one of known.
 func findColumn(name string, known []column) (column, bool) {

@@ -194,10 +194,9 @@ func (p *Parser) plainChromosome(line []byte, length int) (int32, bool) {
 	if number, known := p.chromosomes.numbers[string(name)]; known {
 		return number, true
 	}
-	if bytes.ContainsAny(name, ` "'`) || isRemark(string(line)) {
+	written := string(name)
+	if bytes.ContainsAny(name, ` "'`) || isRemark(string(line)) || checkChromosome(written) != nil {
 		return 0, false
 	}
-	var slots [featureSlots]int64
-	err := p.takeChromosome(row{slots: slots[:]}, string(name))
-	return int32(slots[placeSlot] >> strandBits), err == nil
+	return p.chromosomes.add(written, p.Rename), true
 }

@@ -273,16 +273,20 @@ func (t *chromosomeTable) reset() {
 	clear(t.short[:])
 }
 
+// add numbers a name that the table lacks.
 func (t *chromosomeTable) add(written string, rename func(string) string) int32 {
 	name := written
 	if rename != nil {
 		name = rename(written)
 	}
+	if name == written {
+		number := int32(len(t.names))
+		t.names, t.numbers[name] = append(t.names, name), number
+		return number
+	}
 	number, known := t.numbers[name]
 	if !known {
-		number = int32(len(t.names))
-		t.names = append(t.names, name)
-		t.numbers[name] = number
+		number = t.add(name, nil)
 	}
 	t.numbers[written] = number
 	return number

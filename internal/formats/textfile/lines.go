@@ -60,7 +60,7 @@ func (l *Lines) Next(buffer []byte, size int) (piece []byte, firstLine int, err 
 
 // fill reads until piece has size bytes or the text ends. Memory grows only as text comes.
 func (l *Lines) fill(piece []byte, size int) ([]byte, error) {
-	const leastGrowth = 4 << 10
+	const leastGrowth = 512
 	for len(piece) < size {
 		if len(piece) == cap(piece) {
 			piece = slices.Grow(piece, min(max(len(piece), leastGrowth), size-len(piece)))

@@ -32,11 +32,17 @@ const maxZstdWindow = 128 << 20
 // be UTF-16 if it has a byte-order mark. Closing the result does not close r. A file that
 // [CheckSignature] knows is refused.
 func Decode(r io.Reader) (io.ReadCloser, error) {
-	plain, err := decompress(r)
+	// A load may open a hundred thousand small files, so plain text gets only one buffer, or uses the one that r is.
+	buffered := bufio.NewReader(r)
+	plain, err := decompress(buffered)
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReader(plain)
+	if plain == nil {
+		plain = io.NopCloser(buffered)
+	} else {
+		buffered = bufio.NewReader(plain)
+	}
 	start, err := peek(buffered)
 	if err == nil {
 		err = CheckSignature(start)
@@ -64,27 +70,27 @@ func peek(r *bufio.Reader) ([]byte, error) {
 	return r.Peek(r.Buffered())
 }
 
-func decompress(r io.Reader) (io.ReadCloser, error) {
+// decompress returns what r expands to, or nil if r is not compressed.
+func decompress(r *bufio.Reader) (io.ReadCloser, error) {
+	start, err := peek(r)
+	isGzip := bytes.HasPrefix(start, []byte("\x1f\x8b"))
+	if err != nil || !isGzip && !isZstd(start) {
+		return nil, err
+	}
 	packed := &counter{source: r}
 	buffered := bufio.NewReaderSize(packed, 16<<10)
-	start, err := peek(buffered)
-	switch {
-	case err != nil:
-		return nil, err
-	case bytes.HasPrefix(start, []byte("\x1f\x8b")):
+	if isGzip {
 		unpacked, err := newGzipMembers(buffered)
 		if err != nil {
 			return nil, damaged(err)
 		}
 		return &expander{ReadCloser: unpacked, packed: packed}, nil
-	case isZstd(start):
-		unpacked, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-		if err != nil {
-			return nil, damaged(err)
-		}
-		return &expander{ReadCloser: unpacked.IOReadCloser(), packed: packed}, nil
 	}
-	return io.NopCloser(buffered), nil
+	unpacked, err := zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, damaged(err)
+	}
+	return &expander{ReadCloser: unpacked.IOReadCloser(), packed: packed}, nil
 }
 
 // isZstd also knows the skippable frame that pzstd starts with.

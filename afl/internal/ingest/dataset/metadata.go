@@ -90,7 +90,7 @@ func (l *load) writeMetadata() error {
 // readSampleMetadata reads the pairs of each of the load's samples back from the spool.
 func (l *load) readSampleMetadata(take func(*sample, []loadstream.Pair) error) (err error) {
 	var payload []byte
-	spool := &spoolReader{spool: &l.spool}
+	spool := l.spool.newReader(l.run.Allowance)
 	for i := range l.samples {
 		if payload, err = spool.Read(l.samples[i].payload, payload); err != nil {
 			return err

@@ -19,15 +19,36 @@ func (l *load) sampleGroup(f frame) int64 { return (l.samples[f.sample].sid - 1)
 
 // sortFrames puts the frames in row-major order, and those of a run piece by piece as they came.
 func (l *load) sortFrames() {
-	slices.SortFunc(l.frames, func(a, b frame) int {
-		switch {
-		case a.sample != b.sample:
-			return cmp.Compare(a.sample, b.sample)
-		case a.chromosome != b.chromosome:
-			return cmp.Compare(l.chromosomeNumbers[a.chromosome], l.chromosomeNumbers[b.chromosome])
+	if len(l.frames) == 0 {
+		return
+	}
+	// Scaffolds and tiny samples make millions of frames, which are too many to compare.
+	least, greatest := slices.Min(l.chromosomeNumbers), slices.Max(l.chromosomeNumbers)
+	byChromosome := make([]frame, len(l.frames))
+	countingSort(byChromosome, l.frames, int(greatest-least)+1, func(f *frame) int { return int(l.chromosomeNumbers[f.chromosome] - least) })
+	countingSort(l.frames, byChromosome, len(l.samples), func(f *frame) int { return int(f.sample) })
+	for run := range groups(l.frames, sameRun) {
+		if len(run) > 1 {
+			slices.SortStableFunc(run, func(a, b frame) int { return cmp.Compare(a.piece, b.piece) })
 		}
-		return cmp.Or(cmp.Compare(a.piece, b.piece), cmp.Compare(a.offset, b.offset))
-	})
+	}
+}
+
+// countingSort copies frames to dst in the order of their keys, which are below limit. Ties keep their order.
+func countingSort(dst, frames []frame, limit int, keyOf func(*frame) int) {
+	next := make([]int, limit)
+	for i := range frames {
+		next[keyOf(&frames[i])]++
+	}
+	start := 0
+	for key, count := range next {
+		next[key], start = start, start+count
+	}
+	for i := range frames {
+		key := keyOf(&frames[i])
+		dst[next[key]] = frames[i]
+		next[key]++
+	}
 }
 
 // spread describes the frames, which are sorted.

@@ -33,7 +33,7 @@ func (l *load) writeRegions() error {
 	l.Regions = int64(l.regionCount)
 	return l.run.Parallel(len(parts), func() func(int) error {
 		w := &regionWriter{
-			load: l, features: schema.Attrs, reader: spoolReader{spool: &l.spool}, appender: writer.NewAppender(), merger: newMerger(l.run),
+			load: l, features: schema.Attrs, reader: l.spool.newReader(l.run.Allowance), appender: writer.NewAppender(), merger: newMerger(l.run),
 			cells: chunk.Batch{Cols: make([]chunk.Vector, region.Rank+len(schema.Attrs))},
 		}
 		return func(part int) error { return w.writePart(parts[part]) }
@@ -44,7 +44,7 @@ func (l *load) writeRegions() error {
 type regionWriter struct {
 	*load
 	features []array.Attribute
-	reader   spoolReader
+	reader   *spoolReader
 	appender *store.Appender
 	merger   *merger
 	runs     []spooledRun
@@ -71,7 +71,7 @@ func (w *regionWriter) writePart(frames []frame) error {
 		w.cells.Cols[region.Chr].SetConst(array.Value{Type: array.Int64, Int: w.chromosomeNumbers[frames[0].chromosome]})
 		w.runs, w.last = w.runs[:0], beforeAll
 		for piece := range groups(frames, func(a, b frame) bool { return a.piece == b.piece }) {
-			w.runs = append(w.runs, spooledRun{&w.reader, piece})
+			w.runs = append(w.runs, spooledRun{w.reader, piece})
 		}
 		if err := w.merger.merge(s, w.runs, w.append); err != nil {
 			return err

@@ -27,7 +27,14 @@ func (s *spool) add(payload []byte) (exec.Extent, error) {
 // since small payloads that are read together mostly lie together.
 type spoolReader struct {
 	*spool
-	pages [64]spoolPage
+	pages []spoolPage
+}
+
+// newReader returns a reader whose pages take about so many bytes at most. A piece lists its scaffolds as its file
+// did, and they are read in the order of their numbers, so the pages should hold all the frames of a piece.
+func (s *spool) newReader(bytes int) *spoolReader {
+	const fewestPages, mostPages = 64, 2048
+	return &spoolReader{spool: s, pages: make([]spoolPage, min(max(bytes/spoolPageBytes, fewestPages), mostPages))}
 }
 
 type spoolPage struct {

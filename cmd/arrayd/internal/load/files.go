@@ -90,6 +90,9 @@ func (f *finder) addFolder(folder string) error {
 		if strings.HasPrefix(entry.Name(), ".") || schema != nil && slices.Contains(gmqlReports, entry.Name()) {
 			continue
 		}
+		if entry.Type().IsRegular() && isCompanion(entry.Name()) { // which spares a look at every second file
+			continue
+		}
 		switch info, err := os.Stat(path); {
 		case err != nil:
 			return fileError(path, err)
@@ -111,11 +114,14 @@ var (
 	gmqlReports = []string{"profile.xml", "web_profile.xml", "vocabulary.txt", "info.txt", "query.txt", "_SUCCESS"}
 )
 
+func isCompanion(name string) bool {
+	return slices.Contains(companionEndings, filepath.Ext(regionfile.WithoutCompression(name))) || slices.Contains(regionfile.GMQLSchemaFiles, name)
+}
+
 // addFile passes over a sample's companions wherever they come from, so that DIR/* loads as DIR does.
 func (f *finder) addFile(path string, info fs.FileInfo) error {
 	name := filepath.Base(path)
-	if slices.Contains(companionEndings, filepath.Ext(regionfile.WithoutCompression(name))) ||
-		slices.Contains(regionfile.GMQLSchemaFiles, name) || f.sheet != nil && os.SameFile(info, f.sheet) {
+	if isCompanion(name) || f.sheet != nil && os.SameFile(info, f.sheet) {
 		return nil
 	}
 	schema, err := f.schemaOf(filepath.Dir(path))
