@@ -188,14 +188,14 @@ func (p *Parser) completeRows(s *strip, rows rowRange) int {
 }
 
 // plainChromosome returns the number of the chromosome that the first bytes of a line name.
-// It takes a new one only if the careful path would find nothing in it to trim or to unquote.
+// It takes a new one only if the careful path would find nothing in it to trim, to unquote or to respell, as GFF3 does its escapes.
 func (p *Parser) plainChromosome(line []byte, length int) (int32, bool) {
 	name := line[:length]
 	if number, known := p.chromosomes.numbers[string(name)]; known {
 		return number, true
 	}
 	written := string(name)
-	if bytes.ContainsAny(name, ` "'`) || isRemark(string(line)) || checkChromosome(written) != nil {
+	if p.layout.respell != nil || bytes.ContainsAny(name, ` "'`) || isRemark(string(line)) || checkChromosome(written) != nil {
 		return 0, false
 	}
 	return p.chromosomes.add(written, p.Rename), true
