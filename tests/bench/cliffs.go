@@ -84,6 +84,10 @@ func spreadCliffs(title string, load func(*server) error, awkward, ordinary [3]s
 	}
 	return cliffGroup{title: title + ", beside the usual spread", load: load, cliffs: []cliff{
 		both("merge", func(regions, _, _ string) string { return reduced("region_merge(%s)", regions) }),
+		both("histogram", func(regions, _, _ string) string { return reduced("region_histogram(%s)", regions) }),
+		both("group by sample", func(regions, _, _ string) string {
+			return fmt.Sprintf("aggregate(aggregate(%s, avg(score) as mean, sid), sum(mean))", regions)
+		}),
 		both("map", func(regions, reference, _ string) string {
 			return reducedMap("region_map", reference, regions, "count")
 		}),
