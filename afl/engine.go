@@ -1,5 +1,5 @@
 // Package afl runs AFL, the array language of SciDB, on a database: text in, batches of
-// cells out.
+// cells out. It runs PostgreSQL's SELECT and a few other statements of SQL too, by writing them as AFL.
 //
 // A query reads one commit, whatever is written meanwhile. It runs on all cores within
 // the database's memory budget, and its result streams. A statement that writes is atomic,
@@ -169,7 +169,7 @@ func (e *Engine) Arrays() []ArrayInfo {
 
 // Columns returns the columns of a stored array.
 func (e *Engine) Columns(name string) ([]Column, error) {
-	s := Statement{engine: e, syntax: &syntax.Name{Name: name, At: noPlace}}
+	s := Statement{engine: e, parsed: parsed{afl: &syntax.Name{Name: name, At: noPlace}}}
 	err := s.describe(nil)
 	return s.columns, err
 }

@@ -18,13 +18,13 @@ import (
 type Statement struct {
 	engine  *Engine
 	text    string
-	syntax  syntax.Node
+	parsed  parsed
 	columns []Column
 	params  []array.Type
 	writes  bool
 }
 
-// Run runs one statement that has no parameters. The caller must close the result.
+// Run runs one statement of AFL or SQL that has no parameters. The caller must close the result.
 func (e *Engine) Run(ctx context.Context, text string) (*Result, error) {
 	s, err := e.parse(text)
 	if err != nil {
@@ -47,8 +47,8 @@ func (e *Engine) Prepare(text string, params []array.Type) (*Statement, error) {
 }
 
 func (e *Engine) parse(text string) (*Statement, error) {
-	tree, err := syntax.Parse(text)
-	return &Statement{engine: e, text: text, syntax: tree}, err
+	statement, err := parse(text)
+	return &Statement{engine: e, text: text, parsed: statement}, err
 }
 
 func (s *Statement) describe(params []array.Type) error {
@@ -56,16 +56,16 @@ func (s *Statement) describe(params []array.Type) error {
 	defer snapshot.Release()
 	binder := bind.Describer(s.engine.environment(context.Background(), snapshot, nil), params)
 	return exec.Guard(func() error {
-		tree, err := binder.Statement(s.syntax)
+		placed, err := s.parsed.bind(binder, binder.Place)
 		if err != nil {
 			return err
 		}
 		s.params = binder.ParamTypes()
-		if tree.Command != nil {
-			s.writes = !tree.Command.Harmless
+		if placed.Command != nil {
+			s.writes = !placed.Command.Harmless
 			return nil
 		}
-		s.columns, err = columnsOf(binder, tree.Node.Shape())
+		s.columns, err = columnsOf(binder, placed.Node.Shape())
 		return err
 	})
 }
@@ -131,14 +131,16 @@ func (s *Statement) bind(result *Result, snapshot *store.Snapshot, placer bind.P
 	env := s.engine.environment(result.run.Context(), snapshot, &result.notices)
 	env.Placer = placer
 	binder := bind.New(env, params).AwaitingSubqueries()
-	tree, err := binder.Statement(s.syntax)
-	if err == nil && (locked || tree.Command == nil || len(tree.Command.Targets) == 0) {
-		tree, err = tree.RunSubqueries(result.run, s.syntax)
-	}
-	if err != nil {
-		return nil, bind.Placement{}, err
-	}
-	placed, err := tree.Place()
+	placed, err := s.parsed.bind(binder, func(written syntax.Node) (bind.Placement, error) {
+		tree, err := binder.Statement(written)
+		if err == nil && (locked || tree.Command == nil || len(tree.Command.Targets) == 0) {
+			tree, err = tree.RunSubqueries(result.run, written)
+		}
+		if err != nil {
+			return bind.Placement{}, err
+		}
+		return tree.Place()
+	})
 	return binder, placed, cmp.Or(err, result.notices.Err())
 }
 

@@ -58,6 +58,14 @@ func Code(err error) string {
 	return Internal
 }
 
+// From returns the [Error] that err is or wraps. It makes one of any other error, which it then wraps.
+func From(err error) *Error {
+	if e, ok := errors.AsType[*Error](err); ok {
+		return e
+	}
+	return New(Internal, "%w", err)
+}
+
 // Recover, when deferred, turns a panic with an [Error] into the function's error. Any other panic goes on.
 // It is for code that descends a statement, and would otherwise hand an error up from every call.
 func Recover(err *error) {

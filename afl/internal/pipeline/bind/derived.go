@@ -12,6 +12,8 @@ type Derived interface {
 	// Kind returns "stream", "transform" or "view", or "" if none has the name.
 	// The methods that take a name are for one that has a kind.
 	Kind(name string) string
+	// Names returns all the names that have a kind.
+	Names() []string
 	// Damage returns why their definitions cannot be read, if so. No name then has a kind.
 	Damage() error
 	Shape(name *syntax.Name) (plan.Shape, error)

@@ -3,6 +3,8 @@ package maintenance
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
@@ -39,6 +41,9 @@ func (reader *Reader) Binder(o *catalogue.Object) *bind.Binder {
 	env.Zone = pgtext.ZoneNamed(o.TimeZone)
 	return bind.New(env, nil)
 }
+
+// Names implements [bind.Derived].
+func (reader *Reader) Names() []string { return slices.Sorted(maps.Keys(reader.ByName)) }
 
 // Shape implements [bind.Derived].
 func (reader *Reader) Shape(name *syntax.Name) (plan.Shape, error) {

@@ -1,0 +1,206 @@
+package general
+
+import (
+	"slices"
+
+	"arrayd/afl/internal/ingest/write"
+	"arrayd/afl/internal/pipeline/bind"
+	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/expr"
+	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/traits"
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/formats/pgcopy"
+	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/store"
+)
+
+func init() {
+	bind.Register(bind.Operator{
+		Signature: "insert_rows(array, name)",
+		Help: "SQL's INSERT. It takes the named array's dimensions and attributes from the columns of the same names, and any other attribute gets its default. " +
+			"A value that its column cannot hold is an error. The rows replace the cells at their coordinates, or in a dataframe follow those that it has.",
+		Example: "create array A <v:int8, s:string>[i=0:9]; insert_rows(rows((3, 30), (1, 10), names:(i, v)), A); scan(A)",
+		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 100}},
+		Naming:  bind.AfterTarget,
+		Command: bindInsertRows,
+	})
+}
+
+// insertion makes cells of a stored array from the rows of another.
+type insertion struct {
+	table   *store.Table
+	columns []insertedColumn
+}
+
+// insertedColumn is a column of the stored array.
+type insertedColumn struct {
+	plan.Column
+	labels *array.Labels
+	// source is the column of the rows that fills it, or -1 if the default does.
+	source int
+}
+
+func bindInsertRows(c *bind.Call) (*bind.Command, error) {
+	source, err := c.Input(2, 2)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.Target(c.Args[1]); err != nil {
+		return nil, err
+	}
+	table, err := c.Table(c.Args[1])
+	if err != nil {
+		return nil, err
+	}
+	n := insertion{table: table}
+	if err := n.match(c, source.Shape()); err != nil {
+		return nil, err
+	}
+	return &bind.Command{Targets: []string{table.Name}, Source: source, Run: func(r *exec.Run, txn *store.Txn) (bind.Outcome, error) {
+		cells, err := n.cells(r, source)
+		if err != nil {
+			return bind.Outcome{}, err
+		}
+		written, err := write.Stream(r, txn, table.Name, table.Schema, store.Overwrite, cells)
+		return write.Outcome(written), err
+	}}, nil
+}
+
+// match sets n.columns.
+func (n *insertion) match(c *bind.Call, rows plan.Shape) error {
+	target := plan.ShapeOf(n.table.Schema)
+	for _, column := range target.Columns {
+		labels, err := c.LabelsOf(column)
+		if err != nil {
+			return err
+		}
+		n.columns = append(n.columns, insertedColumn{Column: column, labels: labels, source: -1})
+	}
+	for _, source := range rows.Shown() {
+		from := rows.Columns[source]
+		place := target.Index(from.Name)
+		if !slices.Contains(target.Shown(), place) {
+			return c.Errorf(c.Args[0], sqlerr.NoSuchColumn, "%s has no column %s", n.table.Name, from.Name)
+		}
+		switch to := &n.columns[place]; {
+		case to.source >= 0:
+			return c.Errorf(c.Args[0], sqlerr.DuplicateName, "the column %s is given twice", from.Name)
+		case !canInsert(from, to.Column):
+			return c.Errorf(c.Args[0], sqlerr.TypeMismatch, "%s is a %s; got a %s", to.Name, textIfLabelled(to.Column), textIfLabelled(from))
+		default:
+			to.source = source
+		}
+	}
+	for _, place := range target.Shown() {
+		if to := n.columns[place]; to.source < 0 && !to.Nullable && to.Default.Type == 0 {
+			return c.Errorf(c.Args[0], sqlerr.NullNotAllowed, "%s cannot be null and has no default, so it needs a value", to.Name)
+		}
+	}
+	return nil
+}
+
+func canInsert(from, to plan.Column) bool {
+	if from.Labels != "" || to.Labels != "" {
+		return from.Labels == to.Labels || from.Type == array.String
+	}
+	return expr.HoldsAll(to.Type, from.Type) || from.Type.IsInteger() && to.Type.IsInteger() || from.Type == array.String && to.Type == array.Char
+}
+
+// cells returns the rows as cells of the array, in row-major order.
+func (n insertion) cells(r *exec.Run, source plan.Node) (exec.Stream, error) {
+	shape, rank := source.Shape(), len(n.table.Schema.Dims)
+	want := plan.Request{Columns: shape.Set(shape.Shown()...)}
+	if n.table.Schema.Dataframe {
+		want.Order = exec.RowMajor(shape.Rank)
+	}
+	rows, err := plan.Input(source, want).Open(r)
+	if err != nil {
+		return rows, err
+	}
+	if !n.table.Schema.Dataframe {
+		return r.Sort(rows.Through(n.newConverter), exec.RowMajor(rank).Grouped(rank))
+	}
+	stored, err := n.table.At(0)
+	if err != nil {
+		return rows, err
+	}
+	var first int64
+	if _, high, ok := stored.Bounds(); ok {
+		first = high[rank-1] + 1
+	}
+	return numberedFrom(first, rank-1, rows.Through(n.newConverter)), nil
+}
+
+// numberedFrom returns the cells in one part, with consecutive numbers in a column.
+func numberedFrom(first int64, column int, cells exec.Stream) exec.Stream {
+	return cells.Coarsen(1).Through(func() exec.Stage {
+		var out chunk.Batch
+		var numbers chunk.Vector
+		next := first
+		return func(in *chunk.Batch, emit exec.Emit) error {
+			numbers.Reset(array.Int64, in.Len)
+			for i := range numbers.Ints {
+				numbers.Ints[i] = next + int64(i)
+			}
+			next += int64(in.Len)
+			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
+			out.Cols[column] = numbers
+			return emit(&out)
+		}
+	})
+}
+
+func (n insertion) newConverter() exec.Stage {
+	out, converted := chunk.Batch{Cols: make([]chunk.Vector, len(n.columns))}, make([]chunk.Vector, len(n.columns))
+	for i, to := range n.columns {
+		value := to.Default
+		if value.Type == 0 && to.Nullable {
+			value.Null = 1
+		}
+		value.Type = to.Type
+		out.Cols[i].SetConst(value)
+	}
+	return func(in *chunk.Batch, emit exec.Emit) error {
+		for i, to := range n.columns {
+			if to.source < 0 {
+				continue
+			}
+			v := &in.Cols[to.source]
+			if !to.Nullable && len(v.Nulls) > 0 && slices.Max(v.Nulls) != 0 {
+				return sqlerr.New(sqlerr.NullNotAllowed, "the column %s of %s cannot be null", to.Name, n.table.Name)
+			}
+			if v.Type != to.Type {
+				if err := to.convert(&converted[i], v, in.Len); err != nil {
+					return sqlerr.New(sqlerr.Code(err), "the column %s of %s: %w", to.Name, n.table.Name, err)
+				}
+				v = &converted[i]
+			}
+			out.Cols[i] = *v
+		}
+		out.Len = in.Len
+		return emit(&out)
+	}
+}
+
+// convert reads each value's text as COPY would, so that nothing is cut off or wraps round.
+func (to insertedColumn) convert(out, in *chunk.Vector, length int) (err error) {
+	out.Reset(to.Type, 0)
+	var written []byte
+	for i := 0; i < length && err == nil; i++ {
+		value := in.Value(i)
+		switch {
+		case value.Null != 0 || expr.HoldsAll(to.Type, in.Type):
+		case to.labels != nil:
+			value.Int, err = pgcopy.ParseLabel(to.labels, value.Text)
+		default:
+			written = pgtext.Append(written[:0], in, i)
+			value, err = pgtext.Parse(to.Type, string(written))
+		}
+		value.Type = to.Type
+		out.AppendValue(value)
+	}
+	return err
+}

@@ -1,0 +1,67 @@
+package lower
+
+import (
+	"strings"
+
+	"arrayd/afl/internal/pipeline/sql/ast"
+	"arrayd/array"
+	"arrayd/internal/genome/region"
+	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/store"
+)
+
+// systemTable returns a table of pg_catalog or information_schema, or nil. The schema is "" if none was written.
+var systemTable = func(*lowerer, string, string, int) *relation { return nil }
+
+// table returns the relation that a name in FROM stands for, and the name as that spells it.
+func (l *lowerer) table(t *ast.TableName) (*relation, string) {
+	if t.Schema.Text == "" {
+		if r := l.commonTable(t.Name); r != nil {
+			return r, t.Name.Folded()
+		}
+	}
+	if found := l.arrayName(t); found != "" {
+		return l.relationOf(name(t, found)), found
+	}
+	if r := systemTable(l, t.Schema.Folded(), t.Name.Folded(), t.Pos()); r != nil {
+		return r, t.Name.Folded()
+	}
+	panic(l.noSuchRelation(t))
+}
+
+// isPublic reports whether a name is in the one schema that holds all arrays.
+func isPublic(t *ast.TableName) bool { return t.Schema.Text == "" || t.Schema.Folded() == "public" }
+
+// arrayName returns the name of the array, view or stream that a table's name means, or "" if there is none.
+func (l *lowerer) arrayName(t *ast.TableName) string {
+	if !isPublic(t) {
+		return ""
+	}
+	if written := t.Name.Text; written == t.Name.Folded() && !strings.HasPrefix(written, store.HiddenPrefix) {
+		if _, stored := l.binder.Snapshot.Table(written); stored {
+			return written // as spelling would find, without listing what may be many arrays
+		}
+	}
+	return spelling(t.Name, l.arrayNames())
+}
+
+func (l *lowerer) arrayNames() []string {
+	names := append(l.binder.Derived.Names(), array.Chromosomes, array.Strands)
+	for _, table := range l.binder.Snapshot.Tables() {
+		if !strings.HasPrefix(table.Name, store.HiddenPrefix) {
+			names = append(names, table.Name)
+		}
+	}
+	return names
+}
+
+func (l *lowerer) noSuchRelation(t *ast.TableName) *sqlerr.Error {
+	if err := l.binder.Derived.Damage(); err != nil { // the name may be a view's
+		return sqlerr.From(err)
+	}
+	hint := sqlerr.Suggest(t.Name.Text, l.arrayNames())
+	if regions := l.arrayName(&ast.TableName{Name: ast.Name{Text: region.RegionsOf(t.Name.Text), At: t.At}}); regions != "" {
+		hint = "The dataset's regions are " + regions + "."
+	}
+	return sqlerr.At(t.Pos(), sqlerr.NoSuchArray, `relation "%s" does not exist`, strings.TrimPrefix(t.Schema.Text+"."+t.Name.Text, ".")).WithHint(hint)
+}
