@@ -13,7 +13,7 @@ import (
 )
 
 // commandFor takes the opening words of one of the server's own commands, and returns the
-// function that reads the rest. It returns nil for AFL.
+// function that reads the rest. It returns nil for a statement of the engine, in AFL or in SQL.
 func (s *pgSession) commandFor(c *command) func(*command) *statement {
 	first := c.next()
 	if first.Kind != lex.Name {
@@ -22,8 +22,6 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 	switch word := strings.ToLower(first.Text); {
 	case word == "copy":
 		return s.parseCopy
-	case word == "select":
-		return s.parseSelect
 	case c.token.Is("("): // an operator, such as show(A)
 	case word == "begin":
 		return s.parseBegin
@@ -82,6 +80,9 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 // prepare reads one statement.
 func (s *pgSession) prepare(src source, declared []pgvalue.OID, prepareAFL aflPreparer) (*statement, error) {
 	s.lastText = src.text()
+	if st, err := s.prepareSettingCalls(src, declared); st != nil || err != nil {
+		return st, err
+	}
 	c := newCommand(src, declared)
 	parse := s.commandFor(c)
 	if parse == nil {
@@ -105,13 +106,22 @@ func (s *pgSession) prepareInner(c *command, src source, declared []pgvalue.OID)
 	if c.err != nil {
 		return nil
 	}
-	if inner := newCommand(src, nil); !inner.token.Is("select") && s.commandFor(inner) != nil {
-		c.fail(src.locate(sqlerr.At(0, sqlerr.Syntax, "expected AFL here")))
+	if s.commandFor(newCommand(src, nil)) != nil {
+		c.fail(src.locate(sqlerr.At(0, sqlerr.Syntax, "expected AFL or SQL here")))
 		return nil
 	}
 	st, err := s.prepare(src, declared, s.prepareAFL)
 	c.fail(err)
 	return st
+}
+
+// prepareQuery is [pgSession.prepareInner] for a statement that must give rows.
+func (s *pgSession) prepareQuery(c *command, src source, declared []pgvalue.OID) *statement {
+	query := s.prepareInner(c, src, declared)
+	if c.err == nil && query.columns == nil {
+		c.fail(src.locate(sqlerr.At(0, sqlerr.Unsupported, "this statement gives no cells")))
+	}
+	return query
 }
 
 // command reads the tokens of one of the server's own commands. After the first error it
@@ -259,6 +269,7 @@ func (c *command) rest() source {
 // enclosed takes all up to the parenthesis that closes the one just taken.
 func (c *command) enclosed() source {
 	from, to := c.token.Pos, c.token.Pos
+	c.scanner.AdoptLanguage(from)
 	for depth := 0; c.token.Kind != lex.EOF && (depth > 0 || !c.token.Is(")")); to = c.next().End {
 		if c.token.Is("(") {
 			depth++
@@ -266,6 +277,7 @@ func (c *command) enclosed() source {
 			depth--
 		}
 	}
+	c.scanner.AdoptLanguage(c.token.Pos) // no statement starts there, so the rest is scanned as AFL again
 	c.expect(")")
 	return c.source.part(from, to)
 }

@@ -70,11 +70,10 @@ func TestDriversProbes(t *testing.T) {
 		SELECT t.oid, typarray FROM pg_type t JOIN pg_namespace ns ON typnamespace = ns.oid WHERE typname = 'hstore'; => SELECT 0
 		select relname from pg_class c join pg_namespace n on n.oid=c.relnamespace where relname='select 1' => SELECT 0
 		apply(build(<v:int64>[i=0:0], 1), s, 'select version()') => 0|1|select version()
-		select 2 => 0A000
-		select 1 from A => 0A000
-		select => 0A000
-		select count(*) from A => 0A000
-		select * from pg_proc => 0A000
+		select 2 => 2
+		select 1 from A => SELECT 0
+		select count(*) from A => 0
+		select * from pg_proc => SELECT 0
 		store(build(A, i), A) => INSERT 0 10
 		select "v", "i" from "A" limit 2 => 0|0; 1|1
 		select w from A => 42703

@@ -11,7 +11,6 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/formats/pgcopy"
-	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/rows"
 	"arrayd/server/internal/wire"
@@ -36,7 +35,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 	c.optionalList(func() { columns = append(columns, c.name()) })
 	if c.accept("to") {
 		dialect := c.copyClient("stdout", nil)
-		return s.copyOut(c, s.prepareScan(c, "scan("+lex.QuoteName(name)+")", name, columns), dialect)
+		return s.copyOut(c, s.prepareScan(c, name, columns), dialect)
 	}
 	c.expect("from")
 	var load afl.ArrayLoad

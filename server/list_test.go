@@ -40,7 +40,7 @@ func TestListParameters(t *testing.T) {
 		{"v = $1", int4List, text, []byte("{1}"), sqlerr.Unsupported},
 	} {
 		query := "op_count(filter(A, " + test.predicate + "))"
-		result := c.ExecParams(t.Context(), query, [][]byte{test.data}, []uint32{test.oid}, []int16{test.format}, nil).Read()
+		result := c.PgConn().ExecParams(t.Context(), query, [][]byte{test.data}, []uint32{test.oid}, []int16{test.format}, nil).Read()
 		if result.Err != nil {
 			equal(t, query+" of "+string(test.data), code(result.Err), test.want)
 		} else {

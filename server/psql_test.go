@@ -23,17 +23,24 @@ func (f *fixture) psql(settings, input string) string {
 func TestPsql(t *testing.T) {
 	f := start(t, Options{})
 	f.connect().must(`create array Peaks <v:double, n:int32 not null default 7>[i=0:9; j=1:*];
-		create array peaks <s:string>[k=0:1]; create array Other <s:string>[k=0:1:0:2]`)
+		create array peaks <s:string>[k=0:1]; create array Other <s:string>[k=0:1:0:2];
+		create stream S <k:int64>; create continuous view V as aggregate(S, count(*) as n)`)
 	for input, want := range map[string][]string{
-		`\d`:          {"public|Other|array|arrayd\npublic|Peaks|array|arrayd\npublic|peaks|array|arrayd\n(3 rows)"},
+		`\d`:          {"public|Other|table|arrayd\npublic|Peaks|table|arrayd\npublic|S|table|arrayd\npublic|V|view|arrayd\npublic|peaks|table|arrayd\n(5 rows)"},
 		`\dt+ o*`:     {"|Size|Description", "<s:string> [k=0:1:0:2]\n(1 row)"},
 		`\dt other.*`: {"Did not find"},
-		`\dv`:         {"Did not find"},
+		`\dv`:         {"public|V|view|arrayd\n(1 row)"},
+		`\d+ V`:       {`View "public.V"`, "n|bigint|", "View definition:\naggregate(S, count(*) as n)"},
+		`\d S`:        {"k|bigint|"},
+		`\di`:         {"Did not find"},
+		`\df`:         {"(0 rows)"},
+		`\du`:         {"ann|"},
+		`\dp V`:       {"public|V|view|||"},
 		`\d Nope`:     {"Did not find"},
 		`\d Other`:    {`Table "public.Other"`},
-		`\d peaks`:    {"k|int64 dimension 0:1||not null|\ns|string|||\n"},
-		`\d "Peaks"`:  {"i|int64 dimension 0:9||not null|\nj|int64 dimension 1:*||not null|\nv|double|||\nn|int32||not null|7\n"},
-		`\d+ "Peaks"`: {"|Storage|", "v|double||||plain|||\n"},
+		`\d peaks`:    {"k|bigint||not null|\ns|text|||\n"},
+		`\d "Peaks"`:  {"i|bigint||not null|\nj|bigint||not null|\nv|double precision|||\nn|integer||not null|7\n"},
+		`\d+ "Peaks"`: {"|Storage|", "j|bigint||not null||plain|||int64 dimension 1:*\nv|double precision||||plain|||double\n"},
 		`\l`:          {"arrayd|arrayd|UTF8"},
 		`\l+`:         {"arrayd|arrayd|UTF8"},
 		`\dn`:         {"public|arrayd"},
@@ -57,5 +64,5 @@ func TestPsqlTabCompletion(t *testing.T) {
 	script(t, `
 		create array DS_RD <v:int64>[i=0:1] => CREATE ARRAY
 		create array DSX <v:int64>[i=0:1] => CREATE ARRAY
-		SELECT c.relname, NULL::pg_catalog.text FROM pg_catalog.pg_class c WHERE (c.relname) LIKE E'ds\\_%' LIMIT 1000 => DS_RD|NULL`)
+		SELECT c.relname, NULL::pg_catalog.text FROM pg_catalog.pg_class c WHERE (c.relname) LIKE E'DS\\_%' LIMIT 1000 => DS_RD|NULL`)
 }

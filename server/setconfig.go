@@ -2,9 +2,11 @@ package server
 
 import (
 	"context"
+	"slices"
 	"strconv"
 
 	"arrayd/array"
+	"arrayd/internal/formats/pgvalue"
 	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 )
@@ -16,19 +18,20 @@ type settingCall struct {
 	args   []lex.Token
 }
 
-// parseSelectSettings reads the functions that stand in for SHOW and SET where a driver wants to pass parameters.
-// If the statement is another SELECT, it returns nil and leaves c as it was.
+// prepareSettingCalls reads the form of SELECT that stands in for SET where a driver wants to pass parameters.
+// The server runs it, since the engine's functions change nothing. For any other statement it returns nil.
 //
 //	SELECT {current_setting(name) | set_config(name, value, is_local)} [AS column], ...
-func (s *pgSession) parseSelectSettings(c *command) *statement {
-	ahead := newCommand(c.source, nil)
-	ahead.expect("select")
-	var calls []settingCall
-	ahead.list(func() { calls = append(calls, ahead.settingCall()) })
-	if ahead.err != nil || ahead.token.Kind != lex.EOF {
-		return nil
+func (s *pgSession) prepareSettingCalls(src source, oids []pgvalue.OID) (*statement, error) {
+	c := newCommand(src, nil)
+	if !c.accept("select") {
+		return nil, nil
 	}
-	c.rest()
+	var calls []settingCall
+	c.list(func() { calls = append(calls, c.settingCall()) })
+	if isWhole := c.err == nil && c.token.Kind == lex.EOF; !isWhole || !slices.ContainsFunc(calls, func(call settingCall) bool { return call.sets }) {
+		return nil, nil
+	}
 	var names []string
 	mostParam := 0
 	for _, call := range calls {
@@ -37,11 +40,10 @@ func (s *pgSession) parseSelectSettings(c *command) *statement {
 			mostParam = max(mostParam, paramNumber(arg))
 		}
 	}
-	declared, err := declareParams(c.declared)
-	c.fail(err)
+	declared, err := declareParams(oids)
 	columns := textColumns(names...)
 	return &statement{
-		columns: columns, params: completeParams(declared, make([]array.Type, mostParam)),
+		source: src, columns: columns, params: completeParams(declared, make([]array.Type, mostParam)),
 		run: func(_ context.Context, params []array.Value) (_ result, err error) {
 			row := make([]any, len(calls))
 			for i, call := range calls {
@@ -51,7 +53,7 @@ func (s *pgSession) parseSelectSettings(c *command) *statement {
 			}
 			return table(columns, [][]any{row}), nil
 		},
-	}
+	}, err
 }
 
 func (c *command) settingCall() settingCall {

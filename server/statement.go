@@ -19,7 +19,7 @@ const (
 	maxKeptBytes  = 128 << 20
 )
 
-// statement is something that can be run: AFL, or one of the server's own commands.
+// statement is something that can be run: AFL, SQL, or one of the server's own commands.
 // It does not change once prepared.
 type statement struct {
 	// source is what the positions of its errors refer to.
@@ -44,7 +44,7 @@ type param struct {
 	typ array.Type
 }
 
-// aflPreparer is one of the two ways to make a statement of AFL.
+// aflPreparer is one of the two ways to make a statement of AFL or SQL, which the engine tells apart.
 type aflPreparer func(source, []pgvalue.OID) (*statement, error)
 
 // deferAFL leaves the statement to be checked when it runs, which saves doing so twice.

@@ -15,6 +15,9 @@ import (
 // quotes escapes as in E'...', because the server reports standard_conforming_strings as off.
 func NewSQLScanner(text string) *Scanner { return &Scanner{text: text, sql: true} }
 
+// AdoptLanguage makes s scan the tokens that follow as SQL if a statement of SQL starts at the offset, and else as AFL.
+func (s *Scanner) AdoptLanguage(offset int) { s.sql = IsSQL(s.text[offset:]) }
+
 func (s *Scanner) sqlToken() (Token, error) {
 	start := s.at
 	switch c := s.peek(0); {

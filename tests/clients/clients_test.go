@@ -50,9 +50,9 @@ func serve(t *testing.T) []string {
 }
 
 // run returns what a client printed. The test is skipped if that includes absent.
-func run(t *testing.T, absent, program string, args ...string) string {
+func run(t *testing.T, env []string, absent, program string, args ...string) string {
 	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
-	cmd.Env = serve(t)
+	cmd.Env = env
 	output, err := cmd.CombinedOutput()
 	if strings.Contains(string(output), absent) {
 		testenv.Missing(t, "a client is missing; tests/clients/install installs it:\n%s", output)
@@ -64,7 +64,7 @@ func run(t *testing.T, absent, program string, args ...string) string {
 }
 
 func TestSevenClients(t *testing.T) {
-	output := run(t, "client not installed", "sh", testenv.Shared(t, "checks", "clients", "run"))
+	output := run(t, serve(t), "client not installed", "sh", testenv.Shared(t, "checks", "clients", "run"))
 	if !strings.Contains(output, "7 passed, 0 failed") {
 		t.Error(output)
 	}
@@ -72,7 +72,9 @@ func TestSevenClients(t *testing.T) {
 
 // The scripts assert for themselves. Debian's drivers are for Debian's Python.
 func TestPythonCursorsCopyAndPools(t *testing.T) {
-	run(t, "ModuleNotFoundError", "/usr/bin/python3", "-B", "testdata/features.py")
+	run(t, serve(t), "ModuleNotFoundError", "/usr/bin/python3", "-B", "testdata/features.py")
 }
 
-func TestR(t *testing.T) { run(t, "there is no package called", "Rscript", "testdata/features.R") }
+func TestR(t *testing.T) {
+	run(t, serve(t), "there is no package called", "Rscript", "testdata/features.R")
+}

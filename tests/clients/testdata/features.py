@@ -9,14 +9,13 @@ import asyncpg
 import psycopg
 import psycopg2
 
+from expectations import AWKWARD, expect
+
 SQUARES = [(i, i * i) for i in range(5000)]
 MOMENT = datetime.datetime(2020, 1, 2, 3, 4, 5)
 ECHO = "apply(build(<v:int64>[i=0:0], 0), p, %s)"
+ECHOES = [(query, text) for query in (ECHO, "SELECT %s") for text in AWKWARD]
 VALUES = [True, -3, 2**40, 1e-7, float("inf"), "it's \\ é", MOMENT, MOMENT.replace(tzinfo=datetime.timezone.utc)]
-
-
-def expect(got: object, want: object) -> None:
-    assert got == want, f"got {got!r:.200}, want {want!r:.200}"
 
 
 def check_psycopg2() -> None:
@@ -31,6 +30,9 @@ def check_psycopg2() -> None:
     for value in VALUES:
         cursor.execute(ECHO, (value,))
         expect(cursor.fetchone()[2], value)
+    for query, text in ECHOES:
+        cursor.execute(query, (text,))
+        expect(cursor.fetchone()[-1], text)
     conn.rollback()
     assert "ROLLBACK undoes nothing" in conn.notices[-1]
     conn.reset()
@@ -48,6 +50,9 @@ def check_psycopg3() -> None:
                 expect(list(copy.rows()), SQUARES)
         for value in [*VALUES, b"\0\xff", decimal.Decimal("1.25")]:
             expect(conn.execute(ECHO, (value,), binary=True).fetchone()[2], value)
+        for query, text in ECHOES:
+            for cursor in (conn.cursor(), psycopg.ClientCursor(conn)):  # the second writes its parameters into the text
+                expect(cursor.execute(query, (text,)).fetchone()[-1], text)
         conn.cursor().executemany("insert(build(<v:int64>[i=0:0], %s), A)", [(n,) for n in range(9, -1, -1)])
         conn.rollback()
         expect(conn.execute("limit(A, 1)").fetchall(), [(0, 0)])
@@ -62,6 +67,8 @@ async def check_asyncpg() -> None:
         expect(await pool.fetchval("filter(B, i = $1)", 3, column=1), 9)
         await pool.execute("remove(B); store(build(<v:double>[i=0:3], 0.5), B)")
         expect(await pool.fetchval("filter(B, i = $1)", 3, column=1), 0.5)  # prepared again
+        for query, text in ECHOES:
+            expect((await pool.fetchrow(query % "$1", text))[-1], text)
         try:
             await pool.fetch("filter(build(<v:int64>[i=0:999999999999], i*i), v % 7 = 3)", timeout=0.1)
             raise AssertionError("no timeout")

@@ -79,6 +79,8 @@ type Catalogue struct {
 	// byFoldedName has the relations under their names in lower case.
 	byFoldedName map[string][]*Relation
 
+	// listed has the [Rows] of each [Table] that has been opened, since a statement is bound many times over.
+	listed        sync.Map
 	latestPattern atomic.Pointer[namePattern]
 }
 

@@ -2,6 +2,7 @@ package pgcatalog
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ var aliases = map[Type]alias{
 	"regnamespace": {0, findNamespace, namespaceText},
 	"regrole":      {0, (*Catalogue).findRole, (*Catalogue).roleText},
 }
+
+// Aliases returns the types for which [Type.IsAlias] holds.
+func Aliases() []Type { return slices.Collect(maps.Keys(aliases)) }
 
 func init() {
 	for t, alias := range aliases {

@@ -15,7 +15,6 @@ import (
 
 // The functions with which SQL's syntax for arrays is written out.
 const (
-	ArrayCast      = "text_array" // x::text[]
 	ArraySubscript = "array_get"  // a[i]
 	ArrayItem      = "array_item" // the text of x within that of ARRAY[x]
 	ArrayHas       = "array_has"  // x = ANY (a)
@@ -31,7 +30,6 @@ func init() {
 			return f(items, args), nil
 		})
 	}
-	ofArray("text[] text_array(text[])", func(items []item, _ []array.Value) any { return formatArray(items) })
 	ofArray("text array_get(text[], int4)", func(items []item, args []array.Value) any {
 		if at := args[1].Int - 1; at >= 0 && at < int64(len(items)) && !items[at].null {
 			return items[at].text
@@ -65,6 +63,16 @@ func init() {
 	})
 	defineFunction("text[] string_to_array(text, text)", seesNulls, stringToArray)
 	defineFunction("text[] array_cat(text[], text[])", seesNulls, concatenateArrays)
+}
+
+// Items returns the items of an array, as strings and nulls.
+func Items(text string) ([]array.Value, error) {
+	items, err := parseArray(text)
+	values := make([]array.Value, len(items))
+	for i, item := range items {
+		values[i] = valueOf("text", choose[any](item.null, nil, item.text))
+	}
+	return values, err
 }
 
 // stringToArray cuts a text at a delimiter or, if that is null, into characters.

@@ -57,7 +57,11 @@ func (t *Table) Open(c *Catalogue) (Rows, error) {
 	if err := c.load(true); err != nil {
 		return Rows{}, err
 	}
-	return t.rows(c), nil
+	rows, ok := c.listed.Load(t)
+	if !ok {
+		rows, _ = c.listed.LoadOrStore(t, t.rows(c))
+	}
+	return rows.(Rows), nil
 }
 
 // getters computes some columns from a row, by their names. Each gives what [valueOf] takes.

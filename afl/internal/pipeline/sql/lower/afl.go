@@ -67,6 +67,9 @@ func truth(at ast.Node) syntax.Node {
 
 func null(at ast.Node) syntax.Node { return &syntax.Literal{Value: array.Value{Null: 1}, At: at.Pos()} }
 
+// oneRow returns an array of one cell, for a SELECT without FROM.
+func oneRow(at ast.Node) syntax.Node { return call(at, "rows", truth(at)) }
+
 // pg has an expression bound by PostgreSQL's rules. A name means the same by any.
 func pg(x syntax.Node) syntax.Node {
 	if _, isName := x.(*syntax.Name); isName {

@@ -14,7 +14,7 @@ import (
 
 // aggregateNames has the aggregates of SQL that AFL knows by another name. Any other of AFL's goes by its own.
 var aggregateNames = map[string]string{
-	"sum": "strict_sum", "min": "strict_min", "every": "bool_and", "string_agg": "collapse",
+	"sum": "strict_sum", "min": "strict_min", "every": "bool_and", "string_agg": "collapse", "array_agg": "collapse",
 	"variance": "var", "var_samp": "var", "stddev": "stdev", "stddev_samp": "stdev", "stddev_pop": "stdev_pop",
 }
 
@@ -26,7 +26,7 @@ var distinctAggregates = map[string]string{
 
 // missingAggregates are PostgreSQL's, and are refused as aggregates so that the error is not about grouping.
 var missingAggregates = []string{
-	"array_agg", "json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg", "xmlagg", "bit_and", "bit_or", "bit_xor", "covar_pop", "covar_samp",
+	"json_agg", "jsonb_agg", "json_object_agg", "jsonb_object_agg", "xmlagg", "bit_and", "bit_or", "bit_xor", "covar_pop", "covar_samp",
 	"regr_slope", "regr_intercept", "regr_r2", "regr_count",
 }
 

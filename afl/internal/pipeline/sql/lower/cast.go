@@ -24,6 +24,8 @@ func (s *scope) cast(e *ast.Cast) syntax.Node {
 		panic(unsupported(e.Type, "the type "+e.Type.Name))
 	case t.IsInteger():
 		x = s.asNumeric(x)
+	case t == array.String:
+		x = spelledOut(x, s.catalogueTypeOf(x))
 	}
 	return &syntax.Cast{X: x, Type: e.Type.String(), At: e.Pos()}
 }
@@ -94,7 +96,7 @@ func isCastToNumeric(x syntax.Node) bool {
 
 // factsOf returns what is known of an expression, for the field that is to hold it.
 func (l *lowerer) factsOf(x syntax.Node) facts {
-	return facts{labelled: l.facts[x].labelled, numeric: func() bool { return l.isNumeric(x) }}
+	return facts{labelled: l.facts[x].labelled, catalogueType: l.catalogueTypeOf(x), numeric: func() bool { return l.isNumeric(x) }}
 }
 
 // typeOf returns the type of an expression over an array.

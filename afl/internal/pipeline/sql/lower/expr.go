@@ -42,8 +42,10 @@ func (s *scope) expr(e ast.Expr) syntax.Node {
 		return s.call(e)
 	case *ast.Sublink:
 		return s.sublink(e)
-	case *ast.Array, *ast.Subscript:
-		panic(unsupported(e, "an array as a value"))
+	case *ast.Array:
+		return s.array(e)
+	case *ast.Subscript:
+		return s.subscript(e)
 	}
 	panic(unsupported(e, "a row as a value"))
 }
@@ -68,8 +70,11 @@ func (s *scope) column(e ast.Expr) syntax.Node {
 	c, ok := s.columnOf(e)
 	switch {
 	case !ok:
+		if outer := s.outerColumn(e.(*ast.Column)); outer != nil {
+			return outer
+		}
 		panic(s.notFound(e.(*ast.Column)))
-	case s.groups != nil:
+	case s.groups != nil, s.totals != nil:
 		panic(sqlerr.At(e.Pos(), sqlerr.BadGrouping, `column "%s" must appear in the GROUP BY clause or be used in an aggregate function`, c.name))
 	}
 	return s.ref(e, c.field)
@@ -101,6 +106,9 @@ var (
 
 func (s *scope) binary(e *ast.Binary) syntax.Node {
 	op, x, y := e.Op, s.expr(e.X), s.expr(e.Y)
+	if special := s.catalogueOperator(e, x, y); special != nil {
+		return special
+	}
 	switch op {
 	case "is", "is not":
 		if e.Y.(*ast.Literal).Kind == ast.Null {

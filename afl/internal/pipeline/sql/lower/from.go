@@ -9,31 +9,36 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// rowsFrom lowers FROM and WHERE, and returns the scope that sees their rows.
-func (l *lowerer) rowsFrom(sel *ast.Select, outer *scope) *scope {
+// sources lowers FROM but for its joins, and returns the scope that will see its rows.
+func (l *lowerer) sources(sel *ast.Select, outer *scope) (*source, *scope) {
 	tree := &source{}
 	if sel.From == nil {
 		l.countTable(sel)
-		tree.node, tree.rows = call(sel, "rows", truth(sel)), 1
+		tree.node, tree.rows = oneRow(sel), 1
 	}
 	for _, table := range sel.From {
-		tree.addMember(l.source(table, outer), table)
+		tree.addMember(l.sourceAfter(tree, table, outer), table)
 	}
-	s := &scope{lowerer: l, from: &tree.relation, outer: outer, clause: "WHERE"}
+	return tree, &scope{lowerer: l, from: &tree.relation, outer: outer, clause: "WHERE"}
+}
+
+// where joins the sources, and keeps the rows for which the conditions hold.
+func (s *scope) where(tree *source, conditions []ast.Expr) {
 	var last []ast.Expr
-	for _, condition := range conjuncts(sel.Where) {
+	for _, condition := range conditions {
 		if contains(condition, isSublink) || contains(condition, isVolatile) {
 			last = append(last, condition)
 		} else {
 			tree.push(newTerm(s, condition))
 		}
 	}
-	l.build(tree)
+	s.build(tree)
 	for _, condition := range last {
-		lowered := s.expr(condition)
-		s.from.node = l.choose(s.from.node, condition, lowered)
+		if !s.keepIfExists(condition) {
+			lowered := s.expr(condition)
+			s.from.node = s.choose(s.from.node, condition, lowered)
+		}
 	}
-	return s
 }
 
 func isSublink(e ast.Expr) bool {
@@ -72,7 +77,8 @@ func (l *lowerer) leaf(r *relation, name string, alias ast.Alias) *source {
 }
 
 func (l *lowerer) join(j *ast.Join, outer *scope) *source {
-	left, right := l.source(j.Left, outer), l.source(j.Right, outer)
+	left := l.source(j.Left, outer)
+	right := l.sourceAfter(left, j.Right, outer)
 	leftColumns, rightColumns := left.visible(ast.Name{}), right.visible(ast.Name{})
 	joined := &source{}
 	if j.Kind == "inner" {

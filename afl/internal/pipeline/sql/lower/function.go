@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/internal/sqlerr"
@@ -49,6 +50,8 @@ func (s *scope) call(c *ast.Call) syntax.Node {
 		panic(sqlerr.At(c.Pos(), sqlerr.NoSuchFunction, "function %s.%s does not exist", c.Schema, c.Name))
 	}
 	switch {
+	case c.Name == "array_agg":
+		return s.arrayAggregate(c)
 	case c.Over != nil:
 		return s.windowFunction(c)
 	case isAggregate(c):
@@ -59,6 +62,9 @@ func (s *scope) call(c *ast.Call) syntax.Node {
 	checkPlain(c)
 	if special := functions[c.Name]; special != nil {
 		return special(s, c)
+	}
+	if f := pgcatalog.FindFunction(c.Name); f != nil {
+		return s.catalogueFunction(c, f)
 	}
 	if tableFunctions[c.Name] != nil {
 		panic(unsupported(c, c.Name+" outside FROM"))

@@ -108,6 +108,9 @@ func (g *grouping) among(results []grouped, e ast.Expr) *field {
 
 // aggregate lowers the use of an aggregate, to a name in the result of the grouping.
 func (s *scope) aggregate(c *ast.Call) syntax.Node {
+	if s.totals != nil {
+		return s.totals.aggregate(c)
+	}
 	g := s.groups
 	if g == nil {
 		panic(sqlerr.At(c.Pos(), sqlerr.BadGrouping, "aggregate functions are not allowed in %s", s.clause))

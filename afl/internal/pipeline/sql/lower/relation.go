@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
@@ -19,6 +20,8 @@ type relation struct {
 	rows float64
 	// regions is set, to the labels of chr, if node has the dimensions of regions and they are the first columns.
 	regions *string
+	// empty means that it is known to have no rows.
+	empty bool
 }
 
 // column is a field under one of SQL's names.
@@ -55,14 +58,19 @@ type facts struct {
 	labelled bool
 	// numeric, if set, reports whether PostgreSQL's type would be numeric. Finding that out may take a binding.
 	numeric func() bool
+	// catalogueType is set for a column or a function of the catalogue.
+	catalogueType pgcatalog.Type
+	// alwaysNull marks a field that need not be read.
+	alwaysNull bool
 }
 
 // ref returns the expression that reads a field.
 func (l *lowerer) ref(at ast.Node, f *field) syntax.Node {
-	id := &syntax.Name{Qualifier: f.id.Qualifier, Name: f.id.Name, At: at.Pos()}
-	if f.labelled || f.numeric != nil {
-		l.facts[id] = f.facts
+	var id syntax.Node = &syntax.Name{Qualifier: f.id.Qualifier, Name: f.id.Name, At: at.Pos()}
+	if f.alwaysNull {
+		id = null(at)
 	}
+	l.facts[id] = f.facts
 	return id
 }
 
@@ -77,12 +85,12 @@ func (r *relation) ids() []syntax.Node {
 
 // result returns the array of a query under the names that SQL gives its columns, which may repeat.
 func (r *relation) result() syntax.Node {
-	if !slices.ContainsFunc(r.columns, func(c column) bool { return c.id.Name != c.name }) {
+	if !slices.ContainsFunc(r.columns, func(c column) bool { return c.id.Name != c.name || c.catalogueType.IsAlias() }) {
 		return r.node
 	}
 	items := r.ids()
 	for i, c := range r.columns {
-		items[i] = as(items[i], c.name)
+		items[i] = as(spelledOut(items[i], c.catalogueType), c.name)
 	}
 	return operator("columns", r.node, items...)
 }

@@ -19,11 +19,14 @@ type scope struct {
 	// groups is set where rows have been grouped, and windows where window functions may stand.
 	groups  *grouping
 	windows *windowing
+	// seesOuter is set in a correlated subquery, and totals in the select list of one that aggregates its rows.
+	seesOuter bool
+	totals    *correlation
 }
 
 // in returns the scope of a clause that reads the same rows, one at a time.
 func (s *scope) in(clause string) *scope {
-	return &scope{lowerer: s.lowerer, from: s.from, outer: s.outer, clause: clause}
+	return &scope{lowerer: s.lowerer, from: s.from, outer: s.outer, clause: clause, seesOuter: s.seesOuter}
 }
 
 // constants returns the scope of a clause that reads no rows.
@@ -108,7 +111,7 @@ func (s *scope) columnOf(e ast.Expr) (column, bool) {
 // notFound returns the error for a reference to no column of s's own rows.
 func (s *scope) notFound(ref *ast.Column) *sqlerr.Error {
 	if _, owner := s.lookUp(ref); owner != nil {
-		return unsupported(ref, "a subquery that uses a column of the query around it").WithHint("Write it as a join.")
+		return unsupported(ref, "a column of an outer query in this place").WithHint("Write it as a join.")
 	}
 	columns := s.from.visible(ref.Table)
 	if ref.Table.Text != "" && len(columns) == 0 {

@@ -9,7 +9,17 @@ import (
 
 // selection lowers a SELECT, with the ORDER BY and the limits of the query that it is the body of.
 func (l *lowerer) selection(sel *ast.Select, q *ast.Query, outer *scope) *relation {
-	return l.rowsFrom(sel, outer).project(sel, q)
+	tree, s := l.sources(sel, outer)
+	return s.selectFrom(tree, sel, q)
+}
+
+// selectFrom lowers all of a SELECT that comes after FROM.
+func (s *scope) selectFrom(tree *source, sel *ast.Select, q *ast.Query) *relation {
+	if s.givesNoRows(tree, sel, q) {
+		return s.emptySelection(tree, sel)
+	}
+	s.where(tree, conjuncts(sel.Where))
+	return s.project(sel, q)
 }
 
 // project lowers all of a SELECT that comes after WHERE, over the rows that s sees.

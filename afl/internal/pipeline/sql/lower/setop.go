@@ -66,6 +66,7 @@ func union(at ast.Node, branches []*relation) *relation {
 	for i, c := range branches[0].columns {
 		f := &field{id: c.id}
 		f.labelled = c.labelled // at most: the column is text unless all agree
+		f.catalogueType = c.catalogueType
 		f.numeric = func() bool {
 			return slices.ContainsFunc(branches, func(b *relation) bool { return b.columns[i].numeric != nil && b.columns[i].numeric() })
 		}

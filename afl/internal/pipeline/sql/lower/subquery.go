@@ -4,31 +4,34 @@ import (
 	"slices"
 	"strings"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/internal/sqlerr"
 )
 
-// sublink lowers EXISTS (query), or a query that stands for its one value.
+// sublink lowers EXISTS (query), ARRAY(query), or a query that stands for its one value.
 func (s *scope) sublink(e *ast.Sublink) syntax.Node {
-	switch e.Kind {
-	case "exists":
-		return call(e, "exists", s.query(e.Query, s).node)
-	case "array":
-		panic(unsupported(e, "ARRAY(query)"))
+	r, correlated := s.subquery(e.Query)
+	switch {
+	case correlated != nil:
+		return correlated.lower(e)
+	case e.Kind == "exists":
+		return call(e, "exists", r.node)
 	}
-	r := s.oneColumn(e)
+	checkOneColumn(e, len(r.columns))
+	if e.Kind == "array" {
+		return s.arrayOfQuery(r)
+	}
 	value := call(e, "value", r.node)
 	s.facts[value] = r.columns[0].facts
 	return value
 }
 
-func (s *scope) oneColumn(e *ast.Sublink) *relation {
-	r := s.query(e.Query, s)
-	if len(r.columns) != 1 {
-		panic(sqlerr.At(e.Pos(), sqlerr.Syntax, "the subquery must return only one column; it has %d", len(r.columns)))
+func checkOneColumn(e *ast.Sublink, columns int) {
+	if columns != 1 {
+		panic(sqlerr.At(e.Pos(), sqlerr.Syntax, "the subquery must return only one column; it has %d", columns))
 	}
-	return r
 }
 
 // quantified lowers a comparison with ANY or ALL of a query, an ARRAY[...], or a list in a string or a parameter.
@@ -51,12 +54,21 @@ func (s *scope) quantified(e *ast.Quantified) syntax.Node {
 		return &syntax.In{X: x, Items: items, Not: e.All, At: e.Pos()}
 	case isArray:
 		set = rowsOf(e.Set, items)
-	case isSublink && sublink.Kind == "" && isMembership:
-		return &syntax.In{X: x, Items: []syntax.Node{s.oneColumn(sublink).node}, Not: e.All, At: e.Pos()}
-	case isSublink && sublink.Kind == "":
-		set = s.oneColumn(sublink).node
+	case isSublink && sublink.Kind != "exists":
+		r, correlated := s.subquery(sublink.Query)
+		if correlated != nil {
+			return correlated.quantify(e, x)
+		}
+		checkOneColumn(sublink, len(r.columns))
+		if isMembership {
+			return &syntax.In{X: x, Items: []syntax.Node{r.node}, Not: e.All, At: e.Pos()}
+		}
+		set = r.node
 	default:
 		set = s.expr(e.Set)
+		if s.catalogueTypeOf(set) == pgcatalog.TextArray {
+			return s.amongItems(e, x, set)
+		}
 	}
 	return &syntax.Binary{Op: e.Op, X: x, Y: call(e, quantifier, set), At: e.Pos()}
 }

@@ -10,9 +10,6 @@ import (
 	"arrayd/internal/storage/store"
 )
 
-// systemTable returns a table of pg_catalog or information_schema, or nil. The schema is "" if none was written.
-var systemTable = func(*lowerer, string, string, int) *relation { return nil }
-
 // table returns the relation that a name in FROM stands for, and the name as that spells it.
 func (l *lowerer) table(t *ast.TableName) (*relation, string) {
 	if t.Schema.Text == "" {
@@ -23,7 +20,7 @@ func (l *lowerer) table(t *ast.TableName) (*relation, string) {
 	if found := l.arrayName(t); found != "" {
 		return l.relationOf(name(t, found)), found
 	}
-	if r := systemTable(l, t.Schema.Folded(), t.Name.Folded(), t.Pos()); r != nil {
+	if r := l.systemTable(t); r != nil {
 		return r, t.Name.Folded()
 	}
 	panic(l.noSuchRelation(t))

@@ -4,6 +4,7 @@ import (
 	"math/big"
 	"strings"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
@@ -21,6 +22,9 @@ func init() {
 
 func (s *scope) tableFunction(t *ast.TableFunction) *relation {
 	lower := tableFunctions[t.Call.Name]
+	if pgcatalog.FindFunction(t.Call.Name) != nil {
+		lower = (*scope).oneValue
+	}
 	switch {
 	case lower == nil:
 		panic(unsupported(t, "the function "+t.Call.Name+" in FROM").WithHint("To use an operator of AFL, write FROM afl('...')."))
