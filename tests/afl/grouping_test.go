@@ -38,12 +38,16 @@ func (g *generator) aggregates(m model) calls {
 			texts, columns, parts = append(texts, text), append(columns, out), append(parts, of)
 			continue
 		}
-		a := m.rank + g.IntN(len(m.attrs()))
+		a := g.IntN(len(m.columns))
 		input := m.columns[a]
-		function := oneOf(g, "count(*)", "count", "count_distinct", "sum", "sum", "min", "max", "avg", "var", "stdev", "median")
+		function := oneOf(g, "count(*)", "count", "count_distinct", "sum", "sum", "min", "max", "avg", "var", "stdev", "median", "strict_sum", "sum_distinct")
 		out := column{name: g.name("g"), typ: input.typ, rounded: input.rounded}
 		switch function {
-		case "avg", "var", "stdev", "median":
+		case "strict_sum":
+			if input.typ != "int64" && input.typ != "double" {
+				function = "sum"
+			}
+		case "avg", "var", "stdev", "median", "sum_distinct":
 			out.typ, out.rounded = "double", true
 			// The spread of huge or rounded values is mostly rounding.
 			huge := slices.ContainsFunc(m.cells, func(c cell) bool { n, _ := c[a].(int64); return n > 1e6 })
@@ -56,7 +60,7 @@ func (g *generator) aggregates(m model) calls {
 				function = "count"
 			}
 		}
-		text := fmt.Sprintf("%s(%s) as %s", function, input.name, out.name)
+		text := fmt.Sprintf("%s(%s) as %s", function, g.nameOrExpression(input), out.name)
 		if function == "count(*)" {
 			text = "count(*) as " + out.name
 		}
@@ -69,6 +73,11 @@ func (g *generator) aggregates(m model) calls {
 		}
 		return values
 	}}
+}
+
+// nameOrExpression returns some text that has the values of a column.
+func (g *generator) nameOrExpression(c column) string {
+	return fmt.Sprintf(oneOf(g, "%s", "%s", "iif(%s is null, %[1]s, %[1]s)"), c.name)
 }
 
 // byGroup returns, for each group, its keys and its aggregates.
@@ -108,13 +117,20 @@ func groupedAggregate(g *generator, m model) (model, bool) {
 	calls, keys := g.aggregates(m), g.some(m.exact(0), 1)
 	keys = keys[:min(len(keys), 3)]
 	attrs := pick(m.columns, keys)
-	for i := range attrs {
-		attrs[i].notNull, attrs[i].low, attrs[i].high = true, 0, 0
+	nulls, texts := g.IntN(2) == 0, make([]string, len(keys))
+	for i, attr := range attrs {
+		attrs[i].notNull, attrs[i].low, attrs[i].high = attr.notNull || !nulls, 0, 0
+		texts[i] = g.nameOrExpression(attr) + " as " + attr.name
 	}
-	cells := m.where(func(c cell) bool { return !slices.Contains(pick(c, keys), nil) })
-	list, dim := commas(names(attrs)), g.name("d")
+	if g.IntN(5) == 0 {
+		calls.columns, calls.of = nil, func([]cell) cell { return nil }
+	} else {
+		texts = append(texts, calls.text)
+	}
+	cells := m.where(func(c cell) bool { return nulls || !slices.Contains(pick(c, keys), nil) })
+	dim := g.name("d")
 	return listed(dim, append(attrs, calls.columns...), calls.byGroup(cells, keys),
-		"sort(grouped_aggregate(%s, %s, %s), %[3]s, dimension:%s)", m.afl, calls.text, list, dim), true
+		"sort(grouped_aggregate(%s, %s, nulls:%v), %s, dimension:%s)", m.afl, commas(texts), nulls, commas(names(attrs)), dim), true
 }
 
 func regrid(g *generator, m model) (model, bool) {
@@ -127,11 +143,11 @@ func regrid(g *generator, m model) (model, bool) {
 	}
 	moved := mapCells(m.cells, func(c cell) cell {
 		for d, dim := range dims {
-			c[d] = dim.low + (c.at(d)-dim.low)/sizes[d]
+			c = append(c, dim.low+(c.at(d)-dim.low)/sizes[d])
 		}
 		return c
 	})
-	return result(dims, calls.columns, calls.byGroup(moved, span(0, m.rank)), "regrid(%s, %s, %s)", m.afl, commas(sizes), calls.text), true
+	return result(dims, calls.columns, calls.byGroup(moved, span(len(m.columns), len(m.columns)+m.rank)), "regrid(%s, %s, %s)", m.afl, commas(sizes), calls.text), true
 }
 
 func window(g *generator, m model) (model, bool) {

@@ -172,6 +172,10 @@ func aggregateOf(function string, cells []cell, column int, typ string) any {
 		return sumOf(values, typ)
 	case n == 0 || n == 1 && (function == "var" || function == "stdev"):
 		return nil
+	case function == "strict_sum":
+		return sumOf(values, typ)
+	case function == "sum_distinct":
+		return sumOf(slices.Compact(sorted), "double")
 	case function == "min":
 		return sorted[0]
 	case function == "max":

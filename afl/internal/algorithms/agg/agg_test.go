@@ -55,6 +55,17 @@ func naive(name string, t array.Type, cells []array.Value) array.Value {
 		return product
 	case n == 0 || n == 1 && (name == "var" || name == "stdev"):
 		return array.Value{Type: t, Null: 1}
+	case name == "strict_sum":
+		return sum
+	case name == "bool_and":
+		return sorted[0]
+	case name == "bool_or":
+		return sorted[n-1]
+	case name == "strict_min":
+		return sorted[max(0, slices.IndexFunc(sorted, func(v array.Value) bool { return !math.IsNaN(v.Float) }))]
+	case strings.HasSuffix(name, "_distinct"):
+		distinct := slices.CompactFunc(sorted, func(a, b array.Value) bool { return a.Compare(b) == 0 })
+		return array.Value{Type: t, Float: naive(strings.TrimSuffix(name, "_distinct"), t, distinct).Float}
 	case name == "first":
 		return values[0]
 	case name == "last":
@@ -68,7 +79,14 @@ func naive(name string, t array.Type, cells []array.Value) array.Value {
 	case name == "max":
 		return sorted[n-1]
 	}
+	index, share := math.Modf(fraction * float64(n-1))
+	between := asFloat(sorted[int(index)])
+	if next := asFloat(sorted[min(int(index)+1, n-1)]); share > 0 && next != between {
+		between += share * (next - between)
+	}
 	return array.Value{Type: t, Float: map[string]float64{
+		"var_pop": squares / float64(n), "stdev_pop": math.Sqrt(squares / float64(n)),
+		"percentile_cont": between, "percentile_disc": asFloat(sorted[int(math.Ceil(fraction*float64(n)))-1]),
 		"avg": mean, "var": squares / float64(n-1), "stdev": math.Sqrt(squares / float64(n-1)),
 		"median": (asFloat(sorted[(n-1)/2]) + asFloat(sorted[n/2])) / 2, "approx_percentile": asFloat(sorted[int(fraction*float64(n-1))]),
 	}[name]}

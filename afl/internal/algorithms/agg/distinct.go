@@ -5,6 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
 )
@@ -23,6 +24,24 @@ func init() {
 		},
 	})
 	register(Function{
+		Signature: "sum_distinct(attribute)",
+		Help:      "The sum of the different values, as a double. It is null if there are no values.",
+		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), sum_distinct(v))",
+		accepts:   array.Type.IsNumeric,
+		make: func(args arguments) Aggregate {
+			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum })
+		},
+	})
+	register(Function{
+		Signature: "avg_distinct(attribute)",
+		Help:      "The mean of the different values, as a double. It is null if there are no values.",
+		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), avg_distinct(v))",
+		accepts:   array.Type.IsNumeric,
+		make: func(args arguments) Aggregate {
+			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum / float64(s.n) })
+		},
+	})
+	register(Function{
 		Signature: "approxdc(attribute)",
 		Help: "An estimate of count_distinct, found in little memory. " +
 			"It is exact below 8,192 different values, and above that is usually within 2%.",
@@ -35,6 +54,17 @@ func init() {
 			return s.aggregate(countColumn())
 		},
 	})
+}
+
+// ofDistinctSum returns an aggregate whose result follows from the sum and the number of the different values.
+func ofDistinctSum(input array.Type, result func(sample) float64) Aggregate {
+	s := &summary{codeType: input, distinct: true, exact: true, sums: true, result: func(s sample) array.Value {
+		if s.n == 0 {
+			return array.Value{Type: array.Double, Null: 1}
+		}
+		return array.Value{Type: array.Double, Float: result(s)}
+	}}
+	return s.aggregate(plan.Column{Type: array.Double})
 }
 
 func countOf(n int64) array.Value { return array.Value{Type: array.Uint64, Int: n} }

@@ -54,7 +54,7 @@ func (s *Slider) Load(r *exec.Run, v *chunk.Vector, n int) error {
 		}
 		if k == 0 || codes.Compare(int(i), codes, int(order[k-1])) != 0 {
 			distinct++
-			if s.ranks != nil || s.commonest {
+			if s.ranks != nil || s.commonest || s.sums {
 				s.codes.AppendValue(codes.Value(int(i)))
 			}
 		}
@@ -108,6 +108,12 @@ func (s *Slider) Result() array.Value {
 	if s.commonest && s.total > 0 {
 		slot := s.commonestSlot.winner(0, len(s.inside))
 		found.commonest, found.commonestTimes = s.codes.Value(int(slot)), int64(s.inside[slot])
+	}
+	// Nothing may be subtracted from a sum, so it costs a pass over the distinct codes.
+	for slot := 0; s.sums && slot < len(s.inside); slot++ {
+		if s.inside[slot] > 0 {
+			found.addToSum(s.codes.Value(slot))
+		}
 	}
 	return s.result(found)
 }

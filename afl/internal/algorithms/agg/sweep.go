@@ -9,12 +9,12 @@ import (
 // aggregate keeps to any memory budget by sorting them and feeding a [Sweep].
 func (a Aggregate) Unbounded() bool { return a.summary != nil && a.summary.exact }
 
-// CountsDistinct reports whether an unbounded aggregate is just the number of distinct values
-// that are not null. Any other can be computed by a [Selection], unless it [Aggregate.NeedsSweep].
+// CountsDistinct reports whether an unbounded aggregate takes each distinct value once. Unless it
+// [Aggregate.NeedsSweep], it is then just their number, and otherwise it can be computed by a [Selection].
 func (a Aggregate) CountsDistinct() bool { return a.summary.distinct }
 
 // NeedsSweep reports whether an unbounded aggregate can be computed only from sorted values.
-func (a Aggregate) NeedsSweep() bool { return a.summary.commonest }
+func (a Aggregate) NeedsSweep() bool { return a.summary.commonest || a.summary.sums }
 
 // Sweep computes an unbounded aggregate from sorted values, with a few numbers for each group.
 type Sweep struct {
@@ -68,6 +68,9 @@ func (s *Sweep) countChanges(to Groups, codes *chunk.Vector) {
 		found, code := &s.samples[to.of(int(place))], codes.Value(i)
 		if found.n == 0 || code.Compare(s.previous) != 0 {
 			found.n++
+			if s.sums {
+				found.addToSum(code)
+			}
 		}
 		s.previous = code
 	}

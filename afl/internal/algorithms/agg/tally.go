@@ -29,7 +29,9 @@ type summary struct {
 	ranks func(n int64) (low, high int64)
 	// commonest asks for the code that came most often.
 	commonest bool
-	result    func(sample) array.Value
+	// sums asks for the sum of the distinct codes, which are numbers.
+	sums   bool
+	result func(sample) array.Value
 }
 
 // sample is what a summary needs to know of a group's codes.
@@ -41,6 +43,20 @@ type sample struct {
 	// For one that asks for the commonest code, these are that code and how often it came.
 	commonest      array.Value
 	commonestTimes int64
+	// sum is for one that sums. The codes are added in rising order, so it is the same however they came.
+	sum float64
+}
+
+// addToSum takes a code that has not come before.
+func (s *sample) addToSum(code array.Value) {
+	switch {
+	case code.Type == array.Uint64:
+		s.sum += float64(uint64(code.Int))
+	case code.Type.IsInteger():
+		s.sum += float64(code.Int)
+	default:
+		s.sum += code.Float
+	}
 }
 
 // take looks at a code that holds the ranks from first to first+count-1.
@@ -273,6 +289,9 @@ func (t *tally) Finish() chunk.Vector {
 				s.take(t.summary, code, first, times[i])
 				first += times[i]
 			}
+		}
+		for i := from; t.sums && i < to; i++ {
+			s.addToSum(t.entries.Cols[codeColumn].Value(i))
 		}
 		if t.commonest && from < to {
 			most := slices.Index(times, slices.Max(times))
