@@ -8,14 +8,12 @@ import (
 	"arrayd/internal/testing/testdb"
 )
 
-var inStages = testdb.Config{Threads: 2, TaskCells: 1}
+var inStages = testdb.Config{Threads: 2, BlockCells: 2, TaskCells: 1}
 
 func TestScripts(t *testing.T) {
 	testdb.RunScripts(t, false, testdb.Configs...)
 }
 
 func TestScriptsInStages(t *testing.T) {
-	if testdb.RunScripts(t, false, inStages) == 0 {
-		t.Error("no stage ran")
-	}
+	testdb.RequireStages(t, testdb.RunScripts(t, false, inStages), 10)
 }

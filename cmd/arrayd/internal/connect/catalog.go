@@ -18,7 +18,7 @@ func (c *Conn) Names(ctx context.Context, list string) ([]string, error) {
 	return names, err
 }
 
-// AsQuery returns the one query in a user's text, which may also be an array's name,
+// AsQuery returns the one query in a user's text, which may also be SQL or an array's name,
 // in a form that can be an operand of another.
 func AsQuery(text string) (string, error) {
 	statements := lex.Split(text)
@@ -26,7 +26,10 @@ func AsQuery(text string) (string, error) {
 		return "", fmt.Errorf("expected one query; got %d statements", len(statements))
 	}
 	query := statements[0].Text
-	if !strings.Contains(query, "(") {
+	switch {
+	case lex.IsSQL(query):
+		query = "sql(" + lex.QuoteString(query) + ")"
+	case !strings.Contains(query, "("):
 		query = "scan(" + query + ")"
 	}
 	return query, nil

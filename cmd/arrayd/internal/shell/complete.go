@@ -86,10 +86,12 @@ func (v *vocabulary) namesAfter(text, whole string) []string {
 	n := len(tokens)
 	switch {
 	case n == 0 || tokens[n-1].Is(";"):
-		return append([]string{"create"}, v.operators...)
+		return append([]string{"create", "select"}, v.operators...)
 	case n == 2 && tokens[0].Is(`\`) && tokens[1].Is("h"):
 		return slices.Concat(v.operators, v.functions)
 	case n == 2 && tokens[0].Is(`\`) && tokens[1].Is("d"):
+		return arrays
+	case tokens[n-1].Is("from") || tokens[n-1].Is("join") && n > 1 || tokens[n-1].Is("into"):
 		return arrays
 	case n >= 2 && tokens[n-1].Is(".") && v.arrays[tokens[n-2].Text] != nil:
 		return slices.Clone(v.arrays[tokens[n-2].Text])

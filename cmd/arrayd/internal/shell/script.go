@@ -66,15 +66,18 @@ func isReady(text string) bool { return commandStart(text) < len(text) || lex.Co
 
 // commandStart returns the offset of the first backslash outside quotes and comments, or len(text).
 func commandStart(text string) int {
-	for scanner := lex.NewScanner(text); ; {
-		token, err := scanner.Next()
-		if err != nil || token.Kind == lex.EOF {
-			return len(text)
+	for _, statement := range lex.Split(text) {
+		scanner := lex.NewScanner(statement.Text)
+		if lex.IsSQL(statement.Text) {
+			scanner = lex.NewSQLScanner(statement.Text)
 		}
-		if token.Is(`\`) {
-			return token.Pos
+		for token, _ := scanner.Next(); token.Kind != lex.EOF; token, _ = scanner.Next() {
+			if token.Is(`\`) {
+				return statement.Offset + token.Pos
+			}
 		}
 	}
+	return len(text)
 }
 
 // runInput runs some statements and the backslash command that may follow them.

@@ -46,7 +46,7 @@ func Statement(b *bind.Binder, statement ast.Statement) (_ syntax.Node, err erro
 	defer sqlerr.Recover(&err)
 	quiet := b.Environment
 	quiet.Notices = nil // the AFL draws them when it is bound as a whole
-	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), taken: newNames(), facts: map[syntax.Node]facts{}}
+	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), taken: newNames(), facts: map[syntax.Node]facts{}, sets: map[syntax.Node]*relation{}}
 	return l.statement(statement), nil
 }
 
@@ -57,6 +57,8 @@ type lowerer struct {
 	taken names
 	// facts is what is known of some of the expressions that have been made.
 	facts map[syntax.Node]facts
+	// sets has the subqueries that stand after IN, by their arrays.
+	sets map[syntax.Node]*relation
 	// with is the innermost query of WITH that is in scope.
 	with *commonTable
 	// tables and terms count what has been made, and volatiles the calls of random among the terms.

@@ -97,9 +97,10 @@ func (r *relation) result() syntax.Node {
 
 // relationOf returns any array as a table of its dimensions and attributes.
 func (l *lowerer) relationOf(array syntax.Node) *relation {
-	node := l.bound(array)
-	shape := node.Shape()
-	most, _ := plan.Count(node)
+	tree := must(l.binder.Array(array))
+	array = tree.Syntax // in which any SQL is lowered already
+	shape := tree.Node.Shape()
+	most, _ := plan.Count(tree.Node)
 	r := &relation{node: array, rows: float64(most)}
 	shown := plan.Shape{Columns: shape.Pick(shape.Shown())}
 	unique := shown.Unique()

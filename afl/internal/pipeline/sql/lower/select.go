@@ -91,6 +91,9 @@ func withoutNeedlessAlias(item *syntax.Alias) syntax.Node {
 
 // choose keeps the rows for which a condition holds. AFL's filter may test a row more than once, so it takes no random().
 func (l *lowerer) choose(input syntax.Node, written ast.Expr, condition syntax.Node) syntax.Node {
+	if joined, ok := l.semiJoin(input, written, condition); ok {
+		return joined
+	}
 	if !contains(written, isVolatile) {
 		return filter(input, condition)
 	}

@@ -61,6 +61,7 @@ func (s *scope) quantified(e *ast.Quantified) syntax.Node {
 		}
 		checkOneColumn(sublink, len(r.columns))
 		if isMembership {
+			s.sets[r.node] = r
 			return &syntax.In{X: x, Items: []syntax.Node{r.node}, Not: e.All, At: e.Pos()}
 		}
 		set = r.node

@@ -86,6 +86,9 @@ func (s *scope) windowFunction(c *ast.Call) syntax.Node {
 	rows.groups = s.groups
 	lowered := rows.windowCall(c)
 	f := &field{id: syntax.Name{Name: s.taken.fresh(c.Name)}, facts: rows.aggregateFacts(c, lowered, s.windowInput)}
+	if s.groups != nil {
+		s.groups.ids.add(f.id.Name) // or an aggregate that comes later could take it
+	}
 	w := rows.window(resolveWindow(c.Over, s.windows.named))
 	if shared := s.windows.share(w); shared == w {
 		s.countTable(c)
