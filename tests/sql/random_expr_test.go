@@ -39,7 +39,7 @@ var typeNames = map[kind]string{integer: "bigint", double: "double precision", t
 var constants = map[kind][]string{
 	integer: {"0", "1", "1", "2", "2", "3", "(-1)", "7", "(-20)"},
 	double:  {"0::float8", "0.5::float8", "1::float8", "2::float8", "(-2.5)::float8", "1024.25::float8", "'NaN'::float8", "'Infinity'::float8", "'-Infinity'::float8"},
-	text:    {"''::text", "'a'::text", "'a'::text", "'B'::text", "'ab'::text", "'it''s'::text", `'back\\slash'::text`, `'"q";'::text`, "' é€ '::text", "'50%'::text"},
+	text:    {"''::text", "'a'::text", "'a'::text", "'B'::text", "'ab'::text", "'it''s'::text", `'back\\slash'::text`, `'"q";'::text`, "' 日€ '::text", "'50%'::text"},
 	boolean: {"true", "false"},
 	moment:  {"timestamp '2020-02-29 23:59:59'", "timestamp '2020-03-01 00:00:00'", "timestamp '1969-12-31 12:00:00'"},
 }

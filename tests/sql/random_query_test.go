@@ -150,10 +150,23 @@ func (g *generator) where(terms []term, depth int) string {
 		condition = pick(g, x+" in ("+sub+")", x+" in ("+sub+")", x+" not in ("+sub+")", x+" < any ("+sub+")", x+" >= all ("+sub+")", "exists ("+sub+")", "not exists ("+sub+")",
 			x+" <= (select c0 from ("+sub+") u (c0) order by 1 limit 1)")
 	}
+	if depth > 0 && g.oneIn(8) {
+		condition = g.correlated(terms)
+	}
 	if g.oneIn(3) {
 		condition += pick(g, " and ", " and ", " or ") + g.condition(terms)
 	}
 	return condition
+}
+
+// correlated returns a condition with a subquery that uses the given terms.
+func (g *generator) correlated(outer []term) string {
+	from, inner := g.table(0)
+	key, k := pick(g, inner...), pick(g, kinds...)
+	rest := " from " + from + " where " + pick(g, key.sql+" = "+g.leaf(key.kind, outer), g.condition(slices.Concat(inner, outer)))
+	x, value := g.leaf(k, outer), pick(g, inner...)
+	return pick(g, "exists (select 1"+rest+")", "not exists (select *"+rest+")", x+pick(g, " in", " not in", " < all")+" (select "+g.leaf(k, inner)+rest+")",
+		g.leaf(integer, outer)+" <= (select count("+value.sql+")"+rest+")", "(select max("+value.sql+"::text)"+rest+") > 'a'")
 }
 
 // grouping returns GROUP BY and HAVING, and the terms that may stand above them.
@@ -178,7 +191,8 @@ func (g *generator) grouping(rows []term, wanted []kind) (clauses string, terms 
 }
 
 func (g *generator) aggregate(template string, rows []term, over string) string {
-	if g.oneIn(5) {
+	isGrouped := slices.ContainsFunc(rows, func(t term) bool { return strings.Contains(t.sql, "(") })
+	if !isGrouped && g.oneIn(5) { // FILTER takes no aggregates
 		over = " filter (where " + g.condition(rows) + ")" + over
 	}
 	return strings.Replace(g.fill(template, "", rows, g.IntN(2)), "?", over, 1)

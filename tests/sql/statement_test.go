@@ -82,7 +82,7 @@ func TestErrorsPointIntoTheSQL(t *testing.T) {
 	db.Must("create table t (k int, s text)")
 	for _, marked := range []string{
 		"select k from »nowhere", "select k, »z from t", "select k from t where k »+ s > 1", "select »nothing(k) from t group by k",
-		"select k from t where »s", "select »sum(s) from t", "select * from afl('filter(t, »z > 1)')", "insert into t (»z) values (1)",
+		"select k from t where »s", "select sum(»s) from t", "select * from afl('filter(t, »z > 1)')", "insert into t (»z) values (1)",
 	} {
 		before, after, _ := strings.Cut(marked, "»")
 		_, err := db.Try(before + after)
@@ -118,7 +118,7 @@ func TestPlans(t *testing.T) {
 	db.Must("store(build(<k:int64>[i=0:999], i % 7), A); store(build(<j:int64>[k=0:6], k), B); store(build(<v:int64>[j=0:6], j), C)")
 	for _, c := range []struct{ sql, twin string }{
 		{"select count(*) from A where k > 3 and i < 50", "aggregate(filter(A, k > 3 and i < 50), count(*))"},
-		{"select * from (select * from A) x where i between 3 and 5", "between(A, 3, 5)"},
+		{"select * from (select * from A) x where i in (3, 5)", "filter(A, i in (3, 5))"},
 	} {
 		lines := strings.Split(db.Explain(c.twin), "\n")
 		if plan, scan := planOf(db, c.sql), strings.TrimSpace(lines[len(lines)-1]); !strings.Contains(plan, scan) || strings.Contains(plan, "filter") {

@@ -40,7 +40,7 @@ func compareFields(a, b string) int {
 		return -1
 	case !strings.ContainsAny(a+b, ".eNI"):
 		return cmp.Or(cmp.Compare(x, y), strings.Compare(strings.TrimPrefix(a, "-"), strings.TrimPrefix(b, "-")))
-	case math.Abs(x-y) <= 1e-6*min(math.Abs(x), math.Abs(y))+1e-12:
+	case !math.IsInf(x, 0) && math.Abs(x-y) <= 1e-6*min(math.Abs(x), math.Abs(y))+1e-12:
 		return 0
 	}
 	return cmp.Compare(x, y)

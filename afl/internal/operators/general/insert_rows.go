@@ -21,7 +21,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "insert_rows(array, name)",
 		Help: "SQL's INSERT. It takes the named array's dimensions and attributes from the columns of the same names, and any other attribute gets its default. " +
-			"A value that its column cannot hold is an error. The rows replace the cells at their coordinates, or in a dataframe follow those that it has.",
+			"Text is read as COPY reads it, and a value that its column cannot hold is an error. The rows replace the cells at their coordinates, or in a dataframe follow those that it has.",
 		Example: "create array A <v:int8, s:string>[i=0:9]; insert_rows(rows((3, 30), (1, 10), names:(i, v)), A); scan(A)",
 		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 100}},
 		Naming:  bind.AfterTarget,
@@ -106,7 +106,7 @@ func canInsert(from, to plan.Column) bool {
 	if from.Labels != "" || to.Labels != "" {
 		return from.Labels == to.Labels || from.Type == array.String
 	}
-	return expr.HoldsAll(to.Type, from.Type) || from.Type.IsInteger() && to.Type.IsInteger() || from.Type == array.String && to.Type == array.Char
+	return expr.HoldsAll(to.Type, from.Type) || from.Type.IsInteger() && to.Type.IsInteger() || from.Type == array.String
 }
 
 // cells returns the rows as cells of the array, in row-major order.

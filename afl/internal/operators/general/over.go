@@ -86,9 +86,10 @@ func bindPartition(c *bind.Call, cells *bind.Extension) (keys []int, _ error) {
 			keys = append(keys, key)
 		}
 	}
-	// Tasks cannot divide by a key that is yet to be computed, but any of the keys keeps each partition together.
+	// Tasks divide only by integers that the input already has, but any of the keys keeps each partition together.
+	cannotDivide := func(key int) bool { return cells.IsAdded(key) || cells.Shape().Columns[key].Type != array.Int64 }
 	c.Traits.Division = traits.OnServer{}
-	if given := slices.DeleteFunc(slices.Clone(keys), cells.IsAdded); len(given) > 0 {
+	if given := slices.DeleteFunc(slices.Clone(keys), cannotDivide); len(given) > 0 {
 		c.Traits.Division = traits.ByKey{Keys: given}
 	}
 	return keys, nil

@@ -82,7 +82,7 @@ func (l *lowerer) inserted(i *ast.Insert, columns []plan.Column) *relation {
 	s := l.constants("VALUES", nil)
 	return l.values(values, func(place int, e ast.Expr) syntax.Node {
 		if word, ok := e.(*ast.Literal); ok && word.Kind == ast.Default {
-			return defaultOf(e, columns[place])
+			return l.assigned(defaultOf(e, columns[place]), columns[place])
 		}
 		return l.assigned(s.expr(e), columns[place])
 	})
@@ -91,7 +91,7 @@ func (l *lowerer) inserted(i *ast.Insert, columns []plan.Column) *relation {
 // assigned converts a value for a column, to the nearest type that SQL has. The operator then checks that it fits.
 func (l *lowerer) assigned(x syntax.Node, to plan.Column) syntax.Node {
 	if to.Type == array.Uint64 { // which a bigint might not hold
-		return x
+		return cast(x, "text")
 	}
 	if to.Type.IsInteger() {
 		x = l.asNumeric(x)
@@ -102,7 +102,7 @@ func (l *lowerer) assigned(x syntax.Node, to plan.Column) syntax.Node {
 func defaultOf(at ast.Node, c plan.Column) syntax.Node {
 	switch {
 	case c.Default.Type == 0 || c.Default.Null != 0:
-		return cast(null(at), typeName(c))
+		return null(at)
 	case c.Labels != "":
 		panic(unsupported(at, "DEFAULT for a column with labels"))
 	}
