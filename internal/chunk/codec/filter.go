@@ -17,6 +17,7 @@ type Filter struct {
 	// If ints is set, cond holds where they lie in the ranges, but for nulls and a decimal's exceptions.
 	ints   decoder[int64]
 	ranges []where.Range[int64]
+	sieve  sieve
 	// If texts is set, cond is tested on their bytes.
 	texts inStretches
 }
@@ -31,6 +32,7 @@ func (c *Column) Filter(cond *where.Condition) (f Filter, err error) {
 		f.ints = d.codes
 		f.ranges, err = d.codesOf(cond.Texts)
 	}
+	f.sieve = newSieve(f.ranges)
 	f.texts, _ = c.texts.(inStretches)
 	return f, err
 }
@@ -85,7 +87,7 @@ func (f *Filter) appendEncoded(dst []int32, cells Cells) ([]int32, error) {
 	}
 	c.matches = kernel.SelectInts(c.matches, c.scratch, low, high)
 	for _, i := range c.matches {
-		if len(f.ranges) == 1 || contains(f.ranges, c.scratch[i]) {
+		if len(f.ranges) == 1 || f.sieve.holds(f.ranges, c.scratch[i]) {
 			dst = append(dst, cells.at(int(i)))
 		}
 	}

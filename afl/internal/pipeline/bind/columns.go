@@ -178,7 +178,10 @@ func (s scope) Column(name *syntax.Name) (expr.Column, error) {
 	s.binder.noteDisplaced(s.shape, found[0], name, []syntax.Node{s.whole})
 	column := s.shape.Columns[found[0]]
 	labels, err := s.binder.LabelsOf(column)
-	return expr.Column{Index: found[0], Name: column.Name, Type: column.Type, Nullable: column.Nullable, Labels: labels, LabelArray: column.Labels}, err
+	return expr.Column{
+		Index: found[0], Name: column.Name, Type: column.Type, Nullable: column.Nullable, Coordinate: found[0] < s.shape.Rank,
+		Labels: labels, LabelArray: column.Labels,
+	}, err
 }
 
 func (s scope) Param(p *syntax.Param, want array.Type) (array.Value, bool, error) {

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -88,10 +87,10 @@ func (b *Binder) Constants() Constants {
 // Resume returns a binder for part of a statement that began elsewhere.
 func Resume(env Environment, constants Constants) *Binder {
 	env.Zone = pgtext.ZoneNamed(constants.Zone)
-	b := &Binder{Environment: env, params: &parameters{values: constants.Params}, now: constants.Now, seed: constants.Seed}
-	b = b.AwaitingSubqueries()
-	maps.Copy(b.subqueries.answers, constants.Answers)
-	return b
+	return &Binder{
+		Environment: env, params: &parameters{values: constants.Params}, subqueries: &subqueries{answers: constants.Answers, closed: true},
+		now: constants.Now, seed: constants.Seed,
+	}
 }
 
 // Seed returns a random number that stays the same wherever this run of the statement binds the call.

@@ -29,6 +29,8 @@ type subqueries struct {
 	awaited []*Tree
 	// run is set once subqueries are to be run.
 	run *exec.Run
+	// closed means that the statement has no subqueries but those answered, as in a task.
+	closed bool
 }
 
 // AwaitingSubqueries returns a binder for the same statement that binds subqueries and does not run them.
@@ -73,6 +75,9 @@ func (s scope) Ask(query syntax.Node, question expr.Question) (expr.Answer, erro
 	key := fmt.Sprint(query.Pos(), " ", question, " ", query)
 	if answer, ok := b.subqueries.answers[key]; ok {
 		return answer, nil
+	}
+	if b.subqueries.closed {
+		return expr.Answer{}, sqlerr.At(query.Pos(), sqlerr.Internal, "the answer of %s was not sent with the statement", Excerpt(query))
 	}
 	answer, err := b.answer(query, question)
 	if err == nil {

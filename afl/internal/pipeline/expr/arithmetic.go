@@ -139,7 +139,7 @@ func (b binder) sign(n *syntax.Unary, want array.Type) (*Expr, error) {
 	case isReal(t) || t == intervalType: // the fields of a packed interval are negated with it
 		return compose(n, t, callOp{body: negate}, 0, x).inheriting(x), nil
 	case b.postgres:
-		return compose(n, t, callOp{body: refusingLeast(negate)}, fallible, convert(x, t)), nil
+		return compose(n, t, callOp{body: refusingLeast(negate)}, checked, convert(x, t)), nil
 	}
 	return compose(n, signed(t), ringOp(fitted(negate)), 0, convert(x, t)), nil
 }

@@ -25,17 +25,26 @@ func (b binder) checkedArithmetic(source syntax.Node, op string, x, y *Expr) (*E
 		return nil, errOperands(source, op, x, y)
 	}
 	if t.IsInteger() {
-		own := fallible
-		if divisor, _ := y.Constant(); isDivision(op) && divisor.Int > 0 {
-			own = 0
+		run, own := checkedIntegers(op), checked
+		switch divisor, _ := y.Constant(); {
+		case isDivision(op) && divisor.Int > 0, (op == "+" || op == "-") && t == array.Int64 && x.hasBitToSpare() && y.hasBitToSpare():
+			run, own = integerArithmetic[op], 0
+		case isDivision(op):
+			own = fallible
 		}
-		return compose(source, t, callOp{body: checkedIntegers(op)}, own, convert(x, t), convert(y, t)), nil
+		return compose(source, t, callOp{body: run}, own, convert(x, t), convert(y, t)), nil
 	}
-	e := compose(source, t, callOp{body: checkedReals(op)}, fallible, convert(x, t), convert(y, t)).inheriting(x, y)
+	e := compose(source, t, callOp{body: checkedReals(op)}, checked, convert(x, t), convert(y, t)).inheriting(x, y)
 	if exact, ok := exactDecimal(op, x, y); ok && e.standsFor == numericType {
 		return constant(array.Value{Type: t, Float: exact}, source).standingFor(numericType), nil
 	}
 	return e, nil
+}
+
+// hasBitToSpare reports whether e, an integer, is known to be so small that adding another such cannot overflow an int64.
+func (e *Expr) hasBitToSpare() bool {
+	value, isConstant := e.Constant()
+	return e.coordinate || e.typ != array.Int64 || isConstant && allWithin([]int64{value.Int}, 63)
 }
 
 // exactDecimal computes with two constants as the decimals that they were written as, so that 0.06 + 0.01 is 0.07.

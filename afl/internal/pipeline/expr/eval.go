@@ -23,13 +23,15 @@ type Evaluator struct {
 	textBytes int
 	// words has what calls gave for the words of dictionaries. It lasts from batch to batch.
 	words map[*Expr]*wordResults
+	// cautious is set once a step that is [checked] may have failed for a cell that did not reach it.
+	cautious bool
 	// shared has the values that the steps under way use more than once.
 	shared map[*sharedKey]*chunk.Vector
 }
 
 // NewEvaluator returns an evaluator of e.
 func (e *Expr) NewEvaluator() *Evaluator {
-	return &Evaluator{root: e, random: *rand.NewPCG(rand.Uint64(), rand.Uint64())}
+	return &Evaluator{root: e, cautious: e.has(random), random: *rand.NewPCG(rand.Uint64(), rand.Uint64())}
 }
 
 // Seed fixes what random() gives from now on. Call it before each part of a stream, with one
@@ -45,7 +47,11 @@ func (ev *Evaluator) Eval(b *chunk.Batch) (*chunk.Vector, error) {
 	if b.Len == 0 {
 		return ev.vector(ev.root.typ, 0), nil
 	}
-	return ev.eval(ev.root, cells{batch: b})
+	v, err := ev.eval(ev.root, cells{batch: b})
+	if ev.becomesCautious(err) {
+		return ev.Eval(b)
+	}
+	return v, err
 }
 
 // Select returns the indexes, rising, of the cells of b where the expression, a bool, is true.
@@ -54,7 +60,23 @@ func (ev *Evaluator) Select(b *chunk.Batch) ([]int32, error) {
 	if b.Len == 0 {
 		return nil, nil
 	}
-	return ev.selectTrue(ev.root, b)
+	selected, err := ev.selectTrue(ev.root, b)
+	if ev.becomesCautious(err) {
+		return ev.Select(b)
+	}
+	return selected, err
+}
+
+// spares reports whether e must be computed only for the cells that reach it. Picking those out costs more than
+// checked arithmetic does. So that is tried on all cells, until it fails and the batch has to be done again.
+func (ev *Evaluator) spares(e *Expr) bool { return e.has(fallible) || ev.cautious && e.has(checked) }
+
+func (ev *Evaluator) becomesCautious(err error) bool {
+	if err == nil || ev.cautious || !ev.root.has(checked) {
+		return false
+	}
+	ev.cautious = true
+	return true
 }
 
 func (ev *Evaluator) reset() {

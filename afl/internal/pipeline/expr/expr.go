@@ -30,7 +30,9 @@ type Column struct {
 	Name     string
 	Type     array.Type
 	Nullable bool
-	Labels   *array.Labels
+	// Coordinate means that the values lie within ±[array.MaxCoordinate].
+	Coordinate bool
+	Labels     *array.Labels
 	// LabelArray names the array that the labels come from.
 	LabelArray string
 }
@@ -79,6 +81,8 @@ type Expr struct {
 	labelArray string
 	// standsFor is set on a value of a type that only PostgreSQL has.
 	standsFor postgresType
+	// coordinate is set on a column that is a dimension.
+	coordinate bool
 	// source gives the text, and the place that errors point at.
 	source syntax.Node
 }
@@ -97,6 +101,7 @@ const (
 	random
 	pending  // it needs a parameter or a query whose value is not known
 	fallible // it may fail, or is too dear to compute for cells that do not need it
+	checked  // it is cheap and seldom fails, as PostgreSQL's a + b does: see [Evaluator.spares]
 )
 
 // untyped is the type of null and of missing(n) until their context gives them one.
@@ -117,7 +122,7 @@ func (e *Expr) Nullable() bool { return e.has(nullable) }
 func (e *Expr) Deterministic() bool { return !e.has(random) }
 
 // Fallible reports whether evaluating e may fail.
-func (e *Expr) Fallible() bool { return e.has(fallible) }
+func (e *Expr) Fallible() bool { return e.has(fallible | checked) }
 
 // Constant returns e's value, if it has the same known value for every cell.
 func (e *Expr) Constant() (array.Value, bool) {
@@ -170,6 +175,7 @@ func ColumnRef(c Column) *Expr { return columnRef(c, &syntax.Name{Name: c.Name, 
 
 func columnRef(c Column, source syntax.Node) *Expr {
 	e := &Expr{typ: c.Type, op: columnOp(c.Index), traits: readsColumns, size: 1, labels: c.Labels, labelArray: c.LabelArray, source: source}
+	e.coordinate = c.Coordinate
 	if c.Nullable {
 		e.traits |= nullable
 	}

@@ -86,7 +86,7 @@ func (iifOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 		// The usual way to count: a condition already is 1 or 0, and 0 where it is null.
 		condition.Type, condition.Nulls = e.typ, condition.Nulls[:0]
 		return condition, nil
-	case yes.has(fallible) || no.has(fallible):
+	case ev.spares(yes) || ev.spares(no):
 		out := ev.vector(e.typ, in.len())
 		if err := ev.evalInto(out, ev.placesOf(condition, 1), yes, in); err != nil {
 			return nil, err

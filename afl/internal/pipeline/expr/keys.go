@@ -40,7 +40,7 @@ func (e *Expr) Comparison() (Comparison, bool) {
 		if e.args[0].typ == array.DatetimeTZ {
 			return Comparison{op.op, joinKey(e.args[0]), joinKey(e.args[1])}, true
 		}
-		return Comparison{op.op, e.args[0], e.args[1]}, true
+		return Comparison{op.op, e.args[0], e.args[1]}, e.args[0].typ != intervalType
 	case compareSignsOp:
 		return Comparison{op.op, joinKey(e.args[0]), e.args[1]}, op.op == kernel.Eq
 	}

@@ -108,9 +108,9 @@ func And(terms []*Expr) *Expr {
 }
 
 // isLight reports whether e costs less to compute for all cells than picking some out would.
-func (e *Expr) isLight() bool {
+func (ev *Evaluator) isLight(e *Expr) bool {
 	const mostSteps = 4
-	return e.size <= mostSteps && !e.has(fallible)
+	return e.size <= mostSteps && !ev.spares(e)
 }
 
 // eval keeps l.open in the cells that no term has decided, and marks those where a term was null.
@@ -121,7 +121,7 @@ func (l logicOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 		vectors, indexes := ev.vectors.used, ev.indexes.used
 		var places []int32
 		undecided := in
-		if i > 0 && !term.isLight() {
+		if i > 0 && !ev.isLight(term) {
 			if places = ev.placesOf(out, l.open); len(places) == 0 {
 				break
 			}

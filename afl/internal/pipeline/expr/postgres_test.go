@@ -110,6 +110,9 @@ func TestAgainstPostgres(t *testing.T) {
 			if err := conn.QueryRow(t.Context(), "select array_agg(outcome($1, id) order by id) from cells", text).Scan(&want); err != nil {
 				t.Fatal(err)
 			}
+			if want[0] == "error "+sqlerr.Syntax {
+				t.Errorf("PostgreSQL cannot parse %s", text)
+			}
 			if fault := departure(t, scope, text, b, want); fault != "" {
 				t.Errorf("%s, in %s: %s", text, zone, fault)
 			}

@@ -17,7 +17,7 @@ func (ev *Evaluator) selectTrue(e *Expr, b *chunk.Batch) ([]int32, error) {
 	var picked *[]int32
 	for len(terms) > 0 {
 		together := 1
-		for together < len(terms) && terms[together].isLight() {
+		for together < len(terms) && ev.isLight(terms[together]) {
 			together++
 		}
 		passed, err := ev.allTrue(terms[:together], in)
