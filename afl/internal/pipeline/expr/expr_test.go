@@ -54,7 +54,8 @@ func TestConstants(t *testing.T) {
 func TestExamples(t *testing.T) {
 	for _, f := range Functions() {
 		value, err := valueOf(f.Example)
-		if err != nil || f.Result != "" && value.String() != f.Result {
+		needsDatabase := errors.Is(err, errors.ErrUnsupported) // TestManual in package afl runs those on one
+		if !needsDatabase && (err != nil || f.Result != "" && value.String() != f.Result) {
 			t.Errorf("%s gave %s, %v; want %s", f.Example, value, err, f.Result)
 		}
 		if f.Help == "" || len(f.Signatures) == 0 || !strings.Contains(f.Example, f.Name+"(") {
