@@ -125,7 +125,7 @@ var (
 	}
 	// groupAggregates cannot have OVER.
 	groupAggregates = map[kind][]string{
-		integer: {"count(distinct {Y})?", "(sum(distinct {I} % 1000)?)::bigint"},
-		double:  {"percentile_cont(0.5) within group (order by {I} % 1000)?"},
+		integer: {"count(distinct {Y})?", "(sum(distinct {I} % 1000)?)::bigint", "(percentile_disc(0.3) within group (order by {I} % 1000)? / 2)"},
+		double:  {"percentile_cont(0.5) within group (order by {I} % 1000)?", "(sum(distinct {I} % 1000)? / 4)::float8"},
 	}
 )

@@ -10,6 +10,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/array"
+	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/testing/testdb"
 )
@@ -128,5 +129,24 @@ func TestPlans(t *testing.T) {
 	lowered := db.Must("explain select v from C, A, B where A.k = B.k and B.j = C.j and v > 2").Rows[0][0]
 	if want := "join_on(join_on(A as a, B as b, pg(a.k = b.k)), filter(C as c, pg(c.v > 2)), pg(b.j = c.j))"; !strings.Contains(lowered, want) {
 		t.Errorf("got %s; want %s", lowered, want)
+	}
+}
+
+// TestDamagedStatements drops, repeats and swaps the tokens of random queries. None may make the lowering or the binder panic.
+func TestDamagedStatements(t *testing.T) {
+	g := &generator{Rand: rand.New(rand.NewPCG(2, 2))}
+	db := testdb.Open(t, testdb.Config{})
+	tables, _ := g.createTables()
+	db.Must(tables)
+	strays := strings.Fields("* null $1 default 'a' count(*) rank() (select) p grid.* (1,2) array[] -1 ()")
+	for range 100 * *seeds {
+		sql, _ := g.statement()
+		sql = pick(g, "", "", "", "explain ", "create table u as ", "insert into p ", "create continuous view u as ") + sql
+		tokens, _ := lex.Scan(sql)
+		at, other := pick(g, tokens...), pick(g, tokens...)
+		sql = sql[:at.Pos] + pick(g, "", sql[other.Pos:other.End], pick(g, strays...)) + " " + sql[at.End:]
+		if _, err := db.Prepare(sql, nil); err != nil && sqlerr.Code(err) == sqlerr.Internal {
+			t.Errorf("%s\n%s", sql, testdb.Describe(err))
+		}
 	}
 }

@@ -108,7 +108,8 @@ func (s *scope) aggregateFacts(c *ast.Call, lowered *syntax.Call, input func() s
 	if wrapped, ok := x.(*syntax.Call); ok && wrapped.Name == "pg" {
 		x = wrapped.Args[0]
 	}
-	return facts{numeric: sync.OnceValue(func() bool {
+	heldAsDouble := (lowered.Name == "sum_distinct" || lowered.Name == "percentile_disc") && s.typeOf(input(), x).IsInteger()
+	return facts{heldAsDouble: heldAsDouble, numeric: sync.OnceValue(func() bool {
 		switch {
 		case s.isNumeric(x):
 			return true
@@ -125,8 +126,13 @@ var counts = []string{"count", "count_distinct", "approxdc"}
 
 // aggregateResult returns the expression that reads the result of an aggregate or a window function.
 func (s *scope) aggregateResult(c *ast.Call, f *field) syntax.Node {
-	if slices.Contains(counts, c.Name) {
-		return call(c, "int64", s.ref(c, f))
+	result := s.ref(c, f)
+	switch {
+	case slices.Contains(counts, c.Name):
+		return call(c, "int64", result)
+	case f.heldAsDouble:
+		result = cast(result, "int8")
+		s.facts[result] = facts{numeric: f.numeric}
 	}
-	return s.ref(c, f)
+	return result
 }

@@ -66,6 +66,10 @@ func (l *lowerer) attribute(c ast.ColumnDefinition) syntax.AttrDecl {
 		panic(unsupported(c.Type, "a column of type "+c.Type.String()))
 	case c.Type.Name == "numeric" || c.Type.Name == "decimal":
 		panic(unsupported(c.Type, "a column of type numeric").WithHint("Use bigint or double precision."))
+	case c.Type.Name == "date": // which would keep a time of day
+		panic(unsupported(c.Type, "a column of type date").WithHint("Use timestamp."))
+	case slices.Contains([]string{"char", "character", "bpchar"}, c.Type.Name): // which would not be padded
+		panic(unsupported(c.Type, "a column of type character").WithHint("Use text."))
 	}
 	attr := syntax.AttrDecl{Name: c.Name.Folded(), Type: t.String(), NotNull: c.NotNull, At: c.Name.Pos(), TypeAt: c.Type.Pos()}
 	if c.Default == nil {

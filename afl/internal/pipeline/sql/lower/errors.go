@@ -1,7 +1,9 @@
 package lower
 
 import (
+	"cmp"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +16,15 @@ var hiddenOperators = []string{
 	"insert_rows", "create_array", "store", "remove",
 }
 
-// sqlWords puts SQL's words in the place of those that the lowering brought in.
-var sqlWords = strings.NewReplacer("strict_sum", "sum", "strict_min", "min", "the predicate", "the condition")
+// sqlWords has SQL's words for those of AFL that messages about names and types use.
+var sqlWords = map[string]string{
+	"strict_sum": "sum", "strict_min": "min", "attribute": "column",
+	"int16": "smallint", "int32": "integer", "int64": "bigint", "float": "real", "double": "double precision",
+	"string": "text", "bool": "boolean", "binary": "bytea", "datetime": "timestamp", "datetimetz": "timestamptz",
+}
+
+// wordOrQuotation matches a word that is not part of a qualified name, or anything in quotes, which is the user's own.
+var wordOrQuotation = regexp.MustCompile(`'[^']*'|"[^"]*"|[\w.]+`)
 
 // reword makes the binder's error about the AFL of a statement one about its SQL.
 func reword(err error) error {
@@ -25,10 +34,15 @@ func reword(err error) error {
 	}
 	if operator, rest, ok := strings.Cut(e.Message, ": "); ok && slices.Contains(hiddenOperators, operator) {
 		e.Message = rest
-		if strings.HasPrefix(e.Hint, "Usage: ") {
-			e.Hint = ""
-		}
 	}
-	e.Message = sqlWords.Replace(e.Message)
+	if strings.Contains(e.Hint, "Usage: ") {
+		e.Hint = ""
+	}
+	e.Message = pgCall.ReplaceAllString(e.Message, "(")
+	if slices.Contains([]string{sqlerr.NoSuchFunction, sqlerr.TypeMismatch, sqlerr.CannotCast, sqlerr.Syntax}, e.Code) {
+		e.Message = wordOrQuotation.ReplaceAllStringFunc(e.Message, func(word string) string { return cmp.Or(sqlWords[word], word) })
+	}
 	return err
 }
+
+var pgCall = regexp.MustCompile(`\bpg\(`)

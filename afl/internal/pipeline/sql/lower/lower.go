@@ -32,7 +32,7 @@ import (
 func Bind(b *bind.Binder, statement ast.Statement, bindAFL func(syntax.Node) (bind.Placement, error)) (bind.Placement, error) {
 	lowered, err := Statement(b, statement)
 	if err != nil {
-		return bind.Placement{}, reword(err)
+		return bind.Placement{}, err
 	}
 	placed, err := bindAFL(lowered)
 	if err == nil && placed.Command != nil {
@@ -102,7 +102,10 @@ func (l *lowerer) statement(statement ast.Statement) syntax.Node {
 }
 
 // bound binds an array, for the few choices that depend on its shape or its size.
-func (l *lowerer) bound(array syntax.Node) plan.Node { return must(l.binder.Array(array)).Node }
+func (l *lowerer) bound(array syntax.Node) plan.Node {
+	tree, err := l.binder.Array(array)
+	return must(tree, reword(err)).Node
+}
 
 // must hands on a result, or fails the statement with the error that came with it.
 func must[T any](result T, err error) T {

@@ -95,5 +95,13 @@ func (s *scope) rowCount(e ast.Expr) syntax.Node {
 
 // evaluate computes a constant as a bigint. While the statement is only being described, a parameter gives a stand-in.
 func (s *scope) evaluate(e ast.Expr) array.Value {
-	return must(s.binder.Loose(s.clause, e.Pos()).Constant(pg(cast(s.expr(e), "int8")), array.Int64))
+	return must(s.binder.Loose(s.clause, e.Pos()).Constant(pg(cast(s.knownNow(e), "int8")), array.Int64))
+}
+
+// knownNow lowers a constant whose value the lowering needs. That of a subquery comes too late.
+func (s *scope) knownNow(e ast.Expr) syntax.Node {
+	if contains(e, isSublink) {
+		panic(unsupported(e, "a subquery in "+s.clause))
+	}
+	return s.expr(e)
 }

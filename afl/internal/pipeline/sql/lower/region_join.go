@@ -60,6 +60,7 @@ func compares(x column, op string, y column) func(term) bool {
 // regionJoin makes a the join of both members, and gives their fields the names that they have in it.
 func (l *lowerer) regionJoin(a, b *source) {
 	// The operator numbers x afresh and leaves out the partner's, so each goes through as a last attribute.
+	// That hides the order of the regions from the operator, so it is done only for an x that is used.
 	withX := func(s *source) syntax.Node {
 		return operator("apply", s.node, name(s.node, l.taken.fresh("x")), l.ref(s.node, s.columns[region.X].field))
 	}
@@ -74,6 +75,10 @@ func (l *lowerer) regionJoin(a, b *source) {
 		if i < len(inResult) && i != region.X {
 			inResult[i].id = syntax.Name{Qualifier: alias, Name: c.Name}
 		}
+	}
+	for i, side := range []*source{a, b} {
+		carryingX := join.Args[i]
+		join.Args[i], side.columns[region.X].supply = side.node, func() { join.Args[i] = carryingX }
 	}
 	b.columns[region.Chr].id = a.columns[region.Chr].id
 	a.node, a.regions = as(join, alias), nil

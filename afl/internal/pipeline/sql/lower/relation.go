@@ -37,6 +37,8 @@ type field struct {
 	id syntax.Name
 	facts
 	untyped *untyped
+	// supply, if set, must be called before the array has the field.
+	supply func()
 }
 
 // untyped is an item of a select list that is a bare NULL or string. It is text, unless a UNION or an INSERT wants another type.
@@ -58,6 +60,8 @@ type facts struct {
 	labelled bool
 	// numeric, if set, reports whether PostgreSQL's type would be numeric. Finding that out may take a binding.
 	numeric func() bool
+	// heldAsDouble marks the result of an aggregate that AFL computes in doubles, where SQL has integers.
+	heldAsDouble bool
 	// catalogueType is set for a column or a function of the catalogue.
 	catalogueType pgcatalog.Type
 	// alwaysNull marks a field that need not be read.
@@ -66,6 +70,9 @@ type facts struct {
 
 // ref returns the expression that reads a field.
 func (l *lowerer) ref(at ast.Node, f *field) syntax.Node {
+	if f.supply != nil {
+		f.supply()
+	}
 	var id syntax.Node = &syntax.Name{Qualifier: f.id.Qualifier, Name: f.id.Name, At: at.Pos()}
 	if f.alwaysNull {
 		id = null(at)

@@ -34,12 +34,15 @@ func (l *lowerer) arrayName(t *ast.TableName) string {
 	if !isPublic(t) {
 		return ""
 	}
-	if written := t.Name.Text; written == t.Name.Folded() && !strings.HasPrefix(written, store.HiddenPrefix) {
-		if _, stored := l.binder.Snapshot.Table(written); stored {
-			return written // as spelling would find, without listing what may be many arrays
-		}
+	if written := t.Name.Text; l.exists(written) && (written == t.Name.Folded() || !l.exists(t.Name.Folded())) {
+		return written // as spelling would find, without listing what may be many arrays
 	}
 	return spelling(t.Name, l.arrayNames())
+}
+
+func (l *lowerer) exists(name string) bool {
+	_, stored := l.binder.Snapshot.Table(name)
+	return stored && !strings.HasPrefix(name, store.HiddenPrefix) || l.binder.Derived.Kind(name) != ""
 }
 
 func (l *lowerer) arrayNames() []string {

@@ -97,7 +97,7 @@ func (s *scope) series(c *ast.Call, args []ast.Expr, withEnd bool) *relation {
 
 func (s *scope) seriesBound(e ast.Expr) array.Value {
 	loose := s.binder.Loose(s.clause, e.Pos())
-	x := pg(s.expr(e))
+	x := pg(s.knownNow(e))
 	if !must(loose.ConstantExpr(x, array.Int64)).Type().IsInteger() {
 		panic(unsupported(e, "a series of other values than integers"))
 	}
