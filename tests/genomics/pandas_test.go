@@ -50,7 +50,7 @@ func TestTopCorrelateAndAggregatesAgainstPandas(t *testing.T) {
 		testenv.Missing(t, "%s cannot import pandas: %v", python, err)
 	}
 	s, dir := serve(t), t.TempDir()
-	s.load(t, "PEAKS", realFile(t, "narrowpeak"))
+	s.load(t, "PEAKS", realFile(t, "narrowpeak"), "--meta", realFile(t, "narrowpeak/samples.tsv"))
 	s.load(t, "CPG", realFile(t, "reference/cpg_islands.bed.gz"))
 	operands := strings.NewReplacer("$peaks", "filter(PEAKS_RD, left < 30000000)",
 		"$mapped", "region_map(filter(CPG_RD, left < 30000000), PEAKS_RD, max(signalValue) as signal)")

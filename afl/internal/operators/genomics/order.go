@@ -29,8 +29,9 @@ type arrangement struct {
 	columns      plan.ColumnSet
 	sort, number bool
 	order        exec.Order
-	// byChromosome means that the regions come by sample and chromosome, in parts that split neither.
-	byChromosome bool
+	// runDims, unless it is 0, says that the regions come in the order of so many leading dimensions,
+	// in parts that keep together the regions that agree in those.
+	runDims int
 }
 
 // arrange returns what to do to regions that can come in row-major order if inOrder is
@@ -58,8 +59,8 @@ func arrangeSortedBy(want plan.Request, dims int) arrangement {
 func (a arrangement) apply(step *plan.Step) *plan.Step {
 	if a.sort {
 		step = plan.Over("sort by sid, chr, left, right, strand", step, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
-			if a.byChromosome {
-				return sortWithinChromosomes(r, plan.Only(in, a.columns), a.order)
+			if a.runDims > 0 {
+				return sortWithinRuns(r, plan.Only(in, a.columns), a.runDims, a.order)
 			}
 			return r.Sort(plan.Only(in, a.columns), a.order)
 		})

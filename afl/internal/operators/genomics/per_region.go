@@ -103,7 +103,7 @@ func (n perRegion) Plan(want plan.Request) *plan.Step {
 	if after.sort {
 		order = exec.Order{}
 		if after.order.Whole >= byChromosome && plan.CanOrder(n.a.node, wholeChromosomes) {
-			order, after.byChromosome = wholeChromosomes, true
+			order, after.runDims = wholeChromosomes, byChromosome
 		}
 	}
 	return after.apply(n.planRegions(after.columns, order, after.number))

@@ -87,9 +87,9 @@ func (n merge) Plan(want plan.Request) *plan.Step {
 	reads, order := n.a.shape().Set(aggregates.Inputs()...).With(keys...), exec.By(keys...).Grouped(wholeUpTo(want.Order, byChromosome))
 	var input *plan.Step
 	if n.apart && order.Whole == byChromosome && plan.CanOrder(n.a.node, wholeChromosomes) {
-		after.byChromosome = true
+		after.runDims = byChromosome
 		input = plan.Over("sort by sid, chr, strand, left, right", n.a.input(reads, wholeChromosomes), func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
-			return sortWithinChromosomes(r, plan.Only(in, reads), order)
+			return sortWithinRuns(r, plan.Only(in, reads), byChromosome, order)
 		})
 	} else {
 		input = n.a.input(reads, order)

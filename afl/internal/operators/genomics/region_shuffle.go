@@ -17,7 +17,11 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-const mostShuffles = 1_000_000
+const (
+	mostShuffles = 1_000_000
+	// With this many rounds there is work for every thread, even if no round is split between them.
+	manyRounds = 64
+)
 
 func init() {
 	bind.Register(bind.Operator{
@@ -95,6 +99,9 @@ func (n shuffle) Push(c where.Condition) (plan.Node, bool) {
 // Plan keeps A's regions, with what is the same for them in every round, and reads them again for each round.
 func (n shuffle) Plan(want plan.Request) *plan.Step {
 	after := arrangeSortedBy(want, region.Sid+1)
+	if n.rounds >= manyRounds {
+		after.runDims = region.Sid + 1
+	}
 	var order exec.Order
 	if after.number {
 		order = exec.RowMajor(region.Rank)
@@ -165,8 +172,8 @@ func (n shuffle) newPreparer(rooms roomsByChromosome, wanted plan.ColumnSet) exe
 
 // inRounds returns the kept regions placed once for each round. With wholeRounds, no round is split between parts.
 func (n shuffle) inRounds(kept exec.Stream, rooms roomsByChromosome, wholeRounds bool) exec.Stream {
-	const enoughParts, mostParts = 64, 4096
-	if wholeRounds || n.rounds >= enoughParts {
+	const mostParts = 4096
+	if wholeRounds || n.rounds >= manyRounds {
 		kept = kept.Coarsen(1)
 	}
 	rounds := kept.Wrap(func(read exec.Reader) exec.Reader {

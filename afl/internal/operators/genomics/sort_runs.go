@@ -4,21 +4,21 @@ import (
 	"slices"
 
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/chunk"
-	"arrayd/internal/genome/region"
 )
 
-// wholeChromosomes is the order that [sortWithinChromosomes] needs.
+// wholeChromosomes is the order that [sortWithinRuns] needs to sort each chromosome of a sample by itself.
 var wholeChromosomes = exec.RowMajor(byChromosome).Grouped(byChromosome)
 
-// sortWithinChromosomes sorts regions that come by sample and chromosome already, in parts that split no chromosome
-// of a sample. It works as the cells are read, so a limit above it ends the work, and it keeps few of them.
-func sortWithinChromosomes(r *exec.Run, in exec.Stream, order exec.Order) (exec.Stream, error) {
+// sortWithinRuns sorts regions that are already in the order of some leading dimensions, in parts that split no run
+// of cells that agree in those. It works as the cells are read, so a limit above it ends the work, and it keeps few of them.
+func sortWithinRuns(r *exec.Run, in exec.Stream, leadingDims int, order exec.Order) (exec.Stream, error) {
 	if in.Parts < r.Threads {
 		return r.Sort(in, order)
 	}
 	return in.Wrap(func(read exec.Reader) exec.Reader {
-		s := &runSorter{run: r, order: order}
+		s := &runSorter{run: r, leading: plan.Span(0, leadingDims), order: order}
 		return func(part int, emit exec.Emit) error {
 			cursor := exec.NewCursor(read, part)
 			defer cursor.Close()
@@ -27,10 +27,12 @@ func sortWithinChromosomes(r *exec.Run, in exec.Stream, order exec.Order) (exec.
 	}), nil
 }
 
-// runSorter gathers whole chromosomes of samples and sorts them in memory, for one worker.
+// runSorter gathers whole runs and sorts them in memory, for one worker.
 type runSorter struct {
 	run   *exec.Run
 	order exec.Order
+	// leading is the dimensions that the cells of a run agree in.
+	leading []int
 
 	pending, out chunk.Batch
 	permuter     exec.Permuter
@@ -48,7 +50,7 @@ func (s *runSorter) sortPart(in *exec.Cursor, emit exec.Emit) error {
 			return s.flush(emit)
 		}
 		b, from := in.Batch, in.At
-		if s.pending.Len >= chunk.BatchSize && groupAt(b, from) != groupAt(&s.pending, s.pending.Len-1) {
+		if s.pending.Len >= chunk.BatchSize && s.startsRun(b, from) {
 			if err := s.flush(emit); err != nil {
 				return err
 			}
@@ -59,11 +61,16 @@ func (s *runSorter) sortPart(in *exec.Cursor, emit exec.Emit) error {
 		}
 		in.At = b.Len
 		if s.pending.Len >= chunk.BatchSize { // Take only the rest of the run, after which there is enough to sort.
-			in.At = runEnd(b, from, region.Sid, region.Chr)
+			in.At = runEnd(b, from, s.leading...)
 		}
 		s.pending.Append(b, from, in.At)
 	}
 	return s.sortRest(in, emit)
+}
+
+// startsRun reports whether a cell is of another run than the last pending one.
+func (s *runSorter) startsRun(b *chunk.Batch, cell int) bool {
+	return slices.ContainsFunc(s.leading, func(d int) bool { return b.Cols[d].Int(cell) != s.pending.Cols[d].Int(s.pending.Len-1) })
 }
 
 func (s *runSorter) flush(emit exec.Emit) error {
