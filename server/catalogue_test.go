@@ -11,7 +11,7 @@ func TestCatalogueTables(t *testing.T) {
 	script(t, `
 		create array Peaks <v:double, n:int32 not null default 7>[i=0:9] => CREATE ARRAY
 		create stream S <k:int64> => CREATE STREAM
-		create continuous view V as aggregate(Peaks, count(*) as cells) => CREATE VIEW
+		create continuous view V as aggregate(Peaks, count(*) as cells) => CREATE CONTINUOUS VIEW
 		select relname, relkind, relnatts from pg_class where relnamespace = 'public'::regnamespace order by 1 => Peaks|r|3; S|r|3; V|v|2
 		select table_name, table_type from information_schema.tables where table_schema = current_schema order by 1 => Peaks|BASE TABLE; S|BASE TABLE; V|VIEW
 		select column_name, data_type, is_nullable, column_default from information_schema.columns where table_name = 'Peaks' => i|bigint|NO|NULL; v|double precision|YES|NULL; n|integer|NO|7
@@ -31,6 +31,23 @@ func TestCatalogueTables(t *testing.T) {
 		insert into pg_class select 1 => 42P01
 		create array pg_class <v:int64>[i=0:0] => CREATE ARRAY
 		select (select count(*) from pg_class), (select count(*) > 0 from pg_catalog.pg_class) => 0|t`)
+}
+
+func TestEmptyCatalogueTablesAreOnlyTyped(t *testing.T) {
+	c := start(t, Options{}).connect()
+	const query = `select indrelid, indisunique, unnest(indkey) as attnum, indnatts + 1 as more
+		from pg_index cross join unnest(indclass) where indrelid = $1 and indoption[0] & 1 = 1 limit $2`
+	described, err := c.PgConn().Prepare(t.Context(), "", query, nil)
+	check(t, err)
+	var columns []string
+	for _, field := range described.Fields {
+		columns = append(columns, fmt.Sprint(field.Name, ":", field.DataTypeOID))
+	}
+	equal(t, "columns", strings.Join(columns, " "), "indrelid:20 indisunique:16 attnum:25 more:23")
+	equal(t, "parameters", fmt.Sprint(described.ParamOIDs), "[20 20]")
+	equal(t, "rows", c.extended(query, "1", "5"), "SELECT 0")
+	equal(t, "an outer join", c.simple("select nspname, k.attnum from pg_namespace left join (select unnest(indkey) attnum from pg_index) k on k.attnum = oid where oid = 11"), "pg_catalog|NULL")
+	equal(t, "a table that has rows", c.simple("select unnest(nspacl) from pg_namespace"), "0A000")
 }
 
 // Grafana is not packaged for the tests, so these are statements of the kinds that its panels and its query builder send.

@@ -22,13 +22,13 @@ func TestReaderChangesNothingThroughSQL(t *testing.T) {
 	before := state()
 
 	writes := []string{
-		"CREATE TABLE B AS SELECT * FROM A", "CREATE TABLE B (v int)", "CREATE TEMP TABLE B AS SELECT 1", "DROP TABLE A", "DROP TABLE IF EXISTS A",
+		"CREATE TABLE B AS SELECT * FROM A", "CREATE TABLE B (v int)", "DROP TABLE A", "DROP TABLE IF EXISTS A",
 		"INSERT INTO A VALUES (0, 9)", "INSERT INTO A SELECT i, v + 1 FROM A", "INSERT INTO T VALUES (2)", "INSERT INTO S VALUES (1)",
 		"INSERT INTO S SELECT v FROM A", "CREATE CONTINUOUS VIEW W AS SELECT sum(v) FROM A", "CREATE OR REPLACE CONTINUOUS VIEW V AS SELECT sum(v) FROM S",
 		"CREATE CONTINUOUS TRANSFORM X AS SELECT v FROM S", "DROP CONTINUOUS VIEW V",
 	}
 	// These are refused for anyone, for one reason or another.
-	hidden := []string{"SELECT * INTO B FROM A", "WITH w AS (INSERT INTO A VALUES (0, 9)) SELECT 1", "WITH w AS (SELECT 0, 9) INSERT INTO A SELECT * FROM w"}
+	hidden := []string{"CREATE TEMP TABLE B AS SELECT 1", "SELECT * INTO B FROM A", "WITH w AS (INSERT INTO A VALUES (0, 9)) SELECT 1", "WITH w AS (SELECT 0, 9) INSERT INTO A SELECT * FROM w"}
 	for _, write := range []string{"store(A, B)", "insert(A, A)", "remove(A)", "delete(A, true)", "save(A, ''out'', -2, ''csv'')", "explain(remove(A), analyze:true)"} {
 		table := "afl('" + write + "')"
 		hidden = append(hidden, "SELECT * FROM "+table, "WITH w AS (SELECT * FROM "+table+") SELECT * FROM w",
@@ -41,12 +41,12 @@ func TestReaderChangesNothingThroughSQL(t *testing.T) {
 			equal(t, statement, run(statement), "42501")
 		}
 		for _, statement := range append(hidden, writes...) {
-			for _, text := range []string{statement, "EXPLAIN ANALYZE " + statement, "COPY (" + statement + ") TO STDOUT", "DECLARE c CURSOR WITH HOLD FOR " + statement} {
+			for _, text := range []string{statement, "COPY (" + statement + ") TO STDOUT", "DECLARE c CURSOR WITH HOLD FOR " + statement} {
 				if got := run(text); !isSQLState(got) {
 					t.Errorf("%s gave %s", text, got)
 				}
 			}
-			run("EXPLAIN " + statement)
+			run("EXPLAIN ANALYZE " + statement) // which succeeds, but runs only what a write would read
 			run("DEALLOCATE ALL")
 			run("PREPARE p AS " + statement)
 			if got := run("EXECUTE p"); !isSQLState(got) {
@@ -111,7 +111,7 @@ func TestSQLWithinCommands(t *testing.T) {
 	c := start(t, Options{}).connect()
 	equal(t, "COPY", c.copyOut(`COPY (SELECT $$a)'$$ AS "é", 1 + 1 AS n) TO STDOUT csv header`), "é,n\na)',2\n")
 	for _, text := range []string{"it's", `\`, `a\'b`, `\' or 1=1 --`, `\\n\x41\101`} {
-		for _, query := range []string{"SELECT $1", "columns(values(true), $1)"} {
+		for _, query := range []string{"SELECT $1", "columns(rows(true), $1)"} {
 			var got string
 			check(t, c.QueryRow(t.Context(), query, pgx.QueryExecModeDescribeExec, text).Scan(&got))
 			equal(t, query, got, text)

@@ -32,6 +32,8 @@ func init() {
 			return value, nil
 		case len(args) > 1 && args[1].Int != 0:
 			return nil, nil
+		case c.connection.Settings == nil: // A statement that is only being prepared has no connection, nor has a program that embeds the engine.
+			return nil, nil
 		}
 		return nil, sqlerr.New(sqlerr.NoSuchObject, "there is no setting %s", pgtext.Excerpt(args[0].Text)).WithHint("SHOW ALL lists them.")
 	})

@@ -62,7 +62,7 @@ func (s *scope) givesNoRows(tree *source, sel *ast.Select, q *ast.Query) bool {
 }
 
 // emptySelection lowers a SELECT that gives no rows.
-func (s *scope) emptySelection(tree *source, sel *ast.Select) *relation {
+func (s *scope) emptySelection(tree *source, sel *ast.Select, q *ast.Query) *relation {
 	// The product of the tables is only bound, to find types, and is no part of the result.
 	leaves, terms := tree.parts()
 	s.from.node = leaves[0].node
@@ -70,7 +70,7 @@ func (s *scope) emptySelection(tree *source, sel *ast.Select) *relation {
 		s.from.node = operator("join_on", s.from.node, leaf.node, truth(sel))
 	}
 	// Binding the conditions gives the parameters in them their types.
-	for _, condition := range conjuncts(sel.Where) {
+	for _, condition := range append(conjuncts(sel.Where), conjuncts(sel.Having)...) {
 		terms = append(terms, term{scope: s, x: condition})
 	}
 	for _, t := range terms {
@@ -88,7 +88,7 @@ func (s *scope) emptySelection(tree *source, sel *ast.Select) *relation {
 		s.taken.add(f.id.Name)
 		r.columns, items = append(r.columns, column{name: out.name, field: f}), append(items, item)
 	}
-	r.node = noRows(operator("columns", oneRow(sel), items...))
+	r.node = s.limited(noRows(operator("columns", oneRow(sel), items...)), q, s.outer)
 	return r
 }
 

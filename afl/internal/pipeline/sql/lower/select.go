@@ -16,7 +16,7 @@ func (l *lowerer) selection(sel *ast.Select, q *ast.Query, outer *scope) *relati
 // selectFrom lowers all of a SELECT that comes after FROM.
 func (s *scope) selectFrom(tree *source, sel *ast.Select, q *ast.Query) *relation {
 	if s.givesNoRows(tree, sel, q) {
-		return s.emptySelection(tree, sel)
+		return s.emptySelection(tree, sel, q)
 	}
 	s.where(tree, conjuncts(sel.Where))
 	return s.project(sel, q)
