@@ -46,7 +46,7 @@ func Statement(b *bind.Binder, statement ast.Statement) (_ syntax.Node, err erro
 	defer sqlerr.Recover(&err)
 	quiet := b.Environment
 	quiet.Notices = nil // the AFL draws them when it is bound as a whole
-	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), taken: newNames(), facts: map[syntax.Node]facts{}, sets: map[syntax.Node]*relation{}}
+	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), taken: newNames(), aliases: map[string]bool{}, facts: map[syntax.Node]facts{}, sets: map[syntax.Node]*relation{}}
 	return l.statement(statement), nil
 }
 
@@ -55,6 +55,8 @@ type lowerer struct {
 	binder *bind.Binder
 	// taken is every name of an alias or a column in the AFL so far.
 	taken names
+	// aliases is those of the names that have been given to tables.
+	aliases map[string]bool
 	// facts is what is known of some of the expressions that have been made.
 	facts map[syntax.Node]facts
 	// sets has the subqueries that stand after IN, by their arrays.

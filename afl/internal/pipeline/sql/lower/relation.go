@@ -20,6 +20,8 @@ type relation struct {
 	rows float64
 	// regions is set, to the labels of chr, if node has the dimensions of regions and they are the first columns.
 	regions *string
+	// qualifiers is those that the columns of node had before SQL gave it an alias.
+	qualifiers []string
 	// empty means that it is known to have no rows.
 	empty bool
 }
@@ -117,6 +119,7 @@ func (l *lowerer) relationOf(array syntax.Node) *relation {
 			r.node = renamed(r.node, shape, shape.Shown()[i], id)
 		}
 		l.taken.add(id)
+		r.qualifiers = append(r.qualifiers, c.Qualifiers...)
 		if !c.State {
 			r.columns = append(r.columns, column{name: c.Name, field: &field{id: syntax.Name{Name: id}, facts: facts{labelled: c.Labels != ""}}})
 		}
@@ -141,7 +144,15 @@ func renamed(array syntax.Node, shape plan.Shape, place int, id string) syntax.N
 
 // qualify gives r's array an alias that is new to the statement, so that r can be joined with any other relation.
 func (l *lowerer) qualify(r *relation, wanted string) {
+	// An alias does not hide the qualifiers that an array has already, so in FROM a, a AS b both would answer to a.v.
+	if slices.ContainsFunc(r.qualifiers, func(qualifier string) bool { return l.aliases[qualifier] }) {
+		r.node, r.regions = operator("columns", r.node, r.ids()...), nil
+	}
 	alias := l.taken.fresh(wanted)
+	l.aliases[alias] = true
+	for _, qualifier := range r.qualifiers {
+		l.taken.add(qualifier)
+	}
 	r.node = as(r.node, alias)
 	for _, c := range r.columns {
 		c.id.Qualifier = alias
