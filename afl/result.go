@@ -40,11 +40,7 @@ func (r *Result) open(binder *bind.Binder, node plan.Node) (err error) {
 		return err
 	}
 	node = plan.WithShortcuts(node, plan.Reading{LongBatches: true}) // each batch costs a client a message
-	want := plan.Request{Columns: shape.Set(shape.Shown()...)}
-	if shape.Dataframe && shape.Columns[0].Sorted {
-		want.Order = exec.By(0)
-	}
-	stream, err := plan.Input(node, want).Open(r.run)
+	stream, err := plan.ForClient(node).Open(r.run)
 	r.stream = stream
 	if shape.Dataframe {
 		r.stream = plan.Rearranged(stream, shape.Shown())

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"arrayd/internal/testing/testdb"
@@ -324,5 +325,14 @@ func TestOverLongPartitions(t *testing.T) {
 		if diff := testdb.Diff(testdb.Open(t, config).Must(query).Rows, [][]string{{"0", "t", "t", "t", "t", "30000"}}); diff != "" {
 			t.Errorf("with %v: %s", config, diff)
 		}
+	}
+}
+
+func TestJoinHandsConditionsToBothScans(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("store(build(<v:int64>[k=0:9], k), A)")
+	explained := db.Explain("columns(filter(join_on(A as a, A as b, a.k = b.k and b.v > 5), a.k = 7), a.v)")
+	if strings.Contains(explained, "filter") || strings.Count(explained, "k in {7}") != 2 || !strings.Contains(explained, "v in {6..}") {
+		t.Error(explained)
 	}
 }

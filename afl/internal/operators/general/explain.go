@@ -33,7 +33,7 @@ func bindExplain(c *bind.Call) (plan.Node, error) {
 	}
 	_, query, err := bindQuoted(c, c.Args[0])
 	return tableOn(c, plan.Dimension("No", 0, array.MaxCoordinate), "plan:string", func(r *exec.Run) (rows []row, err error) {
-		step := plan.Input(query.Node, plan.Request{Columns: query.Node.Shape().All()})
+		step := plan.ForClient(query.Node)
 		lines := step.Explain()
 		if analyze {
 			lines, err = step.Analyze(r)

@@ -129,6 +129,16 @@ func OrdersStably(n Node, order exec.Order) bool {
 // come with the requested columns. Cells that tie come in some repeatable order.
 func Input(n Node, want Request) *Step { return FirstInput(n, want, Unbounded) }
 
+// ForClient plans the columns that users see of n. A dataframe that was sorted keeps its order.
+func ForClient(n Node) *Step {
+	shape := n.Shape()
+	want := Request{Columns: shape.Set(shape.Shown()...)}
+	if shape.Dataframe && shape.Columns[0].Sorted {
+		want.Order = exec.By(0)
+	}
+	return Input(n, want)
+}
+
 // FirstInput is [Input] for a consumer that reads only the first count cells. The step may lack any later ones.
 func FirstInput(n Node, want Request, count int64) *Step {
 	want = want.withKeys()
