@@ -18,8 +18,8 @@ func init() {
 	}
 }
 
-// describe binds a text against the latest commit, and runs nothing. It drops the notices,
-// which the query gives again when it runs, but in strict mode it fails as the query would.
+// describe binds a text against the latest commit, and reads no cells but those that place a gene. It drops
+// the notices, which the query gives again when it runs, but in strict mode it fails as the query would.
 func (e *Engine) describe(ctx context.Context, text string, parse func(string) (syntax.Node, error)) (d description.Description, err error) {
 	subject, err := parse(text)
 	if err != nil {
@@ -28,7 +28,7 @@ func (e *Engine) describe(ctx context.Context, text string, parse func(string) (
 	_, err = e.start(ctx, "DESCRIBE "+text, func(result *Result) (err error) {
 		snapshot := e.db.Snapshot()
 		defer snapshot.Release()
-		d, err = general.Describe(bind.New(e.environment(result.run.Context(), snapshot, &result.notices), nil), subject)
+		d, err = general.Describe(result.run, bind.New(e.environment(result.run.Context(), snapshot, &result.notices), nil), subject)
 		return err
 	})
 	return d, err

@@ -105,7 +105,11 @@ func TestAChromosomeThatOnlyAnotherDatasetSpellsSo(t *testing.T) {
 	d := newDesk(t)
 	d.typing("chr1 1 2\n").do("load", "UCSC", "-")
 	d.typing("1 1 2\n").do("load", "ENSEMBL", "-")
-	d.refuses(0, "earlier loads call chr1", "export", "filter(UCSC_RD, chr = '1')")
+	d.refuses(0, "was loaded as chr1", "export", "filter(UCSC_RD, chr = '1')")
+	d.refuses(1, "was loaded as 1", "export", "--strict", "locus(ENSEMBL_RD, 'chr1')")
+	for _, query := range []string{"locus(ENSEMBL_RD, '1')", "filter(region_merge(ENSEMBL_RD), chr = '1')", "filter(ENSEMBL_RD, chr in ('1'))"} {
+		d.contains(d.do("export", "--strict", query), "1,1,1,2,")
+	}
 	_, _, notices := d.try("export", "filter(UCSC_RD, chr = 'chr1')")
 	d.equal(notices, "")
 }

@@ -14,6 +14,8 @@ func TestPlotsKnowTheirSamplesLocusAndGenes(t *testing.T) {
 	d.contains(plot("genes:GENES_RD locus(DS_RD, 'chr10:21-500')"), "regions by sample", "a ┤▆▆\n", "b ┤▆▆▆\n", "c ┤\n", "genes ┤───", "< ABC", " 21 ", " 500\n")
 	d.contains(plot("region_histogram(locus(DS_RD, 'chr10:21-500'))"), "accumulation\n", " 21 ", " 500\n")
 	d.contains(plot("locus(DS_RD, 'chr10:9,001-9,500')"), "a ┤\n", "9,001")
+	d.contains(plot("genes:GENES_RD locus(DS_RD, 'ABC', genes:GENES_RD)"), "a ┤▆", " 1 ", " 1,000\n")
+	d.contains(plot("genes:GENES_RD locus(filter(DS_RD, left > 5000), 'ABC', genes:GENES_RD)"), "< ABC", " 1 ", " 1,000\n")
 	d.contains(plot("region_jaccard(DS_RD, REF_RD)"), "a ┤", "b ┤")
 	d.contains(plot("a.svg region_jaccard(DS_RD, DS_RD)"), "Wrote")
 	if got := strings.Count(d.read("a.svg"), ">b"); got != 2 {

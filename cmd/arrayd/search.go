@@ -36,7 +36,8 @@ func newSearchCommand() *cobra.Command {
 most significant down. FILE is read as by arrayd load; - is standard input. Nothing is stored.
 
 With --sizes the test is that of bedtools fisher, and with --universe that of LOLA.
-Each takes a file or, if there is no file of that name, a dataset.`,
+Each takes a file or, if there is no file of that name, a dataset.
+Any array or view of regions may stand for a dataset.`,
 		Example: `  arrayd search PEAKS mine.narrowPeak --sizes hg19.chrom.sizes --top 20
   arrayd search PEAKS mine.bed --universe DHS --meta cell,target --csv`,
 		Args: cobra.ExactArgs(2),

@@ -90,3 +90,15 @@ func TestAReaderCanSearch(t *testing.T) {
 	client.contains(client.do("search", "D", "list.bed", "--sizes", "genome.txt", "--csv"), "near,2,2,1,1,96,")
 	client.equal(client.csv(contents), before)
 }
+
+func TestSearchTakesAnyRegions(t *testing.T) {
+	d := newDesk(t)
+	d.searchable()
+	d.do("load", "G", "genome.txt", "--format", "chrom.sizes")
+	d.csv("store(D_RD, COPIED); create continuous view EARLY as filter(D_RD, left < 500)")
+	search := func(name string) string { return d.do("search", name, "list.bed", "--sizes", "G_RD", "--csv") }
+	d.equal(search("D_RD"), search("D"))
+	d.contains(search("COPIED"), "sample_2,2,2,1,1,")
+	d.contains(search("EARLY"), "near,2,2,1,0,")
+	d.refuses(1, "no array E_RD\n", "search", "E_RD", "list.bed", "--sizes", "G")
+}

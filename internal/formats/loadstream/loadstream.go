@@ -43,6 +43,7 @@ const (
 	KindFewRegions Kind = 'F'
 	KindAnnotation Kind = 'A'
 	KindChromosome Kind = 'C'
+	KindRestyled   Kind = 'Y'
 	KindEnd        Kind = 'E'
 )
 
@@ -51,6 +52,9 @@ const (
 	SampleKey = "sample"
 	FileKey   = "file"
 )
+
+// BarcodeKey is the metadata that has the barcode of a sample that is one cell of its file.
+const BarcodeKey = "barcode"
 
 // The columns of the batch in a [Regions]. The sample's features follow, from Features.
 const (

@@ -46,6 +46,11 @@ func AppendChromosome(dst []byte, name string) []byte {
 	return appendFrame(dst, KindChromosome, func(dst []byte) []byte { return appendText(dst, name) })
 }
 
+// AppendRestyled appends the frame which says that the user chose the style of the chromosomes' names.
+func AppendRestyled(dst []byte) []byte {
+	return appendFrame(dst, KindRestyled, func(dst []byte) []byte { return dst })
+}
+
 // AppendFrame appends e as a frame.
 func (e *End) AppendFrame(dst []byte) []byte {
 	return appendFrame(dst, KindEnd, func(dst []byte) []byte {

@@ -1,6 +1,8 @@
 package regionfile
 
 import (
+	"bytes"
+	"errors"
 	"regexp"
 	"strings"
 )
@@ -12,6 +14,13 @@ var gtf = &Format{
 	coordinates: []int{3, 4},
 	layout: func(s *shape) (*Layout, error) {
 		layout := annotationLayout("GTF", "frame", gtfValue, "gene_id", "transcript_id", "gene_name")
+		takeKeys, attributesSlot := layout.derive, layout.slotOf("attributes")
+		layout.derive = func(r row) error {
+			if endsInsideQuotes(textAt(r.rows.texts, r.slots[attributesSlot])) {
+				return errors.New("the last attribute has no closing quote; is the file cut short?")
+			}
+			return takeKeys(r)
+		}
 		if s.attributesMatch(gff3Attribute) {
 			layout.doubt("read as GTF, but its attributes are GFF3's, so gene_id, transcript_id and gene_name are null; --format gff3 gives ID, Name and Parent")
 		}
@@ -63,17 +72,34 @@ func annotationLayout(format, eighth string, valueOf func(attributes, key string
 // gtfValue returns the first value of a key in attributes such as: gene_id "X"; level 2;
 func gtfValue(attributes, key string) string {
 	for attributes != "" {
-		name, rest, _ := strings.Cut(strings.TrimLeft(attributes, "; "), " ")
-		end := ";"
-		rest = strings.TrimLeft(rest, " ")
-		if unquoted, quoted := strings.CutPrefix(rest, `"`); quoted {
-			rest, end = unquoted, `"`
-		}
-		var value string
-		value, attributes, _ = strings.Cut(rest, end)
-		if name == key {
+		var name, value string
+		if name, value, attributes, _ = cutGTFAttribute(attributes); name == key {
 			return strings.TrimSpace(value)
 		}
 	}
 	return ""
+}
+
+// endsInsideQuotes reports whether the last of some attributes opens a quote and does not close it.
+func endsInsideQuotes(attributes []byte) (isOpen bool) {
+	if bytes.Count(attributes, []byte{'"'})%2 == 0 {
+		return false
+	}
+	// A quote within a value opens nothing.
+	for rest := string(attributes); rest != ""; {
+		_, _, rest, isOpen = cutGTFAttribute(rest)
+	}
+	return isOpen
+}
+
+// cutGTFAttribute splits off the first of some attributes. It is open if its value lacks the closing quote.
+func cutGTFAttribute(attributes string) (name, value, rest string, isOpen bool) {
+	name, rest, _ = strings.Cut(strings.TrimLeft(attributes, "; "), " ")
+	rest, isQuoted := strings.CutPrefix(strings.TrimLeft(rest, " "), `"`)
+	end := ";"
+	if isQuoted {
+		end = `"`
+	}
+	value, rest, hasEnd := strings.Cut(rest, end)
+	return name, value, rest, isQuoted && !hasEnd
 }

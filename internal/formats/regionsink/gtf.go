@@ -41,6 +41,7 @@ func arrangeGTF(l *Layout) error {
 	}
 	g.keys = formats.Names(g.keys)
 	l.appendLine = g.appendRegion
+	l.doubtNearestGenes()
 	return l.doubtBlocks()
 }
 

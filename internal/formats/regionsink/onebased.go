@@ -51,6 +51,17 @@ func geneOf(fields []field, regions *chunk.Batch, i int, b bases) string {
 	return fmt.Sprintf("%s:%d-%d", formats.TextOf(&regions.Cols[region.Chr], i), b.first, b.last)
 }
 
+// doubtNearestGenes warns that regions are about to be written as parts of the genes that region_annotate found for them.
+// Had they a gene_id of their own, the operator's would be gene_id_2.
+func (l *Layout) doubtNearestGenes() {
+	has := func(name string) bool { return l.featureIndex(name) >= 0 }
+	// A brief format has no place for both a name and a gene.
+	if has("gene_id") && !has("gene_id_2") && (has("tss_distance") || has("name") && l.format.IsBrief) {
+		l.notices.Doubt(fmt.Sprintf("%s names each line by its gene_id, so featureCounts would add up the regions that share a gene. "+
+			"Export discard(..., gene_id) to count each region apart, or project(..., gene_id) if this is meant.", l.format.Name))
+	}
+}
+
 // doubtBlocks warns that a transcript is about to be written as one exon, introns and all.
 func (l *Layout) doubtBlocks() error {
 	if l.featureIndex(region.BlockSizes) >= 0 {

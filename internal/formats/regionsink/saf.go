@@ -26,5 +26,6 @@ func arrangeSAF(l *Layout) error {
 		line[len(line)-1] = '\n'
 		return line, nil
 	}
+	l.doubtNearestGenes()
 	return l.doubtBlocks()
 }

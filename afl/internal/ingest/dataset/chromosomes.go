@@ -73,6 +73,9 @@ func (l *load) findChromosomes(others map[string]int64) (highest int64, err erro
 	err = l.lookUp(table, []int{0, 1}, nil, func(b *chunk.Batch, i int) error {
 		number, name := b.Cols[0].Int(i), b.Cols[1].Text(i)
 		highest = max(highest, number)
+		if l.firstSpelling == "" && otherSpelling(name) != name {
+			l.firstSpelling = strings.Clone(name)
+		}
 		if index, inLoad := l.chromosomeIndexes[name]; inLoad {
 			l.chromosomeNumbers[index] = number
 		} else if _, wanted := others[name]; wanted {
@@ -148,8 +151,9 @@ func otherSpelling(name string) string {
 
 const spellingAdvice = "regions on the one never overlap those on the other; load with --chr-style ucsc or ensembl to rename them"
 
-// warnOfSpellings gives at most one notice about the names that have another spelling. The spelling that the
-// database met first draws none by itself, or one load of the other would make every later load warn.
+// warnOfSpellings gives at most one notice about the names that have another spelling. A dataset that mixes
+// spellings always draws it. Differing from other datasets does not if the style is the one that the user asked for, that the
+// dataset has, or that the database met first. Otherwise one load of the other style would make every later load warn.
 func (l *load) warnOfSpellings(names []string, numberOf func(name string) int64) error {
 	slices.SortFunc(names, chromosome.Compare)
 	for _, name := range names {
@@ -163,34 +167,44 @@ func (l *load) warnOfSpellings(names []string, numberOf func(name string) int64)
 			return nil
 		}
 	}
-	var others []int64
+	var own, others []int64
+	var later string // the first name that the database met after its other spelling
 	for _, name := range names {
-		switch other := numberOf(otherSpelling(name)); {
-		case other > numberOf(name):
-			others = append(others, other)
-		case other != 0:
-			l.notices.Doubt(fmt.Sprintf("%s has the chromosome %s, where earlier loads have %s: %s",
-				l.sourceWith(name), name, otherSpelling(name), spellingAdvice))
-			return nil
+		if other := numberOf(otherSpelling(name)); other != 0 {
+			own, others = append(own, numberOf(name)), append(others, other)
+			if later == "" && other < numberOf(name) {
+				later = name
+			}
 		}
 	}
-	return l.warnIfKept(others)
+	isMixed, err := l.keepsRegionsOn(others)
+	if err != nil {
+		return err
+	}
+	isUsual, err := l.keepsRegionsOn(own)
+	isUsual = isUsual || strings.HasPrefix(later, "chr") == strings.HasPrefix(l.firstSpelling, "chr")
+	switch {
+	case later != "" && (isMixed || !isUsual && !l.isRestyled):
+		l.notices.Doubt(fmt.Sprintf("%s has the chromosome %s, where earlier loads have %s: %s", l.sourceWith(later), later, otherSpelling(later), spellingAdvice))
+	case isMixed:
+		l.notices.Doubt(fmt.Sprintf("%s and the load name chromosomes in two ways, such as 1 and chr1: %s", l.regions, spellingAdvice))
+	}
+	return err
 }
 
-// warnIfKept warns if the dataset has regions on any of the given chromosomes.
-func (l *load) warnIfKept(chromosomes []int64) error {
+// keepsRegionsOn reports whether the load adds to a dataset that has regions on any of the given chromosomes.
+func (l *load) keepsRegionsOn(chromosomes []int64) (bool, error) {
 	table := l.kept(l.regions)
 	if table == nil || len(chromosomes) == 0 {
-		return nil
+		return false, nil
 	}
 	errFound := errors.New("found")
 	onAny := where.OneOf(region.Chr, chromosomes)
 	err := l.lookUp(table, []int{region.Chr}, []*where.Condition{&onAny}, func(*chunk.Batch, int) error { return errFound })
-	if !errors.Is(err, errFound) {
-		return err
+	if errors.Is(err, errFound) {
+		return true, nil
 	}
-	l.notices.Doubt(fmt.Sprintf("%s and the load name chromosomes in two ways, such as 1 and chr1: %s", l.regions, spellingAdvice))
-	return nil
+	return false, err
 }
 
 // sourceWith returns the first file that has a chromosome.

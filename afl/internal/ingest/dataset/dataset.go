@@ -52,6 +52,8 @@ type load struct {
 	regions, metadata string
 	// chromosomeNumbers has the coordinate of each of the upload's chromosomes.
 	chromosomeNumbers []int64
+	// firstSpelling is the earliest of the database's chromosomes that could be spelt another way, or "".
+	firstSpelling string
 	// removedVersions is set once the load has replaced an array of another schema, with all its versions.
 	removedVersions bool
 }
@@ -127,6 +129,7 @@ func (l *load) onlyAnnotate() error {
 }
 
 func (l *load) addSamples(name string, mayAddChromosomes bool) error {
+	DoubtName(l.txn.Snapshot(), name, l.notices)
 	err := l.numberChromosomes(mayAddChromosomes)
 	if err != nil {
 		return err
@@ -165,6 +168,9 @@ func (l *load) assignSids(name string) (highest int64, err error) {
 	}
 	if l.mode == Update {
 		if err := l.matchSamples(); err != nil {
+			return 0, err
+		}
+		if err := l.doubtKeptCells(name); err != nil {
 			return 0, err
 		}
 	}

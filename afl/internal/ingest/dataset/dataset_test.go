@@ -141,6 +141,11 @@ func TestChromosomeWarnings(t *testing.T) {
 		{"B", []string{"1"}, "has the chromosome 1, where earlier loads have chr1"},
 		{"A", []string{"chr1"}, ""},
 		{"B", []string{"chr1"}, "B_RD and the load name chromosomes in two ways"},
+		{"G", []string{"chr2"}, ""},
+		{"E", []string{"2", "3R"}, "where earlier loads have chr2"},
+		{"E", []string{"2"}, ""},
+		{"F", []string{"chr3R"}, ""},
+		{"E", []string{"chr3R"}, "where earlier loads have 3R"},
 		{"C", []string{"chr7", "X"}, "in two ways, chr7 in"},
 		{"D", []string{"chrM", "chrMT"}, "in two ways, chrMT in"},
 	} {

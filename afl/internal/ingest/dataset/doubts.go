@@ -10,6 +10,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/formats/loadstream"
+	"arrayd/internal/genome/region"
 	"arrayd/internal/notice"
 	"arrayd/internal/storage/store"
 )
@@ -123,4 +124,44 @@ func (l *load) doubtDropped(dataset string, dropped []string) {
 	}
 	l.notices.Doubt(fmt.Sprintf("--replace drops %s of %s that the load does not have, and %s; to replace only some samples, use --update",
 		which, dataset, fate))
+}
+
+// DoubtName raises a doubt if a new dataset is given a name that is meant for one of its arrays.
+func DoubtName(snapshot *store.Snapshot, name string, notices *notice.Log) {
+	bare := strings.TrimSuffix(strings.TrimSuffix(name, region.RegionsOf("")), region.MetadataOf(""))
+	if _, exists := snapshot.Table(region.RegionsOf(name)); !exists && bare != name {
+		notices.Doubt(fmt.Sprintf("the dataset %s has its regions in %s. To have them in %s, call it %s.", name, region.RegionsOf(name), region.RegionsOf(bare), bare))
+	}
+}
+
+// doubtKeptCells raises a doubt if an update by barcode leaves samples that came from a file of the same name. They are not
+// removed, since they may be another file's: Cell Ranger calls every one fragments.tsv.gz.
+func (l *load) doubtKeptCells(dataset string) error {
+	var files []loadstream.Pair
+	replaced := map[int64]bool{}
+	err := l.readSampleMetadata(func(s *sample, pairs []loadstream.Pair) error {
+		if s.replaces {
+			replaced[s.sid] = true
+		}
+		isCell := slices.ContainsFunc(pairs, func(pair loadstream.Pair) bool { return pair.Name == loadstream.BarcodeKey })
+		for _, pair := range pairs {
+			if isCell && pair.Name == loadstream.FileKey && !slices.Contains(files, pair) {
+				files = append(files, pair)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	held, err := l.samplesWith(files)
+	var notices []string
+	for _, file := range files {
+		if kept := slices.DeleteFunc(held[file], func(sid int64) bool { return replaced[sid] }); len(kept) > 0 {
+			notices = append(notices, fmt.Sprintf("--update keeps %d of the samples from an earlier %s, which this one lacks; to replace them all, run remove_samples(%s, file = %s) and load with --append",
+				len(kept), file.Value, dataset, array.Value{Type: array.String, Text: file.Value}))
+		}
+	}
+	notice.TellFirst(l.notices.Doubt, notices)
+	return err
 }

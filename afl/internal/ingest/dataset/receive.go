@@ -23,6 +23,8 @@ type upload struct {
 	frames      []frame
 	chromosomes []string
 	annotations []loadstream.Annotation
+	// isRestyled means that the user chose how the chromosomes are spelt.
+	isRestyled bool
 
 	// earlierFrames has the start of frames until the stream ends, since one long list would be copied as it grew.
 	earlierFrames     [][]frame
@@ -90,6 +92,8 @@ func receive(run *exec.Run, stream io.Reader) (*upload, error) {
 			err = u.addAnnotation(payload)
 		case loadstream.KindChromosome:
 			err = u.addChromosome(payload)
+		case loadstream.KindRestyled:
+			u.isRestyled = true
 		case loadstream.KindEnd:
 			return u, u.end(payload)
 		default:

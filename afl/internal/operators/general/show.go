@@ -78,7 +78,7 @@ func bindShown(c *bind.Call, n syntax.Node) (name string, schema array.Schema, e
 }
 
 // Describe returns as data what show would say of an argument, and what show's text has no place for.
-func Describe(binder *bind.Binder, n syntax.Node) (description.Description, error) {
+func Describe(r *exec.Run, binder *bind.Binder, n syntax.Node) (description.Description, error) {
 	c := binder.AwaitingSubqueries().Loose("show", 0)
 	switch n.(type) {
 	case *syntax.Schema, *syntax.Name, *syntax.Version:
@@ -96,8 +96,8 @@ func Describe(binder *bind.Binder, n syntax.Node) (description.Description, erro
 		d.Attributes[i].Inherited = attr.Inherited
 	}
 	d.SampleSources = shown.Tree.SampleSources()
-	d.Locus = shown.Tree.Locus()
-	return d, nil
+	d.Locus, err = shown.Tree.Locus(r)
+	return d, err
 }
 
 // resultName returns what SciDB calls an array that has been bound: most operators hand on the

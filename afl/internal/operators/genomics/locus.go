@@ -2,19 +2,23 @@ package genomics
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/bind"
+	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/description"
+	"arrayd/internal/genome/chromosome"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 )
 
@@ -50,7 +54,11 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 			return nil, err
 		}
 		if !a.isPlace(name) {
-			return geneLocus{a: a, genes: genes, name: name}, nil
+			gene := geneLocus{a: a, genes: genes, name: name}
+			if len(c.Awaited()) == 0 { // Otherwise the name or the genes may depend on a query that has not run.
+				c.SetLocus(gene.span)
+			}
+			return gene, nil
 		}
 	}
 	if c.Describing() {
@@ -63,8 +71,15 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 		if name, first, last, ok = parseBox(name); !ok {
 			return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "expected a box such as 'chr7:55,019,017-55,211,628', with 1 <= first <= last; got %s", bind.Excerpt(c.Args[1]))
 		}
-		c.SetLocus(description.Locus{Chr: name, Left: first - 1, Right: last})
+		c.SetLocus(func(*exec.Run) (*description.Locus, error) {
+			return &description.Locus{Chr: name, Left: first - 1, Right: last}, nil
+		})
 		conditions = []where.Condition{where.Between(region.Left, math.MinInt64, last-1), where.Between(region.Right, first, math.MaxInt64)}
+	}
+	if a.mayBeGene(name) {
+		c.Notices.Doubt(strings.TrimSpace(fmt.Sprintf("the chromosome %.60s is unknown, so it matches nothing. If it is a gene, name its annotation, as in genes:GENES_RD. %s",
+			lex.QuoteString(name), sqlerr.Suggest(name, a.labels.Texts()))))
+		return plan.Where(a.node, where.OneOf(region.Chr, nil)), nil
 	}
 	onChromosome, err := a.chromosomeCondition(c, name)
 	return plan.Where(plan.Where(a.node, onChromosome), conditions...), err
@@ -86,6 +101,12 @@ func (o operand) isPlace(text string) bool {
 		return true
 	}
 	return o.hasChromosome(text)
+}
+
+// mayBeGene reports whether a name is not that of a chromosome, and does not look like one either.
+func (o operand) mayBeGene(name string) bool {
+	looksLikeChromosome := strings.HasPrefix(strings.ToLower(name), "chr") || chromosome.UCSC(strings.ToUpper(name)) != strings.ToUpper(name)
+	return o.labels != nil && !o.hasChromosome(name) && !looksLikeChromosome
 }
 
 func (o operand) hasChromosome(name string) (has bool) {

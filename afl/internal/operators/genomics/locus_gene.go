@@ -14,6 +14,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/description"
 	"arrayd/internal/genome/chromosome"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/lex"
@@ -59,6 +60,18 @@ func (n geneLocus) Plan(want plan.Request) *plan.Step {
 		return step.Replan(0, plan.Input(n.regionsAt(places), want)).Open(r)
 	}
 	return step
+}
+
+// span is the [bind.LocusFinder] of a gene. One that has copies on several chromosomes has no span.
+func (n geneLocus) span(r *exec.Run) (locus *description.Locus, err error) {
+	places, err := n.lookUp(r, n.Plan(plan.Request{Columns: n.Shape().Set()}))
+	if err != nil || len(places) > 1 {
+		return nil, err
+	}
+	for chr, bases := range places {
+		locus = &description.Locus{Chr: n.genes.chromosomeName(chr), Left: bases[0].left, Right: bases[len(bases)-1].right}
+	}
+	return locus, nil
 }
 
 // rowsWithName returns the rows of the annotation that have the gene's name themselves, which storage finds quickly.

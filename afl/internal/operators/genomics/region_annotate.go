@@ -3,6 +3,7 @@ package genomics
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -12,6 +13,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/genome/chromosome"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/notice"
 )
@@ -146,6 +148,18 @@ func (n annotate) noteGaps(models map[int64]*geneModels) {
 	}
 }
 
+// noteNoGenes tells the user that a region is intergenic only because its chromosome has no genes.
+// Annotations often leave out scaffolds and the mitochondrion, so those are no cause for doubt.
+func (n annotate) noteNoGenes(chr int64) {
+	name := n.a.chromosomeName(chr)
+	tell, places := n.notices.Doubt, "chromosomes"
+	if ucsc := chromosome.UCSC(name); ucsc == chromosome.Ensembl(name) || ucsc == "chrM" {
+		tell, places = n.notices.Inform, "scaffolds or the mitochondrion"
+	}
+	tell(fmt.Sprintf("region_annotate: %s has regions on %s where %s has no gene. They are all called intergenic, and their tss_distance is null. "+
+		"To leave them out, filter the regions by chr.", n.a.text, places, n.genes.text))
+}
+
 func (n annotate) index(r *exec.Run, models map[int64]*geneModels) (map[int64]*geneIndex, error) {
 	chromosomes, indexes := slices.Collect(maps.Keys(models)), map[int64]*geneIndex{}
 	for _, chr := range chromosomes {
@@ -164,6 +178,7 @@ func (n annotate) newStage(indexes map[int64]*geneIndex, wanted plan.ColumnSet) 
 	var flat flattener
 	var out chunk.Batch
 	added, noGenes := make([]chunk.Vector, len(annotationAttrs)), new(geneIndex)
+	lastNoted := int64(math.MinInt64)
 	wantsNearest := slices.Contains(wanted[:classAttr], true)
 	return func(in *chunk.Batch, emit exec.Emit) error {
 		for i, attr := range annotationAttrs {
@@ -171,9 +186,14 @@ func (n annotate) newStage(indexes map[int64]*geneIndex, wanted plan.ColumnSet) 
 		}
 		regions := flat.regions(in, false)
 		for from, to := range runsOf(in, region.Chr) {
-			index := indexes[in.Cols[region.Chr].Int(from)]
+			chr := in.Cols[region.Chr].Int(from)
+			index := indexes[chr]
 			if index == nil {
 				index = noGenes
+			}
+			if len(index.starts) == 0 && wanted[classAttr] && chr != lastNoted {
+				lastNoted = chr
+				n.noteNoGenes(chr)
 			}
 			for i := from; i < to; i++ {
 				r := stretch{regions.Lefts[i], regions.Rights[i]}

@@ -3,7 +3,11 @@ package genomics
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"math"
+	"slices"
+	"sync"
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
@@ -13,6 +17,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/notice"
 	"arrayd/internal/sqlerr"
 )
 
@@ -39,10 +44,13 @@ type consensus struct {
 	roster      roster
 	// summits is nil for the method 'merge'.
 	summits *summitMethod
+	notices *notice.Log
+	// readsAll means that the node reads all of the operand, and not just some chromosomes, as a task or a view's step does.
+	readsAll bool
 }
 
 func bindConsensus(c *bind.Call) (_ plan.Node, err error) {
-	var n consensus
+	n := consensus{notices: c.Notices, readsAll: c.IsClientsOwn()}
 	if n.a, err = bindFirst(c, 1, 1); err != nil {
 		return nil, err
 	}
@@ -109,7 +117,7 @@ func (n consensus) Push(c where.Condition) (plan.Node, bool) {
 	if c.Column != region.Chr {
 		return nil, false
 	}
-	n.a = n.a.where(c)
+	n.a, n.readsAll = n.a.where(c), false
 	return n, true
 }
 
@@ -130,17 +138,56 @@ func (n consensus) Plan(want plan.Request) *plan.Step {
 		if err != nil {
 			return exec.Stream{}, err
 		}
+		n.noteSmallGroups()
 		in, err := step.Inputs[0].Open(r)
+		endPart := n.watchSamples(in.Parts)
 		return inOnePart(r, in.Wrap(func(read exec.Reader) exec.Reader {
 			out := &supported{needed: needed, lastCounted: map[int64]int64{}}
 			var finder consensusFinder = &fuser{out: out}
 			if n.summits != nil {
 				finder = n.summits.newFinder(r, out)
 			}
-			return func(part int, emit exec.Emit) error { return out.findAll(finder, read, part, emit) }
+			return func(part int, emit exec.Emit) error {
+				err := out.findAll(finder, read, part, emit)
+				if err == nil {
+					endPart(maps.Keys(out.lastCounted))
+				}
+				return err
+			}
 		}), want.Order), err
 	}
 	return step
+}
+
+// noteSmallGroups tells the user if some groups have too few samples for any region.
+func (n consensus) noteSmallGroups() {
+	if n.groups != nil && slices.ContainsFunc(n.groups.sizes, func(size int64) bool { return size < n.minSamples }) {
+		n.notices.Inform(fmt.Sprintf("region_consensus: some groups of %s have fewer than %d samples, so they get no regions. Lower min_samples, or give min_fraction.",
+			n.a.text, n.minSamples))
+	}
+}
+
+// watchSamples returns a function that workers call at the end of each part, with the samples that they have met.
+// After the last part it tells the user if those are too few for any region.
+func (n consensus) watchSamples(parts int) func(sids iter.Seq[int64]) {
+	var mu sync.Mutex
+	met := map[int64]bool{}
+	isTooFew := func() bool { return int64(len(met)) < n.minSamples }
+	return func(sids iter.Seq[int64]) {
+		mu.Lock()
+		defer mu.Unlock()
+		for sid := range sids {
+			if !isTooFew() {
+				return
+			}
+			met[sid] = true
+		}
+		parts--
+		if parts == 0 && isTooFew() && len(met) > 0 && n.readsAll && n.groups == nil {
+			n.notices.Inform(fmt.Sprintf("region_consensus: the result is empty, since a region needs %d samples and %s has regions of only %d. Lower min_samples.",
+				n.minSamples, n.a.text, len(met)))
+		}
+	}
 }
 
 // samplesNeeded returns a function that says how many samples a region on a chromosome needs. It runs the roster's step, if there is one.

@@ -25,7 +25,7 @@ func init() {
 			"sid by region by bin. The reference's regions are numbered from 0 by position. Bins have 10 bases unless bin says otherwise, and " +
 			"run from upstream to downstream of the anchor, which is 'start', 'center' or 'end'. With body, the whole region is scaled to that many bases instead. " +
 			"A bin's value is the mean of the attribute value over the bases that have one, or null. With missing:'zero' it is the sum over all the bin's bases, divided by their number. " +
-			"If the regions have no such attribute, it is their mean depth. " +
+			"If the regions have no such attribute, it is their mean depth, in which each counts as its accumulation if it has one. " +
 			"Each cell also has the offset of its bin from the anchor, and the reference's place and attributes. " +
 			"empty:true gives the samples that have no region too. " + rosterHelp,
 		Example:  "project(region_profile(example(genes), samples(example(peaks), target = 'YY1'), 100, 100, bin:50), value, offset, name)",
@@ -66,8 +66,12 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	n := profiling{ref: ref, a: a, signal: a.shape().Index("value")}
+	isDepth := n.signal < 0
+	if isDepth {
+		n.signal = a.shape().Index("accumulation")
+	}
 	if n.signal >= 0 && !a.column(n.signal).Type.IsNumeric() {
-		return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the attribute value of %s is %s, not a number", a.text, a.column(n.signal).Type).
+		return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the attribute %s of %s is %s, not a number", a.column(n.signal).Name, a.text, a.column(n.signal).Type).
 			WithHint("Convert it with apply, or leave it out with project to get the depth.")
 	}
 	if n.layout, err = bindProfileLayout(c); err != nil {
@@ -77,7 +81,7 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n.missingIsZero = missing != "" || n.signal < 0
+	n.missingIsZero = missing != "" || isDepth
 	if n.roster, err = bindEmptySamples(c, a, bind.RosterKeyword); err != nil {
 		return nil, err
 	}
@@ -90,6 +94,10 @@ func bindProfile(c *bind.Call) (plan.Node, error) {
 		a.resultShape().Columns[region.Sid], plan.Dimension("region", 0, array.MaxCoordinate), plan.Dimension("bin", 0, int64(n.layout.Bins()-1)),
 	}
 	n.shape = plan.NewShape(dims, []plan.Column{nullable("value", array.Double), intColumn("offset")}, asInherited(copies)).Disambiguated()
+	// The profile's own columns come first and keep their names, so whoever writes value gets the one that they expect.
+	for own := range profileReference {
+		n.shape.Columns[own].Displaced = ""
+	}
 	return n, nil
 }
 
@@ -149,7 +157,7 @@ type profiling struct {
 	layout profile.Layout
 	// roster, if set, lists the samples to give even if they have no region.
 	roster *roster
-	// signal is the column of A that has the values, or -1 for depth.
+	// signal is the column of A that has the values, or -1 if each region counts as 1.
 	signal        int
 	missingIsZero bool
 	// copied has the reference's column for each of the result's from profileReference on.
@@ -177,7 +185,7 @@ func (n profiling) Plan(want plan.Request) *plan.Step {
 		margin: int64(max(layout.Before, layout.After)) * layout.Width, roster: n.roster,
 	}
 	if n.signal >= 0 {
-		work.label, work.reads = fmt.Sprintf("region_profile of value in %d bins", layout.Bins()), work.reads.With(n.signal)
+		work.label, work.reads = fmt.Sprintf("region_profile of %s in %d bins", n.a.column(n.signal).Name, layout.Bins()), work.reads.With(n.signal)
 	}
 	copied := want.Columns[profileReference:].List()
 	for _, c := range copied {

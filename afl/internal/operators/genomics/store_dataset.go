@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"arrayd/afl/internal/ingest/dataset"
 	"arrayd/afl/internal/ingest/write"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
@@ -48,6 +49,7 @@ func bindStoreDataset(c *bind.Call) (*bind.Command, error) {
 	if err != nil {
 		return nil, err
 	}
+	dataset.DoubtName(c.Snapshot, name, c.Notices)
 	// The attributes take nulls, as a loaded dataset's do, so that files can be appended.
 	shape := a.resultShape(a.shape().Attrs())
 	for i := range shape.Attrs() {

@@ -47,7 +47,7 @@ func bindAnnotation(c *bind.Call, a *operand, n syntax.Node) (annotation, error)
 	}
 	g := annotation{
 		operand: o, feature: o.textAttribute("feature"), transcriptID: -1, parent: -1, attributes: -1,
-		name: o.textAttribute("gene_name", "Name", "name"), id: o.textAttribute("gene_id", "ID", "GeneID"),
+		name: o.textAttribute("gene_name", "geneName", "Name", "name"), id: o.textAttribute("gene_id", "geneId", "ID", "GeneID"),
 	}
 	switch {
 	case g.feature >= 0 && o.textAttribute("ID") >= 0:

@@ -49,6 +49,9 @@ type Environment struct {
 	Placer Placer
 }
 
+// IsClientsOwn reports whether the statement is a client's, and not the part of one that a task or a view runs.
+func (e *Environment) IsClientsOwn() bool { return e.DerivedCommands != nil }
+
 // Binder binds one statement. It may bind the statement, or parts of it, any number of times.
 type Binder struct {
 	Environment

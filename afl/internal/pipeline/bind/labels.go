@@ -2,12 +2,14 @@ package bind
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
@@ -113,4 +115,38 @@ func readLabels(ctx context.Context, table *store.Table) (*array.Labels, error) 
 		}
 	}
 	return array.NewLabels(texts), nil
+}
+
+// HasLabel looks in the stored arrays that the operands read, directly or through views.
+func (t *Tree) HasLabel(labelArray string, number int64) (has, known bool) {
+	for level := range t.All() {
+		if definition, err := level.definition(); err == nil && definition != nil {
+			viewHas, viewKnown := definition.HasLabel(labelArray, number)
+			has, known = has || viewHas, known || viewKnown
+		}
+		scan, isScan := level.Node.(*plan.Scan)
+		if !isScan || level.Reads == nil {
+			continue
+		}
+		for c, column := range scan.Shape().Columns {
+			if column.Labels == labelArray {
+				has, known = has || hasValue(t.binder.Context, scan, c, number), true
+			}
+		}
+	}
+	return has, known
+}
+
+// hasValue reports whether a cell of a stored array has a number in a column. The blocks' bounds spare reading most of them.
+// A failure to read counts as no, since the answer only decides a notice.
+func hasValue(ctx context.Context, stored *plan.Scan, column int, number int64) (found bool) {
+	equal, errFound := where.Between(column, number, number), errors.New("found")
+	scan := stored.Cells.Scan(store.ScanOptions{Columns: stored.Shape().Set(column), Where: []*where.Condition{&equal}, Threads: 1, Context: ctx})
+	read := scan.NewReader()
+	for part := range scan.Parts {
+		if err := read(part, func(*chunk.Batch) error { return errFound }); err != nil {
+			return errors.Is(err, errFound)
+		}
+	}
+	return false
 }

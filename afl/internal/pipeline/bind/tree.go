@@ -8,7 +8,6 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
-	"arrayd/internal/description"
 	"arrayd/internal/sqlerr"
 )
 
@@ -38,10 +37,10 @@ type Tree struct {
 	// findSamples is set by [Call.SetSamples], and samples keeps what [Tree.Samples] found.
 	findSamples func() (Samples, error)
 	samples     *Samples
-	// locus is set by [Call.SetLocus].
-	locus  *description.Locus
-	binder *Binder
-	inputs map[syntax.Node]Input
+	// findLocus is set by [Call.SetLocus].
+	findLocus LocusFinder
+	binder    *Binder
+	inputs    map[syntax.Node]Input
 	// withStates means that an operator at or above this level combines, so that views must give their states too.
 	withStates bool
 	// readsCatalogue means that an argument calls a function of PostgreSQL's catalogue.

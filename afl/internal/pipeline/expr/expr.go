@@ -51,6 +51,9 @@ type Environment interface {
 	Param(p *syntax.Param, want array.Type) (value array.Value, known bool, err error)
 	// Notice tells the client that a valid expression is probably not what was meant.
 	Notice(text string)
+	// HasLabel reports whether the cells that the expression is about have the label with a number,
+	// among the labels of an array. If that cannot be told, known is false.
+	HasLabel(labelArray string, number int64) (has, known bool)
 	// Array returns a stored array's schema and the extent of its data, nil if it has none.
 	Array(name string) (schema array.Schema, low, high []int64, err error)
 	// Now returns the time at which the statement began.

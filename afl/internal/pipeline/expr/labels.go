@@ -77,8 +77,8 @@ func LookupLabel(labels *array.Labels, labelArray, text string, env Environment)
 	return labels.Number(text)
 }
 
-// doubtLabel sends a notice if no coordinate carries a label, or if the label is a later
-// spelling of a chromosome, which the arrays loaded before it lack.
+// doubtLabel sends a notice if no coordinate carries a label, or if the cells spell that chromosome
+// another way. All datasets share their labels, so that a label exists says nothing of these cells.
 func doubtLabel(labels *array.Labels, labelArray, text string, env Environment) {
 	number, found := labels.Number(text)
 	if !found {
@@ -88,8 +88,13 @@ func doubtLabel(labels *array.Labels, labelArray, text string, env Environment) 
 		return
 	}
 	for _, other := range []string{chromosome.UCSC(text), chromosome.Ensembl(text)} {
-		if earlier, ok := labels.Number(other); ok && earlier < number {
-			env.Notice(fmt.Sprintf("the label '%s' does not match the chromosome that earlier loads call %s.", text, other))
+		otherNumber, exists := labels.Number(other)
+		if !exists || other == text {
+			continue
+		}
+		// Of cells that cannot be looked at, the spelling that the database met first is the likelier.
+		if has, known := env.HasLabel(labelArray, otherNumber); has || !known && otherNumber < number {
+			env.Notice(fmt.Sprintf("the label '%s' does not match the chromosome that was loaded as %s.", text, other))
 		}
 	}
 }

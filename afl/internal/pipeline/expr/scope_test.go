@@ -54,6 +54,8 @@ func (s *testScope) Param(p *syntax.Param, want array.Type) (array.Value, bool, 
 	return array.Value{Type: s.params[p.Number]}, false, nil
 }
 
+func (*testScope) HasLabel(string, int64) (has, known bool) { return false, false }
+
 func (s *testScope) Notice(text string) { s.notices = append(s.notices, text) }
 
 func (s *testScope) TimeZone() pgtext.Zone { return s.zone }

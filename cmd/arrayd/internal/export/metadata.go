@@ -36,6 +36,9 @@ func (j *job) samplesOf(ctx context.Context, column string) (formats.Samples, er
 	isOther := func(name string) bool { return !strings.HasSuffix(name, region.RegionsOf("")) }
 	if datasets := slices.DeleteFunc(slices.Clone(j.description.SampleSources), isOther); len(datasets) > 1 {
 		j.Notices.Doubt(fmt.Sprintf("the samples come from %s, so they are named by their sids. Give an array of their metadata with --meta.", strings.Join(datasets, " and ")))
+	} else if sources := j.description.SampleSources; len(datasets) == 0 && len(sources) == 1 && len(known) > 1 {
+		j.Notices.Inform(fmt.Sprintf("%s has no metadata, so its samples are named by their sids. "+
+			"Store it with store_dataset to keep their names, or give an array of their metadata with --meta.", sources[0]))
 	}
 	return known, j.Notices.Err()
 }

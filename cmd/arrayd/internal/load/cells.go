@@ -49,8 +49,10 @@ type cellTable struct {
 }
 
 type cell struct {
-	file      int
-	barcode   string
+	file    int
+	barcode string
+	// rows are those of the sample sheet that describe the cell.
+	rows      []*loadstream.Annotation
 	fragments int
 	// The cell's fragments are encoded in some extents of the temporary file, and then in latest.
 	extents []extent

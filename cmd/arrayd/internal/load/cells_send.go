@@ -11,10 +11,8 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/formats/regionfile"
+	"arrayd/internal/notice"
 )
-
-// barcodeKey is the metadata that has a cell's barcode.
-const barcodeKey = "barcode"
 
 func (w *worker) dealToCells(p piece, rows *regionfile.Rows) error {
 	err := rows.Sorted(&w.batch, func(chromosome string, batch *chunk.Batch) error {
@@ -32,6 +30,7 @@ func (s *sender) sendCells(ctx context.Context) {
 		s.faults.fail(everywhere, fileError(s.files[0].path, err))
 		return
 	}
+	s.matchCellRows()
 	var taken atomic.Int64
 	s.runWorkers(func(w *worker) {
 		var fragments []fragment
@@ -50,6 +49,31 @@ func (s *sender) sendCells(ctx context.Context) {
 	})
 }
 
+// matchCellRows gives each row of the sheet that has a barcode to the cells that it describes.
+func (s *sender) matchCellRows() {
+	var unmatched []*loadstream.Annotation
+	var ambiguous []string
+	for _, row := range s.cellRows {
+		matches := 0
+		for i, f := range s.files {
+			if c := s.cells.byBarcode[i][row.barcode]; c != nil && (row.files == nil || slices.Contains(row.files, f)) {
+				c.rows = append(c.rows, &row.Annotation)
+				matches++
+			}
+		}
+		switch {
+		case matches == 0:
+			unmatched = append(unmatched, &loadstream.Annotation{Source: row.Source, Keys: []loadstream.Pair{{Name: loadstream.BarcodeKey, Value: row.barcode}}})
+		case matches > 1:
+			ambiguous = append(ambiguous, fmt.Sprintf("%s: barcode %q matches %d cells, and each gets the row; tell them apart with a column named file", row.Source, row.barcode, matches))
+		}
+	}
+	if len(unmatched) > 0 {
+		s.options.Notices.Add(notice.Notice{Text: loadstream.Unmatched(unmatched), Doubt: len(unmatched) == len(s.cellRows)})
+	}
+	notice.TellFirst(s.options.Notices.Doubt, ambiguous)
+}
+
 func (w *worker) sendCell(number int, fragments []fragment) error {
 	c := w.cells.cells[number]
 	f := w.files[c.file]
@@ -59,7 +83,10 @@ func (w *worker) sendCell(number int, fragments []fragment) error {
 		name = f.sample + "#" + c.barcode
 	}
 	ofFile := slices.DeleteFunc(slices.Clone(w.findings[c.file].metadata), func(pair loadstream.Pair) bool { return pair.Name == loadstream.SampleKey })
-	metadata := append([]loadstream.Pair{{Name: loadstream.SampleKey, Value: name}, {Name: barcodeKey, Value: c.barcode}}, ofFile...)
+	metadata := append([]loadstream.Pair{{Name: loadstream.SampleKey, Value: name}, {Name: loadstream.BarcodeKey, Value: c.barcode}}, ofFile...)
+	for _, row := range c.rows {
+		metadata = append(metadata, row.Metadata...)
+	}
 	sample := loadstream.Sample{Number: number, Source: shown(f.path), Features: fragmentFeatures, Metadata: metadata}
 	w.frames = sample.AppendFrame(w.frames)
 	for emit := w.emitter(number, 0); len(fragments) > 0; {

@@ -65,6 +65,8 @@ type Load struct {
 	options     Options
 	files       []*file
 	annotations []loadstream.Annotation
+	// cellRows are the sheet's rows that describe single cells, which are known only once the files have been read.
+	cellRows []*sheetRow
 	// pieceBytes is how much text is sorted at a time.
 	pieceBytes int
 	// cellBytes is how much memory the fragments of cells may take before they go to disk.

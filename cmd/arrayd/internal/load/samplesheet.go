@@ -34,6 +34,14 @@ type sheetRow struct {
 	loadstream.Annotation
 	// path is the file or Peaks column, with forward slashes.
 	path string
+	// barcode is the column of that name. In a load by barcode, files is those in which the row's cell may be, or nil for all.
+	barcode string
+	files   []*file
+}
+
+// isByBarcode reports whether nothing but a barcode says which sample the row describes.
+func (r *sheetRow) isByBarcode() bool {
+	return len(r.Keys) == 1 && r.Keys[0].Name == loadstream.BarcodeKey
 }
 
 // columnKey returns a column's name without what varies between spellings of it.
@@ -45,7 +53,7 @@ func isSheetHeader(cells []string) bool {
 	hasAny := func(keys ...string) bool {
 		return slices.ContainsFunc(cells, func(cell string) bool { return slices.Contains(keys, columnKey(cell)) })
 	}
-	return len(cells) > 1 && hasAny(loadstream.FileKey, accessionColumn, loadstream.SampleKey) || hasAny(peaksColumn) && hasAny(diffBindColumns...)
+	return len(cells) > 1 && hasAny(loadstream.FileKey, accessionColumn, loadstream.SampleKey, loadstream.BarcodeKey) || hasAny(peaksColumn) && hasAny(diffBindColumns...)
 }
 
 func (l *Load) readSheet() ([]sheetRow, error) {
@@ -57,7 +65,7 @@ func (l *Load) readSheet() ([]sheetRow, error) {
 	defer text.Close()
 	table, err := sheet.NewReader(name, text, isSheetHeader)
 	if errors.Is(err, sheet.ErrNoHeader) {
-		return nil, fmt.Errorf("%w; a sample sheet is text with a column named file, sample or File accession, and at least one other, or DiffBind's, with SampleID and Peaks", err)
+		return nil, fmt.Errorf("%w; a sample sheet is text with a column named file, sample, barcode or File accession, and at least one other, or DiffBind's, with SampleID and Peaks", err)
 	}
 	if err != nil {
 		return nil, err
@@ -89,6 +97,8 @@ func newSheetRow(header, cells []string) sheetRow {
 		}
 		rank := slices.Index(keyColumns, key)
 		switch key {
+		case loadstream.BarcodeKey:
+			row.barcode = value
 		case loadstream.FileKey:
 			row.path = cleanPath(value)
 			name, value = key, path.Base(row.path)
@@ -105,7 +115,17 @@ func newSheetRow(header, cells []string) sheetRow {
 		row.Metadata = append(row.Metadata, loadstream.Pair{Name: name, Value: value})
 	}
 	row.Keys = slices.DeleteFunc(keys, func(key loadstream.Pair) bool { return key.Name == "" })
+	// Libraries have barcodes too, which unrelated ones share, so a barcode is the key only in a sheet that has no other.
+	if row.barcode != "" && !slices.ContainsFunc(header, func(name string) bool { return slices.Contains(keyColumns, columnKey(name)) }) {
+		row.Keys = []loadstream.Pair{{Name: loadstream.BarcodeKey, Value: row.barcode}}
+		row.dropBarcode()
+	}
 	return row
+}
+
+// dropBarcode takes the barcode out of the row's metadata, since the cell that it finds has that already.
+func (r *sheetRow) dropBarcode() {
+	r.Metadata = slices.DeleteFunc(r.Metadata, func(pair loadstream.Pair) bool { return columnKey(pair.Name) == loadstream.BarcodeKey })
 }
 
 func cleanPath(written string) string { return path.Clean(strings.ReplaceAll(written, `\`, "/")) }
@@ -122,6 +142,13 @@ func (l *Load) matchSheet(rows []sheetRow) {
 	var undescribed []string
 	for _, row := range rows {
 		files := row.match(index)
+		if l.options.ByBarcode && row.barcode != "" && (len(files) > 0 || row.isByBarcode()) {
+			row.dropBarcode()
+			// A cell has a name of its own, and the row's is that of its file.
+			row.Metadata = slices.DeleteFunc(row.Metadata, func(pair loadstream.Pair) bool { return pair.Name == loadstream.SampleKey })
+			row.files, l.cellRows = files, append(l.cellRows, &row)
+			continue
+		}
 		if len(files) == 0 {
 			unmatched = append(unmatched, &row.Annotation)
 		}
@@ -133,7 +160,7 @@ func (l *Load) matchSheet(rows []sheetRow) {
 		}
 	}
 	for _, f := range l.files {
-		if f.metadata == nil {
+		if f.metadata == nil && l.cellRows == nil {
 			undescribed = append(undescribed, fmt.Sprintf("%s has no row in %s", shown(f.path), shown(l.options.Sheet)))
 		}
 	}

@@ -49,6 +49,9 @@ func (l *Load) Send(ctx context.Context, stream, progress io.Writer) (Totals, er
 	for _, annotation := range l.annotations {
 		start = annotation.AppendFrame(start)
 	}
+	if l.options.Rename != nil {
+		start = loadstream.AppendRestyled(start)
+	}
 	if _, err := stream.Write(start); err != nil {
 		return Totals{}, err
 	}

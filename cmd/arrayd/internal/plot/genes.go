@@ -72,7 +72,7 @@ func newGeneLane(columns []*column, extent span) *geneLane {
 // blockedTranscripts reads BED, in which each region is a transcript.
 func blockedTranscripts(rows geneRows) (transcripts []*gene) {
 	for i := range rows.count() {
-		g := &gene{name: rows.text(i, "gene_name", "name2", "name"), strand: rows.text(i, "strand"), extent: rows.span(i, "left", "right")}
+		g := &gene{name: rows.text(i, "gene_name", "geneName", "name2", "name"), strand: rows.text(i, "strand"), extent: rows.span(i, "left", "right")}
 		blocks, _ := region.ParseBlocks(rows.text(i, region.BlockSizes), rows.text(i, region.BlockStarts, region.ChromStarts))
 		for _, block := range blocks {
 			start := g.extent.low + float64(block.Start)

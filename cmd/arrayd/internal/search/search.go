@@ -18,6 +18,7 @@ import (
 
 // Options says what to search, and what to print.
 type Options struct {
+	// Dataset and BackgroundDataset may also name any array or view of regions.
 	Dataset string
 	// Query is regions as [Read] gives them, and so is Background, unless BackgroundDataset names stored ones.
 	Query, Background []byte
@@ -36,7 +37,7 @@ const testColumns = 8
 
 // Run returns the samples from the most significant down: the name and metadata of each, its sid, and its test.
 func Run(ctx context.Context, conn *connect.Conn, o Options) ([]connect.Column, table.Source, error) {
-	statement, parameters := o.statement()
+	statement, parameters := o.statement(ctx, conn)
 	columns, rows, err := conn.QueryWith(ctx, statement, parameters)
 	if err != nil {
 		return nil, nil, err
@@ -57,14 +58,14 @@ func inPrintedOrder[T any](row []T) []T {
 	return slices.Concat(row[sid+1:], row[sid:sid+1], row[1:sid])
 }
 
-func (o Options) statement() (statement string, parameters [][]byte) {
+func (o Options) statement(ctx context.Context, conn *connect.Conn) (statement string, parameters [][]byte) {
 	// A parameter that is nil would be null, and a file may have no regions.
 	operator, background, parameters := "region_fisher", "$2", [][]byte{append(o.Query, '\n')}
 	if o.InUniverse {
 		operator = "region_enrich"
 	}
 	if o.BackgroundDataset != "" {
-		background = lex.QuoteName(region.RegionsOf(o.BackgroundDataset))
+		background, _ = arraysOf(ctx, conn, o.BackgroundDataset)
 	} else {
 		parameters = append(parameters, append(o.Background, '\n'))
 	}
@@ -74,11 +75,26 @@ func (o Options) statement() (statement string, parameters [][]byte) {
 			names = append(names, quoted)
 		}
 	}
-	statement = fmt.Sprintf("%s($1, %s, %s, tail:%s)", operator, lex.QuoteName(region.RegionsOf(o.Dataset)), background, lex.QuoteString(o.Tail))
-	statement = fmt.Sprintf("with_meta(apply(%s, sid, sid), %s, %s)", statement, lex.QuoteName(region.MetadataOf(o.Dataset)), strings.Join(names, ", "))
+	regions, metadata := arraysOf(ctx, conn, o.Dataset)
+	statement = fmt.Sprintf("%s($1, %s, %s, tail:%s)", operator, regions, background, lex.QuoteString(o.Tail))
+	statement = fmt.Sprintf("with_meta(apply(%s, sid, sid), %s, %s)", statement, metadata, strings.Join(names, ", "))
 	statement = fmt.Sprintf("sort(%s, log10_p, sid)", statement)
 	if o.Top > 0 {
 		statement = fmt.Sprintf("limit(%s, %d)", statement, o.Top)
 	}
 	return statement, parameters
+}
+
+// arraysOf returns, as AFL, the regions and the metadata of the dataset that has a name, or else of the array or view that has it.
+func arraysOf(ctx context.Context, conn *connect.Conn, name string) (regions, metadata string) {
+	// Any other cause of an error is met again by the search itself.
+	exists := func(array string) bool {
+		_, err := conn.Columns(ctx, "scan("+array+")")
+		return err == nil
+	}
+	regions, metadata = lex.QuoteName(region.RegionsOf(name)), lex.QuoteName(region.MetadataOf(name))
+	if itself := lex.QuoteName(name); !exists(regions) && (exists(itself) || strings.HasSuffix(name, region.RegionsOf(""))) {
+		return itself, "metadata(" + itself + ")"
+	}
+	return regions, metadata
 }
