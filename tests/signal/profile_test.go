@@ -1,4 +1,4 @@
-// Package signal_test checks region_profile against a naive evaluator that goes base by base.
+// Package signal_test checks region_profile and region_raster against naive evaluators that go base by base.
 package signal_test
 
 import (

@@ -69,7 +69,7 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 		var first, last int64
 		var ok bool
 		if name, first, last, ok = parseBox(name); !ok {
-			return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "expected a box such as 'chr7:55,019,017-55,211,628', with 1 <= first <= last; got %s", bind.Excerpt(c.Args[1]))
+			return nil, errNotABox(c, c.Args[1])
 		}
 		c.SetLocus(func(*exec.Run) (*description.Locus, error) {
 			return &description.Locus{Chr: name, Left: first - 1, Right: last}, nil
@@ -83,6 +83,10 @@ func bindLocus(c *bind.Call) (plan.Node, error) {
 	}
 	onChromosome, err := a.chromosomeCondition(c, name)
 	return plan.Where(plan.Where(a.node, onChromosome), conditions...), err
+}
+
+func errNotABox(c *bind.Call, n syntax.Node) error {
+	return c.Errorf(n, sqlerr.BadArgument, "expected a box such as 'chr7:55,019,017-55,211,628', with 1 <= first <= last; got %s", bind.Excerpt(n))
 }
 
 func parseBox(text string) (name string, first, last int64, ok bool) {
