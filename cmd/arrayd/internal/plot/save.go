@@ -31,6 +31,15 @@ func pictureFormat(path string) string {
 
 // Save writes a chart as a PNG, SVG or PDF file.
 func Save(chart Chart, path string) error {
+	return outfile.Write(path, func(file io.Writer) error { return writePicture(file, chart, pictureFormat(path)) })
+}
+
+// composer is a chart, or anything else that can draw itself on a picture.
+type composer interface {
+	compose(picture *gonum.Plot) error
+}
+
+func writePicture(out io.Writer, chart composer, format string) error {
 	picture := newPicture()
 	if err := chart.compose(picture); err != nil {
 		return err
@@ -39,11 +48,11 @@ func Save(chart Chart, path string) error {
 	if chart, ok := chart.(sized); ok {
 		size = chart.size()
 	}
-	image, err := draw.NewFormattedCanvas(size.X, size.Y, pictureFormat(path))
+	image, err := draw.NewFormattedCanvas(size.X, size.Y, format)
 	if err != nil {
 		return err
 	}
-	if pictureFormat(path) == "pdf" {
+	if format == "pdf" {
 		image = pdfCanvas{image}
 	}
 	const margin = vg.Inch / 6
@@ -55,8 +64,6 @@ func Save(chart Chart, path string) error {
 	picture.Legend = gonum.NewLegend()
 	picture.Draw(draw.Crop(page, 0, -legend.Rectangle(page).Size().X-margin, 0, 0))
 	legend.Draw(draw.Crop(page, 0, 0, 0, -2*margin))
-	return outfile.Write(path, func(file io.Writer) error {
-		_, err := image.WriteTo(file)
-		return err
-	})
+	_, err = image.WriteTo(out)
+	return err
 }

@@ -77,16 +77,8 @@ func describe(ctx context.Context, conn *connect.Conn, query string) (s subject,
 }
 
 func addGenes(ctx context.Context, conn *connect.Conn, t *track, genes string) error {
-	// An intron may span the whole track, so exons are fetched from as far away as the longest human gene is long.
-	const margin = 2_500_000
-	box := fmt.Sprintf("%s:%.0f-%.0f", t.chromosome, max(t.extent.low-margin, 1), t.extent.high+margin)
-	s, err := describe(ctx, conn, "locus("+lex.QuoteName(genes)+", "+lex.QuoteString(box)+")")
-	if err != nil {
-		return err
-	}
-	columns, err := read(s)
-	if err == nil {
-		t.genes = newGeneLane(columns, t.extent)
-	}
+	locus := description.Locus{Chr: t.chromosome, Left: int64(t.extent.low), Right: int64(t.extent.high)}
+	found, err := QueryGenes(ctx, conn, regionsAround(lex.QuoteName(genes), locus, longestGene), locus)
+	t.genes = found.lane
 	return err
 }

@@ -65,7 +65,7 @@ func (t *track) chooseExtent(chr *column, locus *description.Locus) error {
 	if locus == nil {
 		return nil
 	}
-	asked := span{float64(locus.Left), float64(locus.Right)}
+	asked := spanOfLocus(*locus)
 	if len(t.lefts) == 0 {
 		t.chromosome, t.extent = printable.Line(locus.Chr), asked
 	}

@@ -38,16 +38,20 @@ func (t *track) size() vg.Point {
 func (t *track) compose(picture *gonum.Plot) error {
 	picture.Add(t)
 	picture.Title.Text = t.title()
-	picture.X.Label.Text, picture.X.Min, picture.X.Max = t.chromosome, t.extent.low, t.extent.high
-	picture.X.Tick.Marker = gonum.TickerFunc(positionTicks)
-	picture.Y.Min, picture.Y.Max = 0, float64(t.drawingHeight())
-	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
-	picture.Y.Tick.Marker, picture.Y.Tick.Length = t.sideLabels(), 0
-	picture.Y.Color = color.Transparent
+	setTrackAxes(picture, t.chromosome, t.extent, t.drawingHeight(), t.sideLabels())
 	if len(t.laneNames) <= 1 {
 		picture.Y.Padding = vg.Inch / 4 // for the half of the first position's label that reaches left
 	}
 	return nil
+}
+
+func setTrackAxes(picture *gonum.Plot, chromosome string, extent span, height vg.Length, sideLabels gonum.ConstantTicks) {
+	picture.X.Label.Text, picture.X.Min, picture.X.Max = chromosome, extent.low, extent.high
+	picture.X.Tick.Marker = gonum.TickerFunc(positionTicks)
+	picture.Y.Min, picture.Y.Max = 0, float64(height)
+	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
+	picture.Y.Tick.Marker, picture.Y.Tick.Length = sideLabels, 0
+	picture.Y.Color = color.Transparent
 }
 
 // positionTicks marks fewer places than other axes have, since a position may take eleven characters.
@@ -85,7 +89,13 @@ func (t *track) Plot(c draw.Canvas, picture *gonum.Plot) {
 	scale, height, gap := t.scale(), t.laneHeight(), t.laneGap()
 	for i, lane := range t.profiles(bins) {
 		top := height * vg.Length(i)
-		t.plotLane(between(top+gap, top+height-gap), lane, scale)
+		area := between(top+gap, top+height-gap)
+		baseline := 0.5
+		if t.heights != nil {
+			baseline = scale.fraction(0)
+		}
+		plotBaseline(area, baseline)
+		plotLane(area, lane, scale, ink)
 	}
 	if t.genes != nil {
 		small := picture.X.Tick.Label
@@ -94,16 +104,16 @@ func (t *track) Plot(c draw.Canvas, picture *gonum.Plot) {
 	}
 }
 
-func (t *track) plotLane(c draw.Canvas, lane []bar, scale span) {
+// plotBaseline draws a line across a lane, at a fraction of its height.
+func plotBaseline(c draw.Canvas, fraction float64) {
+	y := c.Min.Y + c.Size().Y*vg.Length(fraction)
+	c.StrokeLine2(draw.LineStyle{Color: color.Gray{Y: 0xb0}, Width: 0.4}, c.Min.X, y, c.Max.X, y)
+}
+
+func plotLane(c draw.Canvas, lane []bar, scale span, colour color.Color) {
 	const leastHeight = 1.2
-	grey := color.Gray{Y: 0xb0}
 	placeX := func(bin int) vg.Length { return c.Min.X + c.Size().X*vg.Length(bin)/vg.Length(len(lane)) }
 	placeY := func(v float64) vg.Length { return c.Min.Y + c.Size().Y*vg.Length(scale.fraction(v)) }
-	baseline := placeY(0)
-	if t.heights == nil {
-		baseline = c.Center().Y
-	}
-	c.StrokeLine2(draw.LineStyle{Color: grey, Width: 0.4}, c.Min.X, baseline, c.Max.X, baseline)
 	// Each run of bins that have regions is one shape, since shapes that touch are drawn with a seam.
 	for from, to := 0, 0; from < len(lane); from = max(to, from+1) {
 		var upper, lower []vg.Point
@@ -113,7 +123,7 @@ func (t *track) plotLane(c draw.Canvas, lane []bar, scale span) {
 			upper, lower = appendStep(upper, placeX(to), placeX(to+1), top), appendStep(lower, placeX(to), placeX(to+1), bottom)
 		}
 		slices.Reverse(lower)
-		c.FillPolygon(ink, append(upper, lower...))
+		c.FillPolygon(colour, append(upper, lower...))
 	}
 }
 

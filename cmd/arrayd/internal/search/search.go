@@ -37,7 +37,7 @@ const testColumns = 8
 
 // Run returns the samples from the most significant down: the name and metadata of each, its sid, and its test.
 func Run(ctx context.Context, conn *connect.Conn, o Options) ([]connect.Column, table.Source, error) {
-	statement, parameters := o.statement(ctx, conn)
+	statement, parameters := o.Statement(ctx, conn)
 	columns, rows, err := conn.QueryWith(ctx, statement, parameters)
 	if err != nil {
 		return nil, nil, err
@@ -58,7 +58,8 @@ func inPrintedOrder[T any](row []T) []T {
 	return slices.Concat(row[sid+1:], row[sid:sid+1], row[1:sid])
 }
 
-func (o Options) statement(ctx context.Context, conn *connect.Conn) (statement string, parameters [][]byte) {
+// Statement returns the AFL that [Run] sends, and its parameters.
+func (o Options) Statement(ctx context.Context, conn *connect.Conn) (statement string, parameters [][]byte) {
 	// A parameter that is nil would be null, and a file may have no regions.
 	operator, background, parameters := "region_fisher", "$2", [][]byte{append(o.Query, '\n')}
 	if o.InUniverse {

@@ -1,0 +1,190 @@
+package plot
+
+import (
+	"fmt"
+	"image"
+	"image/color"
+	"io"
+	"math"
+
+	gonum "gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/description"
+)
+
+// Panel is one track of a genome browser, already summed into bins. It has bars, shades or genes.
+type Panel struct {
+	Title string
+	Rows  []PanelRow
+	// Each row has so many bins of so many bases, from the left of the locus on. The slices below have row after row.
+	Bins  int
+	Width int64
+	// A bar reaches from 0 to its high, and to its low unless Lows is nil. Both are NaN where there is no region.
+	Lows, Highs []float32
+	// Low and High are the scale of all the rows.
+	Low, High float64
+	// A shade is 0 where there is no region, and else from 1 to FullShade, or as far below 0 for negative values.
+	Shades []int8
+	Genes  *Genes
+}
+
+// FullShade is the shade of the values at the end of the scale, and beyond.
+const FullShade = math.MaxInt8
+
+// PanelRow names a row. Series chooses its colour.
+type PanelRow struct {
+	Label  string `json:"label"`
+	Series int    `json:"series"`
+}
+
+// seriesInks are the console's colours for categories, in its light theme.
+var seriesInks = []color.RGBA{
+	ink,
+}
+
+var negativeInk = color.RGBA{R: 0x30, G: 0x30, B: 0x30, A: 0xff}
+
+func (r PanelRow) ink() color.RGBA { return seriesInks[uint(r.Series)%uint(len(seriesInks))] }
+
+// panels is a picture of tracks above each other. As in a track's, its vertical axis counts points from the top.
+type panels struct {
+	locus description.Locus
+	list  []Panel
+}
+
+// WritePanels writes a picture of some tracks as SVG.
+func WritePanels(out io.Writer, locus description.Locus, list []Panel) error {
+	return writePicture(out, panels{locus, list}, "svg")
+}
+
+const (
+	panelTitleHeight = vg.Length(22)
+	// labelHeight is the least room for a row's label.
+	labelHeight = vg.Length(11)
+)
+
+func (p Panel) rowHeight() vg.Length {
+	const forAll, mostForBars, mostForShades = 4 * vg.Inch, 44, 16
+	share := forAll / vg.Length(max(len(p.Rows), 1))
+	if p.Shades != nil {
+		return min(share, mostForShades)
+	}
+	return min(max(share, labelHeight), mostForBars)
+}
+
+func (p Panel) height(extent span) vg.Length {
+	if p.Genes != nil {
+		return p.Genes.lane.height(extent)
+	}
+	return p.rowHeight() * vg.Length(len(p.Rows))
+}
+
+// tops returns where each panel's title starts, and then where the last panel ends.
+func (p panels) tops() []vg.Length {
+	tops := []vg.Length{0}
+	for i, panel := range p.list {
+		tops = append(tops, tops[i]+panelTitleHeight+panel.height(spanOfLocus(p.locus)))
+	}
+	return tops
+}
+
+func (p panels) size() vg.Point {
+	const forTitleAndAxis = 1.25 * vg.Inch
+	return vg.Point{X: usualSize.X, Y: p.tops()[len(p.list)] + forTitleAndAxis}
+}
+
+func (p panels) compose(picture *gonum.Plot) error {
+	extent, chromosome, tops := spanOfLocus(p.locus), printable.Line(p.locus.Chr), p.tops()
+	var labels gonum.ConstantTicks
+	for i, panel := range p.list {
+		labels = append(labels, panel.sideLabels(tops[i]+panelTitleHeight)...)
+	}
+	picture.Add(p)
+	picture.Title.Text = fmt.Sprintf("%s:%s-%s", chromosome, formatNumber(extent.low+1), formatNumber(extent.high))
+	setTrackAxes(picture, chromosome, extent, tops[len(p.list)], labels)
+	picture.Y.Padding = vg.Points(4)
+	return nil
+}
+
+// sideLabels labels each run of rows that have one label, if the run has the room.
+func (p Panel) sideLabels(top vg.Length) (ticks []gonum.Tick) {
+	height := p.rowHeight()
+	for from, to := 0, 0; from < len(p.Rows); from = to {
+		to = from + 1
+		for height < labelHeight && to < len(p.Rows) && p.Rows[to] == p.Rows[from] {
+			to++
+		}
+		if height*vg.Length(to-from) >= labelHeight {
+			ticks = append(ticks, gonum.Tick{Value: float64(top + height*vg.Length(from+to)/2), Label: shortened(printable.Line(p.Rows[from].Label))})
+		}
+	}
+	return ticks
+}
+
+func (p panels) Plot(c draw.Canvas, picture *gonum.Plot) {
+	_, placeY := picture.Transforms(&c)
+	extent, tops := spanOfLocus(p.locus), p.tops()
+	title := picture.X.Tick.Label
+	title.Font.Size, title.XAlign, title.YAlign = 9, draw.XLeft, draw.YBottom
+	small := title
+	small.Font.Size = 8
+	for i, panel := range p.list {
+		area := c
+		area.Max.Y, area.Min.Y = placeY(float64(tops[i]+panelTitleHeight)), placeY(float64(tops[i+1]))
+		c.FillText(title, vg.Point{X: c.Min.X, Y: area.Max.Y + 3}, printable.Line(panel.Title))
+		if panel.Genes != nil {
+			panel.Genes.lane.plot(area, extent, small)
+			continue
+		}
+		// The last bin may reach a little beyond the locus.
+		area.Max.X = area.Min.X + area.Size().X*vg.Length(extent.fraction(extent.low+float64(panel.Bins)*float64(panel.Width)))
+		if panel.Shades != nil {
+			panel.plotShades(area)
+		} else {
+			panel.plotBars(area)
+		}
+	}
+}
+
+func (p Panel) plotBars(c draw.Canvas) {
+	height, scale := c.Size().Y/vg.Length(len(p.Rows)), span{p.Low, p.High}
+	gap, lane := min(height/8, 4), make([]bar, p.Bins)
+	for r, row := range p.Rows {
+		for b := range lane {
+			high := float64(p.Highs[r*p.Bins+b])
+			lane[b] = bar{span: span{}.including(scale.clamp(high)), hasRegion: !math.IsNaN(high)}
+			if p.Lows != nil {
+				lane[b].span = lane[b].including(scale.clamp(float64(p.Lows[r*p.Bins+b])))
+			}
+		}
+		area := c
+		area.Max.Y, area.Min.Y = c.Max.Y-height*vg.Length(r)-gap, c.Max.Y-height*vg.Length(r+1)+gap
+		plotBaseline(area, scale.fraction(0))
+		plotLane(area, lane, scale, row.ink())
+	}
+}
+
+func (p Panel) plotShades(c draw.Canvas) {
+	const leastPixels, faintest = 1024, 0x28
+	if len(p.Rows) == 0 {
+		return
+	}
+	// Each bin gets several pixels, or else scaling the image would blur it.
+	tall, wide := max(leastPixels/2/len(p.Rows), 1), max(leastPixels/p.Bins, 1)
+	strip := image.NewNRGBA(image.Rect(0, 0, p.Bins*wide, len(p.Rows)*tall))
+	for y := range strip.Rect.Dy() {
+		for x := range strip.Rect.Dx() {
+			shade, colour := int(p.Shades[y/tall*p.Bins+x/wide]), p.Rows[y/tall].ink()
+			if shade < 0 {
+				shade, colour = -shade, negativeInk
+			}
+			if shade > 0 {
+				strip.SetNRGBA(x, y, color.NRGBA{R: colour.R, G: colour.G, B: colour.B, A: uint8(faintest + (0xff-faintest)*shade/FullShade)})
+			}
+		}
+	}
+	c.DrawImage(c.Rectangle, strip)
+}
