@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/spf13/cobra"
 
 	"arrayd/cmd/arrayd/internal/printable"
@@ -94,9 +93,7 @@ func (o *Options) Open(ctx context.Context, notices io.Writer) (*Conn, error) {
 		}
 		fmt.Fprintf(notices, "%s:  %s\n", printable.Line(n.Severity), Describe((*pgconn.PgError)(n)))
 	}
-	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelPatience}
-	}
+	config.BuildContextWatcherHandler = cancelOnServer
 	if o.Data != "" {
 		return o.openEmbedded(ctx, config, notices)
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"net"
 	"os"
 	"time"
 
@@ -33,12 +32,7 @@ func (o *Options) openEmbedded(ctx context.Context, config *pgconn.Config, log i
 	if err != nil {
 		return nil, err
 	}
-	config.Host, config.TLSConfig, config.Fallbacks = DefaultHost, nil, nil
-	config.DialFunc = func(context.Context, string, string) (net.Conn, error) {
-		client, served := net.Pipe()
-		go running.ServeConn(served)
-		return client, nil
-	}
+	usePipes(config, running.ServeConn)
 	conn, err := pgconn.ConnectConfig(ctx, config)
 	if err != nil {
 		return nil, errors.Join(err, running.Close())

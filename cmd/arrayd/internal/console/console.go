@@ -1,0 +1,91 @@
+// Package console serves the web console: its pages, and the HTTP API that they and curl use.
+//
+// The console is a client of the database like any other. Each request gets a connection of its own, as the
+// user who sent it, so roles and limits are the server's to enforce, and no request leaves anything behind for
+// the next. When the browser gives a request up, its statement is cancelled.
+//
+// A request passes three checks. guard.go looks at where it comes from, access.go at who sent it, and request.go
+// makes its connection read-only unless its route is one that writes. Each route is registered by the file that
+// implements it, and described in docs/http.md. The pages are the plain ES modules in the folder web.
+package console
+
+import (
+	"context"
+	"crypto/tls"
+	"embed"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+)
+
+//go:embed web
+var embedded embed.FS
+
+// Options configures a console.
+type Options struct {
+	Access *Access
+	// TLS, if set, makes the console speak HTTPS only.
+	TLS *tls.Config
+	// Hosts are names by which browsers may know the console, beside localhost and those in its certificate.
+	Hosts []string
+	// HeaderTimeout drops a client that has not sent a request's headers within this time.
+	HeaderTimeout time.Duration
+	// StallTimeout drops a client that stops sending a request, or reading a reply, for this long.
+	StallTimeout time.Duration
+	Logger       *slog.Logger
+}
+
+// console is what all requests share.
+type console struct{ Options }
+
+// Serve answers requests until ctx ends, and returns once they have closed their connections to the database.
+func Serve(ctx context.Context, listener net.Listener, options Options) error {
+	handler, err := (&console{options}).handler()
+	if err != nil {
+		return err
+	}
+	server := &http.Server{
+		Handler: handler, TLSConfig: options.TLS.Clone(),
+		ReadHeaderTimeout: options.HeaderTimeout, IdleTimeout: options.HeaderTimeout,
+		BaseContext: func(net.Listener) context.Context { return ctx }, // so that its end cancels the running statements
+		ErrorLog:    slog.NewLogLogger(options.Logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if options.TLS != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
+	select {
+	case err := <-failed:
+		return errors.Join(err, server.Close())
+	case <-ctx.Done():
+	}
+	// Browsers open connections in advance, and Shutdown would wait five seconds for each to send a request.
+	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	if server.Shutdown(patience) != nil {
+		return server.Close()
+	}
+	return nil
+}
+
+func (c *console) handler() (http.Handler, error) {
+	pages, err := fs.Sub(embedded, "web")
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /", http.FileServerFS(pages))
+	mux.HandleFunc("POST /api/session", c.signIn)
+	mux.HandleFunc("DELETE /api/session", c.signOut)
+	for _, route := range routes {
+		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { c.serve(route, w, r) })
+	}
+	return c.guard(mux), nil
+}

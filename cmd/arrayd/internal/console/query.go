@@ -1,0 +1,144 @@
+package console
+
+import (
+	"fmt"
+	"time"
+	"unicode/utf8"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/internal/lex"
+)
+
+func init() {
+	register("POST /api/query", reading, runQuery)
+	register("POST /api/execute", writing, execute)
+}
+
+const (
+	usualRows = 1000
+	maxRows   = 100_000
+)
+
+// page is the request for some rows of a statement.
+type page struct {
+	Query  string `json:"query"`
+	Offset int    `json:"offset"`
+	Limit  int    `json:"limit"`
+}
+
+// timedResult is the reply to a user's own statement.
+type timedResult struct {
+	*result
+	Seconds float64 `json:"seconds"`
+	// Last is the statement whose rows these are, if it can be run again without changing anything.
+	Last string `json:"query,omitempty"`
+}
+
+func (r *request) decodePage() (page, []lex.Statement, error) {
+	p := page{Limit: usualRows}
+	if err := r.decode(&p); err != nil {
+		return p, nil, err
+	}
+	statements := lex.Split(p.Query)
+	switch {
+	case len(statements) == 0:
+		return p, nil, badRequest("the query is empty")
+	case p.Limit < 1 || p.Limit > maxRows:
+		return p, nil, badRequest("limit is %d; expected 1 to %d. An export has no limit", p.Limit, maxRows)
+	case p.Offset < 0:
+		return p, nil, badRequest("offset is %d; expected at least 0", p.Offset)
+	}
+	return p, statements, nil
+}
+
+// runQuery gives a page of one query. It takes no other kind of statement and no second one,
+// so nothing can lift the connection's ban on writes, and any address may be opened with it.
+func runQuery(r *request) (any, error) {
+	p, statements, err := r.decodePage()
+	if err != nil {
+		return nil, err
+	}
+	if len(statements) > 1 {
+		return nil, notAQuery("there are %d statements", len(statements))
+	}
+	started := time.Now()
+	res, err := r.runStatement(statements[0], p, true)
+	if err != nil {
+		return nil, err
+	}
+	return timedResult{res, time.Since(started).Seconds(), statements[0].Text}, nil
+}
+
+func notAQuery(format string, args ...any) error {
+	f := badRequest("expected one query, but "+format+", so nothing was run", args...)
+	f.Code = "25006"
+	return f.withHint("Statements that change something go to /api/execute.")
+}
+
+// execute runs any statements in turn, and gives the first rows of the last.
+func execute(r *request) (any, error) {
+	p, statements, err := r.decodePage()
+	if err != nil {
+		return nil, err
+	}
+	var res *result
+	started := time.Now()
+	for _, statement := range statements {
+		if res, err = r.runStatement(statement, p, false); err != nil {
+			return nil, err
+		}
+	}
+	return timedResult{res, time.Since(started).Seconds(), statements[len(statements)-1].Text}, nil
+}
+
+// runStatement runs one statement of a page's text. An error's position is within the whole text.
+func (r *request) runStatement(statement lex.Statement, p page, mustBeQuery bool) (*result, error) {
+	res, err := r.fetchPage(statement.Text, p, mustBeQuery)
+	if err == nil {
+		return res, nil
+	}
+	f := failureOf(err)
+	if f.Position > 0 {
+		f.Position += utf8.RuneCountInString(p.Query[:statement.Offset])
+	}
+	return nil, f
+}
+
+func (r *request) fetchPage(statement string, p page, mustBeQuery bool) (*result, error) {
+	first, _ := lex.NewScanner(statement).Next()
+	switch {
+	case first.Is("copy"):
+		return nil, badRequest("the console does not run COPY").withHint("Load files on the Data screen, and download a query's result.")
+	case first.Is("subscribe"):
+		return nil, badRequest("a subscription has no end, so it has no pages").withHint("Pin the view to a dashboard on the Live screen.")
+	case lex.IsName(statement) && mustBeQuery:
+		statement = "scan(" + statement + ")"
+	}
+	if !mustBeQuery {
+		return r.fetchAfter(statement, p.Offset, p.Limit)
+	}
+	columns, err := r.conn.Columns(r.Context(), statement)
+	if err != nil {
+		return nil, err
+	}
+	if len(columns) == 0 {
+		return nil, notAQuery("the statement returns no cells")
+	}
+	if paged, ok := r.skippingOnServer(statement, p); ok {
+		return r.fetch(paged, p.Limit)
+	}
+	return r.fetchAfter(statement, p.Offset, p.Limit)
+}
+
+// skippingOnServer returns a query that leaves out the rows before a page, which is far quicker than to receive and drop them.
+// The server's own statements, such as SHOW, cannot be an operand. The first page is always
+// run as it was typed, so that its errors point to the right place.
+func (r *request) skippingOnServer(statement string, p page) (string, bool) {
+	query, err := connect.AsQuery(statement)
+	if p.Offset == 0 || err != nil {
+		return "", false
+	}
+	paged := fmt.Sprintf("limit(%s\n, %d, %d)", query, p.Limit+1, p.Offset)
+	_, err = r.conn.Columns(r.Context(), paged)
+	return paged, err == nil
+}

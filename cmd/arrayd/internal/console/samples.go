@@ -1,0 +1,47 @@
+package console
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strconv"
+
+	"arrayd/cmd/arrayd/internal/samples"
+	"arrayd/internal/genome/region"
+	"arrayd/internal/lex"
+)
+
+func init() { register("GET /api/datasets/{name}/samples", reading, listSamples) }
+
+type sample struct {
+	Sid  int64  `json:"sid"`
+	Name string `json:"name"`
+	// Metadata has each name's values, of which there may be several.
+	Metadata map[string][]string `json:"metadata"`
+}
+
+func listSamples(r *request) (any, error) {
+	regions, err := r.operand("scan(" + lex.QuoteName(region.RegionsOf(r.PathValue("name"))) + ")")
+	if err != nil {
+		return nil, err
+	}
+	described, err := samples.Of(r.Context(), r.conn, regions, samples.Own)
+	if err != nil {
+		return nil, err
+	}
+	all, names := []sample{}, map[string]bool{}
+	for sid, known := range described {
+		s := sample{Name: described.Name(sid), Metadata: map[string][]string{}}
+		if s.Sid, err = strconv.ParseInt(sid, 10, 64); err != nil {
+			return nil, err
+		}
+		for _, pair := range known.Metadata {
+			s.Metadata[pair.Name], names[pair.Name] = append(s.Metadata[pair.Name], pair.Value), true
+		}
+		all = append(all, s)
+	}
+	slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.Sid, b.Sid) })
+	sortedNames := slices.AppendSeq([]string{}, maps.Keys(names))
+	slices.Sort(sortedNames)
+	return map[string]any{"names": sortedNames, "samples": all}, nil
+}

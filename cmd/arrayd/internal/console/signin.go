@@ -1,0 +1,65 @@
+package console
+
+import (
+	"net/http"
+	"time"
+
+	"arrayd/cmd/arrayd/internal/host"
+)
+
+func init() { register("GET /api/session", reading, describeSession) }
+
+// maxCredentialBytes bounds what is read from a client that has proved nothing yet.
+const maxCredentialBytes = 10_000
+
+// signIn checks credentials, and replies with the token for later requests.
+func (c *console) signIn(w http.ResponseWriter, r *http.Request) {
+	token, err := c.tokenFor(w, r)
+	if err != nil {
+		writeError(w, err)
+		return
+	}
+	writeJSON(w, http.StatusOK, credentials{Token: token})
+}
+
+func (c *console) tokenFor(w http.ResponseWriter, r *http.Request) (string, error) {
+	if err := http.NewResponseController(w).SetReadDeadline(time.Now().Add(c.HeaderTimeout)); err != nil {
+		return "", err
+	}
+	var given credentials
+	if err := decodeJSON(w, r, maxCredentialBytes, &given); err != nil {
+		return "", err
+	}
+	given.Token = c.Access.redeem(given.Token)
+	conn, err := c.Access.admit(r, given, reading, func(string) {})
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close()
+	if given.Token != "" {
+		return given.Token, nil
+	}
+	return c.Access.sessions.begin(given)
+}
+
+func (c *console) signOut(w http.ResponseWriter, r *http.Request) {
+	if sessions := c.Access.sessions; sessions != nil {
+		if err := sessions.end(credentialsOf(r).Token); err != nil {
+			writeError(w, err)
+			return
+		}
+	}
+	w.WriteHeader(http.StatusNoContent)
+}
+
+func describeSession(r *request) (any, error) {
+	return struct {
+		User    string `json:"user"`
+		Account bool   `json:"account"`
+		Version string `json:"version"`
+	}{
+		User:    r.conn.Dialer().User(),
+		Account: !isSecret(credentialsOf(r.Request).Token, r.console.Access.token),
+		Version: host.Version(),
+	}, nil
+}
