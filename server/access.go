@@ -13,16 +13,11 @@ import (
 
 // announce refuses an address that would be open to anybody, or logs who may connect.
 func (s *Server) announce(address net.Addr) error {
-	hasAccounts, err := s.sessions.HasAccounts()
-	if err != nil {
-		return err
-	}
-	exposed, log := !session.IsLoopback(address), s.options.Logger.With("address", address.String())
+	hasAccounts, err := s.checkAddress(address)
+	log := s.options.Logger.With("address", address.String())
 	switch {
-	case exposed && !hasAccounts:
-		return fmt.Errorf(`%s is not a loopback address, and there are no accounts: add one with "arrayd user add" first`, address)
-	case exposed && s.options.TLS == nil && !s.options.AllowPlaintext:
-		return fmt.Errorf("%s is not a loopback address, so it needs TLS (--tls-cert and --tls-key) or --allow-plaintext", address)
+	case err != nil:
+		return err
 	case !hasAccounts:
 		log.Warn(`listening on loopback only; there are no accounts, so every connection is trusted ("arrayd user add" ends that)`)
 	default:
@@ -31,10 +26,23 @@ func (s *Server) announce(address net.Addr) error {
 	return nil
 }
 
+// checkAddress refuses an address that would be open to anybody.
+func (s *Server) checkAddress(address net.Addr) (hasAccounts bool, err error) {
+	hasAccounts, err = s.sessions.HasAccounts()
+	switch {
+	case err != nil || session.IsLoopback(address):
+	case !hasAccounts:
+		err = fmt.Errorf(`%s is not a loopback address, and there are no accounts: add one with "arrayd user add" first`, address)
+	case s.options.TLS == nil && !s.options.AllowPlaintext:
+		err = fmt.Errorf("%s is not a loopback address, so it needs TLS (--tls-cert and --tls-key) or --allow-plaintext", address)
+	}
+	return hasAccounts, err
+}
+
 // openSession finds out who the client is.
 func (s *pgSession) openSession(user string) (err error) {
 	s.session, err = s.server.sessions.Open(session.Request{
-		User: user, Origin: s.origin, Encrypted: s.conn.Encrypted(), Log: s.log.With("user", user),
+		User: user, Origin: s.origin, Encrypted: s.conn.Encrypted() || s.isRelayedOverTLS, Log: s.log.With("user", user),
 		Prove: s.provePassword, End: func(cause error) { _ = s.conn.End(cause) },
 	})
 	return err

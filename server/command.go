@@ -41,6 +41,8 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 		return s.parseReset
 	case word == "show" && c.accept("users"):
 		return s.parseShowUsers
+	case word == "show" && c.accept("status"):
+		return s.parseShowStatus
 	case word == "show":
 		return s.parseShow
 	case word == "discard":

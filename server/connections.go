@@ -58,6 +58,13 @@ func (t *connectionTable) admit(s *pgSession) error {
 	return nil
 }
 
+// count returns the number of authenticated connections.
+func (t *connectionTable) count() int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return len(t.admitted)
+}
+
 func (t *connectionTable) leave(s *pgSession) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

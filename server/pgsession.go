@@ -27,6 +27,8 @@ type pgSession struct {
 	log    *slog.Logger
 	origin session.Origin
 	key    pgproto3.BackendKeyData
+	// isRelayedOverTLS is set if conn is a pipe from a front end, to which the client's own connection is encrypted.
+	isRelayedOverTLS bool
 
 	// session is nil until the client has been authenticated.
 	session *session.Session
@@ -50,6 +52,9 @@ func newPGSession(server *Server, socket net.Conn, from session.Origin) *pgSessi
 		conn:       wire.NewConn(server.ctx, socket, server.options.StallTimeout),
 		log:        server.options.Logger.With("client", socket.RemoteAddr().String()),
 		statements: map[string]*statement{}, portals: map[string]*portal{},
+	}
+	if relayed, ok := socket.(relayedConn); ok {
+		s.isRelayedOverTLS = relayed.isEncrypted
 	}
 	s.ctx = connection.With(s.conn.Context(), s.info)
 	return s

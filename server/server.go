@@ -21,6 +21,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/store"
 	"arrayd/server/internal/session"
 	"arrayd/storage"
 )
@@ -52,11 +53,13 @@ type Options struct {
 
 // Server serves one database. Its methods may be called concurrently.
 type Server struct {
+	store       *store.DB
 	engine      *afl.Engine
 	options     Options
 	sessions    *session.Manager
 	connections connectionTable
 	metrics     *metrics
+	started     time.Time
 
 	// ctx ends at shutdown, and every connection's context with it.
 	ctx  context.Context
@@ -74,7 +77,7 @@ func New(db *storage.DB, engine *afl.Engine, options Options) *Server {
 	options.StallTimeout = cmp.Or(options.StallTimeout, 10*time.Minute)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	options.SlowQuery = cmp.Or(options.SlowQuery, time.Second)
-	s := &Server{engine: engine, options: options, metrics: newMetrics()}
+	s := &Server{store: (*store.DB)(db), engine: engine, options: options, metrics: newMetrics(), started: time.Now()}
 	s.sessions = session.NewManager(db, session.Options{AllowPlaintext: options.AllowPlaintext, Files: options.Files})
 	s.connections = connectionTable{limit: options.MaxConnections, admitted: map[uint32]*pgSession{}}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())

@@ -44,6 +44,7 @@ const demoEnding = `To try your own files:
 
     arrayd load --data db PEAKS folder/ --meta samples.csv
     arrayd shell --data db             (\? lists its commands, \h the operators)
+    arrayd ui --data db                (the same in a browser)
     arrayd export --data db -o depth.bedGraph "region_histogram(PEAKS_RD)"
     arrayd serve --data db             (then: psql -h 127.0.0.1 -p 1239)
 
@@ -55,6 +56,8 @@ To keep this demo's data and query it yourself:
 type demoCommand struct {
 	samples int
 	keep    string
+	ui      bool
+	browser browserFlags
 }
 
 func newDemoCommand() *cobra.Command {
@@ -63,14 +66,18 @@ func newDemoCommand() *cobra.Command {
 		Use:   "demo",
 		Short: "Load made-up samples and run six queries on them",
 		Long: `Makes up BED files, loads them into a database in a temporary folder, runs and explains
-the six benchmark queries, and removes the folder.`,
+the six benchmark queries, and removes the folder. With --ui it opens the web console
+instead, on made-up peaks, genes, a grid of temperatures and a running stream.`,
 		Example: `  arrayd demo
+  arrayd demo --ui
   arrayd demo --samples 200 --keep db`,
 		Args: cobra.NoArgs,
 		RunE: c.run,
 	}
 	cmd.Flags().IntVar(&c.samples, "samples", 20, "make up `N` samples")
 	cmd.Flags().StringVar(&c.keep, "keep", "", "load into the data directory `DIR`, and leave it there")
+	cmd.Flags().BoolVar(&c.ui, "ui", false, "open the web console, on data that is made to be looked at")
+	c.browser.add(cmd)
 	cmd.AddCommand(newDemoStreamsCommand())
 	return cmd
 }
@@ -78,6 +85,9 @@ the six benchmark queries, and removes the folder.`,
 func (c *demoCommand) run(cmd *cobra.Command, _ []string) error {
 	if c.samples < 1 {
 		return usageErrorf("--samples is %d; expected at least 1", c.samples)
+	}
+	if !c.ui && (cmd.Flags().Changed("http") || c.browser.stayClosed) {
+		return usageErrorf("--http and --no-open need --ui")
 	}
 	scratch, err := os.MkdirTemp("", "arrayd-demo-")
 	if err != nil {
@@ -87,6 +97,9 @@ func (c *demoCommand) run(cmd *cobra.Command, _ []string) error {
 	data := c.keep
 	if data == "" {
 		data = filepath.Join(scratch, "data")
+	}
+	if c.ui {
+		return c.runConsole(cmd, scratch, data)
 	}
 	if err := c.load(cmd, scratch, data); err != nil {
 		return err

@@ -22,6 +22,7 @@ import (
 	"arrayd/internal/genome/chromosome"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/lex"
+	"arrayd/internal/notice"
 )
 
 func init() { register(newLoadCommand) }
@@ -33,10 +34,35 @@ type loadFlags struct {
 	skipBad                                      int
 	array                                        tabular.Options
 	signal                                       signalFlags
+	site                                         loadSite
 }
 
-func newLoadCommand() *cobra.Command {
-	var f loadFlags
+// loadSite is where a load was asked for: on a command line, or in the web console.
+type loadSite interface {
+	notices() *notice.Log
+	// progress returns a writer that counts the bytes read from the files. The total is -1 if it is not known.
+	progress(total int64) io.WriteCloser
+	withConnection(work func(context.Context, *connect.Conn) error) error
+}
+
+type commandLine struct {
+	cmd    *cobra.Command
+	target *connect.Options
+}
+
+func (c commandLine) notices() *notice.Log { return c.target.Notices(c.cmd.ErrOrStderr()) }
+
+func (c commandLine) progress(total int64) io.WriteCloser {
+	return newProgress(c.cmd.ErrOrStderr(), total)
+}
+
+func (c commandLine) withConnection(work func(context.Context, *connect.Conn) error) error {
+	return withConnection(c.cmd, c.target, work)
+}
+
+func newLoadCommand() *cobra.Command { return new(loadFlags).command() }
+
+func (f *loadFlags) command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "load [--append | --update | --replace] NAME PATH...",
 		Short: "Load genomic files into a dataset, or a table into an array",
@@ -67,6 +93,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 	}
 	f.connection = connect.Flags(cmd)
 	f.connection.StrictFlag(cmd)
+	f.site = commandLine{cmd, f.connection}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.append, "append", false, "add to NAME, or create it")
 	flags.BoolVar(&f.update, "update", false, "replace the samples of NAME that have these files' names, or the values that the sheet gives, keeping the sids")
@@ -139,7 +166,7 @@ func (f *loadFlags) datasetOptions(name string, paths []string) (options load.Op
 	return options, nil
 }
 
-func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string) (err error) {
+func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string) error {
 	options, err := f.datasetOptions(name, paths)
 	if err == nil {
 		err = f.signal.apply(cmd, &options)
@@ -149,30 +176,26 @@ func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string)
 	}
 	started, stderr := time.Now(), cmd.ErrOrStderr()
 	options.Stdin = cmd.InOrStdin()
-	options.Notices = f.connection.Notices(stderr)
+	options.Notices = f.site.notices()
 	plan, err := load.Plan(options)
 	if err := cmp.Or(err, options.Notices.Err()); err != nil {
 		return err
 	}
-	conn, err := f.connection.Open(cmd.Context(), stderr)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, conn.Close()) }()
-
 	var totals load.Totals
 	statement := fmt.Sprintf("COPY DATASET %s FROM STDIN (format arrayd, mode '%s')", lex.QuoteName(name), f.mode())
-	err = conn.Send(cmd.Context(), statement, func(ctx context.Context, stream io.Writer) (err error) {
-		progress := newProgress(stderr, plan.Bytes())
+	send := func(ctx context.Context, stream io.Writer) (err error) {
+		progress := f.site.progress(plan.Bytes())
 		defer progress.Close()
 		totals, err = plan.Send(ctx, stream, progress)
 		return err
-	})
-	if err != nil {
-		return err
 	}
-	fmt.Fprintln(stderr, describeLoad(name, totals, time.Since(started)))
-	return nil
+	return f.site.withConnection(func(ctx context.Context, conn *connect.Conn) error {
+		if err := conn.Send(ctx, statement, send); err != nil {
+			return err
+		}
+		fmt.Fprintln(stderr, describeLoad(name, totals, time.Since(started)))
+		return nil
+	})
 }
 
 // newProgress returns a bar that counts the bytes written to it, and shows only on a terminal.

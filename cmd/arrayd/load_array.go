@@ -54,8 +54,8 @@ func (f *loadFlags) loadArray(cmd *cobra.Command, name, path string) error {
 	started, stderr := time.Now(), cmd.ErrOrStderr()
 	options := f.array
 	options.Path, options.Stdin, options.Append, options.Replace = path, cmd.InOrStdin(), f.append, f.replace
-	options.Notices = f.connection.Notices(stderr)
-	return withConnection(cmd, f.connection, func(ctx context.Context, conn *connect.Conn) error {
+	options.Notices = f.site.notices()
+	return f.site.withConnection(func(ctx context.Context, conn *connect.Conn) error {
 		result, err := tabular.Load(ctx, conn, name, options)
 		if err != nil {
 			return conn.ExplainLoad(ctx, err)

@@ -29,6 +29,7 @@ type serveCommand struct {
 	pprof                   bool
 	spark                   sparkFlags
 	bucket                  bucketFlags
+	console                 consoleFlags
 }
 
 func newServeCommand() *cobra.Command {
@@ -40,6 +41,7 @@ func newServeCommand() *cobra.Command {
 error. Until an account exists it trusts every connection and listens on loopback only.
 Any other address needs an account (arrayd user add), and TLS or --allow-plaintext.`,
 		Example: `  arrayd serve --data db
+  arrayd serve --data db --http 127.0.0.1:1240
   arrayd serve --data db --listen :1239 --memory 16GiB --tls-cert cert.pem --tls-key key.pem`,
 		Args: cobra.NoArgs,
 		RunE: c.run,
@@ -62,6 +64,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
 	c.spark.add(cmd)
 	c.bucket.add(cmd)
+	c.console.add(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
 }
@@ -77,6 +80,8 @@ func (c *serveCommand) checkFlags() error {
 		return usageErrorf("--auth-timeout, --stall-timeout and --slow-query must be more than 0")
 	case c.pprof && c.metrics == "":
 		return usageErrorf("--pprof needs --metrics HOST:PORT")
+	case len(c.console.hosts) > 0 && c.console.address == "":
+		return usageErrorf("--http-host needs --http HOST:PORT")
 	}
 	if info, err := os.Stat(options.Files); options.Files != "" && (err != nil || !info.IsDir()) {
 		return usageErrorf("--files is %s, which is not a directory", options.Files)
@@ -134,7 +139,7 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
 
 // serve returns when ctx ends, or if it cannot listen.
 func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.Logger) error {
-	failed := make(chan error, 2)
+	failed := make(chan error, 3)
 	if c.metrics != "" {
 		listener, err := net.Listen("tcp", c.metrics)
 		if err != nil {
@@ -144,6 +149,13 @@ func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.
 		defer monitor.Close()
 		log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
 		go func() { failed <- monitor.Serve(listener) }()
+	}
+	if c.console.address != "" {
+		stop, err := c.console.start(ctx, running, c.config, failed)
+		if err != nil {
+			return fmt.Errorf("--http: %w", err)
+		}
+		defer stop()
 	}
 	listener, err := net.Listen("tcp", c.listen)
 	if err != nil {

@@ -143,6 +143,12 @@ func Open(dir string, options Options) (_ *DB, err error) {
 // TempDir returns a directory for spill files. It is emptied at each Open.
 func (db *DB) TempDir() string { return db.disk.PathJoin(db.dir, datadir.TempDir) }
 
+// DiskUsage returns the bytes of the local store's files, and the bytes that are free on their disk.
+func (db *DB) DiskUsage() (used, free int64, err error) {
+	disk, err := db.disk.GetDiskUsage(db.dir)
+	return int64(db.kv.Metrics().DiskSpaceUsage()), int64(disk.AvailBytes), err
+}
+
 // Budget returns the memory that writes draw on, for queries to share.
 func (db *DB) Budget() *budget.Budget { return db.space.budget }
 

@@ -42,6 +42,9 @@ type identity struct {
 // User returns the name of the session's user.
 func (s *Session) User() string { return s.identity.Load().user }
 
+// Role returns the session's role as of the last [Session.Refresh].
+func (s *Session) Role() account.Role { return s.role }
+
 // Refresh brings the session's role up to date with the accounts. If it fails, the session has lost
 // its rights, and the front end must end it.
 func (s *Session) Refresh() error {

@@ -122,7 +122,7 @@ func (o *Options) config() (*pgconn.Config, error) {
 
 func openRemote(ctx context.Context, config *pgconn.Config) (*Conn, error) {
 	conn, err := connectPrepared(ctx, config)
-	if Code(err) == badPassword && config.Password == "" {
+	if Code(err) == BadPassword && config.Password == "" {
 		if config.Password, err = AskPassword("Password for user " + config.User + ": "); err != nil {
 			return nil, fmt.Errorf("user %s needs a password: set PGPASSWORD or use ~/.pgpass (%w)", config.User, err)
 		}

@@ -14,7 +14,8 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-const badPassword = "28P01"
+// BadPassword is the SQLSTATE of a failed login.
+const BadPassword = "28P01"
 
 // Code returns the SQLSTATE of an error from the server, or "" for any other.
 func Code(err error) string {
@@ -48,7 +49,7 @@ func Describe(err error) string {
 // explainRefusal shortens the driver's account of each attempt to connect to the cause.
 func explainRefusal(config *pgconn.Config, err error) error {
 	_, address := pgconn.NetworkAddress(config.Host, config.Port)
-	if Code(err) == badPassword && isChangedByDriver(config.Password) {
+	if Code(err) == BadPassword && isChangedByDriver(config.Password) {
 		return fmt.Errorf("the server at %s refused the password, which may be right: it is not UTF-8, or mixes characters in a way "+
 			"that arrayd cannot send unchanged. Have an admin give you another with arrayd user passwd", address)
 	}

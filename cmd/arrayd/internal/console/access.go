@@ -12,35 +12,37 @@ import (
 
 // Access says who may use a console, and as whom each connects to the database.
 //
-// The holder of the console's token connects as the console itself does, which a server that has accounts
-// refuses. Everybody else gives an account's password, either with each request or once, for a session.
+// Without accounts, the holder of the console's token connects as the console itself does. With accounts the
+// token is worth nothing, and everybody gives a password, either with each request or once, for a session.
 type Access struct {
 	// dialer returns the means to connect on behalf of the client at an address.
 	dialer func(client string) (connect.Dialer, error)
-	// token is empty if there is none.
 	token string
 	// ticket can be exchanged for the token, once.
 	ticket atomic.Pointer[string]
 	// sessions is nil if nobody may sign in to an account.
-	sessions *sessionStore
+	sessions    *sessionStore
+	hasAccounts func() (bool, error)
 }
 
 // ByToken lets whoever has a new token connect as dialer does.
 func ByToken(dialer connect.Dialer) *Access {
-	return &Access{token: rand.Text(), dialer: func(string) (connect.Dialer, error) { return dialer, nil }}
+	return &Access{
+		token:       rand.Text(),
+		dialer:      func(string) (connect.Dialer, error) { return dialer, nil },
+		hasAccounts: func() (bool, error) { return false, nil },
+	}
 }
 
 // ByAccount lets people sign in to their accounts. Sessions are kept in a folder, so that they outlast the process,
-// and so is the token, if there is to be one. The dialer must have no password of its own.
-func ByAccount(dialer func(client string) (connect.Dialer, error), folder string, hasToken bool) (*Access, error) {
+// and so is the token, which serves while there are no accounts. The dialer must have no password of its own.
+func ByAccount(dialer func(client string) (connect.Dialer, error), hasAccounts func() (bool, error), folder string) (*Access, error) {
 	sessions, err := openSessionStore(folder)
 	if err != nil {
 		return nil, err
 	}
-	a := &Access{dialer: dialer, sessions: sessions}
-	if hasToken {
-		a.token, err = sessions.lastingToken()
-	}
+	a := &Access{dialer: dialer, sessions: sessions, hasAccounts: hasAccounts}
+	a.token, err = sessions.lastingToken()
 	return a, err
 }
 
@@ -84,33 +86,41 @@ func credentialsOf(r *http.Request) (given credentials) {
 
 // admit connects as the one whom the credentials name.
 func (a *Access) admit(r *http.Request, given credentials, e effect, notify func(string)) (*connect.Conn, error) {
-	dialer, err := a.dialer(r.RemoteAddr)
+	dialer, err := a.dialerFor(r, given)
 	if err != nil {
 		return nil, err
-	}
-	if !isSecret(given.Token, a.token) {
-		if a.sessions != nil && given.Token != "" {
-			given = a.sessions.find(given.Token)
-		}
-		if a.sessions == nil || given.User == "" {
-			return nil, a.challenge(r)
-		}
-		dialer = dialer.As(given.User, given.Password)
 	}
 	if e == reading {
 		dialer = dialer.ReadOnly()
 	}
 	conn, err := dialer.Dial(r.Context(), notify)
-	if err == nil {
-		return conn, nil
-	}
 	switch {
-	case given.User != "" && connect.Code(err) == connect.BadPassword:
-		return nil, &failure{status: http.StatusUnauthorized, Code: connect.BadPassword, Needs: needsPassword, Message: "the user's name or the password is wrong"}
-	case a.sessions != nil && (given.User == "" && a.hasAccounts(r) || given.User != "" && a.trustsAnyone(r)):
-		return nil, a.challenge(r) // the database has got its first account, or lost its last
+	case err == nil:
+		return conn, nil
+	case a.sessions != nil && connect.Code(err) == connect.BadPassword:
+		return nil, challenge(needsPassword, "the user's name or the password is wrong")
 	}
 	return nil, refusal(http.StatusServiceUnavailable, "cannot reach the database: %s", failureOf(err).Message)
+}
+
+func (a *Access) dialerFor(r *http.Request, given credentials) (connect.Dialer, error) {
+	hasAccounts, err := a.hasAccounts()
+	if hasAccounts && given.Token != "" {
+		given = a.sessions.find(given.Token)
+	}
+	switch {
+	case err != nil:
+		return connect.Dialer{}, err
+	case hasAccounts && given.User == "":
+		return connect.Dialer{}, challenge(needsPassword, "sign in with an account's name and password")
+	case !hasAccounts && !isSecret(given.Token, a.token):
+		return connect.Dialer{}, challenge(needsToken, "the console needs the token in the address that arrayd printed when it started")
+	}
+	dialer, err := a.dialer(r.RemoteAddr)
+	if err == nil && hasAccounts {
+		dialer = dialer.As(given.User, given.Password)
+	}
+	return dialer, err
 }
 
 // What a client that is refused should offer.
@@ -120,31 +130,6 @@ const (
 )
 
 // challenge tells a client that has no valid credentials which kind it needs.
-func (a *Access) challenge(r *http.Request) error {
-	f := &failure{status: http.StatusUnauthorized, Code: "28000"}
-	switch {
-	case a.sessions != nil && a.hasAccounts(r):
-		f.Needs, f.Message = needsPassword, "sign in with an account's name and password"
-	case a.token == "":
-		f.Needs, f.Message = needsPassword, "the server has no accounts, so it takes no connections at this address"
-	default:
-		f.Needs, f.Message = needsToken, "the console needs the token in the address that arrayd printed when it started"
-	}
-	return f
+func challenge(needs, message string) error {
+	return &failure{status: http.StatusUnauthorized, Code: "28000", Needs: needs, Message: message}
 }
-
-// probe tries to connect as the console itself.
-func (a *Access) probe(r *http.Request) error {
-	dialer, err := a.dialer(r.RemoteAddr)
-	if err != nil {
-		return err
-	}
-	conn, err := dialer.Dial(r.Context(), func(string) {})
-	if err != nil {
-		return err
-	}
-	return conn.Close()
-}
-
-func (a *Access) trustsAnyone(r *http.Request) bool { return a.probe(r) == nil }
-func (a *Access) hasAccounts(r *http.Request) bool  { return connect.Code(a.probe(r)) == connect.BadPassword }

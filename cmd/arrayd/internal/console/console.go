@@ -36,6 +36,8 @@ type Options struct {
 	// StallTimeout drops a client that stops sending a request, or reading a reply, for this long.
 	StallTimeout time.Duration
 	Logger       *slog.Logger
+	// Load does what arrayd load does.
+	Load func(context.Context, LoadJob) (summary string, err error)
 }
 
 // console is what all requests share.
@@ -82,6 +84,9 @@ func (c *console) handler() (http.Handler, error) {
 	}
 	mux := http.NewServeMux()
 	mux.Handle("GET /", http.FileServerFS(pages))
+	mux.HandleFunc("GET /api/", func(w http.ResponseWriter, r *http.Request) {
+		writeError(w, refusal(http.StatusNotFound, "the API has no GET %s", r.URL.Path))
+	})
 	mux.HandleFunc("POST /api/session", c.signIn)
 	mux.HandleFunc("DELETE /api/session", c.signOut)
 	for _, route := range routes {

@@ -109,7 +109,7 @@ func (r *request) operand(text string) (string, error) {
 // noticeTexts returns the notices so far. It is never nil, which JSON would send as null.
 func (r *request) noticeTexts() []string {
 	texts := []string{}
-	for _, n := range r.notices.Notices() {
+	for _, n := range r.notices.List() {
 		texts = append(texts, n.Text)
 	}
 	return texts

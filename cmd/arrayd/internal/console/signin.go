@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"time"
 
-	"arrayd/cmd/arrayd/internal/host"
+	"arrayd/internal/account"
 )
 
 func init() { register("GET /api/session", reading, describeSession) }
@@ -53,13 +53,19 @@ func (c *console) signOut(w http.ResponseWriter, r *http.Request) {
 }
 
 func describeSession(r *request) (any, error) {
+	role, err := r.role()
 	return struct {
-		User    string `json:"user"`
-		Account bool   `json:"account"`
-		Version string `json:"version"`
-	}{
-		User:    r.conn.Dialer().User(),
-		Account: !isSecret(credentialsOf(r.Request).Token, r.console.Access.token),
-		Version: host.Version(),
-	}, nil
+		User string       `json:"user"`
+		Role account.Role `json:"role"`
+		// Account is false for the holder of the console's token, who cannot sign out.
+		Account bool `json:"account"`
+	}{r.conn.Dialer().User(), role, !isSecret(credentialsOf(r.Request).Token, r.console.Access.token)}, err
+}
+
+func (r *request) role() (account.Role, error) {
+	status, err := r.conn.Records(r.Context(), "SHOW STATUS")
+	if err != nil {
+		return "", err
+	}
+	return account.Role(status[0]["role"]), nil
 }

@@ -4,15 +4,19 @@ import (
 	"errors"
 	"io"
 	"mime/multipart"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/dustin/go-humanize"
 )
 
 const (
 	maxUploadedFiles = 20_000
 	maxFieldBytes    = 1 << 20
+	maxUploadBytes   = 64 << 30
 )
 
 // upload is a form with files. They lie in one temporary folder under their own names, from which
@@ -26,6 +30,11 @@ type upload struct {
 
 // receive reads a body of multipart/form-data. The caller must remove the upload.
 func (r *request) receive() (*upload, error) {
+	if r.ContentLength > maxUploadBytes {
+		return nil, refusal(http.StatusRequestEntityTooLarge, "the upload has more than %s", humanize.IBytes(maxUploadBytes)).
+			withHint("Load the files in several parts, or with arrayd load.")
+	}
+	r.Body = http.MaxBytesReader(r.response, r.Body, maxUploadBytes)
 	parts, err := r.MultipartReader()
 	if err != nil {
 		return nil, badRequest("expected files as multipart/form-data: %v", err)

@@ -140,6 +140,14 @@ func isSamePath(a, b string) bool {
 	return aErr == nil && bErr == nil && a == b
 }
 
+// FileName returns a name with the format's ending, or without one if the export makes a folder.
+func (o Options) FileName(stem string) string {
+	if o.isFolder() || len(o.Format.endings) == 0 {
+		return stem
+	}
+	return stem + o.Format.endings[0]
+}
+
 func (o Options) isFolder() bool {
 	return o.PerSample || o.Format.regionText != nil && o.Format.regionText.IsFolder()
 }

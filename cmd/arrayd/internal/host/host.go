@@ -13,6 +13,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"arrayd/afl"
+	"arrayd/internal/account"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/storage/store"
 	"arrayd/server"
@@ -82,6 +83,12 @@ func Open(config Config) (*Host, error) {
 func divide(memory int64) (cache, operators int64) {
 	percent := memory / 100
 	return 45 * percent, 35 * percent
+}
+
+// HasAccounts reports whether clients need a password.
+func (h *Host) HasAccounts() (bool, error) {
+	roster, err := account.NewBook((*store.DB)(h.db)).Roster()
+	return err == nil && len(roster.Accounts) > 0, err
 }
 
 // Close stops the server and closes the database.

@@ -158,17 +158,21 @@ func (h *heatMap) compose(picture *gonum.Plot) error {
 	h.across.mark(&picture.X)
 	h.down.mark(&picture.Y)
 	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
-	if h.across.labels != nil { // names side by side would run into each other
-		ticks := labelTicks(h.across.labels)
-		for i := range ticks {
-			ticks[i].Label += " " // or else it touches its tick
-		}
-		picture.X.Tick.Marker = ticks
-		picture.X.Tick.Label.Rotation, picture.X.Tick.Label.XAlign, picture.X.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
+	if h.across.labels != nil {
+		turnLabels(&picture.X, labelTicks(h.across.labels))
 	}
 	picture.Title.Text = h.values.name
 	addKey(picture, extent)
 	return nil
+}
+
+// turnLabels marks a horizontal axis with upright names, which side by side would run into each other.
+func turnLabels(axis *gonum.Axis, ticks gonum.ConstantTicks) {
+	for i := range ticks {
+		ticks[i].Label += " " // or else it touches its tick
+	}
+	axis.Tick.Marker = ticks
+	axis.Tick.Label.Rotation, axis.Tick.Label.XAlign, axis.Tick.Label.YAlign = math.Pi/2, draw.XRight, draw.YCenter
 }
 
 // size leaves room for labels on both sides, and keeps the cells of a square about square.

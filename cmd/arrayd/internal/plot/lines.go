@@ -2,6 +2,7 @@ package plot
 
 import (
 	"cmp"
+	"image/color"
 	"io"
 	"math"
 	"slices"
@@ -58,23 +59,49 @@ func (l *lines) Print(out io.Writer, screen Screen) {
 func (l *lines) compose(picture *gonum.Plot) error {
 	picture.Add(plotter.NewGrid())
 	for i, series := range l.series {
-		line, err := plotter.NewLine(l.points(series))
+		line, err := plotter.NewLine(outline(l.points(series)))
 		if err != nil {
 			return err
 		}
-		line.Color, line.Width = ink, vg.Points(1.5)
-		if i > 0 {
-			line.Color = plotutil.DarkColors[(i-1)%len(plotutil.DarkColors)]
-		}
+		line.Color, line.Width = seriesColour(i), vg.Points(1.5)
 		picture.Add(line)
-		if len(l.series) > 1 {
-			picture.Legend.Add(series.name, line)
-		} else {
-			picture.Y.Label.Text = series.name
-		}
+		l.nameSeries(picture, series, line)
 	}
-	picture.X.Label.Text = l.x.name
 	return nil
+}
+
+func seriesColour(i int) color.Color {
+	if i == 0 {
+		return ink
+	}
+	return plotutil.DarkColors[(i-1)%len(plotutil.DarkColors)]
+}
+
+func (l *lines) nameSeries(picture *gonum.Plot, series *column, sample gonum.Thumbnailer) {
+	picture.X.Label.Text = l.x.name
+	if len(l.series) > 1 {
+		picture.Legend.Add(series.name, sample)
+	} else {
+		picture.Y.Label.Text = series.name
+	}
+}
+
+// outline keeps the first, lowest, highest and last point in each column of pixels, which give the same line as all
+// the points do. The points run from left to right.
+func outline(points plotter.XYs) (kept plotter.XYs) {
+	const pixels = 3000
+	if len(points) <= 4*pixels {
+		return points
+	}
+	across := span{points[0].X, points[len(points)-1].X}
+	byHeight := func(a, b plotter.XY) int { return cmp.Compare(a.Y, b.Y) }
+	for from, to := 0, 0; from < len(points); from = to {
+		for to < len(points) && across.bin(points[to].X, pixels) == across.bin(points[from].X, pixels) {
+			to++
+		}
+		kept = append(kept, points[from], slices.MinFunc(points[from:to], byHeight), slices.MaxFunc(points[from:to], byHeight), points[to-1])
+	}
+	return kept
 }
 
 // dots is a canvas of Braille characters, each of which is two dots wide and four high.

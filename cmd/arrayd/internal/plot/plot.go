@@ -23,6 +23,8 @@ import (
 // maxCells bounds the memory that a chart takes. No screen has the pixels for more.
 const maxCells = 1 << 20
 
+var errEmpty = errors.New("there is nothing to draw: the result is empty")
+
 // Screen is the room that a chart has in the terminal.
 type Screen struct {
 	Width, Height int
@@ -100,7 +102,7 @@ func newChart(s subject) (Chart, error) {
 	isRegions := find(dims, "chr") != nil && find(dims, "left") != nil && find(dims, "right") != nil
 	// That a locus has no region is worth a picture, which may also show its genes.
 	if len(columns[0].numbers)+len(columns[0].labels) == 0 && (!isRegions || s.locus == nil) {
-		return nil, errors.New("there is nothing to draw: the result is empty")
+		return nil, errEmpty
 	}
 	if isRegions {
 		return newTrack(dims, attrs, s.locus)

@@ -40,10 +40,6 @@ type composer interface {
 }
 
 func writePicture(out io.Writer, chart composer, format string) error {
-	picture := newPicture()
-	if err := chart.compose(picture); err != nil {
-		return err
-	}
 	size := usualSize
 	if chart, ok := chart.(sized); ok {
 		size = chart.size()
@@ -55,15 +51,32 @@ func writePicture(out io.Writer, chart composer, format string) error {
 	if format == "pdf" {
 		image = pdfCanvas{image}
 	}
-	const margin = vg.Inch / 6
+	if err := paint(chart, whitePaper(image)); err != nil {
+		return err
+	}
+	_, err = image.WriteTo(out)
+	return err
+}
+
+func whitePaper(image vg.CanvasSizer) draw.Canvas {
 	page := draw.New(image)
 	page.FillPolygon(color.White, []vg.Point{page.Min, {X: page.Max.X}, page.Max, {Y: page.Max.Y}})
+	return page
+}
+
+// paint draws a chart over whatever the page has as its background.
+func paint(chart composer, page draw.Canvas) error {
+	picture := newPicture()
+	picture.BackgroundColor = nil
+	if err := chart.compose(picture); err != nil {
+		return err
+	}
+	const margin = vg.Inch / 6
 	page = draw.Crop(page, margin, -margin, margin, -margin)
 	// Left to itself, the legend would cover the data.
 	legend := picture.Legend
 	picture.Legend = gonum.NewLegend()
 	picture.Draw(draw.Crop(page, 0, -legend.Rectangle(page).Size().X-margin, 0, 0))
 	legend.Draw(draw.Crop(page, 0, 0, 0, -2*margin))
-	_, err = image.WriteTo(out)
-	return err
+	return nil
 }

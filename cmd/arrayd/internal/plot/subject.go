@@ -27,16 +27,9 @@ type subject struct {
 
 // Query runs a query and chooses its chart. Genes, unless it is empty, is an array of regions to draw under a track.
 func Query(ctx context.Context, conn *connect.Conn, query, genes string) (Chart, error) {
-	s, err := describe(ctx, conn, query)
+	s, err := describeWithSamples(ctx, conn, query)
 	if err != nil {
 		return nil, err
-	}
-	for _, column := range []string{samples.Own, samples.Partners} {
-		if place := connect.Find(s.columns, column); place >= 0 && place < s.rank {
-			if s.samples[column], err = samples.Of(ctx, conn, query, column); err != nil {
-				return nil, err
-			}
-		}
 	}
 	if isProfile(s) && genes == "" {
 		return queryProfile(ctx, conn, query, s)
@@ -53,6 +46,17 @@ func Query(ctx context.Context, conn *connect.Conn, query, genes string) (Chart,
 		return nil, fmt.Errorf("genes:%s: %s", genes, connect.Describe(err)) // its position is not in what the user typed
 	}
 	return t, nil
+}
+
+// describeWithSamples is describe for a chart that names its samples.
+func describeWithSamples(ctx context.Context, conn *connect.Conn, query string) (subject, error) {
+	s, err := describe(ctx, conn, query)
+	for _, column := range []string{samples.Own, samples.Partners} {
+		if place := connect.Find(s.columns, column); err == nil && place >= 0 && place < s.rank {
+			s.samples[column], err = samples.Of(ctx, conn, query, column)
+		}
+	}
+	return s, err
 }
 
 // describe returns a subject whose rows run the query.

@@ -1,0 +1,111 @@
+package console
+
+import (
+	"archive/zip"
+	"cmp"
+	"encoding/json"
+	"io"
+	"mime"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"arrayd/cmd/arrayd/internal/export"
+	"arrayd/internal/lex"
+)
+
+func init() {
+	register("GET /api/export", reading, func(*request) (any, error) { return export.Names(), nil })
+	register("POST /api/export", reading, exportQuery)
+}
+
+// exportRequest has those flags of arrayd export that name no file.
+type exportRequest struct {
+	Query     string `json:"query"`
+	Format    string `json:"format"`
+	PerSample bool   `json:"per_sample"`
+	Header    bool   `json:"header"`
+	Value     string `json:"value"`
+	Fill      string `json:"fill"`
+	// Sizes is the name of an array.
+	Sizes         string `json:"sizes"`
+	GuardFormulas bool   `json:"guard_formulas"`
+}
+
+// exportQuery finishes the export in a temporary folder before it sends any of it. So a failure gets a proper
+// error and not half a file, and formats that seek or that have several files need nothing of their own.
+func exportQuery(r *request) (any, error) {
+	body := exportRequest{GuardFormulas: true} // since a download is most often opened in a spreadsheet
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp("", "arrayd-export-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(folder)
+	options, err := body.options(folder)
+	if err != nil {
+		return nil, err
+	}
+	options.Notices = r.notices
+	if err := export.Run(r.Context(), r.conn, body.Query, options); err != nil {
+		return nil, err
+	}
+	return nil, r.sendFolder(folder)
+}
+
+func (e exportRequest) options(folder string) (options export.Options, err error) {
+	options = export.Options{PerSample: e.PerSample, Header: e.Header, Value: e.Value, Fill: e.Fill, GuardFormulas: e.GuardFormulas}
+	if options.Format, err = export.Choose(cmp.Or(e.Format, "csv"), ""); err != nil {
+		return options, err
+	}
+	if e.Sizes != "" {
+		if !lex.IsName(e.Sizes) {
+			return options, badRequest("sizes is %q; expected the name of an array that was loaded from a chrom.sizes file", e.Sizes)
+		}
+		options.Sizes = "scan(" + e.Sizes + ")" // a bare name would be tried as one of the server's files
+	}
+	options.Path = filepath.Join(folder, options.FileName("result"))
+	return options, options.Check()
+}
+
+// sendFolder sends a folder's only file, or else all its files as a ZIP archive.
+func (r *request) sendFolder(folder string) error {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
+	if len(entries) != 1 || entries[0].IsDir() {
+		r.beginDownload("result.zip")
+		archive := zip.NewWriter(r.response)
+		if err := archive.AddFS(os.DirFS(folder)); err != nil {
+			return err
+		}
+		return archive.Close()
+	}
+	file, err := os.Open(filepath.Join(folder, entries[0].Name()))
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	r.beginDownload(info.Name())
+	r.response.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
+	_, err = io.Copy(r.response, file)
+	return err
+}
+
+func (r *request) beginDownload(name string) {
+	const mostNotices = 5 // since proxies limit the size of headers
+	texts := r.noticeTexts()
+	notices, _ := json.Marshal(texts[:min(len(texts), mostNotices)]) // strings always can be
+	header := r.response.Header()
+	header.Set("Content-Type", "application/octet-stream")
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
+	header.Set("Arrayd-Notices", url.PathEscape(string(notices)))
+}

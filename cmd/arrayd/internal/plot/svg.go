@@ -1,0 +1,77 @@
+package plot
+
+import (
+	"bytes"
+	"image/color"
+	"io"
+
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Page is the room that a chart has in a web page.
+type Page struct {
+	// Width and Height are in pixels.
+	Width  int `json:"width"`
+	Height int `json:"height"`
+	// Theme is light or dark for a chart that takes the page's background. Without one the chart is on white paper.
+	Theme string `json:"theme"`
+}
+
+// WriteSVG draws a chart for a web page.
+func WriteSVG(out io.Writer, chart Chart, page Page) error {
+	const pixel = vg.Inch / 96
+	image := vgsvg.New(vg.Length(page.Width)*pixel, vg.Length(page.Height)*pixel)
+	var canvas vg.CanvasSizer = image
+	if page.Theme != "" {
+		canvas = themedCanvas{image, page.Theme == "dark"}
+	}
+	if err := paint(chart, draw.New(canvas)); err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	if _, err := image.WriteTo(&text); err != nil {
+		return err
+	}
+	// Few machines have the font in which the text was measured, but Arial and Helvetica have its widths.
+	const fonts = `<style>text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif !important}</style>`
+	_, err := out.Write(bytes.Replace(text.Bytes(), []byte("</svg>"), []byte(fonts+"</svg>"), 1))
+	return err
+}
+
+// themedCanvas turns the colours of paper into those of a page, so that no chart needs to know of themes.
+type themedCanvas struct {
+	vg.CanvasSizer
+	isDark bool
+}
+
+func (c themedCanvas) SetColor(colour color.Color) {
+	if colour != nil {
+		colour = c.themed(color.NRGBAModel.Convert(colour).(color.NRGBA))
+	}
+	c.CanvasSizer.SetColor(colour)
+}
+
+// themed makes a grey a veil of the page's text colour: black covers the background, and white lets it all through.
+func (c themedCanvas) themed(colour color.NRGBA) color.Color {
+	text := color.NRGBA{R: 0x2b, G: 0x33, B: 0x3f}
+	if c.isDark {
+		text = color.NRGBA{R: 0xd5, G: 0xdb, B: 0xe4}
+	}
+	switch {
+	case colour.R == colour.G && colour.G == colour.B:
+		darkness := float64(0xff-colour.R) / 0xff
+		text.A = uint8(darkness * darkness * float64(colour.A)) // squared, so that grid lines stay faint
+		return opaqueChannels{text}
+	case c.isDark && color.RGBA(colour) == ink:
+		return color.NRGBA{R: 0x6c, G: 0xa9, B: 0xf0, A: 0xff}
+	}
+	return colour
+}
+
+// opaqueChannels is a colour whose channels are not multiplied by its alpha. Package vgsvg writes the channels as they
+// come, with the alpha beside them, so it would darken a translucent colour twice.
+type opaqueChannels struct{ color.NRGBA }
+
+func (c opaqueChannels) RGBA() (r, g, b, a uint32) { return color.RGBA(c.NRGBA).RGBA() }
