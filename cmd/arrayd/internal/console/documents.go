@@ -68,7 +68,7 @@ func listDocuments(r *request) (any, error) {
 		return nil, err
 	}
 	records, err := r.conn.Records(r.Context(), "filter("+documentArray+", kind = "+lex.QuoteString(kind)+")")
-	if err != nil && connect.Code(err) != sqlerr.NoArray {
+	if err != nil && connect.Code(err) != sqlerr.NoSuchArray {
 		return nil, err
 	}
 	documents := []Document{}
@@ -105,7 +105,7 @@ func removeDocument(r *request) (any, error) {
 	}
 	d := Document{Kind: kind, Name: r.URL.Query().Get("name")}
 	err = r.conn.Run(r.Context(), fmt.Sprintf("delete(%s, key = %d)", documentArray, d.key()))
-	if connect.Code(err) == sqlerr.NoArray {
+	if connect.Code(err) == sqlerr.NoSuchArray {
 		err = nil
 	}
 	return struct{}{}, err

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image/color"
 	"io"
+	"math"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -23,11 +24,11 @@ type Page struct {
 func WriteSVG(out io.Writer, chart Chart, page Page) error {
 	const pixel = vg.Inch / 96
 	image := vgsvg.New(vg.Length(page.Width)*pixel, vg.Length(page.Height)*pixel)
-	var canvas vg.CanvasSizer = image
-	if page.Theme != "" {
-		canvas = themedCanvas{image, page.Theme == "dark"}
+	canvas := draw.New(themedCanvas{image, page.Theme == "dark"})
+	if page.Theme == "" {
+		canvas = whitePaper(image)
 	}
-	if err := paint(chart, draw.New(canvas)); err != nil {
+	if err := paint(chart, canvas); err != nil {
 		return err
 	}
 	var text bytes.Buffer
@@ -62,16 +63,10 @@ func (c themedCanvas) themed(colour color.NRGBA) color.Color {
 	switch {
 	case colour.R == colour.G && colour.G == colour.B:
 		darkness := float64(0xff-colour.R) / 0xff
-		text.A = uint8(darkness * darkness * float64(colour.A)) // squared, so that grid lines stay faint
-		return opaqueChannels{text}
+		text.A = uint8(math.Pow(darkness, 3) * float64(colour.A)) // cubed, so that grid lines stay faint
+		return text
 	case c.isDark && color.RGBA(colour) == ink:
 		return color.NRGBA{R: 0x6c, G: 0xa9, B: 0xf0, A: 0xff}
 	}
 	return colour
 }
-
-// opaqueChannels is a colour whose channels are not multiplied by its alpha. Package vgsvg writes the channels as they
-// come, with the alpha beside them, so it would darken a translucent colour twice.
-type opaqueChannels struct{ color.NRGBA }
-
-func (c opaqueChannels) RGBA() (r, g, b, a uint32) { return color.RGBA(c.NRGBA).RGBA() }

@@ -1,0 +1,74 @@
+// What the database holds.
+
+import { get, send } from "./api.js";
+
+/** @typedef {{name: string, low: number, high: number, chunk?: number, labels?: string}} Dimension */
+/** @typedef {{name: string, type: string, not_null?: boolean}} Attribute */
+
+/**
+ * @typedef {object} Entry
+ * @property {string} name
+ * @property {"dataset" | "array" | "view" | "stream"} kind
+ * @property {Dimension[]} dimensions Of a dataset, those of its regions.
+ * @property {Attribute[]} attributes
+ * @property {Record<string, string>} [status] Of a view or a stream, its row in list().
+ * @property {number} [cells]
+ * @property {number} [bytes]
+ */
+
+/** @typedef {{sid: number, name: string, metadata: Record<string, string[]>}} Sample */
+
+/**
+ * @param {AbortSignal} [signal]
+ * @param {{sizes?: boolean}} [options]
+ * @returns {Promise<Entry[]>}
+ */
+export async function fetchCatalogue(signal, { sizes = false } = {}) {
+  /** @type {Entry[]} */
+  const entries = await get(`/api/catalogue${sizes ? "?sizes" : ""}`, signal);
+  return entries.map((entry) => ({ ...entry, dimensions: entry.dimensions ?? [], attributes: entry.attributes ?? [] }));
+}
+
+/**
+ * @param {string} dataset
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{names: string[], samples: Sample[]}>}
+ */
+export async function fetchSamples(dataset, signal) {
+  const listing = await get(`/api/datasets/${encodeURIComponent(dataset)}/samples`, signal);
+  // Metadata may be named "constructor", which a sample that lacks it must not inherit.
+  for (const sample of listing.samples) Object.setPrototypeOf(sample.metadata, null);
+  return listing;
+}
+
+/** @param {string} type */
+export function isNumeric(type) {
+  return /^(u?int\d+|float|double)$/.test(type);
+}
+
+/**
+ * Returns the saved queries or dashboards. Any writer can store any body, so its shape must be checked.
+ * @param {"query" | "dashboard"} kind
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{name: string, body: any}[]>}
+ */
+export function fetchSaved(kind, signal) {
+  return get(`/api/saved/${kind}`, signal);
+}
+
+/**
+ * @param {"query" | "dashboard"} kind
+ * @param {string} name
+ * @param {object} body
+ */
+export async function save(kind, name, body) {
+  await send(`/api/saved/${kind}`, { method: "PUT", body: { name, body } });
+}
+
+/**
+ * @param {"query" | "dashboard"} kind
+ * @param {string} name
+ */
+export async function removeSaved(kind, name) {
+  await send(`/api/saved/${kind}?${new URLSearchParams({ name })}`, { method: "DELETE" });
+}
