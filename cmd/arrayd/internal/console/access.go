@@ -17,7 +17,7 @@ import (
 type Access struct {
 	// dialer returns the means to connect on behalf of the client at an address.
 	dialer func(client string) (connect.Dialer, error)
-	token string
+	token  string
 	// ticket can be exchanged for the token, once.
 	ticket atomic.Pointer[string]
 	// sessions is nil if nobody may sign in to an account.

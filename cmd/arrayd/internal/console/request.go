@@ -72,7 +72,9 @@ func (c *console) serve(route route, w http.ResponseWriter, from *http.Request) 
 }
 
 // decode reads a body of JSON.
-func (r *request) decode(into any) error { return decodeJSON(r.response, r.Request, maxBodyBytes, into) }
+func (r *request) decode(into any) error {
+	return decodeJSON(r.response, r.Request, maxBodyBytes, into)
+}
 
 func decodeJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) error {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, limit))

@@ -229,6 +229,7 @@ export function toast(text) {
  */
 export function dialog(title, ...children) {
   const body = h("div", { className: "stack padded" }, ...children);
+  /** @type {HTMLDialogElement} */
   const element = h("dialog", { ariaLabel: title },
     h("header", { className: "row" }, h("h2", { className: "grow clipped" }, title), iconButton(CLOSE_ICON, "Close", () => element.close())),
     body);
