@@ -89,7 +89,7 @@ func TestTutorial(t *testing.T) {
 		t.Fatalf("found only %d rows of the table of translations", len(queries))
 	}
 	operands := strings.NewReplacer("(A", "(PROMOTER_RD", " B", " BLACKLIST_RD", " SIZES", " HG19_RD",
-		"(SIZES", "(HG19_RD", "(B, A", "(BLACKLIST_RD, PROMOTER_RD", ":B", ":BLACKLIST_RD", " CHAIN", " CHAIN_RD", " UNIVERSE", " CPG_RD")
+		"(SIZES", "(HG19_RD", ":B", ":BLACKLIST_RD", " CHAIN", " CHAIN_RD", " UNIVERSE", " CPG_RD")
 	var script strings.Builder
 	run("sh", `printf 'chain 1 chr1 1000 + 0 1000 chr1 1000 + 0 1000 1\n1000\n' > same.chain; arrayd load --data db CHAIN same.chain`)
 	for _, query := range queries {

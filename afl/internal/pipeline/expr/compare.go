@@ -37,6 +37,11 @@ func comparandType(e *Expr) array.Type {
 
 func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (*Expr, error) {
 	if b.postgres {
+		x, y = b.coerce(x, comparandType(y)), b.coerce(y, comparandType(x))
+		var err error
+		if op, err = allowForFraction(source, op, x, y); err != nil {
+			return nil, err
+		}
 		x, y = b.comparands(op, x, y)
 	}
 	switch {

@@ -69,7 +69,7 @@ func (b binder) among(source syntax.Node, x *Expr, items []*Expr) (*Expr, error)
 	var others []*Expr
 	for _, item := range items {
 		item = b.coerce(item, comparandType(x))
-		if value, isConstant := item.Constant(); isConstant {
+		if value, isConstant := item.Constant(); isConstant && !(b.postgres && lostFraction(item)) {
 			constants = append(constants, value)
 		} else {
 			others = append(others, item)

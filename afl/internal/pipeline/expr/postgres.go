@@ -142,7 +142,6 @@ func shown(e *Expr) *Expr {
 
 // comparands gives two operands the types in which PostgreSQL would compare them.
 func (b binder) comparands(op kernel.Op, x, y *Expr) (*Expr, *Expr) {
-	x, y = b.coerce(x, comparandType(y)), b.coerce(y, comparandType(x))
 	// Equality can go by the coordinates, and so be tested by the scan.
 	byCoordinate := !isOrdering(op) && (x.labels == y.labels || x.typ == array.String || y.typ == array.String)
 	if x.labels != nil && !byCoordinate {
