@@ -21,7 +21,7 @@ import (
 // ArrayLoad says how [Engine.LoadArray] stores cells.
 type ArrayLoad struct {
 	// Mode says what becomes of an array that exists. LoadCreate refuses it, and LoadAppend
-	// lays the cells over its own. LoadReplace gives it a version that holds only the new
+	// lays the cells over its own, or in a dataframe after them. LoadReplace gives it a version that holds only the new
 	// cells or, if Schema has other columns, removes it with all its versions.
 	Mode LoadMode
 	// Schema, in AFL, is that of the cells. Without one the array must exist.
@@ -45,9 +45,24 @@ func (e *Engine) LoadArray(ctx context.Context, name string, load ArrayLoad,
 		return 0, err
 	}
 	return e.load(ctx, name, load, schema, func(r *exec.Run) (exec.Stream, error) {
-		rank := len(schema.Dims)
-		return r.Sort(inserted(columns, next), exec.RowMajor(rank).Grouped(rank))
+		rank, cells := len(schema.Dims), inserted(columns, next)
+		if schema.Dataframe {
+			cells = write.Numbered(cells.Through(func() exec.Stage { return withCoordinates(rank) }), 0, rank-1)
+		}
+		return r.Sort(cells, exec.RowMajor(rank).Grouped(rank))
 	})
+}
+
+// withCoordinates puts the coordinates of a dataframe, all zero, before the attributes of its rows.
+func withCoordinates(rank int) exec.Stage {
+	out := chunk.Batch{Cols: make([]chunk.Vector, rank)}
+	for d := range rank {
+		out.Cols[d].SetConst(array.Value{Type: array.Int64})
+	}
+	return func(rows *chunk.Batch, emit exec.Emit) error {
+		out.Len, out.Cols = rows.Len, append(out.Cols[:rank], rows.Cols...)
+		return emit(&out)
+	}
 }
 
 // LoadCells is [Engine.LoadArray] for a stream of cells as arrayd load sends it, which is decoded
@@ -56,6 +71,10 @@ func (e *Engine) LoadCells(ctx context.Context, name string, load ArrayLoad, dat
 	schema, columns, err := e.describeLoad(ctx, name, load)
 	if err != nil {
 		return 0, err
+	}
+	if schema.Dataframe {
+		return 0, sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataframe, which has no coordinates to insert at", name).
+			WithHint("Load the file under another name and add its rows with INSERT INTO ... SELECT, or use COPY with csv.")
 	}
 	rank := len(schema.Dims)
 	targets := make([]received.Column, len(columns))
@@ -120,9 +139,6 @@ func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) 
 	if located, ok := errors.AsType[*Error](err); ok {
 		located.Position = 0 // the schema's text is not the statement's
 	}
-	if err == nil && schema.Dataframe {
-		err = sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataframe, which has no coordinates to insert at", name)
-	}
 	return schema, columns, err
 }
 
@@ -134,7 +150,7 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	switch fits := exists && sameColumns(old.Schema, schema); {
 	case fits && load.Mode == LoadAppend:
 		mode = store.Overwrite
-		if load.Renumber {
+		if load.Renumber || schema.Dataframe {
 			cells, err = afterLast(old, cells)
 		}
 	case fits && load.Mode == LoadReplace:
@@ -163,7 +179,7 @@ func sameColumns(a, b array.Schema) bool {
 	})
 }
 
-// afterLast moves cells along the first dimension to follow those that an array has.
+// afterLast moves cells along the first dimension, or a dataframe's numbering of rows, to follow those that an array has.
 func afterLast(table *store.Table, cells exec.Stream) (exec.Stream, error) {
 	stored, err := table.At(0)
 	if err != nil {
@@ -173,23 +189,27 @@ func afterLast(table *store.Table, cells exec.Stream) (exec.Stream, error) {
 	if !ok {
 		return cells, nil
 	}
-	first := table.Schema.Dims[0]
-	shift := high[0] + 1 - first.Low
+	along := 0
+	if table.Schema.Dataframe {
+		along = len(high) - 1
+	}
+	first := table.Schema.Dims[along]
+	shift := high[along] + 1 - first.Low
 	return cells.Through(func() exec.Stage {
 		var moved chunk.Batch
 		var coordinates []int64
 		return func(b *chunk.Batch, emit exec.Emit) error {
 			coordinates = coordinates[:0]
 			for i := range b.Len {
-				at := b.Cols[0].Int(i)
+				at := b.Cols[along].Int(i)
 				if at < first.Low || at > first.High-shift {
 					return sqlerr.New(sqlerr.OutOfBounds, "%s is in use up to %s = %d, and the new cells do not fit between there and its end at %d",
-						table.Name, first.Name, high[0], first.High)
+						table.Name, first.Name, high[along], first.High)
 				}
 				coordinates = append(coordinates, at+shift)
 			}
 			moved.Len, moved.Cols = b.Len, append(moved.Cols[:0], b.Cols...)
-			moved.Cols[0] = chunk.Vector{Type: array.Int64, Ints: coordinates}
+			moved.Cols[along] = chunk.Vector{Type: array.Int64, Ints: coordinates}
 			return emit(&moved)
 		}
 	}), nil

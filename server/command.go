@@ -75,8 +75,32 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 		return s.parseCheck
 	case word == "describe" && (c.token.Is("query") || c.token.Is("schema") || c.token.Is("arrays")):
 		return s.parseDescribe
+	case c.token.Is("as") || !c.atName(): // an array that is named like the words below
+	case word == "analyze":
+		return parseAnalyze
+	case absentCommands[word] != "":
+		return func(c *command) *statement {
+			c.fail(sqlerr.At(first.Pos, sqlerr.Unsupported, "%s is not supported", strings.ToUpper(word)).WithHint(absentCommands[word]))
+			return nil
+		}
 	}
 	return nil
+}
+
+// absentCommands says what to do in place of each of these statements of PostgreSQL.
+var absentCommands = map[string]string{
+	"grant":   "An account has one role, which ALTER USER sets.",
+	"revoke":  "An account has one role, which ALTER USER sets.",
+	"comment": "A table's comment is its schema in AFL.",
+	"vacuum":  "remove_versions frees the space of old versions.",
+	"refresh": "The server keeps a continuous view current.",
+	"listen":  "changes(V) follows a continuous view.",
+}
+
+// ANALYZE table, which drivers send after making one. It has nothing to do, since every write keeps the statistics current.
+func parseAnalyze(c *command) *statement {
+	c.list(func() { c.arrayName() })
+	return action("ANALYZE", func(context.Context) error { return nil })
 }
 
 // prepare reads one statement.

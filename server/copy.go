@@ -27,7 +27,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 		return s.copyOut(c, s.prepareQuery(c, src, nil), dialect)
 	}
 	isDataset := c.token.Is("dataset")
-	name := c.arrayName()
+	written := c.arrayName()
 	if isDataset && c.atName() && !c.token.Is("from") && !c.token.Is("to") {
 		return s.parseCopyDataset(c)
 	}
@@ -35,7 +35,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 	c.optionalList(func() { columns = append(columns, c.name()) })
 	if c.accept("to") {
 		dialect := c.copyClient("stdout", nil)
-		return s.copyOut(c, s.prepareScan(c, name, columns), dialect)
+		return s.copyOut(c, s.prepareScan(c, s.spelling(written), columns), dialect)
 	}
 	c.expect("from")
 	var load afl.ArrayLoad
@@ -50,6 +50,10 @@ func (s *pgSession) parseCopy(c *command) *statement {
 		dialect.Header = pgcopy.OrderedHeader
 	}
 	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		name := written.Text
+		if load.Schema == "" { // with one, the name may be a new array's
+			name = s.spelling(written)
+		}
 		switch attrs, err := s.server.engine.StreamColumns(name); {
 		case err != nil:
 			return nil, err

@@ -143,6 +143,23 @@ func TestCopyRoundTrip(t *testing.T) {
 	}
 }
 
+func TestCopyAddsRowsToATable(t *testing.T) {
+	c := start(t, Options{}).connect()
+	c.must("CREATE TABLE Notes (n bigint, note text DEFAULT 'none'); INSERT INTO notes VALUES (9, 'first')")
+	for _, load := range [][2]string{{"COPY Notes FROM STDIN csv", "5,b\n5,b\n1,\n"}, {"COPY notes (n) FROM STDIN csv", "0\n"}} {
+		if err := c.copyIn(load[0], load[1]); err != nil {
+			t.Fatal(err)
+		}
+	}
+	equal(t, "a quoted name", code(c.copyIn(`COPY "Notes" FROM STDIN csv`, "")), "42P01")
+	equal(t, "a bad row", code(c.copyIn("COPY notes FROM STDIN csv", "2,a\nx,b\n")), "22P02")
+	c.must("ANALYZE notes")
+	equal(t, "rows", c.simple("TABLE notes"), "9|first; 5|b; 5|b; 1|NULL; 0|none")
+	for _, statement := range []string{"GRANT SELECT ON notes TO someone", "COMMENT ON TABLE notes IS 'x'", "VACUUM notes"} {
+		equal(t, statement, c.simple(statement), "0A000")
+	}
+}
+
 func TestCopyMakesReplacesAndRenumbers(t *testing.T) {
 	c := start(t, Options{}).connect()
 	for _, step := range []struct{ options, data, code, cells string }{

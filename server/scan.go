@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"arrayd/afl"
 	"arrayd/array"
@@ -11,12 +12,28 @@ import (
 )
 
 // arrayName takes a name, which tools may qualify with the one schema.
-func (c *command) arrayName() string {
-	name := c.name()
-	if name == "public" && c.accept(".") {
-		return c.name()
+func (c *command) arrayName() lex.Token {
+	name := c.token
+	if c.name() == "public" && c.accept(".") {
+		name = c.token
+		c.name()
 	}
 	return name
+}
+
+// spelling returns the name of the one array that a name without quotes finds in any letter case, or else the name as written.
+func (s *pgSession) spelling(name lex.Token) string {
+	if attrs, _ := s.server.engine.StreamColumns(name.Text); attrs != nil || name.Kind == lex.QuotedName {
+		return name.Text
+	}
+	if _, err := s.server.engine.Columns(name.Text); sqlerr.Code(err) != sqlerr.NoSuchArray {
+		return name.Text
+	}
+	alike := slices.DeleteFunc(s.server.engine.Arrays(), func(a afl.ArrayInfo) bool { return !strings.EqualFold(a.Name, name.Text) })
+	if len(alike) != 1 {
+		return name.Text
+	}
+	return alike[0].Name
 }
 
 // prepareScan prepares the query of a COPY that names an array, for the listed columns or else for all.

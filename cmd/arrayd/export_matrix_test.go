@@ -71,7 +71,7 @@ func TestSquares(t *testing.T) {
 	d.equal(square("--value", "intersection", "--fill", "NA", "--coldata", "c.tsv", "filter(region_jaccard(REF_RD, DS_RD), intersection < 20)"), tabbed("sample a b c", "ref NA 15 NA"))
 	d.contains(d.read("c.tsv"), "\nc\t3\t")
 	d.equal(square("build(<v:int64>[b_sid=1:3; sid=1:2], 10 * sid + b_sid)"), tabbed("sample sample_1 sample_2 sample_3", "sample_1 11 12 13", "sample_2 21 22 23"))
-	d.equal(square("correlate(apply(region_map(REF_RD, DS_RD), v, int64(right > 50)), v)"), tabbed("sample a b c", "a 1 1 ", "b 1 1 ", "c   "))
+	d.equal(square("correlate(apply(region_map(REF_RD, DS_RD), v, iif(right > 50, 1, 0)), v)"), tabbed("sample a b c", "a 1 1 ", "b 1 1 ", "c   "))
 	d.refuses(1, "two values for the samples", "export", "--format", "matrix", "build(<v:int64>[sid=1:2; b_sid=1:2; k=0:1], 1)")
 }
 

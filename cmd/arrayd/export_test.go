@@ -98,7 +98,7 @@ func TestASheetNamesTheSamples(t *testing.T) {
 		d.do("export", "--per-sample", "-o", folder, query)
 		d.equal(d.list(folder), want)
 	}
-	d.refuses(0, "--meta", "export", "--format", "matrix", "--value", "score", "region_union(REF_RD, DS_RD)")
+	d.contains(d.do("export", "--format", "matrix", "--value", "score", "region_union(REF_RD, DS_RD)"), "\tref\ttreated\tControl\tc\n")
 }
 
 func TestAChromosomeThatOnlyAnotherDatasetSpellsSo(t *testing.T) {

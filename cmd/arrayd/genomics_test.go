@@ -15,7 +15,7 @@ func (d desk) quietly(args ...string) string {
 }
 
 func (d desk) loadPeaksAndGenes() {
-	d.put("a.bed", "chr1\t10\t30\tp1\nchr1\t20\t30\tp2\n", "b.bed", "chr1\t20\t30\tp3\n", "genes.bed", "chr1\t10\t90\tABC\n")
+	d.put("a.bed", "chr1\t10\t30\tp1\nchr1\t20\t30\tp2\n", "b.bed", "chr1\t20\t30\tp3\n", "genes.bed", "chr1\t10\t90\tABC\t0\t.\t10\t90\t0\t1\t80\t0\n")
 	d.do("load", "P", "a.bed", "b.bed")
 	d.do("load", "G", "genes.bed")
 }
@@ -57,7 +57,7 @@ func TestNoticesOfRegionQueries(t *testing.T) {
 		{"region_annotate(FAR_RD, G_RD)", "on chromosomes where G_RD has no gene", 1},
 		{"region_annotate(locus(FAR_RD, 'chrUn_1'), G_RD)", "on scaffolds", 0},
 		{"region_consensus(G_RD)", "needs 2 samples and G_RD has regions of only 1", 0},
-		{"region_consensus(P_RD, min_samples:3, method:'summit')", "has regions of only 2", 0},
+		{"region_consensus(apply(P_RD, peak, 5), min_samples:3, method:'summit')", "has regions of only 2", 0},
 		{"region_consensus(P_RD, by:(sample))", "some groups of P_RD have fewer than 2", 0},
 		{"locus(P_RD, 'ABC')", "genes:GENES_RD", 1},
 		{"store_dataset(P_RD, Y_RD)", "has its regions in Y_RD_RD", 1},
@@ -98,13 +98,13 @@ func TestCellsAreDescribedAndUpdatedByBarcode(t *testing.T) {
 		return d.columnsOf("filter("+dataset+"_MD, name = 'cluster')", "sid,value")
 	}
 	d.do(load("--meta", "clusters.csv", "AT_ONCE", "f.tsv")...)
-	d.equal(clusters("AT_ONCE"), "1|T 2|B")
+	d.equal(clusters("AT_ONCE"), "1|T;2|B")
 	d.do(load("LATER", "f.tsv")...)
 	d.do("load", "--strict", "--append", "--meta", "clusters.csv", "LATER")
-	d.equal(clusters("LATER"), "1|T 2|B")
+	d.equal(clusters("LATER"), "1|T;2|B")
 	d.refuses(1, "matches 2 cells", load("--meta", "clusters.csv", "BOTH", "f.tsv", "g.tsv")...)
 	d.do(load("--meta", "files.csv", "BOTH", "f.tsv", "g.tsv")...)
-	d.equal(clusters("BOTH"), "1|T 3|NK")
+	d.equal(clusters("BOTH"), "1|T;3|NK")
 
 	d.do(load("--update", "LATER", "f.tsv")...)
 	d.refuses(1, "--update keeps 1 of the samples from an earlier f.tsv", load("--update", "LATER", "short/f.tsv")...)

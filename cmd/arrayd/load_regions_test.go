@@ -112,7 +112,7 @@ func TestSecondEndOfAPairIsRenamed(t *testing.T) {
 func TestDoubtsOfALoad(t *testing.T) {
 	const row = "chr1\t1\t2\n"
 	for name, c := range map[string]struct{ args, doubt string }{
-		"corrected value":  {"--append --meta corrected.csv DS", "run delete(DS_MD, sid = 1 and name = 'cell' and value = 'K562')"},
+		"corrected value":  {"--append --meta corrected.csv DS", "sid 1 gets cell = 'HepG2' and keeps 'K562'"},
 		"dropped samples":  {"--replace DS a.bed", "--replace drops 2 samples (b, c) of DS that the load does not have, and earlier versions still"},
 		"dropped versions": {"--replace DS a.bedGraph", "the earlier versions go too"},
 		"decimal comma":    {"--append --meta dose.csv DS", `the metadata dose is "1,5"`},
@@ -152,9 +152,9 @@ func TestAdviceOnACorrectedValueWorks(t *testing.T) {
 	d := newDesk(t)
 	d.put("a.bed", "chr1\t1\t2\n", "a.bed.meta", "part\t5'UTR\n", "sheet.csv", "sample,part\na,exon\n")
 	d.loads("DS", "a.bed")
-	_, advice, _ := strings.Cut(d.loads("--append", "--meta", "sheet.csv", "DS"), "run ")
-	statement, _, _ := strings.Cut(advice, "\n")
-	d.do("shell", "-c", statement)
+	_, advice, _ := strings.Cut(d.loads("--append", "--meta", "sheet.csv", "DS"), "load with ")
+	flag, _, _ := strings.Cut(advice, "\n")
+	d.loads(flag, "--meta", "sheet.csv", "DS")
 	d.equal(d.columnsOf("filter(DS_MD, name = 'part')", "value"), "exon")
 }
 

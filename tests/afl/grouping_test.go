@@ -42,15 +42,15 @@ func (g *generator) aggregates(m model) calls {
 		input := m.columns[a]
 		function := oneOf(g, "count(*)", "count", "count_distinct", "sum", "sum", "min", "max", "avg", "var", "stdev", "median", "strict_sum", "sum_distinct")
 		out := column{name: g.name("g"), typ: input.typ, rounded: input.rounded}
+		huge := slices.ContainsFunc(m.cells, func(c cell) bool { n, _ := c[a].(int64); return n > 1e6 || n < -1e15 })
 		switch function {
 		case "strict_sum":
-			if input.typ != "int64" && input.typ != "double" {
+			if input.typ != "int64" && input.typ != "double" || huge { // where it would refuse, and sum wraps
 				function = "sum"
 			}
 		case "avg", "var", "stdev", "median", "sum_distinct":
 			out.typ, out.rounded = "double", true
 			// The spread of huge or rounded values is mostly rounding.
-			huge := slices.ContainsFunc(m.cells, func(c cell) bool { n, _ := c[a].(int64); return n > 1e6 })
 			if input.typ == "string" || input.rounded || huge {
 				function, out.typ, out.rounded = "max", input.typ, input.rounded
 			}

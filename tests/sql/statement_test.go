@@ -150,3 +150,12 @@ func TestDamagedStatements(t *testing.T) {
 		}
 	}
 }
+
+func TestABackslashThatIsLostDrawsANotice(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	for constant, notices := range map[string]int{`'\d+'`: 1, `'a\\\%'`: 1, `'C:\new'`: 1, `'\\d+'`: 0, `E'\n'`: 0, `$$\d$$`: 0, `'it\'s'`: 0} {
+		if got := db.Must("SELECT " + constant).Notices; len(got) != notices {
+			t.Errorf("%s draws the notices %q, want %d", constant, got, notices)
+		}
+	}
+}

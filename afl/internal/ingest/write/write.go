@@ -87,6 +87,25 @@ func Append(r *exec.Run, writer *store.Writer, schema array.Schema, cells exec.S
 	})
 }
 
+// Numbered returns the cells in one part, with consecutive numbers from first in a column.
+func Numbered(cells exec.Stream, first int64, column int) exec.Stream {
+	return cells.Coarsen(1).Through(func() exec.Stage {
+		var out chunk.Batch
+		var numbers chunk.Vector
+		next := first
+		return func(in *chunk.Batch, emit exec.Emit) error {
+			numbers.Reset(array.Int64, in.Len)
+			for i := range numbers.Ints {
+				numbers.Ints[i] = next + int64(i)
+			}
+			next += int64(in.Len)
+			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
+			out.Cols[column] = numbers
+			return emit(&out)
+		}
+	})
+}
+
 // checkHashes refuses metadata that a lookup would not find.
 func checkHashes(b *chunk.Batch, emit exec.Emit) error {
 	for column := region.Name; column <= region.Value; column++ {

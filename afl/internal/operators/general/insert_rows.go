@@ -2,6 +2,7 @@ package general
 
 import (
 	"slices"
+	"strings"
 
 	"arrayd/afl/internal/ingest/write"
 	"arrayd/afl/internal/pipeline/bind"
@@ -21,7 +22,8 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "insert_rows(array, name)",
 		Help: "SQL's INSERT. It takes the named array's dimensions and attributes from the columns of the same names, and any other attribute gets its default. " +
-			"Text is read as COPY reads it, and a value that its column cannot hold is an error. The rows replace the cells at their coordinates, or in a dataframe follow those that it has.",
+			"Text is read as COPY reads it, and a value that its column cannot hold is an error. A row at the coordinates of a stored cell is an error too. " +
+			"In a dataframe, or if the only dimension is unbounded and is not given, the rows follow those that are there.",
 		Example: "create array A <v:int8, s:string>[i=0:9]; insert_rows(rows((3, 30), (1, 10), names:(i, v)), A); scan(A)",
 		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 100}},
 		Naming:  bind.AfterTarget,
@@ -33,6 +35,8 @@ func init() {
 type insertion struct {
 	table   *store.Table
 	columns []insertedColumn
+	// numbered means that the rows bring no coordinates, and are numbered along the last dimension.
+	numbered bool
 }
 
 // insertedColumn is a column of the stored array.
@@ -65,8 +69,42 @@ func bindInsertRows(c *bind.Call) (*bind.Command, error) {
 			return bind.Outcome{}, err
 		}
 		written, err := write.Stream(r, txn, table.Name, table.Schema, store.Overwrite, cells)
+		if err == nil && !n.numbered {
+			err = n.checkNoneReplaced(txn, written.Cells)
+		}
 		return write.Outcome(written), err
 	}}, nil
+}
+
+// checkNoneReplaced fails unless the array has grown by all the cells written. To SQL the dimensions are a primary key.
+func (n insertion) checkNoneReplaced(txn *store.Txn, written int64) error {
+	if err := txn.FinishWrites(); err != nil {
+		return err
+	}
+	grown, _ := txn.Table(n.table.Name)
+	before, err := n.table.At(0)
+	if err != nil {
+		return err
+	}
+	after, err := grown.At(0)
+	if err != nil {
+		return err
+	}
+	replaced := before.Count() + written - after.Count()
+	if replaced == 0 {
+		return nil
+	}
+	target := plan.ShapeOf(n.table.Schema)
+	key, hint := strings.Join(target.Names(plan.Span(0, target.Rank)), ", "), "AFL's insert replaces cells."
+	if canNumber(target) {
+		hint = "Name the other columns and leave out " + key + ", and the rows are added at the end. " + hint
+	}
+	return sqlerr.New(sqlerr.Collision, "%s already has a cell at the same (%s) as %d of the rows", n.table.Name, key, replaced).WithHint(hint)
+}
+
+// canNumber reports whether an array is a plain list of rows, such as arrayd load makes of a table.
+func canNumber(target plan.Shape) bool {
+	return target.Rank == 1 && !target.Columns[0].Bounded() && target.Columns[0].Labels == ""
 }
 
 // match sets n.columns.
@@ -94,7 +132,11 @@ func (n *insertion) match(c *bind.Call, rows plan.Shape) error {
 			to.source = source
 		}
 	}
+	n.numbered = target.Dataframe || canNumber(target) && n.columns[0].source < 0
 	for _, place := range target.Shown() {
+		if n.numbered && place < target.Rank {
+			continue
+		}
 		if to := n.columns[place]; to.source < 0 && !to.Nullable && to.Default.Type == 0 {
 			return c.Errorf(c.Args[0], sqlerr.NullNotAllowed, "%s cannot be null and has no default, so it needs a value", to.Name)
 		}
@@ -113,44 +155,25 @@ func canInsert(from, to plan.Column) bool {
 func (n insertion) cells(r *exec.Run, source plan.Node) (exec.Stream, error) {
 	shape, rank := source.Shape(), len(n.table.Schema.Dims)
 	want := plan.Request{Columns: shape.Set(shape.Shown()...)}
-	if n.table.Schema.Dataframe {
+	if n.numbered {
 		want.Order = exec.RowMajor(shape.Rank)
 	}
 	rows, err := plan.Input(source, want).Open(r)
 	if err != nil {
 		return rows, err
 	}
-	if !n.table.Schema.Dataframe {
+	if !n.numbered {
 		return r.Sort(rows.Through(n.newConverter), exec.RowMajor(rank).Grouped(rank))
 	}
 	stored, err := n.table.At(0)
 	if err != nil {
 		return rows, err
 	}
-	var first int64
+	first := max(0, n.table.Schema.Dims[rank-1].Low)
 	if _, high, ok := stored.Bounds(); ok {
 		first = high[rank-1] + 1
 	}
-	return numberedFrom(first, rank-1, rows.Through(n.newConverter)), nil
-}
-
-// numberedFrom returns the cells in one part, with consecutive numbers in a column.
-func numberedFrom(first int64, column int, cells exec.Stream) exec.Stream {
-	return cells.Coarsen(1).Through(func() exec.Stage {
-		var out chunk.Batch
-		var numbers chunk.Vector
-		next := first
-		return func(in *chunk.Batch, emit exec.Emit) error {
-			numbers.Reset(array.Int64, in.Len)
-			for i := range numbers.Ints {
-				numbers.Ints[i] = next + int64(i)
-			}
-			next += int64(in.Len)
-			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
-			out.Cols[column] = numbers
-			return emit(&out)
-		}
-	})
+	return write.Numbered(rows.Through(n.newConverter), first, rank-1), nil
 }
 
 func (n insertion) newConverter() exec.Stage {

@@ -82,8 +82,9 @@ func bindAdjustmentMethod(c *bind.Call) (significance.Method, error) {
 func (n pAdjust) Shape() plan.Shape { return n.shape }
 
 // Plan sorts the cells by their p-values, counting those on the way, and corrects them in one pass over the sorted cells.
+// It then puts them back in row-major order, so that a ranked table stays ranked.
 func (n pAdjust) Plan(want plan.Request) *plan.Step {
-	reads := want.Columns[:len(want.Columns)-1].With(n.attr)
+	reads := want.Columns[:len(want.Columns)-1].With(n.attr).With(plan.Span(0, n.shape.Rank)...)
 	order := exec.Order{Keys: []exec.Key{{Column: n.attr, Descending: n.method.Descending()}}}
 	input := plan.Input(n.input, plan.Request{Columns: reads})
 	return plan.Over("p_adjust "+significance.MethodNames[n.method], input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
@@ -93,7 +94,8 @@ func (n pAdjust) Plan(want plan.Request) *plan.Step {
 			return exec.Stream{}, err
 		}
 		tests := kernel.SumInts(testsByPart)
-		return r.Serial(sorted).Wrap(func(read exec.Reader) exec.Reader { return n.adjusting(read, tests) }), nil
+		adjusted := r.Serial(sorted).Wrap(func(read exec.Reader) exec.Reader { return n.adjusting(read, tests) })
+		return r.Sort(plan.Only(adjusted, want.Columns.With(plan.Span(0, n.shape.Rank)...)), exec.RowMajor(n.shape.Rank))
 	})
 }
 

@@ -48,7 +48,7 @@ func TestSheets(t *testing.T) {
 func TestSheetWithoutKey(t *testing.T) {
 	inFolder(t, "a.bed", oneRow, "sheet", "name,cell\na,K562\n")
 	_, err := send(t, Options{Paths: []string{"a.bed"}, Sheet: "sheet"}, 0)
-	checkError(t, err, "a column named file, sample or File accession")
+	checkError(t, err, "a column named file, sample, barcode or File accession")
 }
 
 func TestENCODESheet(t *testing.T) {

@@ -32,6 +32,8 @@ const (
 type Literal struct {
 	Kind LiteralKind
 	Text string
+	// Escape is the first escape in a plain string that PostgreSQL by default would leave as it is, such as \d.
+	Escape string
 	At
 }
 

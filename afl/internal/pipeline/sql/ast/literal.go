@@ -2,6 +2,7 @@ package ast
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -53,4 +54,20 @@ func (p *parser) number(kind LiteralKind) *Literal {
 			WithHint("There is no type numeric: integers have 64 bits, and other numbers are double precision."))
 	}
 	return &Literal{Kind: kind, Text: t.Text, At: At(t.Pos)}
+}
+
+// loneEscape finds, in a plain string as written, a backslash that escapes neither a backslash nor a quote.
+// Drivers write only those two, so any other is likely from someone who means a backslash.
+var loneEscape = regexp.MustCompile(`(?s)^'(?:[^\\]|\\[\\'])*(\\[^\\'])`)
+
+// stringConstant takes the string in hand.
+func (p *parser) stringConstant() *Literal {
+	t := p.next()
+	constant := &Literal{Kind: String, Text: t.Text, At: At(t.Pos)}
+	if written := p.text[t.Pos:t.End]; strings.Contains(written, `\`) {
+		if found := loneEscape.FindStringSubmatch(written); found != nil {
+			constant.Escape = found[1]
+		}
+	}
+	return constant
 }

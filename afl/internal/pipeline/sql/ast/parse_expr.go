@@ -248,7 +248,7 @@ func (p *parser) primary() Expr {
 	case p.token.Kind == lex.Real:
 		return p.number(Decimal)
 	case p.token.Kind == lex.String:
-		return &Literal{Kind: String, Text: p.next().Text, At: at}
+		return p.stringConstant()
 	case p.token.Kind == lex.Param:
 		return p.parameter()
 	case p.atAny("true", "false"):

@@ -19,7 +19,7 @@ func (s *scope) expr(e ast.Expr) syntax.Node {
 	case *ast.Column, *resolved:
 		return s.column(e)
 	case *ast.Literal:
-		return literal(e)
+		return s.literal(e)
 	case *ast.Param:
 		return &syntax.Param{Number: e.Number, At: e.Pos()}
 	case *ast.Unary:
@@ -80,9 +80,12 @@ func (s *scope) column(e ast.Expr) syntax.Node {
 	return s.ref(e, c.field)
 }
 
-func literal(e *ast.Literal) syntax.Node {
+func (l *lowerer) literal(e *ast.Literal) syntax.Node {
 	if e.Kind == ast.Default {
 		panic(sqlerr.At(e.Pos(), sqlerr.Syntax, "DEFAULT may only stand for a value in INSERT ... VALUES"))
+	}
+	if e.Escape != "" {
+		l.notices.Doubt(`in a string, ` + e.Escape + ` is an escape and its backslash is lost. Double a backslash that is meant, or write the string as $$...$$; write E'...' to mean the escape.`)
 	}
 	return e.Syntax()
 }

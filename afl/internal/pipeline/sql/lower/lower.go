@@ -25,6 +25,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
+	"arrayd/internal/notice"
 	"arrayd/internal/sqlerr"
 )
 
@@ -46,13 +47,15 @@ func Statement(b *bind.Binder, statement ast.Statement) (_ syntax.Node, err erro
 	defer sqlerr.Recover(&err)
 	quiet := b.Environment
 	quiet.Notices = nil // the AFL draws them when it is bound as a whole
-	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), taken: newNames(), aliases: map[string]bool{}, facts: map[syntax.Node]facts{}, sets: map[syntax.Node]*relation{}}
+	l := &lowerer{binder: b.In(quiet).AwaitingSubqueries(), notices: b.Notices, taken: newNames(), aliases: map[string]bool{}, facts: map[syntax.Node]facts{}, sets: map[syntax.Node]*relation{}}
 	return l.statement(statement), nil
 }
 
 // lowerer holds what the parts of one statement share.
 type lowerer struct {
 	binder *bind.Binder
+	// notices takes the doubts about SQL's own text, which the AFL no longer shows.
+	notices *notice.Log
 	// taken is every name of an alias or a column in the AFL so far.
 	taken names
 	// aliases is those of the names that have been given to tables.
