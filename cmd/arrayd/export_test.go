@@ -98,7 +98,7 @@ func TestASheetNamesTheSamples(t *testing.T) {
 		d.do("export", "--per-sample", "-o", folder, query)
 		d.equal(d.list(folder), want)
 	}
-	d.contains(d.do("export", "--format", "matrix", "--value", "score", "region_union(REF_RD, DS_RD)"), "\tref\ttreated\tControl\tc\n")
+	d.contains(d.do("export", "--format", "matrix", "--value", "score", "region_union(REF_RD, DS_RD)"), "\tref\ttreated\tControl\n")
 }
 
 func TestAChromosomeThatOnlyAnotherDatasetSpellsSo(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/internal/formats"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/lex"
 )
 
 var coordinateNames = [region.Rank]string{"sid", "chr", "left", "right", "strand", "x"}
@@ -44,14 +45,20 @@ func (j *job) receiveColumns(ctx context.Context, query string, named, keys []st
 	if len(keys) > 0 {
 		query = "sort(" + query + ", " + strings.Join(keys, ", ") + ")"
 	}
-	var renames []string
+	var renames, labelled []string
 	wanted, projected := slices.Clone(named), slices.Clone(named)
 	for i, place := range places {
 		name := fmt.Sprint("export_", place)
 		wanted = append(wanted, name)
 		if slices.Index(places, place) == i {
 			renames, projected = append(renames, fmt.Sprintf("($%d, %s)", place, name)), append(projected, name)
+			if a := j.schema.Attrs[place]; a.Labels != "" {
+				labelled = append(labelled, fmt.Sprintf("%s:%s labels %s", name, a.Type, lex.QuoteName(a.Labels)))
+			}
 		}
+	}
+	if len(labelled) > 0 { // a new name ends an attribute's labels, so a schema gives them back
+		renames = append(renames, "<"+strings.Join(labelled, ", ")+">")
 	}
 	if len(renames) > 0 {
 		query = "cast(" + query + ", " + strings.Join(renames, ", ") + ")"
