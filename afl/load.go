@@ -13,6 +13,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/coords"
 	"arrayd/internal/formats/pgcopy"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
@@ -22,13 +23,17 @@ import (
 type ArrayLoad struct {
 	// Mode says what becomes of an array that exists. LoadCreate refuses it, and LoadAppend
 	// lays the cells over its own, or in a dataframe after them. LoadReplace gives it a version that holds only the new
-	// cells or, if Schema has other columns, removes it with all its versions.
+	// cells or, if Schema has other columns or coords, removes it with all its versions.
 	Mode LoadMode
 	// Schema, in AFL, is that of the cells. Without one the array must exist.
 	Schema string
 	// Renumber moves the cells along the first dimension, so that its lower bound falls just
 	// past the last coordinate in use at the commit.
 	Renumber bool
+	// Positions says that the cells have positions in the dimensions that have coords, and not the values. Those are
+	// positions in Schema, if there is one. Either way the cells go where the array has their values, and values
+	// past the array's last extend it.
+	Positions bool
 }
 
 // LoadArray is [Engine.Insert] that can also create or replace the array, in the same commit.
@@ -44,8 +49,11 @@ func (e *Engine) LoadArray(ctx context.Context, name string, load ArrayLoad,
 	if err != nil {
 		return 0, err
 	}
-	return e.load(ctx, name, load, schema, func(r *exec.Run) (exec.Stream, error) {
+	return e.load(ctx, name, load, schema, func(r *exec.Run, values *write.Values) (exec.Stream, error) {
 		rank, cells := len(schema.Dims), inserted(columns, next)
+		if values != nil {
+			return values.Sort(r, cells)
+		}
 		if schema.Dataframe {
 			cells = write.Numbered(cells.Through(func() exec.Stage { return withCoordinates(rank) }), 0, rank-1)
 		}
@@ -84,19 +92,36 @@ func (e *Engine) LoadCells(ctx context.Context, name string, load ArrayLoad, dat
 			targets[c].Default = schema.Attrs[c-rank].Default
 		}
 	}
-	return e.load(ctx, name, load, schema, func(r *exec.Run) (exec.Stream, error) { return received.Cells(r, data, name, targets, rank) })
+	return e.load(ctx, name, load, schema, func(r *exec.Run, values *write.Values) (exec.Stream, error) {
+		if values == nil {
+			return received.Cells(r, data, name, targets, rank)
+		}
+		rows, err := received.Rows(r, data, name, targets, rank)
+		if err != nil {
+			return rows, err
+		}
+		return values.Sort(r, rows)
+	})
 }
 
-// load stores the cells that receive returns in row-major order.
-func (e *Engine) load(ctx context.Context, name string, load ArrayLoad, schema array.Schema, receive func(*exec.Run) (exec.Stream, error)) (cells int64, err error) {
+// load stores the cells that receive returns in row-major order. If they have the values of coords, it is given what sorts those.
+func (e *Engine) load(ctx context.Context, name string, load ArrayLoad, schema array.Schema,
+	receive func(*exec.Run, *write.Values) (exec.Stream, error),
+) (cells int64, err error) {
+	var values *write.Values
+	place := func(target array.Schema) (write.Placing, error) { return write.Place(schema.Dims, target) }
+	if plan.ShapeOf(schema).HasCoords() && !load.Positions {
+		values = write.NewValues(schema.Dims)
+		place = values.Place
+	}
 	_, err = e.start(ctx, "COPY "+name+" FROM STDIN", func(result *Result) error {
 		// All cells arrive before the array is locked, so a slow sender holds up nobody.
-		sorted, err := receive(result.run)
+		sorted, err := receive(result.run, values)
 		if err != nil {
 			return err
 		}
 		return e.db.Update(result.run.Context(), []string{name}, func(txn *store.Txn) error {
-			cells, err = load.store(result.run, txn, name, schema, sorted)
+			cells, err = load.store(result.run, txn, name, schema, sorted, place)
 			return err
 		})
 	})
@@ -134,16 +159,24 @@ func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) 
 		if schema, err = binder.LoadSchema(name, load.Schema); err == nil {
 			columns, err = columnsOf(binder, plan.ShapeOf(schema))
 		}
+		if load.Positions {
+			columns = asPositions(columns)
+		}
 		return err
 	})
 	if located, ok := errors.AsType[*Error](err); ok {
 		located.Position = 0 // the schema's text is not the statement's
 	}
+	if err == nil && load.Renumber && schema.Dims[0].Coords != nil {
+		err = sqlerr.New(sqlerr.BadArgument, "%s has coords, which say where the cells go, so it cannot be renumbered", schema.Dims[0].Name)
+	}
 	return schema, columns, err
 }
 
 // store writes sorted cells of the given schema, with the array locked.
-func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema array.Schema, cells exec.Stream) (int64, error) {
+func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema array.Schema, cells exec.Stream,
+	place func(target array.Schema) (write.Placing, error),
+) (int64, error) {
 	old, exists := txn.Snapshot().Table(name)
 	mode := store.Replace
 	var err error
@@ -153,7 +186,9 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 		if load.Renumber || schema.Dataframe {
 			cells, err = afterLast(old, cells)
 		}
-	case fits && load.Mode == LoadReplace:
+	case fits && load.Mode == LoadReplace && load.Schema == "":
+	case fits && load.Mode == LoadReplace && sameCoords(old.Schema, schema):
+		err = txn.Annotate(name, schema)
 	case load.Schema == "":
 		err = sqlerr.New(sqlerr.NoSuchArray, "%s was removed while its cells arrived", name)
 	case exists && load.Mode == LoadAppend:
@@ -168,15 +203,25 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	if err != nil {
 		return 0, err
 	}
-	written, err := write.Stream(r, txn, name, schema, mode, cells)
+	table, _ := txn.Table(name)
+	placing, err := place(table.Schema)
+	if err != nil {
+		return 0, err
+	}
+	written, err := placing.Write(r, txn, name, mode, cells)
 	return written.Cells, err
 }
 
-// sameColumns reports whether two schemas differ at most in their defaults and in how they are stored.
+// sameColumns reports whether two schemas differ at most in their defaults, their properties, the values of their coords and how they are stored.
 func sameColumns(a, b array.Schema) bool {
 	return len(a.Dims) == len(b.Dims) && slices.EqualFunc(plan.ShapeOf(a).Columns, plan.ShapeOf(b).Columns, func(a, b plan.Column) bool {
-		return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Labels == b.Labels && a.Low == b.Low && a.High == b.High
+		return a.Name == b.Name && a.Type == b.Type && a.Nullable == b.Nullable && a.Labels == b.Labels &&
+			(a.Coords == nil) == (b.Coords == nil) && (a.Coords != nil || a.Low == b.Low && a.High == b.High)
 	})
+}
+
+func sameCoords(a, b array.Schema) bool {
+	return slices.EqualFunc(a.Dims, b.Dims, func(a, b array.Dimension) bool { return a.Low == b.Low && coords.Equal(a.Coords, b.Coords) })
 }
 
 // afterLast moves cells along the first dimension, or a dataframe's numbering of rows, to follow those that an array has.

@@ -11,6 +11,7 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/notice"
 	"arrayd/internal/sqlerr"
@@ -20,9 +21,11 @@ import (
 type Result struct {
 	run     *exec.Run
 	columns []Column
-	stream  exec.Stream
-	outcome bind.Outcome
-	endless bool
+	// stream is what is read. It is positions, but for the coords that have been looked up.
+	stream, positions exec.Stream
+	properties        array.Properties
+	outcome           bind.Outcome
+	endless           bool
 
 	// next and stop are set once Next has been called.
 	next func() (*chunk.Batch, bool)
@@ -41,12 +44,22 @@ func (r *Result) open(binder *bind.Binder, node plan.Node) (err error) {
 	}
 	node = plan.WithShortcuts(node, plan.Reading{LongBatches: true}) // each batch costs a client a message
 	stream, err := plan.ForClient(node).Open(r.run)
-	r.stream = stream
 	if shape.Dataframe {
-		r.stream = plan.Rearranged(stream, shape.Shown())
+		stream = plan.Rearranged(stream, shape.Shown())
+	}
+	r.stream, r.positions, r.properties = stream, stream, shape.Properties
+	if shape.HasCoords() && !shape.Dataframe {
+		r.stream = plan.WithValues(stream, shape.Dims(), shape.All())
 	}
 	return err
 }
+
+// KeepPositions makes the dimensions that have coords come as their int64 positions, which suits a caller that fills
+// a dense array. Call it before reading, and ask for the columns after it.
+func (r *Result) KeepPositions() { r.stream, r.columns = r.positions, asPositions(r.columns) }
+
+// Properties returns those of the result as a whole.
+func (r *Result) Properties() array.Properties { return r.properties }
 
 // Columns describes the vectors of each batch: the dimensions, then the attributes.
 // It is nil for a statement that gives no cells.
@@ -113,7 +126,7 @@ func (r *Result) finish(err error) error {
 	} else {
 		r.end = err
 	}
-	r.stream = exec.Stream{}
+	r.stream, r.positions = exec.Stream{}, exec.Stream{}
 	r.run.Close()
 	return err
 }

@@ -3,6 +3,7 @@ package afl
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -179,6 +180,22 @@ type Column struct {
 	Count bool
 	// Labels, if set, gives the text that stands for each of the column's int64 values.
 	Labels *array.Labels
+	// Low and High are the bounds of a dimension's positions.
+	Low, High int64
+	// Coords, if set, has the value at each of those positions. The column holds values, unless positions were asked for.
+	Coords     *array.Coords
+	Properties array.Properties
+}
+
+// asPositions returns the columns as they are when those with coords hold positions.
+func asPositions(columns []Column) []Column {
+	columns = slices.Clone(columns)
+	for i := range columns {
+		if columns[i].Coords != nil {
+			columns[i].Type = array.Int64
+		}
+	}
+	return columns
 }
 
 func columnsOf(binder *bind.Binder, shape plan.Shape) ([]Column, error) {
@@ -190,7 +207,8 @@ func columnsOf(binder *bind.Binder, shape plan.Shape) ([]Column, error) {
 			return nil, err
 		}
 		columns = append(columns, Column{
-			Name: c.Name, Type: c.Type, Dimension: i < shape.Rank, Nullable: c.Nullable, Count: c.Count, Labels: labels,
+			Name: c.Name, Type: c.ShownType(), Dimension: i < shape.Rank, Nullable: c.Nullable, Count: c.Count, Labels: labels,
+			Low: c.Low, High: c.High, Coords: c.Coords, Properties: c.Properties,
 		})
 	}
 	return columns, nil

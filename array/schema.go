@@ -15,6 +15,8 @@ type Schema struct {
 	Attrs []Attribute
 	// Dataframe marks an array whose dimensions, $inst and $seq, are hidden from users.
 	Dataframe bool
+	// Properties describes the array as a whole.
+	Properties Properties
 }
 
 // Dimension is one axis of an array. Both bounds are included.
@@ -25,6 +27,9 @@ type Dimension struct {
 	Overlap, Chunk int64
 	// Labels names the array that gives the coordinates their labels, if any does.
 	Labels string
+	// Coords, if set, has a value for each position from Low to High.
+	Coords     *Coords
+	Properties Properties
 }
 
 // Attribute is one of the values in each cell.
@@ -38,7 +43,8 @@ type Attribute struct {
 	// Compression is kept as declared and changes nothing: encodings follow the data.
 	Compression string
 	// Labels is as in [Dimension], for an attribute that once was one.
-	Labels string
+	Labels     string
+	Properties Properties
 }
 
 // Types returns the type of each column: the dimensions, then the attributes.
@@ -56,10 +62,10 @@ func (s Schema) Types() []Type {
 // String returns the canonical text, such as <v:int64> [i=0:*:0:1000].
 func (s Schema) String() string {
 	text := "<" + join(s.Attrs, ",") + ">"
-	if s.Dataframe {
-		return text
+	if !s.Dataframe {
+		text += " [" + join(s.Dims, "; ") + "]"
 	}
-	return text + " [" + join(s.Dims, "; ") + "]"
+	return text + s.Properties.clause()
 }
 
 func join[T fmt.Stringer](items []T, separator string) string {
@@ -79,7 +85,19 @@ func (d Dimension) String() string {
 	if d.Chunk != 0 {
 		chunk = fmt.Sprint(d.Chunk)
 	}
-	return fmt.Sprintf("%s=%d:%s:%d:%s", d.Name, d.Low, high, d.Overlap, chunk) + labelsClause(d.Labels)
+	text := fmt.Sprintf("%s=%d:%s:%d:%s", d.Name, d.Low, high, d.Overlap, chunk) + labelsClause(d.Labels)
+	if d.Coords != nil {
+		text += " coords " + d.Coords.String()
+	}
+	return text + d.Properties.clause()
+}
+
+// ShownType returns the type that the dimension has in results: that of its coords, or else int64.
+func (d Dimension) ShownType() Type {
+	if d.Coords != nil {
+		return d.Coords.ShownType()
+	}
+	return Int64
 }
 
 // String returns the attribute as a schema writes it.
@@ -94,7 +112,7 @@ func (a Attribute) String() string {
 	if a.Compression != "" {
 		text += " COMPRESSION " + quote(a.Compression)
 	}
-	return text + labelsClause(a.Labels)
+	return text + labelsClause(a.Labels) + a.Properties.clause()
 }
 
 func labelsClause(source string) string {

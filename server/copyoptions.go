@@ -50,13 +50,13 @@ func (c *command) copyOption(options map[string]string) {
 			c.token.Is("true") || c.token.Is("false") || c.token.Is("on") || c.token.Is("off") || c.token.Is("match") {
 			value = c.word()
 		}
-	case "renumber":
+	case "renumber", "positions":
 	case "format", "delimiter", "null", "quote", "escape", "encoding", "mode", "schema":
 		c.accept("as")
 		value = c.word()
 	default:
 		c.fail(sqlerr.At(at, sqlerr.Unsupported, "COPY has no option %s", pgtext.Excerpt(name)).
-			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, ENCODING, MODE, SCHEMA and RENUMBER."))
+			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, ENCODING, MODE, SCHEMA, RENUMBER and POSITIONS."))
 	}
 	if _, twice := options[name]; twice {
 		c.fail(sqlerr.At(at, sqlerr.Syntax, "COPY is given its %s twice", name))
@@ -64,10 +64,11 @@ func (c *command) copyOption(options map[string]string) {
 	options[name] = value
 }
 
-// takeLoadOptions moves MODE, SCHEMA and RENUMBER from options to load.
+// takeLoadOptions moves MODE, SCHEMA, RENUMBER and POSITIONS from options to load.
 func takeLoadOptions(load *afl.ArrayLoad, options map[string]string) (err error) {
 	load.Mode, load.Schema = afl.LoadAppend, options["schema"]
 	_, load.Renumber = options["renumber"]
+	_, load.Positions = options["positions"]
 	if mode, given := options["mode"]; given {
 		load.Mode, err = parseLoadMode(mode)
 	}
@@ -78,7 +79,7 @@ func takeLoadOptions(load *afl.ArrayLoad, options map[string]string) (err error)
 }
 
 var (
-	loadOptions = []string{"mode", "schema", "renumber"}
+	loadOptions = []string{"mode", "schema", "renumber", "positions"}
 	loadModes   = map[string]afl.LoadMode{"create": afl.LoadCreate, "append": afl.LoadAppend, "replace": afl.LoadReplace, "update": afl.LoadUpdate}
 )
 

@@ -158,7 +158,7 @@ func TestBadUsageExitsWith2(t *testing.T) {
 
 func TestVersion(t *testing.T) {
 	d := desk{T: t}
-	d.contains(d.do("version"), "arrayd ", "\ndata format 2\n")
+	d.contains(d.do("version"), "arrayd ", "\ndata format 3\n")
 }
 
 func TestDemo(t *testing.T) {

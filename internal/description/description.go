@@ -28,7 +28,8 @@ type Description struct {
 	// SampleSources names the arrays in which a sid means the same sample as it does in this one.
 	SampleSources []string `json:"sample_sources,omitempty"`
 	// Locus is set if the query chose its regions from one stretch of a chromosome.
-	Locus *Locus `json:"locus,omitempty"`
+	Locus      *Locus            `json:"locus,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
 }
 
 // Locus is a stretch of a chromosome. As in a region, Left counts from 0 and Right is not included.
@@ -40,12 +41,14 @@ type Locus struct {
 
 // Dimension is [array.Dimension] as it is sent.
 type Dimension struct {
-	Name    string `json:"name"`
-	Low     int64  `json:"low"`
-	High    int64  `json:"high"`
-	Overlap int64  `json:"overlap,omitempty"`
-	Chunk   int64  `json:"chunk,omitempty"`
-	Labels  string `json:"labels,omitempty"`
+	Name       string            `json:"name"`
+	Low        int64             `json:"low"`
+	High       int64             `json:"high"`
+	Overlap    int64             `json:"overlap,omitempty"`
+	Chunk      int64             `json:"chunk,omitempty"`
+	Labels     string            `json:"labels,omitempty"`
+	Coords     *Coords           `json:"coords,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
 }
 
 // Attribute is [array.Attribute] without its default and compression, and with its origin.
@@ -57,7 +60,8 @@ type Attribute struct {
 	// DefaultName is what its operator calls it unless that name is taken or another is asked for: count, for count_2.
 	DefaultName string `json:"default_name"`
 	// Inherited marks an attribute of a reference, which the result only repeats for each sample.
-	Inherited bool `json:"inherited,omitempty"`
+	Inherited  bool              `json:"inherited,omitempty"`
+	Properties map[string]string `json:"properties,omitempty"`
 }
 
 // Type is an [array.Type] that is sent by its name.
@@ -78,26 +82,44 @@ func (t *Type) UnmarshalText(name []byte) error {
 
 // New describes an array of which only the schema is known.
 func New(schema array.Schema) Description {
-	var d Description
+	d := Description{Properties: sent(schema.Properties)}
 	if !schema.Dataframe {
 		for _, dim := range schema.Dims {
-			d.Dimensions = append(d.Dimensions, Dimension(dim))
+			d.Dimensions = append(d.Dimensions, Dimension{
+				Name: dim.Name, Low: dim.Low, High: dim.High, Overlap: dim.Overlap, Chunk: dim.Chunk, Labels: dim.Labels,
+				Coords: (*Coords)(dim.Coords), Properties: sent(dim.Properties),
+			})
 		}
 	}
 	for _, a := range schema.Attrs {
-		d.Attributes = append(d.Attributes, Attribute{Name: a.Name, Type: Type(a.Type), NotNull: a.NotNull, Labels: a.Labels, DefaultName: a.Name})
+		d.Attributes = append(d.Attributes, Attribute{
+			Name: a.Name, Type: Type(a.Type), NotNull: a.NotNull, Labels: a.Labels, DefaultName: a.Name, Properties: sent(a.Properties),
+		})
 	}
 	return d
 }
 
+// sent returns properties as they are after a journey, which is nil if there are none.
+func sent(properties array.Properties) map[string]string {
+	if properties == (array.Properties{}) {
+		return nil
+	}
+	return properties.Map()
+}
+
 // Schema returns the schema, without defaults, compression and a dataframe's hidden dimensions.
 func (d Description) Schema() array.Schema {
-	schema := array.Schema{Dataframe: len(d.Dimensions) == 0}
+	schema := array.Schema{Dataframe: len(d.Dimensions) == 0, Properties: array.NewProperties(d.Properties)}
 	for _, dim := range d.Dimensions {
-		schema.Dims = append(schema.Dims, array.Dimension(dim))
+		schema.Dims = append(schema.Dims, array.Dimension{
+			Name: dim.Name, Low: dim.Low, High: dim.High, Overlap: dim.Overlap, Chunk: dim.Chunk, Labels: dim.Labels,
+			Coords: (*array.Coords)(dim.Coords), Properties: array.NewProperties(dim.Properties),
+		})
 	}
 	for _, a := range d.Attributes {
-		schema.Attrs = append(schema.Attrs, array.Attribute{Name: a.Name, Type: array.Type(a.Type), NotNull: a.NotNull, Labels: a.Labels})
+		schema.Attrs = append(schema.Attrs, array.Attribute{
+			Name: a.Name, Type: array.Type(a.Type), NotNull: a.NotNull, Labels: a.Labels, Properties: array.NewProperties(a.Properties),
+		})
 	}
 	return schema
 }

@@ -52,6 +52,17 @@ func OneOf(column int, values []int64) Condition {
 	return c
 }
 
+// Positions returns the condition that an int64 column is low + i, for an i below n that is chosen.
+func Positions(column int, low int64, n int, chosen func(i int) bool) Condition {
+	var values []int64
+	for i := range n {
+		if chosen(i) {
+			values = append(values, low+int64(i))
+		}
+	}
+	return OneOf(column, values)
+}
+
 // Verdict says for how many of some cells a condition holds.
 type Verdict uint8
 

@@ -19,7 +19,7 @@ import (
 )
 
 // FormatVersion is the version of the stored format that arrayd writes.
-const FormatVersion = 2
+const FormatVersion = 3
 
 // What a database's directory holds.
 const (

@@ -33,8 +33,8 @@ func TestOpenRefuses(t *testing.T) {
 	wantRefusal(dir, "in use by another arrayd")
 	check(t, db.Close())
 
-	check(t, os.WriteFile(filepath.Join(dir, datadir.FormatFile), []byte("arrayd data format 3\n"), 0o600))
-	wantRefusal(dir, "has data format 3, but this arrayd reads only up to format 2")
+	check(t, os.WriteFile(filepath.Join(dir, datadir.FormatFile), []byte("arrayd data format 4\n"), 0o600))
+	wantRefusal(dir, "has data format 4, but this arrayd reads only up to format 3")
 	check(t, os.WriteFile(filepath.Join(dir, datadir.FormatFile), []byte("arrayd dada format 1\n"), 0o600))
 	wantRefusal(dir, "names no data format")
 	check(t, os.Remove(filepath.Join(dir, datadir.FormatFile)))

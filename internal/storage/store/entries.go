@@ -78,7 +78,7 @@ func encodeTable(t *Table) []byte {
 	for _, length := range t.grid {
 		entry = appendInts(entry, int64(length))
 	}
-	return entry
+	return appendAnnotations(entry, t.Schema)
 }
 
 func decodeTable(entry []byte) (*Table, error) {
@@ -101,6 +101,7 @@ func decodeTable(entry []byte) (*Table, error) {
 			t.grid = append(t.grid, uint64(in.Int()))
 		}
 	}
+	readAnnotations(in, &t.Schema)
 	if t.rank() == 0 || slices.Contains(t.grid, 0) {
 		in.Fail("an array has no dimensions or empty chunks")
 	}

@@ -26,22 +26,22 @@ const (
 // Cells reads a stream of cells for an array with the given columns, of which the first rank are
 // dimensions. It returns the cells in row-major order.
 func Cells(r *exec.Run, data io.Reader, name string, columns []Column, rank int) (exec.Stream, error) {
-	reader, err := cellstream.NewReader(data, cellstream.MaxLoadFrame)
-	if err != nil {
-		return exec.Stream{}, err
-	}
-	layout, err := match(reader, name, columns, rank)
-	if err != nil {
-		return exec.Stream{}, err
-	}
-	s := &spool{run: r, layout: layout, memory: r.Memory.Share(), file: r.NewSpillFile(), isSorted: true}
-	if err := s.receive(); err != nil {
+	s := newSpool(r)
+	s.isSorted = true
+	if err := s.receive(data, name, columns, rank); err != nil {
 		return exec.Stream{}, err
 	}
 	if s.isSorted {
 		return s.stream(), nil
 	}
 	return r.Sort(s.stream(), exec.RowMajor(rank).Grouped(rank))
+}
+
+// Rows is [Cells] that leaves the cells in the order they came in, so the dimensions may be of any type.
+func Rows(r *exec.Run, data io.Reader, name string, columns []Column, rank int) (exec.Stream, error) {
+	s := newSpool(r)
+	err := s.receive(data, name, columns, rank)
+	return s.stream(), err
 }
 
 // spool is the frames of one load.
@@ -66,7 +66,18 @@ type frame struct {
 	spilled exec.Extent
 }
 
-func (s *spool) receive() error {
+func newSpool(r *exec.Run) *spool {
+	return &spool{run: r, memory: r.Memory.Share(), file: r.NewSpillFile()}
+}
+
+func (s *spool) receive(data io.Reader, name string, columns []Column, rank int) error {
+	reader, err := cellstream.NewReader(data, cellstream.MaxLoadFrame)
+	if err != nil {
+		return err
+	}
+	if s.layout, err = match(reader, name, columns, rank); err != nil {
+		return err
+	}
 	decoder := s.layout.newDecoder()
 	var cells, partStart int64
 	var bytesInPart int

@@ -40,19 +40,27 @@ type Remote interface {
 func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan.Node) (Written, error) {
 	shape := source.Shape()
 	schema := shape.Unique().Schema()
+	target := schema
 	if table, ok := txn.Snapshot().Table(name); ok {
-		schema = table.Schema
+		target = table.Schema
 	} else if err := txn.Create(name, schema, false); err != nil {
 		return Written{}, err
 	}
-	if remote, ok := source.(Remote); ok {
-		return version(txn, name, mode, func(writer *store.Writer) error { return remote.WriteTo(r, writer, schema) })
+	placing, err := Place(schema.Dims, target)
+	if err != nil {
+		return Written{}, err
+	}
+	if remote, ok := source.(Remote); ok && !placing.Moves() {
+		if err := txn.Annotate(name, placing.Schema); err != nil {
+			return Written{}, err
+		}
+		return version(txn, name, mode, func(writer *store.Writer) error { return remote.WriteTo(r, writer, placing.Schema) })
 	}
 	cells, err := plan.Input(source, plan.Request{Columns: shape.All(), Order: exec.RowMajor(shape.Rank)}).Open(r)
 	if err != nil {
 		return Written{}, err
 	}
-	return Stream(r, txn, name, schema, mode, cells)
+	return placing.Write(r, txn, name, mode, cells)
 }
 
 // Stream writes cells, which are in row-major order, to an array with the given schema.
@@ -141,6 +149,7 @@ func CheckFit(source plan.Shape, table *store.Table) error {
 			return misfit("its %s is a %s; got %s, a %s", to.Name, to.Type, from.Name, from.Type)
 		case from.Nullable && !to.Nullable:
 			return misfit("its %s is not null, but the new cells' %s is nullable", to.Name, from.Name)
+		case from.Coords != nil && to.Coords != nil: // the cells go by their values
 		case from.Low != to.Low:
 			return otherBounds("its dimension %s starts at %d, but the new cells' %s starts at %d", to.Name, to.Low, from.Name, from.Low)
 		case from.Bounded() && from.High > to.High:

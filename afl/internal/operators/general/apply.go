@@ -56,8 +56,10 @@ func bindApply(c *bind.Call) (plan.Node, error) {
 		column := plan.Column{Name: name, Type: e.Type(), Nullable: e.Nullable(), Computed: true}
 		if source, ok := e.ColumnIndex(); ok {
 			copied := a.Result.Columns[source].Renamed(name)
-			column.Labels, column.Count = copied.Labels, copied.Count
+			column.Labels, column.Count, column.Properties = copied.Labels, copied.Count, copied.Properties
 			column.CopiesDimension = source < a.Result.Rank && a.Result.Columns[source].Name == name
+		} else if source, ok := e.SoleColumn(); ok && e.IsCoords() {
+			column.Properties, column.CopiesDimension = a.Result.Columns[source].Properties, a.Result.Columns[source].Name == name
 		}
 		a.Result.Columns, a.Exprs = append(a.Result.Columns, column), append(a.Exprs, e)
 	}

@@ -3,6 +3,7 @@ package general
 import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/chunk/where"
 )
@@ -10,9 +11,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "between(array, low..., high...)",
-		Help:      "Keeps the cells inside a box. Both corners are included, and null leaves a side open. Coordinates and bounds stay.",
-		Example:   "between(build(<v:int64>[i=0:9], i), 2, 4)",
-		Traits:    traits.PerCell(0),
+		Help: "Keeps the cells inside a box. Both corners are included, and null leaves a side open. Coordinates and bounds stay. " +
+			"For a dimension with coords a bound is a value, nearest(value) or position(n), and the lesser value comes first even if the coords fall.",
+		Example: "between(build(<v:int64>[i=0:9], i), 2, 4)",
+		Traits:  traits.PerCell(0),
 		Bind: func(c *bind.Call) (plan.Node, error) {
 			inside, _, err := bindBox(c)
 			return inside, err
@@ -33,23 +35,9 @@ func bindBox(c *bind.Call) (plan.Node, []where.Range[int64], error) {
 	}
 	box := make([]where.Range[int64], len(dims))
 	for d, dim := range dims {
-		low, lowFound, err := c.Coordinate(bounds[d], dim)
+		side, err := bindSide(c, dim, bounds[d], bounds[len(dims)+d])
 		if err != nil {
 			return nil, nil, err
-		}
-		high, highFound, err := c.Coordinate(bounds[len(dims)+d], dim)
-		if err != nil {
-			return nil, nil, err
-		}
-		side := where.Range[int64]{Low: dim.Low, High: dim.High}
-		if low.Null == 0 {
-			side.Low = max(side.Low, low.Int)
-		}
-		if high.Null == 0 {
-			side.High = min(side.High, high.Int)
-		}
-		if !lowFound || !highFound || side.Low > side.High {
-			side = where.Range[int64]{Low: 1, High: 0}
 		}
 		box[d] = side
 		if side.Low != dim.Low || side.High != dim.High {
@@ -58,4 +46,33 @@ func bindBox(c *bind.Call) (plan.Node, []where.Range[int64], error) {
 		}
 	}
 	return input, box, nil
+}
+
+// bindSide returns the positions of a dimension that lie between two bounds.
+func bindSide(c *bind.Call, dim plan.Column, lowBound, highBound syntax.Node) (where.Range[int64], error) {
+	side, empty := where.Range[int64]{Low: dim.Low, High: dim.High}, where.Range[int64]{Low: 1, High: 0}
+	low, err := bindPlace(c, lowBound, dim)
+	if err != nil {
+		return empty, err
+	}
+	high, err := bindPlace(c, highBound, dim)
+	if err != nil {
+		return empty, err
+	}
+	for _, bound := range []struct {
+		place
+		isStart bool
+	}{{low, !low.falls}, {high, high.falls}} {
+		switch {
+		case bound.isOpen:
+		case bound.isStart:
+			side.Low = max(side.Low, bound.ceiling)
+		default:
+			side.High = min(side.High, bound.floor)
+		}
+	}
+	if low.isUnknown || high.isUnknown || side.Low > side.High {
+		return empty, nil
+	}
+	return side, nil
 }

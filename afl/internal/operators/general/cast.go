@@ -1,6 +1,7 @@
 package general
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -17,7 +18,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "cast(array, schema | (old, new), ...)",
 		Help: "Renames columns and converts attributes. A schema of the array's shape does both by position; any other retypes the columns " +
-			"that it names. In a pair, old may be $0 for the first attribute or $_0 for the first dimension.",
+			"that it names. Any coords and properties that it has replace the array's. In a pair, old may be $0 for the first attribute or $_0 for the first dimension.",
 		Example: "cast(build(<v:int64>[i=0:2], i), <text:string>[n=0:*], (n, row))",
 		Traits:  traits.PerCell(2),
 		Bind:    bindCast,
@@ -95,6 +96,7 @@ func castSchema(c *bind.Call, input plan.Node, arg syntax.Node) (plan.Node, erro
 		return nil, c.Errorf(arg, sqlerr.NoSuchColumn, "the schema has neither the array's shape nor any of its columns' names")
 	}
 	result, sources := from.Clone(), plan.Span(0, len(from.Columns))
+	result.Properties = cmp.Or(to.Properties, from.Properties)
 	converted := plan.Apply{Input: input, Result: from.Clone()}
 	for i, column := range from.Columns {
 		target, ok := targets[i]
@@ -143,6 +145,11 @@ func castTargets(from, to plan.Shape) map[int]plan.Column {
 
 // castColumn returns column with what a cast takes from its target.
 func castColumn(c *bind.Call, at syntax.Node, column, target plan.Column) (plan.Column, error) {
+	target.Coords = cmp.Or(target.Coords, column.Coords)
+	if target.Coords != nil {
+		target.Low = column.Low
+		target = target.WithCoords(target.Coords)
+	}
 	switch {
 	case target.High < column.High && !c.Describing():
 		return column, c.Errorf(at, sqlerr.BadArgument, "the high bound of %s may grow, but not shrink to %d", column.Name, target.High).
@@ -160,6 +167,10 @@ func castColumn(c *bind.Call, at syntax.Node, column, target plan.Column) (plan.
 	}
 	column.Type, column.Nullable, column.High = target.Type, target.Nullable, target.High
 	column.Default, column.Compression = target.Default, target.Compression
+	column.Coords, column.Properties = target.Coords, cmp.Or(target.Properties, column.Properties)
+	if column.Coords != nil {
+		column.Labels = ""
+	}
 	return column, nil
 }
 

@@ -32,7 +32,7 @@ func bindColumns(c *bind.Call) (plan.Node, error) {
 	var attrs []plan.Column
 	for _, arg := range c.Args[1:] {
 		if _, isStar := arg.(*syntax.Star); isStar {
-			attrs, sources = append(attrs, shownAsAttributes(shape)...), append(sources, shape.Shown()...)
+			attrs, sources = append(attrs, shownAsAttributes(shape)...), append(sources, shownValues(cells, shape)...)
 			continue
 		}
 		source, column, err := bindNamedColumn(cells, arg, len(attrs))
@@ -48,7 +48,7 @@ func bindColumns(c *bind.Call) (plan.Node, error) {
 		if i >= result.Rank {
 			column.Qualifiers, column.Displaced = nil, ""
 		} else if !strings.HasPrefix(column.Name, "$") {
-			*column = column.Renamed("$" + column.Name) // so that nothing takes it for the attribute of that name
+			*column = column.Renamed("$" + column.Name).WithCoords(nil) // so that nothing takes it for the attribute of that name
 		}
 	}
 	return plan.Select(cells.Over(input), result, sources), nil
@@ -61,6 +61,15 @@ func shownAsAttributes(shape plan.Shape) []plan.Column {
 		attrs[i] = attrs[i].AsAttribute()
 	}
 	return attrs
+}
+
+// shownValues returns the columns that have the values of the [shownAsAttributes].
+func shownValues(cells *bind.Extension, shape plan.Shape) []int {
+	columns := shape.Shown()
+	for i, column := range columns {
+		columns[i] = cells.Values(column)
+	}
+	return columns
 }
 
 // unaliased takes x as name apart. The name is empty for any other argument.

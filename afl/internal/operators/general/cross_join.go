@@ -1,6 +1,7 @@
 package general
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/coords"
 	"arrayd/internal/sqlerr"
 )
 
@@ -55,10 +57,10 @@ func bindCrossJoin(c *bind.Call) (plan.Node, error) {
 			return nil, err
 		}
 		ours, theirs := &l.Columns[join.Left.Keys[len(join.Left.Keys)-1]], r.Columns[join.Right.Keys[len(join.Right.Keys)-1]]
-		if err := checkSameStart(c, names[1], *ours, theirs); err != nil {
+		if err := checkAligned(c, names[1], *ours, theirs); err != nil {
 			return nil, err
 		}
-		ours.High = min(ours.High, theirs.High)
+		*ours = overlapOf(*ours, theirs)
 	}
 	c.Traits.Division = traits.Paired{Left: join.Left.Keys, Right: join.Right.Keys}
 	if len(join.Left.Keys) == 0 {
@@ -90,12 +92,26 @@ func addPairedDimension(c *bind.Call, side *pair.Side, other plan.Shape, n synta
 	return nil
 }
 
-func checkSameStart(c *bind.Call, at syntax.Node, a, b plan.Column) error {
+// checkAligned checks that a position means the same in two dimensions.
+func checkAligned(c *bind.Call, at syntax.Node, a, b plan.Column) error {
 	if a.Low != b.Low {
 		return c.Errorf(at, sqlerr.TypeMismatch, "paired dimensions must start alike; %s of the first array starts at %d, and %s of the other at %d",
 			a.Name, a.Low, b.Name, b.Low).WithHint("redimension gives an array other bounds, and keeps its coordinates.")
 	}
+	if a.Coords != nil && b.Coords != nil && !coords.Agree(a.Coords, b.Coords) && !c.Describing() {
+		return c.Errorf(at, sqlerr.TypeMismatch, "it pairs cells by position, but %s of the first array has other coords than %s of the other", a.Name, b.Name).
+			WithHint("broadcast pairs cells by their coords, interpolate brings an array to another's, and drop_coords leaves only positions.")
+	}
 	return nil
+}
+
+// overlapOf returns the first of two aligned dimensions with only the positions that both have, and the coords of either.
+func overlapOf(ours, theirs plan.Column) plan.Column {
+	high := min(ours.High, theirs.High)
+	if ours.Labels == "" {
+		ours.Coords = cmp.Or(ours.Coords, theirs.Coords)
+	}
+	return ours.Narrowed(ours.Low, high)
 }
 
 func (n crossJoin) Shape() plan.Shape { return n.shape }

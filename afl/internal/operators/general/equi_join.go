@@ -134,6 +134,7 @@ func bindJoinSide(c *bind.Call, n syntax.Node, which string) (side pair.Side, er
 	if side.Node, err = c.Array(n); err != nil {
 		return side, err
 	}
+	side.Node = plan.Valued(side.Node)
 	names, ids := c.Keyword(which+"_names"), c.Keyword(which+"_ids")
 	if (names == nil) == (ids == nil) {
 		return side, c.Misuse(c.Syntax, "give one of %s_names: and %[1]s_ids:", which)

@@ -59,16 +59,21 @@ func bindInsertRows(c *bind.Call) (*bind.Command, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := insertion{table: table}
+	n, source := insertion{table: table}, plan.Valued(source)
 	if err := n.match(c, source.Shape()); err != nil {
 		return nil, err
 	}
 	return &bind.Command{Targets: []string{table.Name}, Source: source, Run: func(r *exec.Run, txn *store.Txn) (bind.Outcome, error) {
-		cells, err := n.cells(r, source)
+		values := write.NewValues(table.Schema.Dims)
+		cells, err := n.cells(r, source, values)
 		if err != nil {
 			return bind.Outcome{}, err
 		}
-		written, err := write.Stream(r, txn, table.Name, table.Schema, store.Overwrite, cells)
+		placing, err := values.Place(table.Schema)
+		if err != nil {
+			return bind.Outcome{}, err
+		}
+		written, err := placing.Write(r, txn, table.Name, store.Overwrite, cells)
 		if err == nil && !n.numbered {
 			err = n.checkNoneReplaced(txn, written.Cells)
 		}
@@ -115,7 +120,7 @@ func (n *insertion) match(c *bind.Call, rows plan.Shape) error {
 		if err != nil {
 			return err
 		}
-		n.columns = append(n.columns, insertedColumn{Column: column, labels: labels, source: -1})
+		n.columns = append(n.columns, insertedColumn{Column: column.AsAttribute(), labels: labels, source: -1})
 	}
 	for _, source := range rows.Shown() {
 		from := rows.Columns[source]
@@ -152,7 +157,7 @@ func canInsert(from, to plan.Column) bool {
 }
 
 // cells returns the rows as cells of the array, in row-major order.
-func (n insertion) cells(r *exec.Run, source plan.Node) (exec.Stream, error) {
+func (n insertion) cells(r *exec.Run, source plan.Node, values *write.Values) (exec.Stream, error) {
 	shape, rank := source.Shape(), len(n.table.Schema.Dims)
 	want := plan.Request{Columns: shape.Set(shape.Shown()...)}
 	if n.numbered {
@@ -163,7 +168,7 @@ func (n insertion) cells(r *exec.Run, source plan.Node) (exec.Stream, error) {
 		return rows, err
 	}
 	if !n.numbered {
-		return r.Sort(rows.Through(n.newConverter), exec.RowMajor(rank).Grouped(rank))
+		return values.Sort(r, rows.Through(n.newConverter))
 	}
 	stored, err := n.table.At(0)
 	if err != nil {

@@ -41,7 +41,7 @@ func bindJoin(c *bind.Call) (plan.Node, error) {
 	shape := plan.NewShape(l.Dims(), l.Attrs(), r.Attrs())
 	for d, theirs := range r.Dims() {
 		ours := &shape.Columns[d]
-		ours.High = min(ours.High, theirs.High)
+		*ours = overlapOf(*ours, theirs)
 		ours.Joined = slices.Concat(ours.Joined, []plan.Column{theirs}, theirs.Joined)
 		if ours.Name == theirs.Name {
 			ours.Qualifiers = slices.Concat(ours.Qualifiers, theirs.Qualifiers)
@@ -76,8 +76,10 @@ func bindAlike(c *bind.Call) ([]plan.Node, error) {
 			return nil, c.Errorf(arg, sqlerr.TypeMismatch, "the first array has %d dimensions, but this one %d", len(first), len(dims))
 		}
 		for d := range dims {
-			if err := checkSameStart(c, arg, first[d], dims[d]); err != nil {
-				return nil, err
+			for _, earlier := range inputs[:len(inputs)-1] {
+				if err := checkAligned(c, arg, earlier.Shape().Columns[d], dims[d]); err != nil {
+					return nil, err
+				}
 			}
 		}
 		c.DoubtPositions(first, dims, "To pair them by name, put the dimensions in one order with transpose or redimension.")

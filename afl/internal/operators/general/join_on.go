@@ -54,6 +54,7 @@ func bindJoinOn(c *bind.Call) (plan.Node, error) {
 	if join.Right.Node, err = c.Array(c.Args[1]); err != nil {
 		return nil, err
 	}
+	join.Left.Node, join.Right.Node = plan.Valued(join.Left.Node), plan.Valued(join.Right.Node)
 	condition, err := bindJoinCondition(c, join)
 	if err != nil {
 		return nil, err

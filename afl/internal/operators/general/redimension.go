@@ -7,10 +7,12 @@ import (
 	"arrayd/afl/internal/algorithms/agg"
 	"arrayd/afl/internal/algorithms/group"
 	"arrayd/afl/internal/pipeline/bind"
+	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
+	"arrayd/internal/coords"
 	"arrayd/internal/sqlerr"
 )
 
@@ -19,7 +21,7 @@ func init() {
 		Signature: "redimension(array, schema [, strict] [, aggregate as name, ...])",
 		Help: "Rebuilds an array in another schema, matching columns by name. A cell with a null coordinate is dropped, with a notice. " +
 			"Cells that land together are an error, unless aggregates combine them, a dimension that the array lacks numbers them, " +
-			"or strict is false, which keeps the last.",
+			"or strict is false, which keeps the last. In a dimension with coords, a cell goes to the position that has its value.",
 		Example:  "redimension(apply(build(<v:int64>[i=0:5], i), k, i % 2), <total:int64>[k=0:1], sum(v) as total)",
 		Keywords: []string{"strict", "cells_per_chunk", "phys_chunk_size"},
 		Traits: traits.Traits{
@@ -34,8 +36,10 @@ func init() {
 type redimension struct {
 	*bind.Call
 	source, target plan.Shape
-	strict         bool
-	aggregates     agg.List
+	// cells adds columns to the source's, for aggregates' arguments and to go between positions and coords.
+	cells      *bind.Extension
+	strict     bool
+	aggregates agg.List
 	// sources has, for each column of the target, the source's column. It is -1 for the synthetic
 	// dimension and for an aggregate's result.
 	sources   []int
@@ -57,8 +61,8 @@ func bindRedimension(c *bind.Call) (plan.Node, error) {
 		return nil, c.Errorf(c.Args[1], sqlerr.WrongObjectKind, "the target has no dimensions").WithHint("flatten makes a dataframe.")
 	}
 	r := &redimension{Call: c, source: input.Shape(), target: plan.ShapeOf(schema), synthetic: -1}
-	cells := c.Extend(r.source)
-	if err := r.bindOptions(cells); err != nil {
+	r.cells, r.target.Properties = c.Extend(r.source), cmp.Or(r.target.Properties, r.source.Properties)
+	if err := r.bindOptions(r.cells); err != nil {
 		return nil, err
 	}
 	for column := range r.target.Columns {
@@ -69,7 +73,7 @@ func bindRedimension(c *bind.Call) (plan.Node, error) {
 	if r.labels, err = labelsOfAll(c, r.target); err != nil {
 		return nil, err
 	}
-	return r.node(cells.Over(input)), nil
+	return r.node(r.cells.Over(input)), nil
 }
 
 func (r *redimension) bindOptions(cells *bind.Extension) (err error) {
@@ -114,7 +118,12 @@ func (r *redimension) match(column int) error {
 	if a := r.aggregateFor(target.Name); a >= 0 {
 		from = r.aggregates[a].Result
 	} else if found := bind.Matches(r.source, &syntax.Name{Name: target.Name}); len(found) > 0 {
-		source, from = found[0], r.source.Columns[found[0]]
+		var err error
+		if source, err = r.matchCoords(column, found[0]); err != nil {
+			return err
+		}
+		from = r.cells.Shape().Columns[source]
+		target.Properties = cmp.Or(target.Properties, r.source.Columns[found[0]].Properties)
 	}
 	r.sources = append(r.sources, source)
 	target.Labels, target.Qualifiers, target.Count = cmp.Or(target.Labels, from.Labels), from.Qualifiers, from.Count
@@ -122,6 +131,31 @@ func (r *redimension) match(column int) error {
 		return r.checkDimension(column, from)
 	}
 	return r.checkAttribute(*target, from, source >= r.source.Rank)
+}
+
+// matchCoords returns the column that fills one of the target, given the source's column of that name.
+func (r *redimension) matchCoords(column, source int) (int, error) {
+	target, from := &r.target.Columns[column], r.source.Columns[source]
+	switch {
+	case column >= r.target.Rank:
+		return r.cells.Values(source), nil
+	case target.Coords == nil:
+		if from.Coords != nil && target.Low == from.Low && target.High >= from.High && target.Labels == "" {
+			*target = target.WithCoords(from.Coords)
+		}
+		return source, nil
+	case target.Low == from.Low && coords.Equal(target.Coords, from.Coords):
+		return source, nil
+	}
+	values, err := r.ColumnExpr(r.source, source)
+	if err != nil {
+		return 0, err
+	}
+	positions, err := expr.PositionOf(values, r.target.Schema().Dims[column])
+	if err != nil {
+		return 0, err
+	}
+	return r.cells.ColumnOf(positions), nil
 }
 
 func (r *redimension) checkDimension(d int, from plan.Column) error {
@@ -208,7 +242,7 @@ func (r *redimension) node(input plan.Node) plan.Node {
 	combined := make(agg.List, len(attrs))
 	for i, source := range attrs {
 		if source >= 0 {
-			combined[i] = agg.Last(r.source, source)
+			combined[i] = agg.Last(r.cells.Shape(), source)
 		} else {
 			combined[i] = r.aggregates[r.aggregateFor(shape.Attrs()[i].Name)]
 		}
@@ -222,7 +256,7 @@ func (r *redimension) division(coordinates, dimensions []int, apart bool) traits
 	switch {
 	case apart:
 		return traits.CellByCell{Columns: columns}
-	case len(coordinates) == 0:
+	case len(coordinates) == 0 || slices.ContainsFunc(coordinates, r.cells.IsAdded):
 		return traits.OnServer{}
 	case r.synthetic >= 0:
 		return traits.ByKey{Keys: coordinates, Columns: columns, InOrder: true}

@@ -8,13 +8,14 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/traits"
+	"arrayd/internal/coords"
 )
 
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "regrid(array, size, ..., aggregate [as name], ... [, chunk, ...])",
 		Help: "Aggregates blocks of the given sizes, one for each dimension. Blocks count from the low bound, " +
-			"and so do the result's coordinates. A block with no cells stays empty.",
+			"and so do the result's coordinates. A block with no cells stays empty. A block's coords are the means of those that it covers.",
 		Example: "regrid(build(<v:int64>[i=0:3; j=0:3], i*4 + j), 2, 2, avg(v))",
 		Traits:  groupingTraits(4, occupiedGroups),
 		Bind:    bindRegrid,
@@ -47,6 +48,9 @@ func bindRegrid(c *bind.Call) (plan.Node, error) {
 		if sizes[d] > 1 {
 			dims[d].Labels = "" // a block of chromosomes is not a chromosome
 			c.Renumbers(dim)
+			if dim.Coords != nil {
+				dims[d].Coords = coords.Means(dim.Coords, sizes[d])
+			}
 		}
 	}
 	c.Traits.Division = traits.ByGroup{Dimensions: plan.Span(0, shape.Rank)}

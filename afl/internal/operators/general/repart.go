@@ -38,6 +38,8 @@ func bindRepart(c *bind.Call) (plan.Node, error) {
 			return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "%s must start at %d and end no sooner than %d", to.Name, from.Low, from.High)
 		}
 		to.Qualifiers, to.Labels = from.Qualifiers, cmp.Or(to.Labels, from.Renamed(to.Name).Labels)
+		*to = to.WithCoords(cmp.Or(to.Coords, from.Coords))
+		to.Properties = cmp.Or(to.Properties, from.Properties)
 	}
 	c.DoubtPositions(shape.Dims(), dims, "To pair them by name, use redimension.")
 	return plan.Relabel(input, plan.NewShape(dims, shape.Attrs())), nil

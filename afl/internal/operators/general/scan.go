@@ -35,7 +35,7 @@ func bindScan(c *bind.Call) (plan.Node, error) {
 	shape := stored.Node.Shape().Clone()
 	if low, high := stored.Extent(); low[0] <= high[0] {
 		for d := range shape.Rank {
-			shape.Columns[d].Low, shape.Columns[d].High = low[d], high[d]
+			shape.Columns[d] = shape.Columns[d].Narrowed(low[d], high[d])
 		}
 	}
 	return plan.Relabel(stored.Node, shape), nil

@@ -13,7 +13,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "slice(array, dimension, coordinate, ...)",
-		Help:      "Fixes each named dimension at a coordinate, and removes it.",
+		Help:      "Fixes each named dimension at a coordinate, and removes it. For a dimension with coords that is one of its values, nearest(value) or position(n).",
 		Example:   "slice(build(<v:int64>[r=0:2; c=0:2], r*10 + c), r, 1)",
 		Traits:    traits.Divided(traits.CellByCell{Columns: traits.NoColumns}, traits.Cost{Nanos: 2}),
 		Bind:      bindSlice,
@@ -36,18 +36,24 @@ func bindSlice(c *bind.Call) (plan.Node, error) {
 			return nil, err
 		}
 		dim := shape.Columns[d]
-		at, found, err := c.Coordinate(pair[1], dim)
+		at, err := bindPlace(c, pair[1], dim)
 		switch {
 		case err != nil:
 			return nil, err
 		case slices.Contains(fixed, d):
 			return nil, c.Errorf(pair[0], sqlerr.DuplicateName, "%s is fixed twice", dim.Name)
-		case !found:
+		case at.isUnknown:
 			input = plan.Where(input, where.OneOf(d, nil))
-		case !c.Describing() && (at.Null != 0 || at.Int < dim.Low || at.Int > dim.High):
-			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s runs from %d to %d; got %s", dim.Name, dim.Low, dim.High, at)
+		case c.Describing():
+		case at.isOpen:
+			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s runs from %d to %d; got null", dim.Name, dim.Low, dim.High)
+		case at.floor != at.ceiling:
+			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s has no coordinate %s", dim.Name, bind.Excerpt(pair[1])).
+				WithHint("nearest(" + bind.Excerpt(pair[1]) + ") takes the one that is nearest.")
+		case at.floor < dim.Low || at.floor > dim.High:
+			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s runs from %d to %d; got %d", dim.Name, dim.Low, dim.High, at.floor)
 		default:
-			input = plan.Where(input, where.Between(d, at.Int, at.Int))
+			input = plan.Where(input, where.Between(d, at.floor, at.floor))
 		}
 		fixed = append(fixed, d)
 	}
@@ -55,5 +61,5 @@ func bindSlice(c *bind.Call) (plan.Node, error) {
 		return nil, c.Errorf(c.Syntax, sqlerr.BadArgument, "no dimension would remain").WithHint("between selects a single cell.")
 	}
 	sources := plan.Except(plan.Span(0, len(shape.Columns)), fixed)
-	return plan.Select(input, plan.Shape{Columns: shape.Pick(sources), Rank: shape.Rank - len(fixed)}, sources), nil
+	return plan.Select(input, plan.Shape{Columns: shape.Pick(sources), Rank: shape.Rank - len(fixed), Properties: shape.Properties}, sources), nil
 }

@@ -19,20 +19,22 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "store(array, name)",
-		Help:      "Makes a new version of the named array that holds only these cells, creating the array if need be. Columns match by position.",
-		Example:   "store(build(<v:int64>[i=0:2], i), A); store(filter(A, v > 0), A); scan(A)",
-		Keywords:  []string{"distribution", "etcomp"},
-		Traits:    writeTraits,
-		Naming:    bind.AfterTarget,
-		Command:   func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Replace) },
+		Help: "Makes a new version of the named array that holds only these cells, creating the array if need be. Columns match by position. " +
+			"Where both have coords, cells go by those, and values past the array's last extend it.",
+		Example:  "store(build(<v:int64>[i=0:2], i), A); store(filter(A, v > 0), A); scan(A)",
+		Keywords: []string{"distribution", "etcomp"},
+		Traits:   writeTraits,
+		Naming:   bind.AfterTarget,
+		Command:  func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Replace) },
 	})
 	bind.Register(bind.Operator{
 		Signature: "insert(array, name)",
-		Help:      "Makes a new version of the named array in which these cells replace those at the same coordinates, and the rest stay.",
-		Example:   "store(build(<v:int64>[i=0:2], 0), A); insert(filter(build(A, 7), i = 1), A); scan(A)",
-		Traits:    writeTraits,
-		Naming:    bind.AfterTarget,
-		Command:   func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Overwrite) },
+		Help: "Makes a new version of the named array in which these cells replace those at the same coordinates, and the rest stay. " +
+			"Like store, it goes by coords and extends them, so it appends to a grid.",
+		Example: "store(build(<v:int64>[i=0:2], 0), A); insert(filter(build(A, 7), i = 1), A); scan(A)",
+		Traits:  writeTraits,
+		Naming:  bind.AfterTarget,
+		Command: func(c *bind.Call) (*bind.Command, error) { return bindWrite(c, store.Overwrite) },
 	})
 }
 
@@ -61,7 +63,7 @@ func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store
 	}
 	if shape := source.Shape(); shape.Dataframe && !slices.Equal(shape.Schema().Dims, expr.DataframeDims()) {
 		// It hides the dimensions of other cells, whereas a stored dataframe numbers its rows. Only the server can do that.
-		source, c.Traits.Division = unpacked(source, plan.NewDataframe(shape.Attrs())), traits.OnServer{}
+		source, c.Traits.Division = unpacked(source, shape.Shown(), plan.NewDataframe(shape.Attrs())), traits.OnServer{}
 	}
 	if _, exists := c.Snapshot.Table(name); exists || mode == store.Overwrite {
 		table, err := c.Table(target)
@@ -73,6 +75,13 @@ func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store
 		}
 		if err := write.CheckFit(source.Shape(), table); err != nil {
 			return nil, err
+		}
+		switch placing, err := write.Place(source.Shape().Schema().Dims, table.Schema); {
+		case c.Describing(): // the coords may be parameters
+		case err != nil:
+			return nil, err
+		case placing.Moves():
+			c.Traits.Division = traits.OnServer{}
 		}
 		c.DoubtPositions(source.Shape().Columns, plan.ShapeOf(table.Schema).Columns,
 			fmt.Sprintf("To pair them by name, write %s(redimension(..., %s), %[2]s).", c.Syntax.Name, target))

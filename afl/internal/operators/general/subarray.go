@@ -18,7 +18,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "subarray(array, low..., high...)",
-		Help:      "Like between, but then moves the low corner of the box, clipped to the array, to 0.",
+		Help:      "Like between, but then moves the low corner of the box, clipped to the array, to 0. Coords keep only their values in the box.",
 		Example:   "subarray(build(<v:int64>[i=0:9], i), 7, 20)",
 		Traits:    traits.Divided(traits.CellByCell{Columns: traits.NoColumns}, traits.Cost{Nanos: 2}),
 		Bind:      bindSubarray,
@@ -39,10 +39,17 @@ func bindSubarray(c *bind.Call) (plan.Node, error) {
 	shape := inside.Shape().Clone()
 	for d, side := range box {
 		dim := &shape.Columns[d]
-		dim.Low, dim.High = 0, 0
-		if side.Low <= side.High {
+		switch {
+		case dim.Coords != nil && side.Low > side.High:
+			*dim = dim.Narrowed(dim.Low, dim.Low-1)
+			dim.High = -1
+		case side.Low > side.High:
+			dim.High = 0
+		default:
+			*dim = dim.Narrowed(side.Low, side.High)
 			dim.High = min(side.High-side.Low, array.MaxCoordinate)
 		}
+		dim.Low = 0
 		if side.Low != 0 {
 			dim.Labels = "" // they would name other coordinates
 			c.Renumbers(*dim)

@@ -10,6 +10,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/coords"
 )
 
 func init() {
@@ -51,6 +52,9 @@ func bindTop(c *bind.Call) (plan.Node, error) {
 		}
 		if key.Column, err = c.Column(shape, arg); err != nil {
 			return nil, err
+		}
+		if values := shape.Columns[key.Column].Coords; values != nil && coords.Direction(values) < 0 {
+			key.Descending = !key.Descending // since it is the positions that are compared
 		}
 		n.keys = append(n.keys, key)
 	}

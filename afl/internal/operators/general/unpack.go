@@ -34,22 +34,23 @@ func bindUnpack(c *bind.Call, leastArgs int) (plan.Node, error) {
 	if err := c.CheckSizes("cells_per_chunk"); err != nil {
 		return nil, err
 	}
-	attrs := shownAsAttributes(input.Shape())
+	attrs, cells := shownAsAttributes(input.Shape()), c.Extend(input.Shape())
+	sources := shownValues(cells, input.Shape())
+	input = cells.Over(input)
 	if len(c.Args) == 1 {
-		return unpacked(input, plan.NewDataframe(attrs)), nil
+		return unpacked(input, sources, plan.NewDataframe(attrs)), nil
 	}
 	name, err := c.Name(c.Args[1])
 	if err != nil {
 		return nil, err
 	}
 	dim, err := bindListDimension(c, name, 2)
-	return unpacked(input, plan.NewShape([]plan.Column{dim}, attrs)), err
+	return unpacked(input, sources, plan.NewShape([]plan.Column{dim}, attrs)), err
 }
 
-// unpacked lists the input's cells in row-major order. The attributes of the result are the columns that the input shows.
-func unpacked(input plan.Node, result plan.Shape) plan.Numbered {
+// unpacked lists the input's cells in row-major order. The attributes of the result are the given columns of the input.
+func unpacked(input plan.Node, sources []int, result plan.Shape) plan.Numbered {
 	shape := input.Shape()
-	sources := shape.Shown()
 	return plan.Numbered{Result: result, List: func(wanted plan.ColumnSet, ordered bool) *plan.Step {
 		want := plan.Request{Columns: wanted}.Through(sources, len(shape.Columns))
 		if ordered {

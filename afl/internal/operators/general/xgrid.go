@@ -46,7 +46,7 @@ func bindXgrid(c *bind.Call) (plan.Node, error) {
 		}
 		dim.High = dim.Low + dim.Length()*scale - 1
 		if scale > 1 {
-			dim.Labels = ""
+			dim.Labels, dim.Coords = "", nil
 			c.Renumbers(*dim)
 		}
 		if dim.Chunk <= array.MaxCoordinate/scale {

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -198,7 +199,7 @@ func (b *Binder) call(t *Tree, n *syntax.Call, nested bool) error {
 	case c.operator.Bind != nil:
 		t.Node, err = c.operator.Bind(c)
 		if err == nil {
-			err = c.checkSize(t.Node.Shape())
+			err = cmp.Or(c.checkSize(t.Node.Shape()), c.checkCoords(t.Node.Shape()))
 		}
 	case nested:
 		err = c.Errorf(n, sqlerr.Syntax, "it gives no cells, so it cannot be nested in another operator")

@@ -315,6 +315,14 @@ func (c *Call) Schema(n syntax.Node) (array.Schema, error) {
 		if err != nil {
 			return schema, err
 		}
+		for d, decl := range n.Dims {
+			if decl.Coords == nil {
+				continue
+			}
+			if err := c.bindCoords(decl.Coords, &schema.Dims[d]); err != nil {
+				return schema, err
+			}
+		}
 		shape := plan.ShapeOf(schema)
 		for _, column := range shape.Columns {
 			if err := c.checkLabels(n, column); err != nil {

@@ -180,7 +180,7 @@ func (s scope) Column(name *syntax.Name) (expr.Column, error) {
 	labels, err := s.binder.LabelsOf(column)
 	return expr.Column{
 		Index: found[0], Name: column.Name, Type: column.Type, Nullable: column.Nullable, Coordinate: found[0] < s.shape.Rank,
-		Labels: labels, LabelArray: column.Labels,
+		Labels: labels, LabelArray: column.Labels, Coords: column.Coords, Low: column.Low,
 	}, err
 }
 

@@ -15,25 +15,45 @@ type Extension struct {
 	// input is what names are looked up in, and extended has the added columns too.
 	input, extended plan.Shape
 	exprs           []*expr.Expr
+	// lookups has the added column for each dimension whose coords have been asked for.
+	lookups map[int]int
 }
 
 // Extend returns an extension of a shape that has added nothing yet.
 func (c *Call) Extend(input plan.Shape) *Extension {
 	extended := input
 	extended.Columns = slices.Clip(input.Columns)
-	return &Extension{call: c, input: input, extended: extended}
+	return &Extension{call: c, input: input, extended: extended, lookups: map[int]int{}}
 }
 
 // Column binds an argument that is a name or an expression. A name means an attribute, or failing that a dimension.
 func (x *Extension) Column(n syntax.Node) (int, error) {
 	if _, isName := n.(*syntax.Name); isName {
-		return x.call.column(x.input, n, func(column int) bool { return column >= x.input.Rank })
+		column, err := x.call.column(x.input, n, func(column int) bool { return column >= x.input.Rank })
+		if err != nil {
+			return 0, err
+		}
+		return x.Values(column), nil
 	}
 	e, err := x.call.Expr(x.input, n, 0)
 	if err != nil {
 		return 0, err
 	}
 	return x.ColumnOf(e), nil
+}
+
+// Values returns the column that has the values of one of the input's. That is the same column, unless it has coords.
+func (x *Extension) Values(column int) int {
+	dim := x.input.Columns[column]
+	if dim.Coords == nil {
+		return column
+	}
+	if added, ok := x.lookups[column]; ok {
+		return added
+	}
+	added := x.add(expr.ColumnRef(expr.Column{Index: column, Name: dim.Name, Type: dim.Type, Coords: dim.Coords, Low: dim.Low}))
+	x.lookups[column], x.extended.Columns[added].Name, x.extended.Columns[added].Properties = added, dim.Name, dim.Properties
+	return added
 }
 
 // ColumnOf returns the column that has an expression's values. It adds one unless the expression is just a column.
@@ -67,6 +87,11 @@ func (x *Extension) IsAdded(column int) bool { return column >= len(x.input.Colu
 
 // NameOf returns the name of one of the input's columns, or of the one that an added column repeats.
 func (x *Extension) NameOf(column int) (name string, ok bool) {
+	for dim, added := range x.lookups {
+		if added == column {
+			column = dim
+		}
+	}
 	if x.IsAdded(column) {
 		if column, ok = x.exprs[column-len(x.input.Columns)].ColumnIndex(); !ok {
 			return "", false
@@ -95,5 +120,6 @@ func (b *Binder) ColumnExpr(shape plan.Shape, index int) (*expr.Expr, error) {
 	labels, err := b.LabelsOf(column)
 	return expr.ColumnRef(expr.Column{
 		Index: index, Name: column.Name, Type: column.Type, Nullable: column.Nullable, Labels: labels, LabelArray: column.Labels,
+		Coords: column.Coords, Low: column.Low,
 	}), err
 }

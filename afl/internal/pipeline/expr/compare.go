@@ -35,14 +35,19 @@ func comparandType(e *Expr) array.Type {
 	return e.typ
 }
 
-func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (*Expr, error) {
+func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (_ *Expr, err error) {
 	if b.postgres {
 		x, y = b.coerce(x, comparandType(y)), b.coerce(y, comparandType(x))
-		var err error
 		if op, err = allowForFraction(source, op, x, y); err != nil {
 			return nil, err
 		}
 		x, y = b.comparands(op, x, y)
+	}
+	if y, err = b.besideCoords(x, y); err != nil {
+		return nil, err
+	}
+	if x, err = b.besideCoords(y, x); err != nil {
+		return nil, err
 	}
 	switch {
 	case x.labels != nil && y.typ == array.String:

@@ -13,6 +13,9 @@ import (
 
 // Condition returns the condition on one column that holds exactly where e is true, if there is one.
 func (e *Expr) Condition() (where.Condition, bool) {
+	if c, ok := e.positionsCondition(); ok {
+		return c, true
+	}
 	switch op := e.op.(type) {
 	case columnOp:
 		return where.Condition{Column: int(op), Type: array.Bool, Ints: ranges{{Low: 1, High: 1}}}, e.typ == array.Bool

@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/dates"
 	"arrayd/internal/sqlerr"
 )
 
@@ -76,6 +77,7 @@ func convertCall(source syntax.Node, x *Expr, to array.Type) (*Expr, error) {
 func plain(source syntax.Node, e *Expr) *Expr {
 	copied := *e
 	copied.source, copied.labels, copied.standsFor = source, nil, 0
+	copied.coords, copied.calendar = nil, dates.Gregorian
 	return &copied
 }
 

@@ -20,6 +20,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/dates"
 	"arrayd/internal/formats/pgtext"
 )
 
@@ -35,6 +36,9 @@ type Column struct {
 	Labels     *array.Labels
 	// LabelArray names the array that the labels come from.
 	LabelArray string
+	// Coords, if set, has the values that the column's positions stand for, from Low on.
+	Coords *array.Coords
+	Low    int64
 }
 
 // Scope is where an expression stands.
@@ -86,6 +90,10 @@ type Expr struct {
 	standsFor postgresType
 	// coordinate is set on a column that is a dimension.
 	coordinate bool
+	// coords is set on the values of a dimension, and on nothing computed from them.
+	coords *array.Coords
+	// calendar is set on strings that are the times of a climate model.
+	calendar dates.Calendar
 	// source gives the text, and the place that errors point at.
 	source syntax.Node
 }
@@ -102,9 +110,10 @@ const (
 	nullable traits = 1 << iota
 	readsColumns
 	random
-	pending  // it needs a parameter or a query whose value is not known
-	fallible // it may fail, or is too dear to compute for cells that do not need it
-	checked  // it is cheap and seldom fails, as PostgreSQL's a + b does: see [Evaluator.spares]
+	pending    // it needs a parameter or a query whose value is not known
+	fallible   // it may fail, or is too dear to compute for cells that do not need it
+	checked    // it is cheap and seldom fails, as PostgreSQL's a + b does: see [Evaluator.spares]
+	readsTable // it looks up a dimension's positions, as in its coords
 )
 
 // untyped is the type of null and of missing(n) until their context gives them one.
@@ -179,6 +188,9 @@ func ColumnRef(c Column) *Expr { return columnRef(c, &syntax.Name{Name: c.Name, 
 func columnRef(c Column, source syntax.Node) *Expr {
 	e := &Expr{typ: c.Type, op: columnOp(c.Index), traits: readsColumns, size: 1, labels: c.Labels, labelArray: c.LabelArray, source: source}
 	e.coordinate = c.Coordinate
+	if c.Coords != nil {
+		return coordsAt(e, c.Coords, c.Low)
+	}
 	if c.Nullable {
 		e.traits |= nullable
 	}

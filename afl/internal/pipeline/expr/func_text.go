@@ -54,8 +54,6 @@ func init() {
 			append(slices.Clip(substring), overload{params: takes(text, text), result: text, traits: fallible | nullable, prepare: prepareSubstringMatch})},
 		{"strpos", "Where the second string first occurs in the first, counted from 1, or 0.", "strpos('GATTACA', 'TA')", "4",
 			[]overload{of(array.Int32, map2(position), text, text)}},
-		{"position", "The same as strpos. SQL writes it position(part in string).", "position('GATTACA', 'TA')", "4",
-			[]overload{of(array.Int32, map2(position), text, text)}},
 		{"left", "The first n characters, or all but the last -n.", "left('GATTACA', 3)", "'GAT'", []overload{of(text, map2(leftPart), text, integer)}},
 		{"right", "The last n characters, or all but the first -n.", "right('GATTACA', 3)", "'ACA'", []overload{of(text, map2(rightPart), text, integer)}},
 		{"lpad", "A string cut to a length, or brought to it with spaces or the given characters before it.", "lpad('7', 3, '0')", "'007'",
@@ -75,6 +73,12 @@ func init() {
 		register(function{name: f.name, help: f.help, example: f.example, result: f.result, overloads: f.overloads})
 	}
 	register(function{
+		name: "position", signature: "int64 position(dimension)", arity: 1, bind: bindPosition,
+		overloads: []overload{of(array.Int32, map2(position), text, text)},
+		help: "A cell's place along a dimension, whose bare name means its value if it has coords. " +
+			"Of two strings, the same as strpos, which SQL writes position(part in string).",
+		example: "position('GATTACA', 'TA')", result: "4",
+	}, function{
 		name: "concat", signature: "string concat(any...)", arity: 1, variadic: true, bind: bindConcat,
 		help:    "The texts of all the arguments that are not null, one after another.",
 		example: "concat('chr', 1, null)", result: "'chr1'",

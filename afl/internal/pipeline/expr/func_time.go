@@ -10,6 +10,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/dates"
 	"arrayd/internal/formats/afltext"
 	"arrayd/internal/formats/pgtext"
 )
@@ -75,7 +76,7 @@ func init() {
 			timeFloor(array.Int64, array.Int64), timeFloor(array.Int64, array.String),
 			timeFloor(array.Datetime, array.Int64), timeFloor(array.Datetime, array.String),
 		},
-		help:    "The greatest multiple of a duration that is not after a time. Integers are milliseconds; a duration may be text such as '5 min'.",
+		help:    "The greatest multiple of a duration that is not after a time. Integers are milliseconds; a duration may be text such as '5 min', 'month' or '10 years'. Months and years count from the year 0, and all else from 1970.",
 		example: "time_floor(125000, '1 min')", result: "120000",
 	})
 }
@@ -120,20 +121,21 @@ func prepareStrftime(binder, []*Expr) (body, error) {
 
 func timeFloor(t, duration array.Type) overload {
 	return overload{params: takes(t, duration), result: t, traits: fallible, prepare: func(binder, []*Expr) (body, error) {
-		parse := compiledOnce(ParseDuration)
-		return try(func(args []*chunk.Vector, i int) (step int64, err error) {
+		parse := compiledOnce(parsePeriod)
+		return try(func(args []*chunk.Vector, i int) (_ int64, err error) {
+			var length period
 			if duration == array.Int64 {
-				step = args[1].Int(i)
-			} else if step, err = parse(args[1].Text(i)); err != nil {
+				length, err = fixedPeriod(args[1].Int(i))
+			} else {
+				length, err = parse(args[1].Text(i))
+			}
+			switch {
+			case err != nil:
 				return 0, err
+			case t == array.Datetime:
+				return length.floor(dates.Gregorian, args[0].Int(i)), nil
 			}
-			if step <= 0 {
-				return 0, errBadArgument("time_floor: the duration must be positive; got %d ms", step)
-			}
-			if t == array.Datetime {
-				return floorTo(floorTo(args[0].Int(i)*second, step), second) / second, nil
-			}
-			return floorTo(args[0].Int(i), step), nil
+			return length.floorMilliseconds(args[0].Int(i)), nil
 		}), nil
 	}}
 }

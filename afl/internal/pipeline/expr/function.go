@@ -162,6 +162,9 @@ func (b binder) call(call *syntax.Call, want array.Type) (*Expr, error) {
 			args[i] = shown(args[i])
 		}
 	}
+	if e := modelCall(call, args); e != nil {
+		return e, nil
+	}
 	return b.resolve(f, call, args)
 }
 

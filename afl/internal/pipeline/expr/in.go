@@ -68,7 +68,10 @@ func (b binder) among(source syntax.Node, x *Expr, items []*Expr) (*Expr, error)
 	var constants []array.Value
 	var others []*Expr
 	for _, item := range items {
-		item = b.coerce(item, comparandType(x))
+		item, err := b.besideCoords(x, b.coerce(item, comparandType(x)))
+		if err != nil {
+			return nil, err
+		}
 		if value, isConstant := item.Constant(); isConstant && !(b.postgres && lostFraction(item)) {
 			constants = append(constants, value)
 		} else {

@@ -13,17 +13,23 @@ import (
 const (
 	MaxDimensions = 100
 	MaxAttributes = afltext.MaxAttributes
+	// MaxPropertyBytes is for the names and values of one array or column.
+	MaxPropertyBytes = 1 << 20
 )
 
 var compressors = []string{"zlib", "bzlib", "no compression"}
 
 // SchemaOf checks a schema and computes its constants. A setting that needs a parameter with no
-// value yet gets a stand-in that is valid and bounded. That the labels' arrays exist is left to the caller.
+// value yet gets a stand-in that is valid and bounded. Labels' arrays, and coords, are left to the caller.
 func SchemaOf(node *syntax.Schema, env Environment) (array.Schema, error) {
 	if err := checkNames(node); err != nil {
 		return array.Schema{}, err
 	}
-	schema := array.Schema{Dataframe: node.Dataframe}
+	properties, err := propertiesOf(node.Properties)
+	if err != nil {
+		return array.Schema{}, err
+	}
+	schema := array.Schema{Dataframe: node.Dataframe, Properties: properties}
 	for _, decl := range node.Attrs {
 		attr, err := attributeOf(decl, env)
 		if err != nil {
@@ -84,6 +90,9 @@ func attributeOf(decl syntax.AttrDecl, env Environment) (attr array.Attribute, e
 		return attr, sqlerr.At(decl.At, sqlerr.TypeMismatch, "%s is %s, but only int64 can have labels", decl.Name, t)
 	}
 	attr = array.Attribute{Name: decl.Name, Type: t, NotNull: decl.NotNull, Labels: decl.Labels}
+	if attr.Properties, err = propertiesOf(decl.Properties); err != nil {
+		return attr, err
+	}
 	if decl.Compression != "no compression" {
 		attr.Compression = decl.Compression
 	}
@@ -100,6 +109,29 @@ func attributeOf(decl syntax.AttrDecl, env Environment) (attr array.Attribute, e
 	return attr, err
 }
 
+func propertiesOf(decls []syntax.PropertyDecl) (array.Properties, error) {
+	values := map[string]string{}
+	for _, decl := range decls {
+		if _, isRepeat := values[decl.Name]; isRepeat {
+			return array.Properties{}, sqlerr.At(decl.At, sqlerr.DuplicateName, "the property %.60s is given twice", decl.Name)
+		}
+		values[decl.Name] = decl.Value
+	}
+	return CheckedProperties(values)
+}
+
+// CheckedProperties returns the properties of one array or column, unless they pass the limit.
+func CheckedProperties(values map[string]string) (array.Properties, error) {
+	bytes := 0
+	for name, value := range values {
+		bytes += len(name) + len(value)
+	}
+	if bytes > MaxPropertyBytes {
+		return array.Properties{}, sqlerr.New(sqlerr.OverLimit, "the properties have %d bytes; the limit is %d", bytes, MaxPropertyBytes)
+	}
+	return array.NewProperties(values), nil
+}
+
 func suggestType(name string) string {
 	var names []string
 	for t := array.Bool; t <= array.DatetimeTZ; t++ {
@@ -109,7 +141,11 @@ func suggestType(name string) string {
 }
 
 func dimensionOf(decl syntax.DimDecl, env Environment) (array.Dimension, error) {
-	dim := array.Dimension{Name: decl.Name, High: array.MaxCoordinate, Labels: decl.Labels}
+	properties, err := propertiesOf(decl.Properties)
+	dim := array.Dimension{Name: decl.Name, High: array.MaxCoordinate, Labels: decl.Labels, Properties: properties}
+	if err != nil {
+		return dim, err
+	}
 	allKnown := true
 	for _, setting := range []struct {
 		what  string

@@ -14,6 +14,7 @@ func shared(source syntax.Node, x *Expr, build func(x *Expr) (*Expr, error)) (*E
 	}
 	key := new(sharedKey)
 	use := &Expr{typ: x.typ, op: sharedValueOp{key}, traits: x.traits&nullable | readsColumns, size: 1, standsFor: x.standsFor, source: x.source}
+	use.coords, use.calendar = x.coords, x.calendar
 	user, err := build(use)
 	if err != nil {
 		return nil, err

@@ -202,14 +202,14 @@ func (c *Catalogue) attributes() (all []attribute) {
 	return all
 }
 
-// declared returns the column's declaration. A dimension is an int64 that is never null.
+// declared returns the column's declaration. A dimension is never null.
 func (a attribute) declared() array.Attribute {
 	dims := a.shownDims()
 	if a.number > len(dims) {
 		return a.schema.Attrs[a.number-1-len(dims)]
 	}
 	dim := dims[a.number-1]
-	return array.Attribute{Name: dim.Name, Type: array.Int64, NotNull: true, Labels: dim.Labels}
+	return array.Attribute{Name: dim.Name, Type: dim.ShownType(), NotNull: true, Labels: dim.Labels}
 }
 
 // sentAs returns the type in which clients get the column.

@@ -42,8 +42,11 @@ type Column struct {
 	// Sorted marks the dimension on which sort lists its cells. A client gets them in its order even where a dataframe hides it.
 	Sorted bool
 
-	// For a dimension, as in [array.Dimension].
+	Properties array.Properties
+
+	// For a dimension, as in [array.Dimension]. Its vectors hold positions, whatever its coords.
 	Low, High, Overlap, Chunk int64
+	Coords                    *array.Coords
 	// For an attribute, as in [array.Attribute].
 	Default     array.Value
 	Compression string
@@ -54,8 +57,9 @@ func Dimension(name string, low, high int64) Column {
 	return Column{Name: name, Type: array.Int64, Low: low, High: high}
 }
 
-// AsAttribute returns a dimension as an attribute.
+// AsAttribute returns a dimension as an attribute. That is to hold the values of any coords, which the caller must look up.
 func (c Column) AsAttribute() Column {
+	c.Type, c.Coords = c.ShownType(), nil
 	c.Low, c.High, c.Overlap, c.Chunk, c.Joined, c.Sorted = 0, 0, 0, 0, nil, false
 	return c
 }
@@ -82,6 +86,8 @@ type Shape struct {
 	Rank    int
 	// Dataframe hides the dimensions.
 	Dataframe bool
+	// Properties is those of the array. They last through the operators that only choose cells or columns, or add columns.
+	Properties array.Properties
 }
 
 // NewShape returns a shape of its own with the given columns.
@@ -108,15 +114,17 @@ func GroupDimensions() []Column {
 
 // ShapeOf returns the shape of an array with the given schema.
 func ShapeOf(schema array.Schema) Shape {
-	shape := Shape{Rank: len(schema.Dims), Dataframe: schema.Dataframe}
+	shape := Shape{Rank: len(schema.Dims), Dataframe: schema.Dataframe, Properties: schema.Properties}
 	for _, d := range schema.Dims {
 		shape.Columns = append(shape.Columns, Column{
 			Name: d.Name, Type: array.Int64, Labels: d.Labels, Low: d.Low, High: d.High, Overlap: d.Overlap, Chunk: d.Chunk,
+			Coords: d.Coords, Properties: d.Properties,
 		})
 	}
 	for _, a := range schema.Attrs {
 		shape.Columns = append(shape.Columns, Column{
 			Name: a.Name, Type: a.Type, Nullable: !a.NotNull, Labels: a.Labels, Default: a.Default, Compression: a.Compression,
+			Properties: a.Properties,
 		})
 	}
 	return shape
@@ -124,15 +132,17 @@ func ShapeOf(schema array.Schema) Shape {
 
 // Schema returns s as a schema, repeated names and all.
 func (s Shape) Schema() array.Schema {
-	schema := array.Schema{Dataframe: s.Dataframe}
+	schema := array.Schema{Dataframe: s.Dataframe, Properties: s.Properties}
 	for _, c := range s.Dims() {
 		schema.Dims = append(schema.Dims, array.Dimension{
 			Name: c.Name, Low: c.Low, High: c.High, Overlap: c.Overlap, Chunk: c.Chunk, Labels: c.Labels,
+			Coords: c.Coords, Properties: c.Properties,
 		})
 	}
 	for _, c := range s.Attrs() {
 		schema.Attrs = append(schema.Attrs, array.Attribute{
 			Name: c.Name, Type: c.Type, NotNull: !c.Nullable, Default: c.Default, Compression: c.Compression, Labels: c.Labels,
+			Properties: c.Properties,
 		})
 	}
 	return schema

@@ -133,10 +133,11 @@ type Cast struct {
 
 // Schema is <attribute, ...>[dimension; ...]. A dataframe has no brackets.
 type Schema struct {
-	Attrs     []AttrDecl
-	Dims      []DimDecl
-	Dataframe bool
-	At        int
+	Attrs      []AttrDecl
+	Dims       []DimDecl
+	Dataframe  bool
+	Properties []PropertyDecl
+	At         int
 }
 
 // AttrDecl is one attribute of a schema. What the text leaves out is zero.
@@ -146,6 +147,7 @@ type AttrDecl struct {
 	Default     Node
 	Compression string
 	Labels      string
+	Properties  []PropertyDecl
 	At, TypeAt  int
 }
 
@@ -155,6 +157,8 @@ type DimDecl struct {
 	Name                      string
 	Low, High, Overlap, Chunk Node
 	Labels                    string
+	Coords                    *CoordsDecl
+	Properties                []PropertyDecl
 	At                        int
 }
 

@@ -216,15 +216,15 @@ func (n *Schema) print(p *printer) {
 		p.attribute(attr)
 	}
 	p.write(">")
-	if n.Dataframe {
-		return
+	if !n.Dataframe {
+		p.write("[")
+		for i, dim := range n.Dims {
+			p.separate(i, "; ")
+			p.dimension(dim)
+		}
+		p.write("]")
 	}
-	p.write("[")
-	for i, dim := range n.Dims {
-		p.separate(i, "; ")
-		p.dimension(dim)
-	}
-	p.write("]")
+	p.properties(n.Properties)
 }
 
 func (p *printer) attribute(attr AttrDecl) {
@@ -240,6 +240,7 @@ func (p *printer) attribute(attr AttrDecl) {
 		p.write(" compression ", lex.QuoteString(attr.Compression))
 	}
 	p.labels(attr.Labels)
+	p.properties(attr.Properties)
 }
 
 func (p *printer) dimension(dim DimDecl) {
@@ -265,6 +266,8 @@ func (p *printer) dimension(dim DimDecl) {
 		}
 	}
 	p.labels(dim.Labels)
+	p.coords(dim.Coords)
+	p.properties(dim.Properties)
 }
 
 func (p *printer) labels(source string) {

@@ -2,7 +2,7 @@ package syntax
 
 import "arrayd/internal/lex"
 
-// schema = "<" attribute {"," attribute} ">" ["[" dimension {(";" | ",") dimension} "]"]
+// schema = "<" attribute {"," attribute} ">" ["[" dimension {(";" | ",") dimension} "]"] properties
 func (p *parser) schema() *Schema {
 	schema := &Schema{At: p.token.Pos}
 	if !p.accept("<") {
@@ -15,6 +15,7 @@ func (p *parser) schema() *Schema {
 		panic(p.unexpected(`"," or ">"`))
 	}
 	if schema.Dataframe = !p.accept("["); schema.Dataframe {
+		schema.Properties = p.properties()
 		return schema
 	}
 	p.inBrackets = true
@@ -25,10 +26,11 @@ func (p *parser) schema() *Schema {
 		panic(p.unexpected(`";" or "]"`))
 	}
 	p.inBrackets = false
+	schema.Properties = p.properties()
 	return schema
 }
 
-// attribute = name ":" type [["not"] "null"] ["default" constant] ["compression" string] ["reserve" integer] labels
+// attribute = name ":" type [["not"] "null"] ["default" constant] ["compression" string] ["reserve" integer] labels properties
 func (p *parser) attribute() AttrDecl {
 	attr := AttrDecl{At: p.token.Pos}
 	attr.Name = p.name("an attribute's name")
@@ -50,10 +52,11 @@ func (p *parser) attribute() AttrDecl {
 		p.expectKind(lex.Integer, "a number after reserve")
 	}
 	attr.Labels = p.labels()
+	attr.Properties = p.properties()
 	return attr
 }
 
-// dimension = name ["=" low ":" high [":" overlap [":" chunk] | "," chunk "," overlap]] labels
+// dimension = name ["=" low ":" high [":" overlap [":" chunk] | "," chunk "," overlap]] labels coords properties
 func (p *parser) dimension() DimDecl {
 	dim := DimDecl{At: p.token.Pos}
 	dim.Name = p.name("a dimension's name")
@@ -77,6 +80,8 @@ func (p *parser) dimension() DimDecl {
 		}
 	}
 	dim.Labels = p.labels()
+	dim.Coords = p.coords()
+	dim.Properties = p.properties()
 	return dim
 }
 

@@ -37,7 +37,7 @@ func (l *lowerer) insert(i *ast.Insert) syntax.Node {
 // writable returns the columns of an array or a stream that a client may give values for.
 func (l *lowerer) writable(target *syntax.Name) []plan.Column {
 	if l.binder.Derived.Kind(target.Name) == "" {
-		shape := l.bound(target).Shape()
+		shape := plan.Valued(l.bound(target)).Shape()
 		return shape.Pick(shape.Shown())
 	}
 	attrs := slices.Clone(must(l.binder.Derived.Shape(target)).Attrs())
