@@ -29,7 +29,10 @@ func NewProperties(values map[string]string) Properties {
 func (p Properties) All(yield func(name, value string) bool) {
 	rest := p.quoted
 	next := func() string {
-		quoted, _ := strconv.QuotedPrefix(rest) // NewProperties wrote it
+		quoted, err := strconv.QuotedPrefix(rest)
+		if err != nil { // only damaged bytes from GobDecode can be so
+			quoted = rest
+		}
 		text, _ := strconv.Unquote(quoted)
 		rest = rest[len(quoted):]
 		return text
@@ -54,4 +57,13 @@ func (p Properties) clause() string {
 		return ""
 	}
 	return " properties (" + strings.Join(items, ", ") + ")"
+}
+
+// GobEncode lets a schema travel through package gob, as it does to the tasks of a cluster.
+func (p Properties) GobEncode() ([]byte, error) { return []byte(p.quoted), nil }
+
+// GobDecode undoes [Properties.GobEncode].
+func (p *Properties) GobDecode(data []byte) error {
+	p.quoted = string(data)
+	return nil
 }
