@@ -1,0 +1,69 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+
+	"arrayd/cmd/arrayd/internal/plot"
+	"arrayd/internal/description"
+)
+
+func init() { register("POST /api/genome/figure", reading, drawGenomeFigure) }
+
+// figureRequest is what the browser shows. Each track has a locus of its own, since it may spell the chromosome differently.
+type figureRequest struct {
+	Tracks []figureTrack `json:"tracks"`
+}
+
+type figureTrack struct {
+	pixelsRequest
+	Title  string          `json:"title"`
+	Labels []plot.PanelRow `json:"labels"`
+}
+
+func drawGenomeFigure(r *request) (any, error) {
+	const mostTracks = 64
+	var body figureRequest
+	if err := r.decode(&body); err != nil {
+		return nil, err
+	}
+	if len(body.Tracks) == 0 || len(body.Tracks) > mostTracks {
+		return nil, badRequest("the figure has %d tracks; expected 1 to %d", len(body.Tracks), mostTracks)
+	}
+	locus, panels := body.Tracks[0].Locus, make([]plot.Panel, len(body.Tracks))
+	for i, t := range body.Tracks {
+		var err error
+		if panels[i], err = t.panel(r, locus); err != nil {
+			return nil, err
+		}
+	}
+	var figure bytes.Buffer
+	if err := plot.WritePanels(&figure, locus, panels); err != nil {
+		return nil, err
+	}
+	r.response.Header().Set("Content-Type", "image/svg+xml")
+	r.response.Header().Set("Content-Disposition", "attachment")
+	_, err := figure.WriteTo(r.response)
+	return nil, err
+}
+
+func (t figureTrack) panel(r *request, locus description.Locus) (plot.Panel, error) {
+	if t.Left != locus.Left || t.Right != locus.Right {
+		return plot.Panel{}, badRequest("the tracks of a figure must have one left and one right")
+	}
+	track, err := t.open(r)
+	if err != nil {
+		return plot.Panel{}, err
+	}
+	p, err := track.Draw(r.Context(), t.Request)
+	if err != nil {
+		return plot.Panel{}, err
+	}
+	p.Title = cmp.Or(t.Title, t.Query)
+	if p.Genes == nil {
+		p.Title += fmt.Sprintf(": %s, %.4g to %.4g", p.Measure, p.Low, p.High)
+	}
+	copy(p.Rows, t.Labels)
+	return p.Panel, nil
+}

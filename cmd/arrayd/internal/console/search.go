@@ -1,0 +1,141 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"arrayd/cmd/arrayd/internal/connect"
+	"arrayd/cmd/arrayd/internal/load"
+	"arrayd/cmd/arrayd/internal/search"
+	"arrayd/cmd/arrayd/internal/tracks"
+	"arrayd/internal/formats/regionfile"
+	"arrayd/internal/formats/regiontext"
+	"arrayd/internal/genome/chromosome"
+	"arrayd/internal/genome/region"
+	"arrayd/internal/lex"
+)
+
+func init() { register("POST /api/search", reading, searchSamples) }
+
+// searchForm is an uploaded search, as it is turned into [search.Options].
+type searchForm struct {
+	*request
+	*upload
+	// chromosomes are those of the dataset that is searched.
+	chromosomes []tracks.Chromosome
+}
+
+func searchSamples(r *request) (any, error) {
+	u, err := r.receive()
+	if err != nil {
+		return nil, err
+	}
+	defer u.remove()
+	reply, err := (&searchForm{request: r, upload: u}).run()
+	if err != nil {
+		return nil, u.explain(err)
+	}
+	return reply, nil
+}
+
+func (f *searchForm) run() (any, error) {
+	options, err := f.options()
+	if err != nil {
+		return nil, err
+	}
+	columns, rows, err := search.Run(f.Context(), f.conn, options)
+	if err != nil {
+		return nil, err
+	}
+	ranking := &result{Columns: describeColumns(columns), Rows: [][]any{}, Notices: f.noticeTexts()}
+	for i, text := range ranking.Notices {
+		ranking.Notices[i] = f.withoutFolder(text)
+	}
+	err = rows(func(row connect.Row) error {
+		ranking.Rows = append(ranking.Rows, jsonRow(columns, row))
+		return nil
+	})
+	statement, _ := options.Statement(f.Context(), f.conn)
+	return resultWithAFL{ranking, statement}, err
+}
+
+// given counts the files and the datasets that a field of the form has.
+func (f *searchForm) given(field string) int { return len(f.files[field]) + len(f.fields[field]) }
+
+func (f *searchForm) options() (o search.Options, err error) {
+	o = search.Options{Dataset: f.fields.Get("dataset"), Tail: cmp.Or(f.fields.Get("tail"), "greater"), InUniverse: f.given("universe") > 0}
+	background := "sizes"
+	if o.InUniverse {
+		background = "universe"
+	}
+	switch {
+	case o.Dataset == "" || len(f.files["regions"]) != 1:
+		return o, badRequest("a search needs the name of a dataset, and one file as regions")
+	case f.given("sizes")+f.given("universe") > 1:
+		return o, badRequest("a search takes one file or dataset as sizes or as universe, not several")
+	}
+	track, err := tracks.Open(f.Context(), f.conn, "scan("+lex.QuoteName(region.RegionsOf(o.Dataset))+")")
+	if err != nil {
+		return o, err
+	}
+	if f.chromosomes, err = track.Chromosomes(f.Context()); err != nil {
+		return o, err
+	}
+	if o.Query, err = f.read("regions"); err != nil {
+		return o, err
+	}
+	switch o.BackgroundDataset = f.fields.Get(background); {
+	case len(f.files[background]) > 0:
+		o.Background, err = f.read(background)
+	case o.BackgroundDataset == "":
+		o.InUniverse = false
+		o.Background, err = f.estimateSizes(o.Query)
+	}
+	return o, err
+}
+
+// read returns the regions of a field's file, on chromosomes that are spelt as the dataset's are.
+func (f *searchForm) read(field string) (_ []byte, err error) {
+	options := load.Options{Paths: f.files[field], Notices: f.notices, Rename: f.respell}
+	if field == "sizes" {
+		if options.Format, err = regionfile.Named("chrom.sizes"); err != nil {
+			return nil, err
+		}
+	}
+	return search.Read(f.Context(), options)
+}
+
+// respell returns the dataset's name for a chromosome, such as chr1 for 1.
+func (f *searchForm) respell(name string) string {
+	alias := chromosome.UCSC(name)
+	namesake := slices.IndexFunc(f.chromosomes, func(c tracks.Chromosome) bool { return c.Alias == alias })
+	if namesake < 0 || slices.ContainsFunc(f.chromosomes, func(c tracks.Chromosome) bool { return c.Name == name }) {
+		return name
+	}
+	f.notices.Inform("chromosomes were renamed to match the dataset's, in which " + styleOf(f.chromosomes[namesake].Name))
+	return f.chromosomes[namesake].Name
+}
+
+func styleOf(name string) string {
+	if name == chromosome.UCSC(name) {
+		return "1 is chr1"
+	}
+	return "chr1 is 1"
+}
+
+// estimateSizes takes each of the dataset's chromosomes to end with its last region, or with the query's if that is later.
+func (f *searchForm) estimateSizes(query []byte) (sizes []byte, err error) {
+	queryEnds := map[string]int64{}
+	err = regiontext.Parse(string(query), func(name string, _, right int64) error {
+		queryEnds[name] = max(queryEnds[name], right)
+		return nil
+	})
+	if len(f.chromosomes) == tracks.MaxChromosomes {
+		f.notices.Inform(fmt.Sprintf("only the dataset's %d longest chromosomes are searched, unless their sizes are given", tracks.MaxChromosomes))
+	}
+	for _, c := range f.chromosomes {
+		sizes = regiontext.Append(sizes, c.Name, 0, max(c.End, queryEnds[c.Name]))
+	}
+	return sizes, err
+}

@@ -1,0 +1,73 @@
+// Paints genes as other browsers do: a line with arrows along the strand, and on it the exons, which are thicker where they code.
+
+import { cssColour } from "../lib/theme.js";
+import { pixelOf } from "./locus.js";
+import { snapped } from "./paint.js";
+
+/** @typedef {import("./locus.js").View} View */
+/** @typedef {import("./source.js").Gene} Gene */
+/** @typedef {{gene: Gene, row: number, left: number, right: number, labelLeft: number | null}} PlacedGene */
+
+export const GENE_ROW_HEIGHT = 30;
+/** The track always has this height, or else the tracks below it would jump during a pan. */
+export const GENE_ROWS = 3;
+
+/**
+ * Puts the genes on rows so that neither they nor their names touch. A gene for which no row has
+ * room is drawn over its neighbours in the last row, without a name.
+ * @param {CanvasRenderingContext2D} context @param {View} view @param {Gene[]} genes
+ * @returns {PlacedGene[]}
+ */
+export function placeGenes(context, view, genes) {
+  const gap = 6;
+  const ends = Array(GENE_ROWS).fill(-Infinity);
+  return genes
+    .filter(({ extent }) => extent[1] >= view.left && extent[0] < view.right)
+    .map((gene) => {
+      const [left, right] = gene.extent.map((position) => Math.min(Math.max(pixelOf(view, position), 0), view.pixels));
+      const width = context.measureText(gene.name).width;
+      const labelLeft = Math.max(Math.min((left + right - width) / 2, view.pixels - width), 0);
+      const row = ends.findIndex((end) => end + gap <= Math.min(left, labelLeft));
+      if (row < 0) return { gene, row: GENE_ROWS - 1, left, right, labelLeft: null };
+      ends[row] = Math.max(right, labelLeft + width);
+      return { gene, row, left, right, labelLeft };
+    });
+}
+
+/** @param {CanvasRenderingContext2D} context @param {View} view @param {PlacedGene[]} placed */
+export function paintGenes(context, view, placed) {
+  const [thin, thick] = [3, 5.5];
+  const [ink, text] = [cssColour("--accent"), cssColour("--text")];
+  context.strokeStyle = ink;
+  for (const { gene, row, left, right, labelLeft } of placed) {
+    const middle = row * GENE_ROW_HEIGHT + 9.5;
+    /** @param {number} from @param {number} to @param {number} half */
+    const box = (from, to, half) => {
+      const [x, end] = [Math.max(snapped(pixelOf(view, from)), -2), Math.min(snapped(pixelOf(view, to)), view.pixels)];
+      if (from <= to && x <= end) context.fillRect(x, snapped(middle - half), Math.max(end - x, 1), 2 * half);
+    };
+    context.fillStyle = ink;
+    context.fillRect(left, middle - 0.5, right - left, 1);
+    paintArrows(context, gene.strand, left, right, middle);
+    for (const [from, to] of gene.exons) {
+      box(from, to, thin);
+      if (gene.coding) box(Math.max(from, gene.coding[0]), Math.min(to, gene.coding[1]), thick);
+    }
+    context.fillStyle = text;
+    if (labelLeft !== null) context.fillText(gene.name, labelLeft, middle + 17);
+  }
+}
+
+/** @param {CanvasRenderingContext2D} context @param {string} strand @param {number} left @param {number} right @param {number} middle */
+function paintArrows(context, strand, left, right, middle) {
+  const [gap, size] = [22, 2.5];
+  if (strand !== "+" && strand !== "-") return;
+  const back = strand === "+" ? -size : size;
+  context.beginPath();
+  for (let x = left + gap / 2; x < right - size; x += gap) {
+    context.moveTo(x + back, middle - size);
+    context.lineTo(x, middle);
+    context.lineTo(x + back, middle + size);
+  }
+  context.stroke();
+}

@@ -1,0 +1,112 @@
+// Paints bars and shades. A picture is placed by its own positions and not by the view's, so the
+// last one that came can be stretched and moved at once, while the next is on its way.
+
+import { cssColour } from "../lib/theme.js";
+import { pixelOf } from "./locus.js";
+
+/** @typedef {import("./locus.js").View} View */
+/** @typedef {import("./rows.js").Layout} Layout */
+/** @typedef {import("./source.js").Picture} Picture */
+
+const PALETTE_SIZE = 8;
+const FULL_SHADE = 127;
+
+/**
+ * Returns the CSS variable for a series. The series -1 is that of all samples together.
+ * @param {number} series
+ */
+export const seriesVariable = (series) => (series < 0 ? "--muted" : `--series-${series % PALETTE_SIZE}`);
+
+/**
+ * Sizes and clears a canvas, and returns a context that counts in CSS pixels.
+ * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ */
+export function blank(canvas, width, height) {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.height = `${height}px`;
+  const context = contextOf(canvas);
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `11px ${getComputedStyle(canvas).fontFamily}`;
+  return context;
+}
+
+/** @param {HTMLCanvasElement} canvas */
+const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+
+/**
+ * Returns the nearest edge between the screen's pixels, on which shapes meet without a seam.
+ * @param {number} x
+ */
+export const snapped = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
+
+/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture */
+export function paintBars(context, view, { rows, rowHeight }, { request, bins, highs, lows, low, high }) {
+  if (!highs) return;
+  const leastHeight = 1.5;
+  const edges = Array.from({ length: bins + 1 }, (_, bin) => snapped(pixelOf(view, request.left + bin * request.width)));
+  const room = rowHeight - Math.min(rowHeight / 5, 6) - 1;
+  const lineColour = cssColour("--line");
+  rows.forEach((row, r) => {
+    /** @param {number} value */
+    const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (Math.min(Math.max(value, low), high) - low)) / (high - low || 1);
+    context.fillStyle = lineColour;
+    context.fillRect(0, snapped(yOf(0)), view.pixels, 1);
+    context.fillStyle = cssColour(seriesVariable(row.series));
+    const first = r * bins;
+    for (let from = 0, to = 1; from < bins; from = to++) {
+      const [upper, lower] = [highs[first + from], lows?.[first + from]];
+      if (Number.isNaN(upper)) continue;
+      while (to < bins && highs[first + to] === upper && lows?.[first + to] === lower) to++;
+      const bottom = snapped(yOf(Math.min(lower ?? 0, 0)));
+      const height = Math.max(bottom - yOf(Math.max(upper, 0)), leastHeight);
+      context.fillRect(edges[from], bottom - height, Math.max(edges[to] - edges[from], 1), height);
+    }
+  });
+}
+
+/**
+ * Returns an image with a pixel for each shade, in its row's colour. Negative values have the colour of text.
+ * @param {Layout} layout @param {Picture} picture
+ */
+export function heatImage({ rows }, { bins, shades = new Int8Array() }) {
+  const faintest = 40;
+  const image = new ImageData(bins, rows.length);
+  const negative = channelsOf("--text");
+  const palette = Array.from({ length: PALETTE_SIZE }, (_, series) => channelsOf(seriesVariable(series)));
+  const bytes = image.data;
+  rows.forEach((row, r) => {
+    const positive = palette[row.series % PALETTE_SIZE];
+    for (let pixel = r * bins; pixel < (r + 1) * bins; pixel++) {
+      const shade = shades[pixel];
+      if (shade === 0) continue;
+      const colour = shade < 0 ? negative : positive;
+      bytes[4 * pixel] = colour[0];
+      bytes[4 * pixel + 1] = colour[1];
+      bytes[4 * pixel + 2] = colour[2];
+      bytes[4 * pixel + 3] = faintest + ((255 - faintest) * Math.abs(shade)) / FULL_SHADE;
+    }
+  });
+  const canvas = Object.assign(document.createElement("canvas"), { width: bins, height: rows.length });
+  contextOf(canvas).putImageData(image, 0, 0);
+  return canvas;
+}
+
+/**
+ * Returns the red, green and blue of a CSS variable. A canvas gives back any opaque colour as #rrggbb.
+ * @param {string} variable
+ */
+function channelsOf(variable) {
+  const context = contextOf(document.createElement("canvas"));
+  context.fillStyle = cssColour(variable);
+  return [1, 3, 5].map((at) => parseInt(String(context.fillStyle).slice(at, at + 2), 16));
+}
+
+/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture @param {HTMLCanvasElement} image */
+export function paintHeat(context, view, { rows, rowHeight }, { request }, image) {
+  const [left, right] = [pixelOf(view, request.left), pixelOf(view, request.right)];
+  context.imageSmoothingEnabled = false;
+  context.drawImage(image, left, 0, right - left, rows.length * rowHeight);
+  const roomForGaps = 8;
+  if (rowHeight >= roomForGaps) rows.forEach((_, r) => context.clearRect(0, r * rowHeight, view.pixels, 1));
+}
