@@ -42,8 +42,7 @@ func drawGenomeFigure(r *request) (any, error) {
 	if err := plot.WritePanels(&figure, locus, panels); err != nil {
 		return nil, err
 	}
-	r.response.Header().Set("Content-Type", "image/svg+xml")
-	r.response.Header().Set("Content-Disposition", "attachment")
+	r.beginDownload("tracks.svg")
 	_, err := figure.WriteTo(r.response)
 	return nil, err
 }

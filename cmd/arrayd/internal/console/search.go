@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
+	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/load"
 	"arrayd/cmd/arrayd/internal/search"
+	"arrayd/cmd/arrayd/internal/table"
 	"arrayd/cmd/arrayd/internal/tracks"
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/formats/regiontext"
@@ -22,7 +26,8 @@ func init() { register("POST /api/search", reading, searchSamples) }
 type searchForm struct {
 	*request
 	*upload
-	// chromosomes are those of the dataset that is searched.
+	// track is the dataset that is searched, and chromosomes are its own.
+	track *tracks.Track
 	chromosomes []tracks.Chromosome
 }
 
@@ -48,6 +53,13 @@ func (f *searchForm) run() (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if columns, rows, err = f.withMetadata(columns, rows); err != nil {
+		return nil, err
+	}
+	if f.fields.Has("csv") {
+		f.beginDownload("search.csv")
+		return nil, table.GuardedCSV(f.response, columns, rows)
+	}
 	ranking := &result{Columns: describeColumns(columns), Rows: [][]any{}, Notices: f.noticeTexts()}
 	for i, text := range ranking.Notices {
 		ranking.Notices[i] = f.withoutFolder(text)
@@ -58,6 +70,30 @@ func (f *searchForm) run() (any, error) {
 	})
 	statement, _ := options.Statement(f.Context(), f.conn)
 	return resultWithAFL{ranking, statement}, err
+}
+
+// withMetadata gives each sample of a ranking the name that the other screens use, and after its test all its metadata.
+func (f *searchForm) withMetadata(columns []connect.Column, rows table.Source) ([]connect.Column, table.Source, error) {
+	const nameColumn, sidColumn = 0, 1
+	names, listed, err := f.samplesOf(f.track.Regions())
+	names = slices.DeleteFunc(names, func(name string) bool { return name == columns[nameColumn].Name })
+	for _, name := range names {
+		columns = append(columns, connect.Column{Name: name, Type: array.String})
+	}
+	bySid := map[string]sample{}
+	for _, s := range listed {
+		bySid[strconv.FormatInt(s.Sid, 10)] = s
+	}
+	return columns, func(visit func(connect.Row) error) error {
+		return rows(func(row connect.Row) error {
+			s := bySid[string(row[sidColumn])]
+			row[nameColumn] = []byte(cmp.Or(s.Name, string(row[nameColumn])))
+			for _, name := range names {
+				row = append(row, []byte(strings.Join(s.Metadata[name], ", ")))
+			}
+			return visit(row)
+		})
+	}, err
 }
 
 // given counts the files and the datasets that a field of the form has.
@@ -75,11 +111,15 @@ func (f *searchForm) options() (o search.Options, err error) {
 	case f.given("sizes")+f.given("universe") > 1:
 		return o, badRequest("a search takes one file or dataset as sizes or as universe, not several")
 	}
-	track, err := tracks.Open(f.Context(), f.conn, "scan("+lex.QuoteName(region.RegionsOf(o.Dataset))+")")
-	if err != nil {
+	if part := f.fields.Get("part"); part != "" {
+		if o.Part, err = f.operand(part); err != nil {
+			return o, err
+		}
+	}
+	if f.track, err = tracks.Open(f.Context(), f.conn, "scan("+lex.QuoteName(region.RegionsOf(o.Dataset))+")"); err != nil {
 		return o, err
 	}
-	if f.chromosomes, err = track.Chromosomes(f.Context()); err != nil {
+	if f.chromosomes, err = f.track.Chromosomes(f.Context()); err != nil {
 		return o, err
 	}
 	if o.Query, err = f.read("regions"); err != nil {

@@ -34,7 +34,7 @@ type Panel struct {
 // FullShade is the shade of the values at the end of the scale, and beyond.
 const FullShade = math.MaxInt8
 
-// PanelRow names a row. Series chooses its colour.
+// PanelRow names a row. Series chooses its colour, and is -1 for the grey of a row that pools all samples.
 type PanelRow struct {
 	Label  string `json:"label"`
 	Series int    `json:"series"`
@@ -42,7 +42,8 @@ type PanelRow struct {
 
 // seriesInks are the console's colours for categories, in its light theme.
 var seriesInks = []color.RGBA{
-	ink,
+	{0x1f, 0x5f, 0xa8, 0xff}, {0xc8, 0x5a, 0x0a, 0xff}, {0x15, 0x80, 0x5a, 0xff}, {0xb8, 0x32, 0x80, 0xff},
+	{0x6b, 0x4f, 0xbb, 0xff}, {0x8d, 0x72, 0x00, 0xff}, {0x0b, 0x82, 0x96, 0xff}, {0x68, 0x71, 0x80, 0xff},
 }
 
 var negativeInk = color.RGBA{R: 0x30, G: 0x30, B: 0x30, A: 0xff}

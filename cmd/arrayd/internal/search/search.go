@@ -4,6 +4,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,6 +21,8 @@ import (
 type Options struct {
 	// Dataset and BackgroundDataset may also name any array or view of regions.
 	Dataset string
+	// Part, if set, is AFL for those of the dataset's samples that are to be searched.
+	Part string
 	// Query is regions as [Read] gives them, and so is Background, unless BackgroundDataset names stored ones.
 	Query, Background []byte
 	BackgroundDataset string
@@ -77,7 +80,7 @@ func (o Options) Statement(ctx context.Context, conn *connect.Conn) (statement s
 		}
 	}
 	regions, metadata := arraysOf(ctx, conn, o.Dataset)
-	statement = fmt.Sprintf("%s($1, %s, %s, tail:%s)", operator, regions, background, lex.QuoteString(o.Tail))
+	statement = fmt.Sprintf("%s($1, %s, %s, tail:%s)", operator, cmp.Or(o.Part, regions), background, lex.QuoteString(o.Tail))
 	statement = fmt.Sprintf("with_meta(apply(%s, sid, sid), %s, %s)", statement, metadata, strings.Join(names, ", "))
 	statement = fmt.Sprintf("sort(%s, log10_p, sid)", statement)
 	if o.Top > 0 {

@@ -11,7 +11,15 @@ import (
 
 // CSV prints comma-separated values under a header.
 func CSV(out io.Writer, columns []connect.Column, rows Source) error {
-	style := delimited.Style{Separator: ','}
+	return writeDelimited(out, columns, rows, delimited.Style{Separator: ','})
+}
+
+// GuardedCSV is [CSV] for a spreadsheet, which must not run any of the text as a formula.
+func GuardedCSV(out io.Writer, columns []connect.Column, rows Source) error {
+	return writeDelimited(out, columns, rows, delimited.Style{Separator: ',', GuardFormulas: true})
+}
+
+func writeDelimited(out io.Writer, columns []connect.Column, rows Source, style delimited.Style) error {
 	buffered := bufio.NewWriterSize(out, 64<<10)
 	var header []byte
 	for _, column := range columns {

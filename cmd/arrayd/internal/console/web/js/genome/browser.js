@@ -13,16 +13,18 @@ import { Source } from "./source.js";
 import { Tip } from "./tip.js";
 import { Track } from "./track.js";
 
-/** @typedef {import("./locus.js").Locus} Locus */
-/** @typedef {import("./source.js").Chromosome} Chromosome */
-/** @typedef {import("./specs.js").Spec} Spec */
+/** @import { Page } from "../lib/screen.js" */
+/** @import { Locus, View } from "./locus.js" */
+/** @import { Chromosome } from "./source.js" */
+/** @import { Spec } from "./specs.js" */
+
 /** @typedef {{isFleeting?: boolean}} Pace */
 
 const PAUSE_MILLISECONDS = 100;
 
 /** It sends the event "change" when the view, the tracks or the known chromosomes have changed. */
 export class Browser extends EventTarget {
-  /** Until the first call of go, chr is empty. @type {import("./locus.js").View} */
+  /** Until the first call of go, chr is empty. @type {View} */
   view = { chr: "", left: 0, right: 1, pixels: 1 };
   /** @type {Track[]} */
   tracks = [];
@@ -39,7 +41,7 @@ export class Browser extends EventTarget {
   #scroller = h("div", { className: "genome-scroller", role: "group", ariaLabel: "Tracks", tabIndex: 0 }, this.#ruler.element, this.#list);
   element = h("div", { className: "genome" }, this.#scroller, this.details.element, this.tip.element);
 
-  /** @param {import("../lib/screen.js").Page} page @param {Spec[]} specs */
+  /** @param {Page} page @param {Spec[]} specs */
   constructor(page, specs) {
     super();
     this.page = page;

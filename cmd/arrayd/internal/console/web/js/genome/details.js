@@ -4,13 +4,14 @@ import { isAbort, latest } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
-import { errorBox, spinner } from "../lib/widgets.js";
-import { iconButton } from "./icon_button.js";
+import { CLOSE_ICON, errorBox, iconButton, spinner } from "../lib/widgets.js";
 import { formatLocus, padded } from "./locus.js";
 import { valueOf } from "./rows.js";
 
-/** @typedef {import("./source.js").Sample} Sample */
-/** @typedef {import("./track.js").Track} Track */
+/** @import { Sample } from "../lib/catalogue.js" */
+/** @import { Browser } from "./browser.js" */
+/** @import { Locus } from "./locus.js" */
+/** @import { Track } from "./track.js" */
 
 /** A region's columns begin with its dimensions. */
 const [SID, CHR, LEFT, RIGHT, STRAND] = [0, 1, 2, 3, 4];
@@ -23,10 +24,10 @@ export class Details {
   #title = h("h2");
   #metadata = h("span", { className: "genome-metadata grow" });
   #body = h("div", { className: "genome-regions" });
-  #head = h("div", { className: "genome-head" }, this.#title, this.#metadata, iconButton("Close", "M6 6l12 12M18 6L6 18", () => this.close()));
+  #head = h("div", { className: "genome-head" }, this.#title, this.#metadata, iconButton(CLOSE_ICON, "Close", () => this.close()));
   element = h("section", { className: "genome-details", ariaLabel: "Regions", ariaLive: "polite", hidden: true }, this.#head, this.#body);
 
-  /** @param {import("./browser.js").Browser} browser */
+  /** @param {Browser} browser */
   constructor(browser) {
     this.#browser = browser;
   }
@@ -36,7 +37,7 @@ export class Details {
     this.element.hidden = true;
   }
 
-  /** @param {Track} track @param {import("./locus.js").Locus} locus @param {Sample[]} samples none stands for all */
+  /** @param {Track} track @param {Locus} locus @param {Sample[]} samples none stands for all */
   async show(track, locus, samples) {
     this.#nextSignal ??= latest(this.#browser.page.signal);
     const signal = this.#nextSignal();

@@ -1,11 +1,11 @@
 // Paints genes as other browsers do: a line with arrows along the strand, and on it the exons, which are thicker where they code.
 
-import { cssColour } from "../lib/theme.js";
 import { pixelOf } from "./locus.js";
-import { snapped } from "./paint.js";
+import { colourOf, snapped } from "./paint.js";
 
-/** @typedef {import("./locus.js").View} View */
-/** @typedef {import("./source.js").Gene} Gene */
+/** @import { View } from "./locus.js" */
+/** @import { Gene } from "./source.js" */
+
 /** @typedef {{gene: Gene, row: number, left: number, right: number, labelLeft: number | null}} PlacedGene */
 
 export const GENE_ROW_HEIGHT = 30;
@@ -37,7 +37,7 @@ export function placeGenes(context, view, genes) {
 /** @param {CanvasRenderingContext2D} context @param {View} view @param {PlacedGene[]} placed */
 export function paintGenes(context, view, placed) {
   const [thin, thick] = [3, 5.5];
-  const [ink, text] = [cssColour("--accent"), cssColour("--text")];
+  const [ink, text] = [colourOf("--accent"), colourOf("--text")];
   context.strokeStyle = ink;
   for (const { gene, row, left, right, labelLeft } of placed) {
     const middle = row * GENE_ROW_HEIGHT + 9.5;

@@ -2,7 +2,7 @@
 
 import { positionAt, spanOf } from "./locus.js";
 
-/** @typedef {import("./browser.js").Browser} Browser */
+/** @import { Browser } from "./browser.js" */
 
 /**
  * Tells a drag from a click. Places are in pixels from the element's top left.

@@ -4,8 +4,9 @@ import { isAbort, latest } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { formatLocus, padded, parseLocus, spanOf } from "./locus.js";
 
-/** @typedef {import("./locus.js").Locus} Locus */
-/** @typedef {import("./source.js").Place} Place */
+/** @import { Browser } from "./browser.js" */
+/** @import { Locus } from "./locus.js" */
+/** @import { Place } from "./source.js" */
 
 const TYPING_MILLISECONDS = 120;
 
@@ -23,7 +24,7 @@ export class LocusBox {
   #popup = h("div", { className: "genome-popup", hidden: true }, this.#list, this.#message);
   element = h("div", { className: "genome-locus" }, this.#input, this.#popup);
 
-  /** @param {import("./browser.js").Browser} browser @param {string[]} annotations queries whose genes can be found, besides those in tracks */
+  /** @param {Browser} browser @param {string[]} annotations queries whose genes can be found, besides those in tracks */
   constructor(browser, annotations) {
     this.#browser = browser;
     this.#annotations = annotations;

@@ -1,12 +1,12 @@
 // Paints bars and shades. A picture is placed by its own positions and not by the view's, so the
 // last one that came can be stretched and moved at once, while the next is on its way.
 
-import { cssColour } from "../lib/theme.js";
+import { cssColour, isDark } from "../lib/theme.js";
 import { pixelOf } from "./locus.js";
 
-/** @typedef {import("./locus.js").View} View */
-/** @typedef {import("./rows.js").Layout} Layout */
-/** @typedef {import("./source.js").Picture} Picture */
+/** @import { View } from "./locus.js" */
+/** @import { Layout } from "./rows.js" */
+/** @import { Picture } from "./source.js" */
 
 const PALETTE_SIZE = 8;
 const FULL_SHADE = 127;
@@ -16,6 +16,20 @@ const FULL_SHADE = 127;
  * @param {number} series
  */
 export const seriesVariable = (series) => (series < 0 ? "--muted" : `--series-${series % PALETTE_SIZE}`);
+
+/** @type {Map<string, string>} */
+const colours = new Map();
+
+/**
+ * Returns a colour of the style sheet as #rrggbb. It is remembered, since finding it makes the browser work out all styles again.
+ * @param {string} variable
+ */
+export function colourOf(variable) {
+  const key = `${variable} ${isDark()}`;
+  const colour = colours.get(key) ?? cssColour(variable);
+  colours.set(key, colour);
+  return colour;
+}
 
 /**
  * Sizes and clears a canvas, and returns a context that counts in CSS pixels.
@@ -46,13 +60,13 @@ export function paintBars(context, view, { rows, rowHeight }, { request, bins, h
   const leastHeight = 1.5;
   const edges = Array.from({ length: bins + 1 }, (_, bin) => snapped(pixelOf(view, request.left + bin * request.width)));
   const room = rowHeight - Math.min(rowHeight / 5, 6) - 1;
-  const lineColour = cssColour("--line");
+  const lineColour = colourOf("--line");
   rows.forEach((row, r) => {
     /** @param {number} value */
     const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (Math.min(Math.max(value, low), high) - low)) / (high - low || 1);
     context.fillStyle = lineColour;
     context.fillRect(0, snapped(yOf(0)), view.pixels, 1);
-    context.fillStyle = cssColour(seriesVariable(row.series));
+    context.fillStyle = colourOf(seriesVariable(row.series));
     const first = r * bins;
     for (let from = 0, to = 1; from < bins; from = to++) {
       const [upper, lower] = [highs[first + from], lows?.[first + from]];
@@ -92,15 +106,8 @@ export function heatImage({ rows }, { bins, shades = new Int8Array() }) {
   return canvas;
 }
 
-/**
- * Returns the red, green and blue of a CSS variable. A canvas gives back any opaque colour as #rrggbb.
- * @param {string} variable
- */
-function channelsOf(variable) {
-  const context = contextOf(document.createElement("canvas"));
-  context.fillStyle = cssColour(variable);
-  return [1, 3, 5].map((at) => parseInt(String(context.fillStyle).slice(at, at + 2), 16));
-}
+/** @param {string} variable */
+const channelsOf = (variable) => [1, 3, 5].map((at) => parseInt(colourOf(variable).slice(at, at + 2), 16));
 
 /** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture @param {HTMLCanvasElement} image */
 export function paintHeat(context, view, { rows, rowHeight }, { request }, image) {

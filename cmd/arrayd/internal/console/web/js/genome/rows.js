@@ -1,7 +1,8 @@
 // Deals a track's samples into rows. Samples of one colour lie together, and where there are
 // more samples than rows of pixels, neighbours of one colour share a row.
 
-/** @typedef {import("./source.js").Sample} Sample */
+/** @import { Sample } from "../lib/catalogue.js" */
+
 /** @typedef {{label: string, series: number, samples: Sample[]}} Row */
 /** @typedef {{rows: Row[], rowHeight: number, groups: Row[]}} Layout */
 

@@ -2,12 +2,12 @@
 
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { cssColour } from "../lib/theme.js";
 import { onDrag } from "./gestures.js";
 import { formatLength, pixelOf, positionAt, spanOf } from "./locus.js";
-import { blank, snapped } from "./paint.js";
+import { blank, colourOf, snapped } from "./paint.js";
 
-/** @typedef {import("./browser.js").Browser} Browser */
+/** @import { Browser } from "./browser.js" */
+/** @import { View } from "./locus.js" */
 
 const RULER_HEIGHT = 24;
 
@@ -40,7 +40,7 @@ export class Ruler {
     });
   }
 
-  /** @param {import("./locus.js").View} view @param {number} length the chromosome's, or Infinity while it is unknown */
+  /** @param {View} view @param {number} length the chromosome's, or Infinity while it is unknown */
   paint(view, length) {
     this.#name.textContent = view.chr;
     this.#span.textContent = formatLength(spanOf(view));
@@ -50,7 +50,7 @@ export class Ruler {
     const context = blank(this.#canvas, view.pixels, RULER_HEIGHT);
     const roomForLabel = 110;
     const step = roundStep((spanOf(view) * roomForLabel) / view.pixels);
-    context.fillStyle = cssColour("--muted");
+    context.fillStyle = colourOf("--muted");
     for (let base = Math.ceil((view.left + 1) / step) * step; base <= view.right; base += step) {
       const x = snapped(pixelOf(view, base - 0.5)); // Bases count from 1, and a tick is in the middle of its base.
       const label = step >= 1e6 ? `${count(base / 1e6)} Mb` : step >= 1e3 ? `${count(base / 1e3)} kb` : count(base);

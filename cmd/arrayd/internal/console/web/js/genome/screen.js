@@ -14,9 +14,10 @@ import { LocusBox } from "./locus_box.js";
 import { parseSpecs } from "./specs.js";
 import { KEYS, toolbar } from "./toolbar.js";
 
-/** @typedef {import("../lib/screen.js").Page} Page */
+/** @import { Page, Screen } from "../lib/screen.js" */
+/** @import { Chromosome } from "./source.js" */
 
-/** @type {import("../lib/screen.js").Screen} */
+/** @type {Screen} */
 export const genomeScreen = { name: "genome", title: "Genome", icon: "M3 20h18M6 20v-5M10 20V5M14 20v-9M18 20v-3", keys: KEYS, open };
 
 /** @param {Page} page */
@@ -63,9 +64,8 @@ async function findRegions(signal) {
 const nothingToBrowse = () =>
   emptyState(
     "There are no regions to browse yet",
-    "Drop BED, narrowPeak, bigWig or BAM files on the ",
-    h("a", { href: addressOf("data") }, "Data screen"),
-    ", and a GTF or GFF3 file for genes. Each file then gets a lane here.",
+    "Load BED, narrowPeak, bigWig or BAM files, and each gets a lane here. A GTF or GFF3 file adds genes, which you can go to by name.",
+    h("a", { className: "button primary", href: addressOf("data") }, "Load files"),
   );
 
 /**
@@ -102,7 +102,7 @@ async function somewhereWithRegions(browser) {
   const sources = browser.tracks.map((track) => track.source);
   const source = sources.findLast(({ chromosomes }) => chromosomes.length > 0);
   if (!source) return fitted("chr1", 0, usualSpan); // Each track then says that it is empty, or why it failed.
-  /** @param {import("./source.js").Chromosome} chromosome */
+  /** @param {Chromosome} chromosome */
   const popularity = (chromosome) => sources.filter((other) => other.spell(chromosome) !== null).length;
   const { name, end } = source.chromosomes.reduce((best, chromosome) => (popularity(chromosome) > popularity(best) ? chromosome : best));
   const middle = (await source.next(name, Math.floor(end / 2), false)) ?? end / 2;

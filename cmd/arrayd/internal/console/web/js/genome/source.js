@@ -2,8 +2,9 @@
 
 import { post } from "../lib/api.js";
 
-/** @typedef {import("./locus.js").Locus} Locus */
-/** @typedef {{sid: number, name: string, metadata: Record<string, string[]>}} Sample */
+/** @import { Sample } from "../lib/catalogue.js" */
+/** @import { Locus } from "./locus.js" */
+
 /** @typedef {{numbers: string[], signal: string, genes: boolean, names: string[], samples: Sample[]}} Description */
 /** @typedef {{name: string, alias: string, end: number}} Chromosome */
 /** @typedef {{name: string, strand: string, extent: number[], exons: number[][], coding: number[] | null}} Gene */

@@ -3,11 +3,11 @@
 import { isAbort, postForBlob } from "../lib/api.js";
 import { go } from "../lib/address.js";
 import { h, saveFile } from "../lib/dom.js";
-import { button, select, toast } from "../lib/widgets.js";
-import { iconButton } from "./icon_button.js";
+import { button, iconButton, select, toast } from "../lib/widgets.js";
 import { middleOf, pixelOf } from "./locus.js";
 
-/** @typedef {import("./browser.js").Browser} Browser */
+/** @import { Browser } from "./browser.js" */
+/** @import { LocusBox } from "./locus_box.js" */
 
 /** @type {[string, string][]} */
 export const KEYS = [
@@ -19,7 +19,7 @@ export const KEYS = [
 ];
 
 /**
- * @param {Browser} browser @param {import("./locus_box.js").LocusBox} locusBox
+ * @param {Browser} browser @param {LocusBox} locusBox
  * @param {string[]} datasets @param {() => void} addTrack
  */
 export function toolbar(browser, locusBox, datasets, addTrack) {
@@ -28,7 +28,7 @@ export function toolbar(browser, locusBox, datasets, addTrack) {
   /** @param {string} label @param {string} path @param {string[]} keys @param {() => void} action */
   const control = (label, path, keys, action) => {
     for (const key of keys) page.onKey(key, action);
-    return iconButton(label, path, action);
+    return iconButton(path, label, action);
   };
   /** @param {...HTMLElement} buttons */
   const group = (...buttons) => h("div", { className: "genome-buttons" }, ...buttons);

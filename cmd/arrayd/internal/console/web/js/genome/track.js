@@ -11,12 +11,12 @@ import { blank, heatImage, paintBars, paintHeat, seriesVariable } from "./paint.
 import { LABEL_HEIGHT, MOST_LANES, USUAL_LANES, bandsOf, colourings, layOut, pooled } from "./rows.js";
 import { TrackHead } from "./track_head.js";
 
-/** @typedef {import("./browser.js").Browser} Browser */
-/** @typedef {import("./rows.js").Layout} Layout */
-/** @typedef {import("./source.js").Description} Description */
-/** @typedef {import("./source.js").Display} Display */
-/** @typedef {import("./source.js").Picture} Picture */
-/** @typedef {import("./specs.js").Spec} Spec */
+/** @import { Browser } from "./browser.js" */
+/** @import { PlacedGene } from "./genes.js" */
+/** @import { View } from "./locus.js" */
+/** @import { Layout } from "./rows.js" */
+/** @import { Description, Display, Picture } from "./source.js" */
+/** @import { Spec } from "./specs.js" */
 
 /** In a wider view, lanes of several samples are a solid hedge, and heat says more. */
 const WIDEST_LANES = 20_000_000;
@@ -33,7 +33,7 @@ export class Track {
 
   /** What was last asked for, so that it is not asked for again. */
   #asked = "";
-  /** @type {import("./genes.js").PlacedGene[]} */
+  /** @type {PlacedGene[]} */
   #genes = [];
   #removed = new AbortController();
   #nextSignal;
@@ -121,7 +121,7 @@ export class Track {
     this.browser.reportProgress();
   }
 
-  /** @param {import("./locus.js").View} view @param {string} chr @param {AbortSignal} signal @returns {Promise<void>} */
+  /** @param {View} view @param {string} chr @param {AbortSignal} signal @returns {Promise<void>} */
   async #fetch(view, chr, signal) {
     const description = /** @type {Description} */ (this.description);
     const { display, attribute, colour, label } = this.style();

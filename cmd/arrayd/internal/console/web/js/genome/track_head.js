@@ -2,12 +2,14 @@
 
 import { h } from "../lib/dom.js";
 import { number } from "../lib/format.js";
-import { button, field, select } from "../lib/widgets.js";
-import { iconButton } from "./icon_button.js";
+import { CLOSE_ICON, button, field, iconButton, select } from "../lib/widgets.js";
 import { seriesVariable } from "./paint.js";
 import { MOST_LANES } from "./rows.js";
 
-/** @typedef {import("./track.js").Track} Track */
+/** @import { Row } from "./rows.js" */
+/** @import { Picture } from "./source.js" */
+/** @import { Track } from "./track.js" */
+
 /** @typedef {[value: string, label: string]} Option */
 
 export class TrackHead {
@@ -16,14 +18,14 @@ export class TrackHead {
   #scale = h("span", { className: "genome-scale muted" });
   #key = h("span", { className: "genome-key grow" });
   #choices = h("div", { className: "genome-choices", hidden: true });
-  #toggle = iconButton("Track settings", "M4 7h9m4 0h3M4 17h3m4 0h9M15 4.5v5M9 14.5v5", () => this.#toggleChoices());
+  #toggle = iconButton("M4 7h9m4 0h3M4 17h3m4 0h9M15 4.5v5M9 14.5v5", "Track settings", () => this.#toggleChoices());
   element;
 
   /** @param {Track} track */
   constructor(track) {
     this.#track = track;
     this.#toggle.ariaExpanded = "false";
-    const remove = iconButton("Remove track", "M6 6l12 12M18 6L6 18", () => track.browser.remove(track));
+    const remove = iconButton(CLOSE_ICON, "Remove track", () => track.browser.remove(track));
     this.element = h("header", {}, h("div", { className: "genome-head" }, this.#title, this.#scale, this.#key, this.#toggle, remove), this.#choices);
   }
 
@@ -73,13 +75,13 @@ export class TrackHead {
   }
 }
 
-/** @param {import("./source.js").Picture} picture */
+/** @param {Picture} picture */
 function scaleOf({ measure, low, high, shades }) {
   if (!shades) return [`${measure} ${number(low)} to ${number(high)}`];
   return [`${measure} 0`, h("span", { className: "genome-ramp" }), `${low < 0 ? "±" : ""}${number(high)} or more`];
 }
 
-/** @param {import("./rows.js").Row} group */
+/** @param {Row} group */
 function keyEntry({ label, series }) {
   const swatch = h("span", { className: "genome-swatch" });
   swatch.style.background = `var(${seriesVariable(series)})`;
