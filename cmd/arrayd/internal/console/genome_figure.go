@@ -6,13 +6,16 @@ import (
 	"fmt"
 
 	"arrayd/cmd/arrayd/internal/plot"
+	"arrayd/cmd/arrayd/internal/tracks"
 	"arrayd/internal/description"
 )
 
 func init() { register("POST /api/genome/figure", reading, drawGenomeFigure) }
 
-// figureRequest is what the browser shows. Each track has a locus of its own, since it may spell the chromosome differently.
+// figureRequest is what the browser shows. Each track has a locus of its own, which is a whole
+// number of pixels and may spell the chromosome differently.
 type figureRequest struct {
+	description.Locus
 	Tracks []figureTrack `json:"tracks"`
 }
 
@@ -31,15 +34,18 @@ func drawGenomeFigure(r *request) (any, error) {
 	if len(body.Tracks) == 0 || len(body.Tracks) > mostTracks {
 		return nil, badRequest("the figure has %d tracks; expected 1 to %d", len(body.Tracks), mostTracks)
 	}
-	locus, panels := body.Tracks[0].Locus, make([]plot.Panel, len(body.Tracks))
+	if err := tracks.CheckLocus(body.Locus); err != nil {
+		return nil, err
+	}
+	panels := make([]plot.Panel, len(body.Tracks))
 	for i, t := range body.Tracks {
 		var err error
-		if panels[i], err = t.panel(r, locus); err != nil {
+		if panels[i], err = t.panel(r); err != nil {
 			return nil, err
 		}
 	}
 	var figure bytes.Buffer
-	if err := plot.WritePanels(&figure, locus, panels); err != nil {
+	if err := plot.WritePanels(&figure, body.Locus, panels); err != nil {
 		return nil, err
 	}
 	r.beginDownload("tracks.svg")
@@ -47,10 +53,7 @@ func drawGenomeFigure(r *request) (any, error) {
 	return nil, err
 }
 
-func (t figureTrack) panel(r *request, locus description.Locus) (plot.Panel, error) {
-	if t.Left != locus.Left || t.Right != locus.Right {
-		return plot.Panel{}, badRequest("the tracks of a figure must have one left and one right")
-	}
+func (t figureTrack) panel(r *request) (plot.Panel, error) {
 	track, err := t.open(r)
 	if err != nil {
 		return plot.Panel{}, err

@@ -25,15 +25,21 @@ func listSamples(r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	names, all, err := r.samplesOf(regions)
+	return map[string]any{"names": names, "samples": all}, err
+}
+
+// samplesOf returns the names of the metadata, and the samples, that a query of regions stands for.
+func (r *request) samplesOf(regions string) ([]string, []sample, error) {
 	described, err := samples.Of(r.Context(), r.conn, regions, samples.Own)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	all, names := []sample{}, map[string]bool{}
 	for sid, known := range described {
 		s := sample{Name: described.Name(sid), Metadata: map[string][]string{}}
 		if s.Sid, err = strconv.ParseInt(sid, 10, 64); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		for _, pair := range known.Metadata {
 			s.Metadata[pair.Name], names[pair.Name] = append(s.Metadata[pair.Name], pair.Value), true
@@ -43,5 +49,5 @@ func listSamples(r *request) (any, error) {
 	slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.Sid, b.Sid) })
 	sortedNames := slices.AppendSeq([]string{}, maps.Keys(names))
 	slices.Sort(sortedNames)
-	return map[string]any{"names": sortedNames, "samples": all}, nil
+	return sortedNames, all, nil
 }

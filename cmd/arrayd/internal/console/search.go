@@ -27,7 +27,7 @@ type searchForm struct {
 	*request
 	*upload
 	// track is the dataset that is searched, and chromosomes are its own.
-	track *tracks.Track
+	track       *tracks.Track
 	chromosomes []tracks.Chromosome
 }
 

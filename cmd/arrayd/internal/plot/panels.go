@@ -19,9 +19,9 @@ import (
 type Panel struct {
 	Title string
 	Rows  []PanelRow
-	// Each row has so many bins of so many bases, from the left of the locus on. The slices below have row after row.
-	Bins  int
-	Width int64
+	// Each row has so many bins of so many bases, from Left on. The slices below have row after row.
+	Bins        int
+	Left, Width int64
 	// A bar reaches from 0 to its high, and to its low unless Lows is nil. Both are NaN where there is no region.
 	Lows, Highs []float32
 	// Low and High are the scale of all the rows.
@@ -58,7 +58,8 @@ type panels struct {
 
 // WritePanels writes a picture of some tracks as SVG.
 func WritePanels(out io.Writer, locus description.Locus, list []Panel) error {
-	return writePicture(out, panels{locus, list}, "svg")
+	figure := panels{locus, list}
+	return writeSVG(out, figure, Page{Width: int(figure.size().X / pixel), Height: int(figure.size().Y / pixel)})
 }
 
 const (
@@ -126,7 +127,7 @@ func (p Panel) sideLabels(top vg.Length) (ticks []gonum.Tick) {
 }
 
 func (p panels) Plot(c draw.Canvas, picture *gonum.Plot) {
-	_, placeY := picture.Transforms(&c)
+	placeX, placeY := picture.Transforms(&c)
 	extent, tops := spanOfLocus(p.locus), p.tops()
 	title := picture.X.Tick.Label
 	title.Font.Size, title.XAlign, title.YAlign = 9, draw.XLeft, draw.YBottom
@@ -140,8 +141,8 @@ func (p panels) Plot(c draw.Canvas, picture *gonum.Plot) {
 			panel.Genes.lane.plot(area, extent, small)
 			continue
 		}
-		// The last bin may reach a little beyond the locus.
-		area.Max.X = area.Min.X + area.Size().X*vg.Length(extent.fraction(extent.low+float64(panel.Bins)*float64(panel.Width)))
+		// The bins may reach a little beyond the locus.
+		area.Min.X, area.Max.X = placeX(float64(panel.Left)), placeX(float64(panel.Left)+float64(panel.Bins)*float64(panel.Width))
 		if panel.Shades != nil {
 			panel.plotShades(area)
 		} else {

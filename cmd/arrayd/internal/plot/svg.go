@@ -21,8 +21,12 @@ type Page struct {
 }
 
 // WriteSVG draws a chart for a web page.
-func WriteSVG(out io.Writer, chart Chart, page Page) error {
-	const pixel = vg.Inch / 96
+func WriteSVG(out io.Writer, chart Chart, page Page) error { return writeSVG(out, chart, page) }
+
+// pixel is the length of a web page's pixel.
+const pixel = vg.Inch / 96
+
+func writeSVG(out io.Writer, chart composer, page Page) error {
 	image := vgsvg.New(vg.Length(page.Width)*pixel, vg.Length(page.Height)*pixel)
 	canvas := draw.New(themedCanvas{image, page.Theme == "dark"})
 	if page.Theme == "" {

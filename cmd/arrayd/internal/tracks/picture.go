@@ -144,7 +144,7 @@ func (t *Track) raster(ctx context.Context, regions string, r Request, measures 
 	}
 	query := fmt.Sprintf("project(region_raster(%s, %s, %d%s), %s)", regions, box(r.Locus), r.Width, attribute, measures)
 	err := t.conn.Receive(ctx, query, func([]formats.Column) (formats.Sink, error) { return sink, nil })
-	return &Picture{Panel: plot.Panel{Rows: make([]plot.PanelRow, len(r.Rows)), Bins: r.bins(), Width: r.Width}, Query: query, Strays: slices.Compact(sink.strays)}, err
+	return &Picture{Panel: plot.Panel{Rows: make([]plot.PanelRow, len(r.Rows)), Bins: r.bins(), Left: r.Left, Width: r.Width}, Query: query, Strays: slices.Compact(sink.strays)}, err
 }
 
 // rowSink deals the cells of a raster to their rows.

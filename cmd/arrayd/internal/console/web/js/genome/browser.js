@@ -89,13 +89,12 @@ export class Browser extends EventTarget {
     return failures.filter((error) => !isAbort(error));
   }
 
-  /** Returns the chromosomes of all tracks, with one entry for those that differ only in spelling. */
+  /** Returns the chromosomes of all tracks, with one entry for those that differ only in spelling. The lowest track names it. */
   chromosomes() {
     /** @type {Map<string, Chromosome>} */
     const byAlias = new Map();
     for (const c of this.tracks.flatMap((track) => track.source.chromosomes)) {
-      const known = byAlias.get(c.alias) ?? c;
-      byAlias.set(c.alias, { ...known, end: Math.max(known.end, c.end) });
+      byAlias.set(c.alias, { ...c, end: Math.max(byAlias.get(c.alias)?.end ?? 0, c.end) });
     }
     return [...byAlias.values()];
   }
@@ -219,7 +218,7 @@ export class Browser extends EventTarget {
   }
 
   rememberTracks() {
-    this.page.remember({ tracks: JSON.stringify(this.tracks.map((track) => track.spec)) });
+    this.page.remember({ track: null, tracks: JSON.stringify(this.tracks.map((track) => track.spec)) });
   }
 }
 

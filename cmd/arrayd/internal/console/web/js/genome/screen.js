@@ -26,15 +26,17 @@ async function open(page) {
   const written = page.params.get("tracks");
   const given = written === null ? null : parseSpecs(written);
   if (written !== null && !given) toast("The tracks in the address are damaged or cut short, so the usual ones are shown.");
-  if (datasets.length === 0 && others.length === 0 && !given?.length) return page.root.append(nothingToBrowse());
+  const extra = page.params.get("track");
+  if (datasets.length === 0 && others.length === 0 && !given?.length && !extra) return page.root.append(nothingToBrowse());
   /** @param {string} dataset */
   const isAnnotation = (dataset) => annotations.includes(regionsOf(dataset));
   const dataset = selectionIn(page.params).dataset || (datasets.find((name) => !isAnnotation(name)) ?? datasets.at(0) ?? "");
   page.remember(paramsOf({ ...selectionIn(page.params), dataset }));
 
   const genes = annotations.slice(0, 1).map((query) => ({ query, display: "genes" }));
-  const usual = dataset === "" ? [{ query: others[0] }] : isAnnotation(dataset) ? [{ display: "genes" }] : [...genes, { display: "depth" }, {}];
-  const browser = new Browser(page, given ?? usual);
+  const usual = dataset === "" ? others.slice(0, 1).map((query) => ({ query })) : isAnnotation(dataset) ? [{ display: "genes" }] : [...genes, { display: "depth" }, {}];
+  const browser = new Browser(page, [...(given ?? usual), ...(extra ? [{ query: extra }] : [])]);
+  if (extra) browser.rememberTracks();
   const locusBox = new LocusBox(browser, annotations);
   const offers = [
     ...(dataset ? [{ label: "The selected samples", spec: {} }, { label: "Depth of the selected samples", spec: { display: "depth" } }] : []),

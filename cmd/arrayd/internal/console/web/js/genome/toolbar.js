@@ -135,5 +135,6 @@ async function saveFigure({ tracks, view, page }) {
     shown ? [{ ...shown.picture.request, title, labels: shown.layout.rows.map(({ label, series }) => ({ label, series })) }] : [],
   );
   if (drawn.length === 0) return toast("No track has anything to draw here.");
-  saveFile(await postForBlob("/api/genome/figure", { tracks: drawn }, page.signal), `${view.chr}_${view.left + 1}-${view.right}.svg`);
+  const { chr, left, right } = view;
+  saveFile(await postForBlob("/api/genome/figure", { chr, left, right, tracks: drawn }, page.signal), `${chr}_${left + 1}-${right}.svg`);
 }

@@ -97,8 +97,9 @@ function refusal(path, status, text) {
  * @param {{method?: string, body?: unknown, signal?: AbortSignal}} [options]
  */
 export async function send(path, { body, method = body === undefined ? "GET" : "POST", signal } = {}) {
-  const headers = { Authorization: authorization(), "Content-Type": "application/json" };
-  const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch((error) => {
+  const isForm = body instanceof FormData; // for which fetch chooses the type
+  const headers = { Authorization: authorization(), ...(!isForm && { "Content-Type": "application/json" }) };
+  const response = await fetch(path, { method, headers, body: isForm ? body : JSON.stringify(body), signal }).catch((error) => {
     throw isAbort(error) ? error : unreachable();
   });
   if (!response.ok) throw refusal(path, response.status, await response.text());

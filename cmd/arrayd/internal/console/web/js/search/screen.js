@@ -72,6 +72,7 @@ class Search {
     });
   }
 
+  /** @returns {Promise<void>} */
   async run() {
     const signal = this.nextSignal();
     const file = regions;
