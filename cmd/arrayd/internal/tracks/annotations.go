@@ -2,7 +2,6 @@ package tracks
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"arrayd/cmd/arrayd/internal/connect"
@@ -23,5 +22,5 @@ func Annotations(ctx context.Context, conn *connect.Conn) ([]string, error) {
 			withNames = append(withNames, d.Name)
 		}
 	}
-	return slices.Concat(withModels, withNames), err
+	return append(withModels, withNames...), err
 }
