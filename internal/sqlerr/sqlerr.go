@@ -66,7 +66,7 @@ func From(err error) *Error {
 	return New(Internal, "%w", err)
 }
 
-// Recover, when deferred, turns a panic with an [Error] into the function's error. Any other panic goes on.
+// Recover is deferred to turn a panic with an [Error] into the function's error. Any other panic goes on.
 // It is for code that descends a statement, and would otherwise hand an error up from every call.
 func Recover(err *error) {
 	switch fault := recover().(type) {

@@ -99,7 +99,7 @@ func (f *Filter) appendDecoded(dst []int32, cells Cells) ([]int32, error) {
 	if err := c.Read(values, cells, nil); err != nil {
 		return nil, err
 	}
-	if values.Type.Kind() == array.FloatKind && !values.Const && !(f.cond.NaN && hasNaN(values.Floats)) {
+	if values.Type.Kind() == array.FloatKind && !values.Const && (!f.cond.NaN || !hasNaN(values.Floats)) {
 		c.matches = kernel.SelectFloats(c.matches, values.Floats, f.cond.Floats.Low, f.cond.Floats.High)
 		for _, i := range c.matches {
 			if !values.IsNull(int(i)) {

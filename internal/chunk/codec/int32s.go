@@ -36,7 +36,7 @@ func (c *Column) Read32(dst []int32, piece int, previous []int32) error {
 	return err
 }
 
-func (p *packed) read32(dst []int32, piece int) error {
+func (p *packed) read32(dst []int32, piece int) error { //nolint:unparam // other encodings can fail
 	kernel.Unpack32(dst, p.bits[piece*PieceCells/8*p.width:], p.width, p.base)
 	return nil
 }

@@ -3,7 +3,10 @@ package kernel
 import "math"
 
 // DotRowsA and DotRowsB are how many rows [Dots] takes from each matrix.
-const DotRowsA, DotRowsB = 4, 3
+const (
+	DotRowsA = 4
+	DotRowsB = 3
+)
 
 // Dots returns the dot product of each row of a with each row of b. Rows have n values, and start n apart.
 // Taking twelve products at once needs only seven loads for them, which keeps the multipliers busy.

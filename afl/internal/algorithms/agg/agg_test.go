@@ -102,10 +102,10 @@ func commonestOf(sorted []array.Value) array.Value {
 
 func textsOf(values []array.Value) (texts []string) {
 	for _, v := range values {
-		switch {
-		case v.Type == array.String:
+		switch v.Type {
+		case array.String:
 			texts = append(texts, v.Text)
-		case v.Type == array.Uint64:
+		case array.Uint64:
 			texts = append(texts, fmt.Sprint(uint64(v.Int)))
 		default:
 			texts = append(texts, strings.NewReplacer("NaN", "nan", "+Inf", "inf").Replace(fmt.Sprint(asFloat(v))))

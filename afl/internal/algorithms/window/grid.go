@@ -74,7 +74,7 @@ func (g *grid) solve(t task, results []chunk.Vector) (isSolved bool, err error) 
 	}
 	// Each window's state is now at its first corner.
 	if g.states.Finish(g.finished) != nil {
-		return false, nil // the fault may be in a place that has no cell, so the tree must decide
+		return false, nil //nolint:nilerr // the fault may be in a place that has no cell, so the tree must decide
 	}
 	for i := range g.results {
 		g.results[i].Reset(g.finished[i].Type, 0)

@@ -247,8 +247,9 @@ func bindQuotedPredicate(c *bind.Call, shape plan.Shape, n syntax.Node) (_ *expr
 func (n equiJoin) listing(shape plan.Shape) plan.Numbered {
 	return plan.Numbered{Result: shape, List: n.list, Narrow: func(c where.Condition) (plan.Numbered, bool) {
 		c.Column = n.sources[c.Column]
-		narrow, ok := n, false
-		narrow.join, ok = narrowedJoin(n.join, c)
+		narrow := n
+		join, ok := narrowedJoin(n.join, c)
+		narrow.join = join
 		return narrow.listing(shape), ok
 	}}
 }

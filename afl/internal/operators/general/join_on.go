@@ -160,8 +160,9 @@ func (n joinOn) listing() plan.Numbered {
 	}
 	return plan.Numbered{Result: plan.NewDataframe(n.attrs), List: list, Narrow: func(c where.Condition) (plan.Numbered, bool) {
 		c.Column = n.sources[c.Column]
-		narrow, ok := n, false
-		narrow.join, ok = narrowedJoin(n.join, c)
+		narrow := n
+		join, ok := narrowedJoin(n.join, c)
+		narrow.join = join
 		return narrow.listing(), ok
 	}}
 }

@@ -72,7 +72,7 @@ func (b binder) among(source syntax.Node, x *Expr, items []*Expr) (*Expr, error)
 		if err != nil {
 			return nil, err
 		}
-		if value, isConstant := item.Constant(); isConstant && !(b.postgres && lostFraction(item)) {
+		if value, isConstant := item.Constant(); isConstant && (!b.postgres || !lostFraction(item)) {
 			constants = append(constants, value)
 		} else {
 			others = append(others, item)

@@ -26,12 +26,13 @@ func (c pdfCanvas) DrawImage(area vg.Rectangle, picture image.Image) {
 			Y: area.Max.Y - area.Size().Y*vg.Length(y-bounds.Min.Y)/vg.Length(bounds.Dy()),
 		}
 	}
-	for top, bottom := bounds.Min.Y, 0; top < bounds.Max.Y; top = bottom {
+	var bottom, right int
+	for top := bounds.Min.Y; top < bounds.Max.Y; top = bottom {
 		bottom = top + 1
 		for bottom < bounds.Max.Y && isSameRow(picture, top, bottom) {
 			bottom++
 		}
-		for left, right := bounds.Min.X, 0; left < bounds.Max.X; left = right {
+		for left := bounds.Min.X; left < bounds.Max.X; left = right {
 			colour := picture.At(left, top)
 			right = left + 1
 			for right < bounds.Max.X && picture.At(right, top) == colour {

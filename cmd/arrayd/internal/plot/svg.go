@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image/color"
 	"io"
-	"math"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -67,7 +66,7 @@ func (c themedCanvas) themed(colour color.NRGBA) color.Color {
 	switch {
 	case colour.R == colour.G && colour.G == colour.B:
 		darkness := float64(0xff-colour.R) / 0xff
-		text.A = uint8(math.Pow(darkness, 3) * float64(colour.A)) // cubed, so that grid lines stay faint
+		text.A = uint8(darkness * darkness * darkness * float64(colour.A)) // cubed, so that grid lines stay faint
 		return text
 	case c.isDark && color.RGBA(colour) == ink:
 		return color.NRGBA{R: 0x6c, G: 0xa9, B: 0xf0, A: 0xff}

@@ -304,7 +304,7 @@ func (p *parser) parenthesised() Expr {
 // A query comes as one [*Sublink].
 func (p *parser) queryOrList() []Expr {
 	at := p.here()
-	if p.atQuery(1) {
+	if p.beforeQuery() {
 		return []Expr{&Sublink{Query: p.enclosedQuery(), At: at}}
 	}
 	p.expect("(")

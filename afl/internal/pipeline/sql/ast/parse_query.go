@@ -2,10 +2,10 @@ package ast
 
 import "arrayd/internal/lex"
 
-// atQuery reports whether a word that starts a query lies ahead by the given distance.
-func (p *parser) atQuery(ahead int) bool {
-	t := p.peek(ahead)
-	return t.Is("select") || t.Is("with") || t.Is("table") || t.Is("values") && p.peek(ahead+1).Is("(")
+// beforeQuery reports whether the token after the one in hand starts a query.
+func (p *parser) beforeQuery() bool {
+	t := p.peek(1)
+	return t.Is("select") || t.Is("with") || t.Is("table") || t.Is("values") && p.peek(2).Is("(")
 }
 
 // query = ["with" ["recursive"] common {"," common}] term ...
@@ -260,7 +260,7 @@ func (p *parser) source() Table {
 // enclosedSource parses a query or a join in parentheses. Which it is may show only after further parentheses.
 func (p *parser) enclosedSource(lateral bool) Table {
 	at := p.here()
-	if p.atQuery(1) {
+	if p.beforeQuery() {
 		return &Subquery{Query: p.enclosedQuery(), Lateral: lateral, Alias: p.alias(), At: at}
 	}
 	p.expect("(")

@@ -40,7 +40,7 @@ func (p *parser) otherObject(at At, verb string) error {
 // explain = "explain" ("(" option {"," option} ")" | ["analyze"] ["verbose"]) statement
 func (p *parser) explain(at At) Statement {
 	e := &Explain{At: at}
-	if p.at("(") && !p.atQuery(1) && !p.peek(1).Is("(") {
+	if p.at("(") && !p.beforeQuery() && !p.peek(1).Is("(") {
 		enclosed(p, func() bool { return p.explainOption(e) })
 	} else {
 		e.Analyze = p.accept("analyze") || p.accept("analyse")
@@ -172,7 +172,7 @@ func (p *parser) viewOption() syntax.Keyword {
 // insert = "insert" "into" table [names] query
 func (p *parser) insert(at At) Statement {
 	i := &Insert{Table: p.tableName(), At: at}
-	if !p.atQuery(1) && !p.peek(1).Is("(") {
+	if !p.beforeQuery() && !p.peek(1).Is("(") {
 		i.Columns = p.columnNames()
 	}
 	p.refuse("default", "values")

@@ -112,7 +112,7 @@ func (s *scope) unnest(c *ast.Call) *relation {
 	if !isListed {
 		items = s.itemsOf(c.Args[0])
 	}
-	var rows syntax.Node = rowsOf(c, items)
+	rows := rowsOf(c, items)
 	if len(items) == 0 {
 		rows = noRows(operator("columns", oneRow(c), pg(cast(null(c), "text"))))
 	}
