@@ -24,7 +24,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 		src := c.enclosed()
 		c.expect("to")
 		dialect := c.copyClient("stdout", nil)
-		return s.copyOut(c, s.prepareQuery(c, src, nil), dialect)
+		return s.copyOut(c, s.prepareQuery(c, src, c.declared), dialect)
 	}
 	isDataset := c.token.Is("dataset")
 	written := c.arrayName()
@@ -35,6 +35,9 @@ func (s *pgSession) parseCopy(c *command) *statement {
 	c.optionalList(func() { columns = append(columns, c.name()) })
 	if c.accept("to") {
 		dialect := c.copyClient("stdout", nil)
+		if dialect.Dense && columns != nil {
+			c.fail(sqlerr.New(sqlerr.Syntax, "COPY takes a list of columns or DENSE, not both").WithHint("project chooses attributes."))
+		}
 		return s.copyOut(c, s.prepareScan(c, s.spelling(written), columns), dialect)
 	}
 	c.expect("from")
@@ -43,8 +46,8 @@ func (s *pgSession) parseCopy(c *command) *statement {
 	if load.Schema != "" && columns != nil {
 		c.fail(sqlerr.New(sqlerr.Syntax, "COPY takes a list of columns or a SCHEMA, not both"))
 	}
-	if dialect.Format == pgcopy.Cells && columns != nil {
-		c.fail(sqlerr.New(sqlerr.Syntax, "COPY takes no list of columns with the format arrayd, whose data names them"))
+	if dialect.Format.IsColumnar() && columns != nil {
+		c.fail(sqlerr.New(sqlerr.Syntax, "COPY takes no list of columns with the formats arrayd and arrow, whose data names them"))
 	}
 	if dialect.Header == pgcopy.AnyHeader && columns == nil {
 		dialect.Header = pgcopy.OrderedHeader
@@ -59,7 +62,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 			return nil, err
 		case attrs != nil && load != (afl.ArrayLoad{Mode: afl.LoadAppend}):
 			return nil, sqlerr.New(sqlerr.WrongObjectKind, "%s is a stream, which COPY can only add to: leave out MODE, SCHEMA and RENUMBER", name)
-		case attrs != nil && dialect.Format == pgcopy.Cells:
+		case attrs != nil && dialect.Format.IsColumnar():
 			return nil, sqlerr.New(sqlerr.WrongObjectKind, "%s is a stream, which takes the formats text, csv and binary", name)
 		case attrs != nil:
 			return s.copyToStream(ctx, name, attrs, columns, dialect)
@@ -77,14 +80,26 @@ func copyFormats(dialect pgcopy.Dialect, columns int) (overall byte, each []uint
 }
 
 func (s *pgSession) copyOut(c *command, query *statement, dialect pgcopy.Dialect) *statement {
-	if c.err == nil && len(query.params) > 0 {
-		c.fail(sqlerr.New(sqlerr.NoSuchParameter, "COPY takes no parameters"))
-	}
 	if c.err != nil {
 		return nil
 	}
-	return &statement{source: query.source, run: func(ctx context.Context, _ []array.Value) (result, error) {
-		r, err := query.run(ctx, nil)
+	return s.copying(query, dialect)
+}
+
+// copying returns the statement that sends a query's result as COPY's data. It has the query's parameters.
+func (s *pgSession) copying(query *statement, dialect pgcopy.Dialect) *statement {
+	retype := func(params []param) (*statement, error) {
+		retyped, err := query.retype(params)
+		if err != nil {
+			return nil, err
+		}
+		return s.copying(retyped, dialect), nil
+	}
+	if query.retype == nil {
+		retype = nil
+	}
+	return &statement{source: query.source, params: query.params, retype: retype, run: func(ctx context.Context, args []array.Value) (result, error) {
+		r, err := query.run(ctx, args)
 		if err != nil {
 			return nil, err
 		}
@@ -101,6 +116,9 @@ func (s *pgSession) sendCopy(r result, dialect pgcopy.Dialect) (sent int64, err 
 	columns := r.Columns()
 	overall, each := copyFormats(dialect, len(columns))
 	s.conn.Send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
+	if dialect.Format == pgcopy.Arrow {
+		return s.sendArrow(r, dialect.Dense)
+	}
 	if err := s.passOn(r); err != nil {
 		return 0, err
 	}
@@ -130,9 +148,12 @@ func (s *pgSession) sendCopy(r result, dialect pgcopy.Dialect) (sent int64, err 
 }
 
 func (s *pgSession) copyIn(ctx context.Context, name string, listed []string, dialect pgcopy.Dialect, load afl.ArrayLoad) (cells int64, err error) {
-	if dialect.Format == pgcopy.Cells {
+	if dialect.Format.IsColumnar() {
 		data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: pgproto3.BinaryFormat})
 		defer data.Close()
+		if dialect.Format == pgcopy.Arrow {
+			return s.loadArrow(ctx, name, load, dialect.Dense, data)
+		}
 		return s.server.engine.LoadCells(ctx, name, load, data)
 	}
 	var data *wire.CopyIn

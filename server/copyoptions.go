@@ -91,12 +91,12 @@ func parseLoadMode(word string) (afl.LoadMode, error) {
 	return mode, nil
 }
 
-var copyFormatNames = map[string]pgcopy.Format{"": pgcopy.Text, "text": pgcopy.Text, "csv": pgcopy.CSV, "binary": pgcopy.Binary, "arrayd": pgcopy.Cells}
+var copyFormatNames = map[string]pgcopy.Format{"": pgcopy.Text, "text": pgcopy.Text, "csv": pgcopy.CSV, "binary": pgcopy.Binary, "arrayd": pgcopy.Cells, "arrow": pgcopy.Arrow}
 
 func dialectOf(options map[string]string) (pgcopy.Dialect, error) {
 	format, ok := copyFormatNames[strings.ToLower(options["format"])]
 	if !ok {
-		return pgcopy.Dialect{}, sqlerr.New(sqlerr.BadArgument, "COPY's formats are text, csv and binary, not %s", pgtext.Excerpt(options["format"]))
+		return pgcopy.Dialect{}, sqlerr.New(sqlerr.BadArgument, "COPY's formats are text, csv, binary and arrow, not %s", pgtext.Excerpt(options["format"]))
 	}
 	d := pgcopy.NewDialect(format)
 	for name, value := range options {
@@ -117,9 +117,11 @@ func setCopyOption(d *pgcopy.Dialect, name, value string) (err error) {
 		err = sqlerr.New(sqlerr.Unsupported, "only COPY FROM has the option %s", name)
 	case name == "encoding":
 		_, err = checkEncoding(value)
+	case name == "dense" && d.Format == pgcopy.Arrow:
+		d.Dense = true
 	case name == "header":
 		d.Header, err = parseHeader(value)
-	case d.Format.IsBinary(), d.Format == pgcopy.Text && (name == "quote" || name == "escape"):
+	case name == "dense", d.Format.IsBinary(), d.Format == pgcopy.Text && (name == "quote" || name == "escape"):
 		err = sqlerr.New(sqlerr.Unsupported, "this format of COPY has no option %s", name)
 	case name == "null":
 		d.Null = value

@@ -43,6 +43,20 @@ func (b *Budget) Take(n int64) {
 	}
 }
 
+// Insist is [Budget.TryTake] for work that cannot spill. So that it does not fail because other work
+// holds memory that it could spill, a modest total is granted even beyond the limit.
+func (b *Budget) Insist(n int64) bool {
+	const alwaysModest = 4 << 20
+	if b.TryTake(n) {
+		return true
+	}
+	isModest := b.Used()+n <= max(b.limit/4, alwaysModest)
+	if isModest {
+		b.Take(n)
+	}
+	return isModest
+}
+
 func (b *Budget) notePeak(used int64) {
 	for peak := b.peak.Load(); used > peak && !b.peak.CompareAndSwap(peak, used); {
 		peak = b.peak.Load()

@@ -5,7 +5,7 @@ import shutil
 import statistics
 import sys
 import time
-from typing import Callable
+from collections.abc import Callable
 
 import numpy as np
 import tiledb
@@ -19,7 +19,7 @@ def create(shape: tuple[int, ...]) -> None:
     """Makes an empty array with TileDB's defaults, which compress nothing."""
     shutil.rmtree(ARRAY, ignore_errors=True)
     tiles = (DAYS_IN_TILE, *shape[1:])
-    dims = [tiledb.Dim(name, domain=(0, length - 1), tile=tile, dtype=np.int32) for name, length, tile in zip("ijk", shape, tiles)]
+    dims = [tiledb.Dim(name, domain=(0, length - 1), tile=tile, dtype=np.int32) for name, length, tile in zip("ijk", shape, tiles, strict=True)]
     tiledb.Array.create(ARRAY, tiledb.ArraySchema(domain=tiledb.Domain(*dims), attrs=[tiledb.Attr("value", dtype=np.float32)]))
 
 

@@ -28,10 +28,15 @@ const (
 	Binary
 	// Cells is arrayd's own format, which package cellstream reads and writes.
 	Cells
+	// Arrow is Apache Arrow's streaming format, which package arrowstream reads and writes.
+	Arrow
 )
 
 // IsBinary reports whether the format is not text.
-func (f Format) IsBinary() bool { return f == Binary || f == Cells }
+func (f Format) IsBinary() bool { return f == Binary || f.IsColumnar() }
+
+// IsColumnar reports whether the format has batches of named columns, and not rows.
+func (f Format) IsColumnar() bool { return f == Cells || f == Arrow }
 
 // Header says what the first line of a COPY is.
 type Header uint8
@@ -56,6 +61,8 @@ type Dialect struct {
 	Null      string
 	// Quote and Escape are for CSV.
 	Quote, Escape byte
+	// Dense is for Arrow, and says that the data has runs of cells in place of a row for each.
+	Dense bool
 }
 
 // NewDialect returns a format with PostgreSQL's defaults.

@@ -20,6 +20,7 @@ const (
 	unpack        = "unpack it, and load the files in it"
 	recompress    = "decompress it first; gzip, bgzip and zstd are read as they are"
 	saveVariable  = "save one variable with numpy.save, or as a table in Parquet or CSV, and load that"
+	loadInPython  = "load it with the Python package: python -m arrayd load NAME FILE"
 	saveFromR     = "write the table from R with write.csv, and load that"
 	saveAsParquet = "save the table as Parquet or CSV, and load that"
 	pipeAsBAM     = "pipe it in as BAM: samtools view -u -T GENOME.fa FILE.cram | arrayd load NAME -"
@@ -45,10 +46,10 @@ var signatures = []signature{
 	{magic: "\xfd7zXZ\x00", kind: "compressed with xz", remedy: recompress},
 	{magic: "\x04\x22\x4d\x18", kind: "compressed with LZ4", remedy: recompress},
 	{magic: "\x1f\x8b", kind: "compressed twice", remedy: "decompress it once with gunzip"},
-	{magic: "CDF\x01", kind: "NetCDF", remedy: saveVariable},
-	{magic: "CDF\x02", kind: "NetCDF", remedy: saveVariable},
-	{magic: "CDF\x05", kind: "NetCDF", remedy: saveVariable},
-	{magic: "\x89HDF\r\n\x1a\n", kind: "HDF5 (as NetCDF-4, .h5ad, .loom and .cool files are)", remedy: saveVariable},
+	{magic: "CDF\x01", kind: "NetCDF", remedy: loadInPython},
+	{magic: "CDF\x02", kind: "NetCDF", remedy: loadInPython},
+	{magic: "CDF\x05", kind: "NetCDF", remedy: loadInPython},
+	{magic: "\x89HDF\r\n\x1a\n", kind: "HDF5 (as NetCDF-4, .h5ad, .loom and .cool files are)", remedy: "if it is NetCDF, " + loadInPython + "; otherwise " + saveVariable},
 	{magic: "\x0e\x03\x13\x01", kind: "HDF4", remedy: saveVariable},
 	{magic: "GRIB", within: "\x00", kind: "GRIB", remedy: saveVariable},
 	{magic: "MATLAB ", within: "MAT-file", kind: "a MATLAB file", remedy: saveVariable},
@@ -89,7 +90,7 @@ func CheckSignature(start []byte) error {
 func CheckFolder(folder string) error {
 	for _, name := range []string{".zarray", ".zgroup", "zarr.json"} {
 		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {
-			return fmt.Errorf("the folder is a Zarr store; %s", saveVariable)
+			return fmt.Errorf("the folder is a Zarr store; %s", loadInPython)
 		}
 	}
 	return nil

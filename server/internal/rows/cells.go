@@ -34,9 +34,17 @@ func cellStreamHeader(columns []afl.Column) []byte {
 // One goroutine at a time may use it.
 func NewCellEncoder(columns []afl.Column) func(dst []byte, b *chunk.Batch) []byte {
 	var encoder cellstream.Encoder
+	spell := newSpeller(columns)
+	return func(dst []byte, b *chunk.Batch) []byte {
+		return appendCopyData(dst, func(dst []byte) []byte { return encoder.Append(dst, spell(b)) })
+	}
+}
+
+// newSpeller returns a function that gives a batch with its labelled columns as text, lent until its next call.
+func newSpeller(columns []afl.Column) func(*chunk.Batch) *chunk.Batch {
 	var sent chunk.Batch
 	labels := make([]chunk.Vector, len(columns))
-	return func(dst []byte, b *chunk.Batch) []byte {
+	return func(b *chunk.Batch) *chunk.Batch {
 		sent.View(b, 0, b.Len)
 		for c, column := range columns {
 			if column.Labels != nil {
@@ -44,7 +52,7 @@ func NewCellEncoder(columns []afl.Column) func(dst []byte, b *chunk.Batch) []byt
 				sent.Cols[c] = labels[c]
 			}
 		}
-		return appendCopyData(dst, func(dst []byte) []byte { return encoder.Append(dst, &sent) })
+		return &sent
 	}
 }
 

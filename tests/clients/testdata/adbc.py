@@ -5,7 +5,6 @@ import os
 
 import adbc_driver_postgresql.dbapi
 import polars
-
 from expectations import AWKWARD, expect
 
 URI = "postgresql://{PGHOST}:{PGPORT}/{PGDATABASE}".format(**os.environ)

@@ -8,14 +8,13 @@ import io
 import asyncpg
 import psycopg
 import psycopg2
-
 from expectations import AWKWARD, expect
 
 SQUARES = [(i, i * i) for i in range(5000)]
 MOMENT = datetime.datetime(2020, 1, 2, 3, 4, 5)
 ECHO = "apply(build(<v:int64>[i=0:0], 0), p, %s)"
 ECHOES = [(query, text) for query in (ECHO, "SELECT %s") for text in AWKWARD]
-VALUES = [True, -3, 2**40, 1e-7, float("inf"), "it's \\ é", MOMENT, MOMENT.replace(tzinfo=datetime.timezone.utc)]
+VALUES = [True, -3, 2**40, 1e-7, float("inf"), "it's \\ é", MOMENT, MOMENT.replace(tzinfo=datetime.UTC)]
 
 
 def check_psycopg2() -> None:
@@ -72,7 +71,7 @@ async def check_asyncpg() -> None:
         try:
             await pool.fetch("filter(build(<v:int64>[i=0:999999999999], i*i), v % 7 = 3)", timeout=0.1)
             raise AssertionError("no timeout")
-        except asyncio.TimeoutError:
+        except TimeoutError:
             expect(await pool.fetchval("select 1"), 1)
 
 

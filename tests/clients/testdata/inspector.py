@@ -4,7 +4,6 @@ import datetime
 
 import pandas
 import sqlalchemy
-
 from expectations import AWKWARD, expect
 
 engine = sqlalchemy.create_engine("postgresql+psycopg2://")

@@ -17,14 +17,27 @@ func init() {
 		Example:  "aggregate(apply(build(<v:int64>[i=1:4], i), w, 10 - 2 * i), corr(v, w))",
 		accepts:  array.Type.IsNumeric,
 		takesTwo: true,
-		make: func(arguments) Aggregate {
-			return Aggregate{
-				Result: plan.Column{Type: array.Double},
-				States: []array.Type{array.Uint64, array.Double, array.Double, array.Double, array.Double, array.Double},
-				New:    func() Accumulator { return new(correlation) },
-			}
-		},
+		make:     ofComoments(Pearson),
 	})
+	register(Function{
+		Signature: "cov(attribute, attribute)",
+		Help:      "The sample covariance, over the cells in which neither is null. It is null if there are fewer than two such cells.",
+		Example:   "aggregate(apply(build(<v:int64>[i=1:3], i), w, 10 - 2 * i), cov(v, w))",
+		accepts:   array.Type.IsNumeric,
+		takesTwo:  true,
+		make:      ofComoments(func(count int64, _, _, xy float64) array.Value { return Covariance(count, xy) }),
+	})
+}
+
+// ofComoments makes an aggregate whose result finish computes from a group's comoments.
+func ofComoments(finish func(count int64, xx, yy, xy float64) array.Value) func(arguments) Aggregate {
+	return func(arguments) Aggregate {
+		return Aggregate{
+			Result: plan.Column{Type: array.Double},
+			States: []array.Type{array.Uint64, array.Double, array.Double, array.Double, array.Double, array.Double},
+			New:    func() Accumulator { return &correlation{finish: finish} },
+		}
+	}
 }
 
 // comoments sums up some pairs of numbers as [moments] does single ones: by their means, and by the
@@ -36,6 +49,8 @@ type comoments struct {
 
 // correlation keeps each group's comoments, a column for each field.
 type correlation struct {
+	finish func(count int64, xx, yy, xy float64) array.Value
+
 	counts                     []int64
 	meansX, meansY, xx, yy, xy []float64
 
@@ -122,12 +137,20 @@ func (c *correlation) States(dst []chunk.Vector) {
 func (c *correlation) Finish() chunk.Vector {
 	c.results.Reset(array.Double, 0)
 	for g, count := range c.counts {
-		c.results.AppendValue(Pearson(count, c.xx[g], c.yy[g], c.xy[g]))
+		c.results.AppendValue(c.finish(count, c.xx[g], c.yy[g], c.xy[g]))
 	}
 	return c.results
 }
 
 func (c *correlation) Bytes() int { return 8 * (1 + len(c.sums())) * len(c.counts) }
+
+// Covariance returns the sample covariance of count pairs, given the sum of the products of their deviations from their means.
+func Covariance(count int64, xy float64) array.Value {
+	if count < 2 {
+		return array.Value{Type: array.Double, Null: 1}
+	}
+	return array.Value{Type: array.Double, Float: xy / float64(count-1)}
+}
 
 // Pearson returns the correlation of count pairs, given the sums of the products of their deviations from their means.
 func Pearson(count int64, xx, yy, xy float64) array.Value {

@@ -31,6 +31,8 @@ const (
 	Pearson Method = iota
 	// Spearman correlates their ranks. Equal values share the mean of their ranks.
 	Spearman
+	// Covariance gives the sample covariance of the values, in place of a correlation.
+	Covariance
 )
 
 // Reserve takes memory that the work cannot do without, or fails. It may be called concurrently. What names it in the error.

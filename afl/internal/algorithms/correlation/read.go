@@ -49,8 +49,8 @@ func (m *Matrix) checkFilling() error {
 	if places <= max(alwaysAllowed, mostPlacesPerCell*cells) {
 		return nil
 	}
-	return sqlerr.New(sqlerr.OverLimit, "correlate: the %d samples share hardly any of their %d different regions", len(m.samples), m.features).
-		WithHint("Measure all samples on the same regions first, with region_map.")
+	return sqlerr.New(sqlerr.OverLimit, "the %d samples or columns to compare share hardly any of their %d different regions or rows", len(m.samples), m.features).
+		WithHint("For samples, measure all on the same regions first, with region_map.")
 }
 
 // sampleReader is one worker's share of Read.

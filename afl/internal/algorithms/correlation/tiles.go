@@ -111,6 +111,9 @@ func (w *tileWorker) correlate(first, second []*sample, emit exec.Emit) error {
 				return err
 			}
 			r := agg.Pearson(found.count, found.xx, found.yy, found.xy)
+			if w.method == Covariance {
+				r = agg.Covariance(found.count, found.xy)
+			}
 			w.addCell(x, y, r, found.count)
 			if x != y {
 				w.addCell(y, x, r, found.count)
@@ -155,7 +158,7 @@ func (w *tileWorker) multiply(a, b *panel) error {
 	isWhole := func(s *sample) bool { return !w.hasGaps(s) }
 	needed := 1
 	switch {
-	case w.method == Pearson && (slices.ContainsFunc(a.samples, w.hasGaps) || slices.ContainsFunc(b.samples, w.hasGaps)):
+	case w.method != Spearman && (slices.ContainsFunc(a.samples, w.hasGaps) || slices.ContainsFunc(b.samples, w.hasGaps)):
 		needed = sums
 	case !slices.ContainsFunc(a.samples, isWhole) || !slices.ContainsFunc(b.samples, isWhole):
 		return nil

@@ -16,12 +16,13 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "gemm(a, b, c [, transa:true] [, transb:true] [, alpha:x] [, beta:y])",
-		Help:      "The dense matrix alpha·a·b + beta·c, on c's dimensions. Each input starts at 0 and has one double attribute. Empty cells and nulls count as 0.",
-		Example:   "gemm(build(<a:double>[i=0:1; k=0:1], i + k), build(<b:double>[k=0:1; j=0:0], 2), build(<c:double>[i=0:1; j=0:0], 100))",
-		Keywords:  []string{"transa", "transb", "alpha", "beta"},
-		Traits:    traits.Whole,
-		Bind:      bindGemm,
+		Signature: "gemm(a, b [, c] [, transa:true] [, transb:true] [, alpha:x] [, beta:y])",
+		Help: "The dense matrix alpha·a·b + beta·c, on c's dimensions or, without c, on a's rows and b's columns. " +
+			"Each input starts at 0 and has one double attribute. Empty cells and nulls count as 0.",
+		Example:  "gemm(build(<a:double>[i=0:1; k=0:1], i + k), build(<b:double>[k=0:1; j=0:0], 2), build(<c:double>[i=0:1; j=0:0], 100))",
+		Keywords: []string{"transa", "transb", "alpha", "beta"},
+		Traits:   traits.Whole,
+		Bind:     bindGemm,
 	})
 }
 
@@ -33,16 +34,26 @@ type gemm struct {
 }
 
 func bindGemm(c *bind.Call) (_ plan.Node, err error) {
-	if err := c.Arity(3, 3); err != nil {
+	if err := c.Arity(2, 3); err != nil {
 		return nil, err
 	}
 	var n gemm
-	for i, keyword := range []string{"transa", "transb", ""} {
+	for i, keyword := range []string{"transa", "transb", ""}[:len(c.Args)] {
 		if n.matrices[i], err = bindDenseMatrix(c, c.Args[i], c.Keyword(keyword)); err != nil {
 			return nil, err
 		}
 	}
-	a, b, sum := n.matrices[0].Shape().Columns, n.matrices[1].Shape().Columns, n.matrices[2].Shape().Columns
+	a, b := n.matrices[0].Shape().Columns, n.matrices[1].Shape().Columns
+	if n.matrices[2] == nil {
+		if beta := c.Keyword("beta"); beta != nil {
+			return nil, c.Misuse(beta, "beta multiplies a third matrix, and there is none")
+		}
+		if a[1].High != b[0].High {
+			return nil, c.Errorf(c.Syntax, sqlerr.TypeMismatch, "the sizes do not fit: %d×%d times %d×%d", a[0].Length(), a[1].Length(), b[0].Length(), b[1].Length())
+		}
+		n.matrices[2] = plan.Held(plan.NewShape([]plan.Column{a[0], b[1]}, a[2:]), nil)
+	}
+	sum := n.matrices[2].Shape().Columns
 	if a[1].High != b[0].High || sum[0].High != a[0].High || sum[1].High != b[1].High {
 		return nil, c.Errorf(c.Syntax, sqlerr.TypeMismatch, "the sizes do not fit: %d×%d times %d×%d plus %d×%d",
 			a[0].Length(), a[1].Length(), b[0].Length(), b[1].Length(), sum[0].Length(), sum[1].Length())

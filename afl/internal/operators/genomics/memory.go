@@ -7,15 +7,9 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// insist takes memory that an operator cannot do without. A modest amount is taken even if
-// it is not free, since others hold the budget with cells that they could have spilled.
+// insist takes memory that an operator cannot do without.
 func insist(memory *budget.Budget, bytes int64, operator, what string) error {
-	const alwaysModest = 4 << 20
-	switch needed := memory.Used() + bytes; {
-	case memory.TryTake(bytes):
-	case needed <= max(memory.Limit()/4, alwaysModest):
-		memory.Take(bytes)
-	default:
+	if needed := memory.Used() + bytes; !memory.Insist(bytes) {
 		return sqlerr.New(sqlerr.OutOfMemory, "%s: holding %s takes %s, more than is free of the %s for queries",
 			operator, what, humanize.IBytes(uint64(needed)), humanize.IBytes(uint64(memory.Limit()))).
 			WithHint("Use fewer regions or attributes, or give the server more --memory.")

@@ -16,8 +16,8 @@ import (
 	"arrayd/server"
 )
 
-// forEver is longer than anyone leaves a pager open or a pipe waiting.
-const forEver = 365 * 24 * time.Hour
+// ForEver is longer than anyone leaves a pager open or a pipe waiting.
+const ForEver = 365 * 24 * time.Hour
 
 // openEmbedded starts a server that only this process can reach, through pipes in memory.
 func (o *Options) openEmbedded(ctx context.Context, config *pgconn.Config, log io.Writer) (*Conn, error) {
@@ -27,7 +27,7 @@ func (o *Options) openEmbedded(ctx context.Context, config *pgconn.Config, log i
 	running, err := host.Open(host.Config{Data: o.Data, Server: server.Options{
 		Files:        cmp.Or(o.Files, "."),
 		Logger:       slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelError})),
-		StallTimeout: forEver,
+		StallTimeout: ForEver,
 	}})
 	if err != nil {
 		return nil, err

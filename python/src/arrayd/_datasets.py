@@ -1,0 +1,195 @@
+"""Stores an xarray Dataset as arrays, and brings it back.
+
+An array has one list of dimensions, and a Dataset's variables may each have their own. So a Dataset that is stored as SST,
+
+    sst(time, lat, lon)   error(time, lat, lon)   time_bnds(time, bnds)   height()
+
+becomes the main array SST, with the largest variable and those like it, and a companion array SST__time_bnds. The main
+array's note names the companions, holds the scalars, and says which of both are coordinates.
+"""
+
+import math
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+import xarray as xr
+
+from arrayd._afl import quote_name, scan
+from arrayd._download import Cells, read_grid
+from arrayd._notice import notify
+from arrayd._schema import DTYPES, UNBOUNDED, Attribute, Dimension, Schema
+from arrayd._upload import NaN, write_grid
+from arrayd._variables import Encoded, Note, attrs_of, decode, decode_index, encode, encode_index, note_of, properties_of
+from arrayd._wire import Connection, Params
+
+Mode = Literal["create", "append", "replace"]
+
+# The server widens chunks until a row-major load has at most _MOST_STRIPS open, and stays in each for more than _STRIP_CELLS.
+_MOST_STRIPS = 32
+_STRIP_CELLS = 4096
+
+
+@dataclass
+class _Array:
+    name: str
+    schema: Schema
+    variables: list[xr.Variable]
+
+
+def put_dataset(connection: Connection, name: str, dataset: xr.Dataset, mode: Mode, nan: NaN) -> None:
+    old = connection.find(name)
+    main, companions = _arrays_of(name, dataset)
+    options, first = [f"MODE '{mode}'"], main.schema.dimensions[0]
+    if mode == "append" and first.coords is None:
+        _check_renumbering(main, companions, old)
+        main.schema = replace(main.schema, dimensions=[replace(first, high=UNBOUNDED), *main.schema.dimensions[1:]])
+        options.append("RENUMBER")
+    if mode == "append" and old:
+        _check_alike(main, old)
+        for companion in companions:
+            _check_alike(companion, connection.find(companion.name) or companion.schema)
+    # The main array is the one that may be refused, so it goes first, and a refusal changes nothing.
+    write_grid(connection, name, main.schema, main.variables, options, nan)
+    for companion in companions:
+        companion_mode = "MODE 'append'" if mode == "append" and old else "MODE 'replace'"
+        write_grid(connection, companion.name, companion.schema, companion.variables, [companion_mode], nan)
+    if mode == "replace" and old:
+        for stale in set(_companions_of(old).values()) - {companion.name for companion in companions}:
+            if stale.startswith(name + "__") and connection.find(stale):  # a copy of an array names the original's companions
+                connection.execute(f"remove({quote_name(stale)})")
+
+
+def _companions_of(schema: Schema) -> dict[str, str]:
+    return dict(note_of(schema.properties).get("companions", {}))
+
+
+def _arrays_of(name: str, dataset: xr.Dataset) -> tuple[_Array, list[_Array]]:
+    largest = max((variable for variable in dataset.data_vars.values() if variable.ndim), key=lambda v: (v.size, v.ndim), default=None)
+    if largest is None:
+        raise ValueError("there is no variable with a dimension to store")
+    dimensions = {dim: _dimension(dataset, dim) for dim in dataset.sizes}
+    indexes = {dim for variable in dataset.data_vars.values() for dim in variable.dims if dimensions[dim].coords}
+    encoded = {str(key): encode(key, variable) for key, variable in dataset.variables.items() if key not in indexes}
+
+    def array_of(array_name: str, variables: dict[str, Encoded]) -> _Array:
+        dims = next(iter(variables.values())).variable.dims
+        attributes = [Attribute(key + "_" * (key in dims), column.type, column.properties) for key, column in variables.items()]
+        schema = Schema(_chunked([dimensions[dim] for dim in dims]), attributes)
+        return _Array(array_name, schema, [column.variable for column in variables.values()])
+
+    main = array_of(name, {str(key): encoded.pop(str(key)) for key, data in dataset.data_vars.items() if data.dims == largest.dims})
+    companions: dict[str, _Array] = {}
+    for key, column in encoded.items():
+        if column.variable.ndim:
+            array_name = f"{name}__{re.sub(r'[^A-Za-z0-9_]', '_', key)}"
+            while any(array_name == companion.name for companion in companions.values()):
+                array_name += "_"
+            companions[key] = array_of(array_name, {key: column})
+    note = {
+        "companions": {key: companion.name for key, companion in companions.items()},
+        "scalars": {key: _scalar(column) for key, column in encoded.items() if not column.variable.ndim},
+        "coords": [key for key in encoded if key in dataset.coords],
+    }
+    main.schema = replace(main.schema, properties=properties_of(dataset.attrs, note))
+    return main, list(companions.values())
+
+
+def _dimension(dataset: xr.Dataset, dim: Hashable) -> Dimension:
+    if dataset.sizes[dim] == 0:
+        raise ValueError(f"the dimension {dim} has length 0")
+    has_index = dim in dataset.coords and dataset.variables[dim].dims == (dim,)
+    coords, properties = (has_index and encode_index(str(dim), dataset.variables[dim])) or (None, {})
+    return Dimension(str(dim), 0, dataset.sizes[dim] - 1, 0, coords, properties)
+
+
+def _chunked(dimensions: list[Dimension]) -> list[Dimension]:
+    """Cuts a series of maps into strips. One map then lies in a few blocks, and one point's series in a small share of them all."""
+    if len(dimensions) < 3:
+        return dimensions
+    first, second, *inner = dimensions
+    rows = max(math.ceil(second.length / _MOST_STRIPS), _STRIP_CELLS // math.prod(d.length for d in inner) + 1)
+    return [replace(first, chunk=1), replace(second, chunk=min(rows, second.length)), *(replace(d, chunk=d.length) for d in inner)]
+
+
+def _scalar(column: Encoded) -> Note:
+    values = column.variable.values
+    value = values.astype(np.int64).item() if values.dtype.kind == "M" else values.item()
+    return {"type": column.type, "properties": column.properties, "value": value.hex() if isinstance(value, bytes) else value}
+
+
+def _scalar_variable(scalar: Note) -> xr.Variable:
+    value = bytes.fromhex(scalar["value"]) if scalar["type"] == "binary" else scalar["value"]
+    cells = Cells(np.array(0 if value is None else value, DTYPES[scalar["type"]]), np.array(True) if value is None else None)
+    return xr.Variable((), decode(cells, scalar["properties"]), attrs_of(scalar["properties"]))
+
+
+def _check_renumbering(main: _Array, companions: list[_Array], old: Schema | None) -> None:
+    first = main.schema.dimensions[0].name
+    if any(first in companion.variables[0].dims for companion in companions):
+        raise ValueError(f"to append these variables, {first} needs coordinates that are rising or falling numbers or times")
+    if old and old.dimensions and old.dimensions[0].high != UNBOUNDED:
+        raise ValueError(
+            f"{main.name} cannot grow along {first}: give both parts coordinates for it, or store the first with append=True as well"
+        )
+
+
+def _check_alike(new: _Array, old: Schema) -> None:
+    """An append keeps the array's properties, so those that say what the values mean must agree."""
+    if _companions_of(new.schema).keys() != _companions_of(old).keys():
+        raise ValueError(f"{new.name} has the further variables {sorted(_companions_of(old))}; got {sorted(_companions_of(new.schema))}")
+    stored = _units_of(old)
+    for name, unit in _units_of(new.schema).items():
+        if unit and stored.get(name) and unit != stored[name]:
+            raise ValueError(f"{name} is stored in {stored[name]}, and the new values are in {unit}")
+    old_scalars = note_of(old.properties).get("scalars", {})
+    for key, scalar in note_of(new.schema.properties).get("scalars", {}).items():
+        if repr(scalar["value"]) != repr(old_scalars.get(key, {}).get("value")):
+            notify(f"the scalar {key} is not that of {new.name}, and is left out")
+
+
+def _units_of(schema: Schema) -> dict[str, str | None]:
+    """Returns each column's units or, for times that are stored as integers, what those count."""
+    columns = [(d.name, d.coords and d.coords.type, d.properties) for d in schema.dimensions]
+    columns += [(a.name, a.type, a.properties) for a in schema.attributes]
+    return {
+        name: note_of(properties).get("calendar") or note_of(properties).get("dtype") or properties.get("units")
+        for name, stored_type, properties in columns
+        if stored_type != "datetime"
+    }
+
+
+def read_dataset(connection: Connection, query: str, params: Params = ()) -> xr.Dataset:
+    """Returns the cells of a query, with the coordinates and properties that it has."""
+    grid = read_grid(connection, query, params)
+    values = [decode(cells, attribute.properties) for cells, attribute in zip(grid.cells, grid.schema.attributes, strict=True)]
+    return dataset_of(grid.schema, values, grid.labels)
+
+
+def dataset_of(schema: Schema, values: list[Any], labels: dict[str, dict[str, int]]) -> xr.Dataset:
+    dims = [dimension.name for dimension in schema.dimensions]
+    names = dims + [attribute.name for attribute in schema.attributes]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise ValueError(f"the result has several columns named {min(repeated)}; rename them with cast")
+    indexes = {dimension.name: decode_index(dimension, labels.get(dimension.name)) for dimension in schema.dimensions}
+    variables = {a.name: xr.Variable(dims, data, attrs_of(a.properties)) for a, data in zip(schema.attributes, values, strict=True)}
+    return xr.Dataset(variables, {dim: index for dim, index in indexes.items() if index is not None}, attrs_of(schema.properties))
+
+
+def whole_dataset(connection: Connection, name: str, read: Callable[[str], xr.Dataset] | None = None) -> xr.Dataset:
+    """Returns a stored array with its companions and scalars. Read gives each array, by default in memory."""
+    read = read or (lambda array_name: read_dataset(connection, scan(array_name)))
+    note, dataset = note_of(connection.describe(name).properties), read(name)
+    for key, array_name in note.get("companions", {}).items():
+        if connection.find(array_name) is None:
+            notify(f"{key} is left out, since the array {array_name} is gone")
+            continue
+        (companion,) = read(array_name).data_vars.values()
+        indexes = {dim: companion.coords[dim].variable for dim in companion.dims if dim in companion.coords}
+        dataset = dataset.assign_coords({dim: index for dim, index in indexes.items() if dim not in dataset.coords})
+        dataset[key] = companion.reindex({dim: dataset.indexes[dim] for dim in indexes}, copy=False).variable
+    for key, scalar in note.get("scalars", {}).items():
+        dataset[key] = _scalar_variable(scalar)
+    return dataset.set_coords([key for key in note.get("coords", []) if key in dataset.variables])

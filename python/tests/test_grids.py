@@ -1,0 +1,156 @@
+import pickle
+
+import cftime
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from numpy.testing import assert_array_equal
+from xarray.testing import assert_identical
+
+import arrayd
+from arrayd import _upload
+
+
+def weather(days=6, start="2020-02-27", seed=1):
+    random, time = np.random.default_rng(seed), pd.date_range(start, periods=days)
+    heat, rain = random.normal(size=(2, days, 5, 7))
+    heat[heat > 0.5], rain[rain > 0.5] = np.nan, np.nan
+    return xr.Dataset(
+        {
+            "heat": (("time", "lat", "lon"), heat.astype("f4"), {"units": "K", "range": np.array([1, 2], "i2"), "xarray": "it's \\ mine"}),
+            "rain (mm)": (("time", "lat", "lon"), rain, {"empty": "", "nan": np.nan, "list": [1, "a"]}),
+            "land": (("lat", "lon"), np.arange(35).reshape(5, 7) % 3 == 0),
+            "lag": ("time", np.arange(days).astype("timedelta64[ms]")),
+            "seen": ("time", time.where(time.day != 28) + pd.Timedelta("1ns")),
+            "name": ("station", ["Öre", ""]),
+        },
+        {"time": time, "lat": ("lat", np.linspace(9.1, -9.1, 5, dtype="f4"), {"axis": "Y"}), "station": ["b", "a"], "height": 1.5}
+        | {"run": np.datetime64("2001-01-01T06"), "label": "x", "depth": [5, 1, 3]},
+        {"title": "t", "version": np.float32(1.1)},
+    )
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_ndarray_comes_back(db, monkeypatch, seed):
+    random = np.random.default_rng(seed)
+    for limit, value in [("_BATCH_VALUES", 700), ("_USUAL_SLAB_VALUES", 1000), ("_MOST_SLAB_VALUES", 3000)]:
+        monkeypatch.setattr(_upload, limit, value)
+    values = random.normal(size=random.integers(1, [30000, 200, 40, 14][seed % 4], seed % 4 + 1)).astype(
+        random.choice(["f2", "<f4", ">f8"])
+    )
+    values[random.random(values.shape) < random.choice([0, 0.001, 0.5, 1])] = np.nan
+    db.put("A", values.T, nan=random.choice(["empty", "null", "keep"]))
+    assert_array_equal(db.numpy("A"), values.T)
+    assert_array_equal(db.numpy("transpose(A)"), values)
+
+
+def test_what_nan_becomes(db):
+    for nan, counts in [("empty", [1, 1]), ("null", [2, 1]), ("keep", [2, 2])]:
+        db.put("A", np.array([1, np.nan]), nan=nan, replace=True)
+        assert list(db.numpy("aggregate(A, count(*), count(value))")[0]) == counts
+
+
+def test_gaps_among_integers(db):
+    db.put("A", np.array([1, 2, 3], "i1"))
+    query = "project(apply(filter(A, i > 0), v, iif(i = 1, null, value)), v)"
+    assert db.numpy("A").dtype == "i1"
+    assert_array_equal(db.numpy(query), [np.nan, np.nan, 3], strict=True)
+    assert_array_equal(db.numpy(query, fill=-1), np.array([-1, -1, 3], "i1"), strict=True)
+    assert_array_equal(db.numpy(query, fill=0.5), [0.5, 0.5, 3])
+
+
+def test_unbounded_dimensions_end_at_their_last_cells(db):
+    db.execute("store(redimension(build(<v:int64>[i=1:2; j=0:2; k=0:1], i * 100 + j * 10 + k), <v:int64>[i=1:*; j=0:*; k=0:1]), A)")
+    assert_array_equal(db.numpy("A"), np.add.outer(np.add.outer([100, 200], [0, 10, 20]), [0, 1]))
+
+
+def test_append_of_ndarrays_keeps_rows_of_nan(db):
+    first, second = np.array([[1, 2], [np.nan, np.nan]]), np.array([[5.0, 6]])
+    db.put("A", first, append=True)
+    db.put("A", second, append=True)
+    assert_array_equal(db.numpy("A"), np.concatenate([first, second]))
+    db.put("B", first)
+    with pytest.raises(ValueError, match="cannot grow"):
+        db.put("B", second, append=True)
+
+
+def test_a_dataset_comes_back(db):
+    db.put("W", weather())
+    assert_identical(db.xarray("W"), weather())
+    assert db.xarray("W").heat.attrs["range"].dtype == "i2"
+    assert db.frame("properties(W)").query("name == 'units'").value.tolist() == ["K"]
+    db.put("W", weather()[["land"]], replace=True)
+    assert_identical(db.xarray("W"), weather()[["land"]])
+    assert db.frame("list('arrays')").name.tolist() == ["W"]
+
+
+@pytest.mark.parametrize("calendar", ["360_day", "noleap", "all_leap", "julian", "standard"])
+@pytest.mark.parametrize("step", ["D", "250ms"])
+def test_calendars_come_back(db, calendar, step):
+    time = xr.date_range("0850-02-27", periods=5, freq=step, calendar=calendar, use_cftime=True)
+    data = xr.DataArray(np.arange(5), {"time": time}, name="v")
+    db.put("A", data[:3])
+    db.put("A", data[3:], append=True)
+    assert_identical(db.xarray("A").v, data)
+
+
+def test_a_models_date_is_a_parameter(db):
+    db.put("A", xr.DataArray([1, 2], {"time": xr.date_range("2000-02-29", periods=2, calendar="360_day", use_cftime=True)}))
+    assert db.frame("filter(A, time = $1)", [cftime.Datetime360Day(2000, 2, 30)]).value.tolist() == [2]
+
+
+def test_append_extends_the_coordinates(db):
+    whole = weather()
+    db.put("W", whole.isel(time=slice(4)))
+    db.put("W", whole.isel(time=slice(3, None)), append=True)
+    assert_identical(db.xarray("W"), whole)
+
+    later = weather(start="2021-01-01")
+    for wrong, error, cause in [
+        (weather(start="2019-01-01"), arrayd.Error, "time"),
+        (later.assign(heat=later.heat.assign_attrs(units="degC")), ValueError, "stored in K"),
+        (later.assign(more=later.lag), ValueError, "more"),
+    ]:
+        with pytest.raises(error, match=cause):
+            db.put("W", wrong, append=True)
+    assert_identical(db.xarray("W"), whole)
+    with pytest.warns(arrayd.Notice, match="height"):
+        db.put("W", later.assign_coords(height=2.0), append=True)
+
+
+def test_the_backend_agrees_with_xarray_in_memory(db):
+    whole, random = weather(), np.random.default_rng(1)
+    db.put("W", whole)
+
+    def choice(n):
+        ends = random.integers(-n, n + 1, 2).tolist()
+        return [ends[0] % n, slice(*ends), slice(None, None, random.choice([-2, -1, 3])), random.integers(n, size=4), slice(None)][
+            random.integers(5)
+        ]
+
+    with xr.open_dataset(db.url("W"), engine="arrayd", cache=False) as lazy:
+        assert_identical(lazy, whole)
+        for _ in range(60):
+            key = {dim: choice(n) for dim, n in whole.heat.sizes.items()}
+            assert_identical(lazy.isel(key), whole.isel(key))
+        assert_identical(
+            pickle.loads(pickle.dumps(lazy.heat)).chunk(time=2).mean("time").compute(), whole.heat.chunk(time=2).mean("time").compute()
+        )
+
+
+def test_the_backend_reads_only_what_is_chosen(db):
+    """Read whole, this array would take 8 TB."""
+    db.execute("create array A <v:double>[y coords int32(1 to 1000000 by 1); x=0:999999]")
+    db.put("A", pd.DataFrame({"y": [7], "x": [999_999], "v": [1.5]}), append=True)
+    with xr.open_dataset(db.url("A"), engine="arrayd") as lazy:
+        assert_array_equal(lazy.v.sel(y=[7, 1_000_000], x=[0, 999_999]), [[np.nan, 1.5], [np.nan, np.nan]])
+        assert lazy.v.sel(y=7).sum() == 1.5
+
+
+def test_the_backend_notices_another_array(db):
+    db.put("W", weather())
+    with xr.open_dataset(db.url("W"), engine="arrayd") as lazy:
+        db.put("W", weather(start="2021-01-01"), replace=True)
+        with pytest.raises(RuntimeError, match="has changed"):
+            lazy.heat.load()
