@@ -50,13 +50,13 @@ func (c *command) copyOption(options map[string]string) {
 			c.token.Is("true") || c.token.Is("false") || c.token.Is("on") || c.token.Is("off") || c.token.Is("match") {
 			value = c.word()
 		}
-	case "renumber", "positions":
+	case "renumber", "positions", "dense":
 	case "format", "delimiter", "null", "quote", "escape", "encoding", "mode", "schema":
 		c.accept("as")
 		value = c.word()
 	default:
 		c.fail(sqlerr.At(at, sqlerr.Unsupported, "COPY has no option %s", pgtext.Excerpt(name)).
-			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, ENCODING, MODE, SCHEMA, RENUMBER and POSITIONS."))
+			WithHint("The options are FORMAT, HEADER, DELIMITER, NULL, QUOTE, ESCAPE, ENCODING, MODE, SCHEMA, RENUMBER, POSITIONS and DENSE."))
 	}
 	if _, twice := options[name]; twice {
 		c.fail(sqlerr.At(at, sqlerr.Syntax, "COPY is given its %s twice", name))

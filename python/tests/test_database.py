@@ -104,7 +104,7 @@ def test_a_server_with_accounts(port, tmp_path, monkeypatch):
         db.load("A", tmp_path / "a.csv")
         assert "b%27c" not in db.url("A")
     monkeypatch.setenv("PGPASSWORD", "a b'c")
-    with xr.open_dataset(f"arrayd://ann@127.0.0.1:{port}/A") as opened:
+    with xr.open_dataset(f"arrayd://ann@127.0.0.1:{port}/A", engine="arrayd") as opened:
         assert opened.v.values.tolist() == [5]
 
 

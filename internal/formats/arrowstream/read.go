@@ -161,6 +161,9 @@ func validate(record arrow.RecordBatch) (err error) {
 		if int64(column.Len()) != record.NumRows() {
 			return invalid("the column %s has %d rows in a record batch of %d", record.ColumnName(c), column.Len(), record.NumRows())
 		}
+		if column.DataType().ID() == arrow.NULL { // it has no buffers, which Arrow's own check does not expect
+			continue
+		}
 		if err := arrowarray.ValidateFull(column); err != nil {
 			return invalid("the column %s is damaged: %v", record.ColumnName(c), err)
 		}

@@ -26,9 +26,6 @@ class Backend(BackendEntrypoint):
     description = "Opens an array of an arrayd database, at arrayd://HOST:PORT/NAME"
     open_dataset_parameters = ("filename_or_obj", "drop_variables")
 
-    def guess_can_open(self, filename_or_obj: object) -> bool:
-        return isinstance(filename_or_obj, str) and filename_or_obj.startswith("arrayd://")
-
     def open_dataset(self, filename_or_obj: object, *, drop_variables: str | Iterable[str] | None = None) -> xr.Dataset:
         settings = settings_of(str(filename_or_obj)) if "://" in str(filename_or_obj) else {}
         if "dbname" not in settings:

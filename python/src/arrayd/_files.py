@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
@@ -18,7 +19,8 @@ _SUFFIXES = (".nc", ".nc4", ".zarr")
 @contextmanager
 def open_grids(path: Path, variables: Sequence[str]) -> Iterator[xr.Dataset]:
     """Opens a file lazily, with the given variables or else with all."""
-    with xr.open_dataset(path, engine="zarr" if path.is_dir() else "netcdf4", cache=False) as dataset:
+    reader: dict[str, Any] = {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "netcdf4"}
+    with xr.open_dataset(path.absolute(), cache=False, **reader) as dataset:
         if unknown := set(variables) - set(dataset.data_vars):
             raise ValueError(f"{path} has no variable {min(unknown)}; it has {', '.join(map(str, dataset.data_vars))}")
         yield dataset[list(variables)] if variables else dataset
@@ -33,7 +35,7 @@ def export(connection: Connection, name: str, path: Path) -> None:
     with open_lazily(connection.settings, name) as opened, tempfile.TemporaryDirectory(dir=path.parent, prefix=".arrayd") as folder:
         dataset, draft = _in_slabs(opened), Path(folder, path.name)
         writing = (
-            dataset.to_zarr(draft, compute=False) if path.suffix == ".zarr" else dataset.to_netcdf(draft, engine="netcdf4", compute=False)
+            dataset.to_zarr(draft, compute=False, consolidated=False) if path.suffix == ".zarr" else dataset.to_netcdf(draft, engine="netcdf4", compute=False)
         )
         writing.compute(scheduler="synchronous")
         os.rename(draft, path)

@@ -121,8 +121,8 @@ class Connection:
             raise ValueError("a query, a name or a property cannot hold the character NUL")
         with self._turn:
             transformer = Transformer(self._connection)
-            values = transformer.dump_sequence([_parameter(value) for value in params], [PyFormat.TEXT] * len(params))
-            self._libpq.send_query_params(text.encode(), values, transformer.types)
+            values = transformer.dump_sequence([_parameter(value) for value in params], [PyFormat.AUTO] * len(params))
+            self._libpq.send_query_params(text.encode(), values, transformer.types, transformer.formats)
             self._has_answered = False
             try:
                 yield
