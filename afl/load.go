@@ -55,10 +55,15 @@ func (e *Engine) LoadArray(ctx context.Context, name string, load ArrayLoad,
 			return values.Sort(r, cells)
 		}
 		if schema.Dataframe {
-			cells = write.Numbered(cells.Through(func() exec.Stage { return withCoordinates(rank) }), 0, rank-1)
+			cells = numberedRows(cells, rank)
 		}
 		return r.Sort(cells, exec.RowMajor(rank).Grouped(rank))
 	})
+}
+
+// numberedRows makes a dataframe's cells of its rows.
+func numberedRows(rows exec.Stream, rank int) exec.Stream {
+	return write.Numbered(rows.Through(func() exec.Stage { return withCoordinates(rank) }), 0, rank-1)
 }
 
 // withCoordinates puts the coordinates of a dataframe, all zero, before the attributes of its rows.
@@ -80,11 +85,7 @@ func (e *Engine) LoadCells(ctx context.Context, name string, load ArrayLoad, dat
 	if err != nil {
 		return 0, err
 	}
-	if schema.Dataframe {
-		return 0, sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataframe, which has no coordinates to insert at", name).
-			WithHint("Load the file under another name and add its rows with INSERT INTO ... SELECT, or use COPY with csv.")
-	}
-	rank := len(schema.Dims)
+	rank := len(columns) - len(schema.Attrs) // a dataframe's dimensions are not sent
 	targets := make([]received.Column, len(columns))
 	for c, column := range columns {
 		targets[c].Column = pgcopy.Column{Name: column.Name, Type: column.Type, Nullable: column.Nullable, Labels: column.Labels}
@@ -93,12 +94,15 @@ func (e *Engine) LoadCells(ctx context.Context, name string, load ArrayLoad, dat
 		}
 	}
 	return e.load(ctx, name, load, schema, func(r *exec.Run, values *write.Values) (exec.Stream, error) {
-		if values == nil {
+		if values == nil && !schema.Dataframe {
 			return received.Cells(r, data, name, targets, rank)
 		}
 		rows, err := received.Rows(r, data, name, targets, rank)
 		if err != nil {
 			return rows, err
+		}
+		if schema.Dataframe {
+			return numberedRows(rows, len(schema.Dims)), nil
 		}
 		return values.Sort(r, rows)
 	})

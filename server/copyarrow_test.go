@@ -39,11 +39,11 @@ func TestArrowIsCheckedAgainstTheArray(t *testing.T) {
 		stream("build(<a:int8>[i=0:9], 1)", ", DENSE"): "needs the option DENSE",
 		sound[:len(sound)-8]:                           "cut short",
 		sound + sound:                                  "data after its end",
-		"ARROW1\x00\x00" + sound:                       "streaming format",
+		"ARROW1\x00\x00" + sound:                       "Feather file",
 	} {
 		contains(t, fmt.Sprint(c.copyIn(statement, data)), want)
 	}
 	check(t, c.copyIn(statement, sound))
 	equal(t, "the one load that was sound", c.simple("scan(A)"), "1|5|7")
-	equal(t, "DENSE with another format", c.simple("COPY A TO STDOUT (FORMAT csv, DENSE)"), "ERROR 0A000")
+	equal(t, "DENSE with another format", c.simple("COPY A TO STDOUT (FORMAT csv, DENSE)"), "0A000")
 }

@@ -57,6 +57,15 @@ def test_append_matches_names_and_takes_the_arrays_types(db):
     assert len(db.frame("T")) == 2
 
 
+def test_append_to_a_table_of_sql(db):
+    db.execute("CREATE TABLE t (k text, v integer)")
+    for _ in range(2):
+        db.put("t", pd.DataFrame({"v": [1, None], "k": ["a", None]}), append=True)
+    assert db.arrow("t").to_pydict() == {"k": ["a", None] * 2, "v": [1, None] * 2}
+    db.put("t", pd.DataFrame({"v": [np.nan]}), append=True)
+    assert len(db.frame("t")) == 5
+
+
 def test_columns_become_dimensions(db):
     days = pd.to_datetime(["2020-01-02", "2020-01-01", "2020-01-02"])
     db.put("T", pd.DataFrame({"rain": [1, 2, np.nan], "station": [-1, 0, 0], "day": days}), dims=["day", "station"])

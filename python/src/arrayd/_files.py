@@ -35,7 +35,9 @@ def export(connection: Connection, name: str, path: Path) -> None:
     with open_lazily(connection.settings, name) as opened, tempfile.TemporaryDirectory(dir=path.parent, prefix=".arrayd") as folder:
         dataset, draft = _in_slabs(opened), Path(folder, path.name)
         writing = (
-            dataset.to_zarr(draft, compute=False, consolidated=False) if path.suffix == ".zarr" else dataset.to_netcdf(draft, engine="netcdf4", compute=False)
+            dataset.to_zarr(draft, compute=False, consolidated=False)
+            if path.suffix == ".zarr"
+            else dataset.to_netcdf(draft, engine="netcdf4", compute=False)
         )
         writing.compute(scheduler="synchronous")
         os.rename(draft, path)

@@ -59,7 +59,7 @@ def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, di
     if len(dimensions) == 1 and dimensions[0].name not in names:
         table = table.add_column(0, dimensions[0].name, pa.array(np.arange(len(table)) + dimensions[0].low))
         options.append("RENUMBER")
-    elif nan == "empty" and attributes:
+    elif nan == "empty" and dimensions and attributes:
         table = table.filter(np.logical_or.reduce([table[key].is_valid().to_numpy() for key in attributes]))
     rows = math.ceil(_BATCH_BYTES * len(table) / max(table.nbytes, 1))
     connection.upload(name, options, table.schema, table.to_batches(max(rows, 1)))
