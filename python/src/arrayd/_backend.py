@@ -72,9 +72,7 @@ def _single_value(connection: Connection, query: str) -> Any:
 def _bounded(connection: Connection, name: str, dimension: Dimension) -> Dimension:
     if dimension.high != UNBOUNDED:
         return dimension
-    last = _single_value(
-        connection, f'aggregate(apply({quote_name(name)}, position({quote_name(dimension.name)}) as "$last"), max("$last"))'
-    )
+    last = _single_value(connection, f'aggregate(apply({quote_name(name)}, "$last", position({quote_name(dimension.name)})), max("$last"))')
     return replace(dimension, high=dimension.low - 1 if last is None else last)
 
 

@@ -1,5 +1,6 @@
 """NetCDF and Zarr, through xarray's own readers and writers."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -21,9 +22,20 @@ def open_grids(path: Path, variables: Sequence[str]) -> Iterator[xr.Dataset]:
     """Opens a file lazily, with the given variables or else with all."""
     reader: dict[str, Any] = {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "netcdf4"}
     with xr.open_dataset(path.absolute(), cache=False, **reader) as dataset:
+        if path.is_file():
+            _check_length(path, dataset)
         if unknown := set(variables) - set(dataset.data_vars):
             raise ValueError(f"{path} has no variable {min(unknown)}; it has {', '.join(map(str, dataset.data_vars))}")
         yield dataset[list(variables)] if variables else dataset
+
+
+def _check_length(path: Path, dataset: xr.Dataset) -> None:
+    """NetCDF's library reads past the end of a classic file as zeros. Such a file is not compressed, so its values must fit in it."""
+    with path.open("rb") as file:
+        is_classic = file.read(3) == b"CDF"
+    needed = sum(math.prod(v.encoding["original_shape"]) * v.encoding["dtype"].itemsize for v in dataset.variables.values() if is_classic)
+    if path.stat().st_size < needed:
+        raise ValueError(f"{path} is cut short: its values take {needed} bytes, and it has {path.stat().st_size}")
 
 
 def export(connection: Connection, name: str, path: Path) -> None:
@@ -49,5 +61,5 @@ def _in_slabs(dataset: xr.Dataset) -> xr.Dataset:
         if variable.dtype.kind in "biuf" and key not in dataset.indexes and variable.ndim:
             slabs[key] = variable.chunk(variable.encoding.get("preferred_chunks", {}))
         if variable.dtype.kind in "MO" and "bounds" in variable.attrs:  # CF wants times and their bounds in one unit
-            slabs.variables[key].encoding.update(units=EPOCH_SECONDS, dtype="float64")
+            slabs.variables[key].encoding["units"] = EPOCH_SECONDS
     return slabs
