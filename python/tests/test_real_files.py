@@ -52,8 +52,9 @@ def test_mistakes_are_named(real_grids, tmp_path):
     (tmp_path / "cut.nc").write_bytes(path.read_bytes()[:500_000])
     assert "it has surface_temperature" in command("load", "--data", data, "G", path, "--var", "sst", status=1)
     assert "cut.nc" in command("load", "--data", data, "G", tmp_path / "cut.nc", status=1)
-    classic = xr.load_dataset(path).to_netcdf(format="NETCDF3_64BIT", engine="scipy")
-    (tmp_path / "cut.nc").write_bytes(classic[:-50_000])
+    xr.load_dataset(path).to_netcdf(tmp_path / "classic.nc", format="NETCDF3_64BIT", engine="netcdf4")
+    (tmp_path / "cut.nc").write_bytes((tmp_path / "classic.nc").read_bytes()[:-50_000])
+    command("load", "--data", data, "WHOLE", tmp_path / "classic.nc")
     assert "cut short" in command("load", "--data", data, "G", tmp_path / "cut.nc", status=1)
     assert "already exists" in command("export", "--data", data, "G", tmp_path / "cut.nc", status=1)
     with arrayd.open(data) as db, pytest.raises(arrayd.Error, match="python -m arrayd load"):
