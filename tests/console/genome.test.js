@@ -154,6 +154,8 @@ consoleTest("lists the regions at a click, and keeps metadata as text on the pag
   await page.getByText(`donor: ${MARKUP}`).waitFor();
 
   await peaks.getByRole("button", { name: "Track settings" }).click();
+  await peaks.getByRole("combobox", { name: "Scale" }).selectOption("own");
+  await eventually(async () => new Set((await heightsAt(peaks, 0.175, 3)).slice(0, 2)).size, 1);
   await peaks.getByLabel("Name by").selectOption("donor");
   await peaks.getByLabel("Colour by").selectOption("");
   await eventually(() => labelsOf(peaks), [MARKUP, "B", "C"]);
@@ -163,7 +165,7 @@ consoleTest("lists the regions at a click, and keeps metadata as text on the pag
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save as SVG" }).click()]);
   assert.equal(download.suggestedFilename(), "chr1_1-10000.svg");
   const figure = readFileSync(await download.path(), "utf8");
-  for (const text of ["ALPHA", "&lt;img src=x", "signalValue, 0 to 40", "chr1:1-10,000"]) assert.ok(figure.includes(text), text);
+  for (const text of ["ALPHA", "&lt;img src=x", "0 to 40", "0 to 20", "chr1:1-10,000"]) assert.ok(figure.includes(text), text);
   assert.doesNotMatch(figure, /<img/);
 
   await table.getByRole("button", { name: "chr1:1,001-2,000" }).click();
@@ -187,11 +189,17 @@ consoleTest("makes a track of any query, and keeps its tracks in the address", a
   await add("project(apply(PEAKS_RD, twice, -2 * signalValue), twice) -- a comment");
   await trackNamed(page, "Doubled").getByText("twice -80 to 0").waitFor();
 
+  await page.getByRole("button", { name: "Add track" }).click();
+  await page.getByLabel("Title").fill("From SQL");
+  await add(`select sid, chr, "left", "right", "signalValue" from PEAKS_RD where "signalValue" < 30`);
+  await trackNamed(page, "From SQL").getByText("signalValue 0 to 20").waitFor();
+  assert.deepEqual(await labelsOf(trackNamed(page, "From SQL")), ["b", "a", "c"]);
+
   await trackNamed(page, "GENES").getByRole("button", { name: "Remove track" }).click();
   await trackNamed(page, "Doubled").getByRole("button", { name: "Track settings" }).click();
   await page.getByRole("button", { name: "Move up" }).click();
   await page.reload();
-  await eventually(() => page.locator(".genome-track h2").allTextContents(), ["Depth of PEAKS", "Doubled", "PEAKS"]);
+  await eventually(() => page.locator(".genome-track h2").allTextContents(), ["Depth of PEAKS", "Doubled", "PEAKS", "From SQL"]);
 });
 
 consoleTest("runs no write that an address names, and shows each track's own failure", async ({ page, server, open, shoot }) => {

@@ -64,6 +64,11 @@ consoleTest("names the line of a bad file, and can be cancelled", async ({ page,
   await drop(page, "bad.bed", "chr1\t1\t9\nchr1\t20\t10\n");
   await page.getByRole("alert").getByText(/^bad\.bed:2: /).waitFor();
   await shoot("search-failing");
+  await page.getByRole("button", { name: "How to read the file" }).click();
+  await page.getByLabel("Skip bad rows").fill("1");
+  await page.getByRole("button", { name: "Apply" }).click();
+  await eventually(ranked(page, SAMPLE, OVERLAPS), [["same", "1"], ["far", "0"], ["near", "0"]]);
+  await page.getByRole("status").getByText(/bad\.bed:2: /).waitFor();
   await drop(page, "elsewhere.bed", bed(0, 5, "scaffold9"));
   await page.getByText("No sample of PEAKS overlaps it").waitFor();
 

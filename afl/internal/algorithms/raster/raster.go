@@ -87,7 +87,13 @@ func (b *Bin) add(bases, value float64) {
 	if bases > 0 { // An infinite value times no bases would be NaN.
 		b.Sum += bases * value
 	}
-	b.Min, b.Max = min(b.Min, value), max(b.Max, value)
+	// The built-in min and max take several times as long, to care for NaN.
+	if value < b.Min {
+		b.Min = value
+	}
+	if value > b.Max {
+		b.Max = value
+	}
 }
 
 // Drain yields the touched bins from left to right with their numbers, and empties each of them after it is yielded.

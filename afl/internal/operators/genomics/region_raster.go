@@ -263,10 +263,17 @@ func (w *rasterizer) valuesOf(in *chunk.Batch, from, to int) []float64 {
 		return nil
 	}
 	v := &in.Cols[w.attribute]
-	if v.Type.Kind() == array.FloatKind && !v.Const && len(v.Nulls) == 0 {
+	isPlain := !v.Const && len(v.Nulls) == 0
+	if isPlain && v.Type.Kind() == array.FloatKind {
 		return v.Floats[from:to]
 	}
 	w.values = resized(w.values, to-from)
+	if isPlain && v.Type != array.Uint64 {
+		for i, value := range v.Ints[from:to] {
+			w.values[i] = float64(value)
+		}
+		return w.values
+	}
 	for i := range w.values {
 		w.values[i] = realAt(v, from+i)
 		if v.IsNull(from + i) {

@@ -142,14 +142,13 @@ type resultWithAFL struct {
 
 type nextRequest struct {
 	trackQuery
-	Chr      string  `json:"chr"`
-	Position int64   `json:"position"`
-	Backward bool    `json:"backward"`
-	Sids     []int64 `json:"sids"`
+	Chr      string `json:"chr"`
+	Position int64  `json:"position"`
+	Backward bool   `json:"backward"`
 }
 
 func findNextRegion(r *request, track *tracks.Track, body nextRequest) (any, error) {
-	middle, err := track.Next(r.Context(), body.Chr, body.Position, body.Backward, body.Sids)
+	middle, err := track.Next(r.Context(), body.Chr, body.Position, body.Backward)
 	return map[string]any{"middle": middle}, err
 }
 

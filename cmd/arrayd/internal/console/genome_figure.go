@@ -21,8 +21,9 @@ type figureRequest struct {
 
 type figureTrack struct {
 	pixelsRequest
-	Title  string          `json:"title"`
-	Labels []plot.PanelRow `json:"labels"`
+	Title     string          `json:"title"`
+	Labels    []plot.PanelRow `json:"labels"`
+	OwnScales bool            `json:"own_scales"`
 }
 
 func drawGenomeFigure(r *request) (any, error) {
@@ -63,7 +64,10 @@ func (t figureTrack) panel(r *request) (plot.Panel, error) {
 		return plot.Panel{}, err
 	}
 	p.Title = cmp.Or(t.Title, t.Query)
-	if p.Genes == nil {
+	switch p.HasOwnScales = t.OwnScales && p.Highs != nil; {
+	case p.HasOwnScales:
+		p.Title += ": " + p.Measure
+	case p.Genes == nil:
 		p.Title += fmt.Sprintf(": %s, %.4g to %.4g", p.Measure, p.Low, p.High)
 	}
 	copy(p.Rows, t.Labels)

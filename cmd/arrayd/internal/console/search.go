@@ -138,12 +138,36 @@ func (f *searchForm) options() (o search.Options, err error) {
 // read returns the regions of a field's file, on chromosomes that are spelt as the dataset's are.
 func (f *searchForm) read(field string) (_ []byte, err error) {
 	options := load.Options{Paths: f.files[field], Notices: f.notices, Rename: f.respell}
-	if field == "sizes" {
-		if options.Format, err = regionfile.Named("chrom.sizes"); err != nil {
-			return nil, err
-		}
+	switch field {
+	case "sizes":
+		options.Format, err = regionfile.Named("chrom.sizes")
+	case "regions":
+		err = f.setReading(&options)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return search.Read(f.Context(), options)
+}
+
+// setReading applies the fields that say how to read the file of regions.
+func (f *searchForm) setReading(options *load.Options) (err error) {
+	origins := map[string]regionfile.Origin{"": regionfile.Unstated, "zero-based": regionfile.ZeroBased, "one-based": regionfile.OneBased}
+	origin, isKnown := origins[f.fields.Get("positions")]
+	if !isKnown {
+		return badRequest("positions is %q; expected zero-based or one-based", f.fields.Get("positions"))
+	}
+	options.Origin = origin
+	if options.SkipBad, err = strconv.Atoi(cmp.Or(f.fields.Get("skip-bad"), "0")); err != nil || options.SkipBad < 0 {
+		return badRequest("skip-bad is %q; expected a number of rows", f.fields.Get("skip-bad"))
+	}
+	if format := f.fields.Get("format"); format != "" {
+		options.Format, err = regionfile.Named(format)
+	}
+	if columns := f.fields.Get("columns"); columns != "" && err == nil {
+		options.Columns, err = regionfile.ParseColumns(columns)
+	}
+	return err
 }
 
 // respell returns the dataset's name for a chromosome, such as chr1 for 1.

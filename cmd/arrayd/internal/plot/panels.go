@@ -6,8 +6,10 @@ import (
 	"image/color"
 	"io"
 	"math"
+	"slices"
 
 	gonum "gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -24,8 +26,9 @@ type Panel struct {
 	Left, Width int64
 	// A bar reaches from 0 to its high, and to its low unless Lows is nil. Both are NaN where there is no region.
 	Lows, Highs []float32
-	// Low and High are the scale of all the rows.
-	Low, High float64
+	// Low and High are the scale of all the rows, unless each lane is scaled to its own bars.
+	Low, High    float64
+	HasOwnScales bool
 	// A shade is 0 where there is no region, and else from 1 to FullShade, or as far below 0 for negative values.
 	Shades []int8
 	Genes  *Genes
@@ -38,6 +41,8 @@ const FullShade = math.MaxInt8
 type PanelRow struct {
 	Label  string `json:"label"`
 	Series int    `json:"series"`
+	// Group, if set, is what the key calls the colour.
+	Group string `json:"group"`
 }
 
 // seriesInks are the console's colours for categories, in its light theme.
@@ -105,10 +110,30 @@ func (p panels) compose(picture *gonum.Plot) error {
 		labels = append(labels, panel.sideLabels(tops[i]+panelTitleHeight)...)
 	}
 	picture.Add(p)
+	p.addKey(&picture.Legend)
 	picture.Title.Text = fmt.Sprintf("%s:%s-%s", chromosome, formatNumber(extent.low+1), formatNumber(extent.high))
 	setTrackAxes(picture, chromosome, extent, tops[len(p.list)], labels)
 	picture.Y.Padding = vg.Points(4)
 	return nil
+}
+
+// addKey names each colour once, unless there are too many to tell apart.
+func (p panels) addKey(legend *gonum.Legend) {
+	const most = 16
+	var entries []PanelRow
+	for _, panel := range p.list {
+		for _, row := range panel.Rows {
+			if entry := (PanelRow{Series: row.Series, Group: row.Group}); row.Group != "" && len(entries) <= most && !slices.Contains(entries, entry) {
+				entries = append(entries, entry)
+			}
+		}
+	}
+	if len(entries) > most {
+		return
+	}
+	for _, entry := range entries {
+		legend.Add(shortened(printable.Line(entry.Group)), &plotter.BarChart{Color: entry.ink()})
+	}
 }
 
 // sideLabels labels each run of rows that have one label, if the run has the room.
@@ -120,7 +145,7 @@ func (p Panel) sideLabels(top vg.Length) (ticks []gonum.Tick) {
 			to++
 		}
 		if height*vg.Length(to-from) >= labelHeight {
-			ticks = append(ticks, gonum.Tick{Value: float64(top + height*vg.Length(from+to)/2), Label: shortened(printable.Line(p.Rows[from].Label))})
+			ticks = append(ticks, gonum.Tick{Value: float64(top + height*vg.Length(from+to)/2), Label: shortened(printable.Line(p.Rows[from].Label)) + "\u00a0"})
 		}
 	}
 	return ticks
@@ -146,15 +171,20 @@ func (p panels) Plot(c draw.Canvas, picture *gonum.Plot) {
 		if panel.Shades != nil {
 			panel.plotShades(area)
 		} else {
-			panel.plotBars(area)
+			panel.plotBars(area, small)
 		}
 	}
 }
 
-func (p Panel) plotBars(c draw.Canvas) {
+func (p Panel) plotBars(c draw.Canvas, style draw.TextStyle) {
 	height, scale := c.Size().Y/vg.Length(len(p.Rows)), span{p.Low, p.High}
 	gap, lane := min(height/8, 4), make([]bar, p.Bins)
+	style.YAlign = draw.YTop
 	for r, row := range p.Rows {
+		if p.HasOwnScales {
+			scale = p.scaleOfRow(r)
+			c.FillText(style, vg.Point{X: c.Min.X + 2, Y: c.Max.Y - height*vg.Length(r)}, fmt.Sprintf("%.4g to %.4g", scale.low, scale.high))
+		}
 		for b := range lane {
 			high := float64(p.Highs[r*p.Bins+b])
 			lane[b] = bar{span: span{}.including(scale.clamp(high)), hasRegion: !math.IsNaN(high)}
@@ -167,6 +197,18 @@ func (p Panel) plotBars(c draw.Canvas) {
 		plotBaseline(area, scale.fraction(0))
 		plotLane(area, lane, scale, row.ink())
 	}
+}
+
+// scaleOfRow returns the span from 0 to a lane's finite values.
+func (p Panel) scaleOfRow(row int) (scale span) {
+	for _, values := range [][]float32{p.Lows, p.Highs} {
+		for b := 0; values != nil && b < p.Bins; b++ {
+			if v := float64(values[row*p.Bins+b]); math.Abs(v) <= math.MaxFloat64 {
+				scale = scale.including(v)
+			}
+		}
+	}
+	return scale
 }
 
 func (p Panel) plotShades(c draw.Canvas) {

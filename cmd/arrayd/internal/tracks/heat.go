@@ -17,7 +17,7 @@ func (t *Track) drawHeat(ctx context.Context, r Request) (*Picture, error) {
 	}
 	width := r.bins()
 	means, shades := make([]float64, len(r.Rows)*width), make([]int8, len(r.Rows)*width)
-	p, err := t.raster(ctx, t.regions, r, column, func(row int, bins []int64, measures []chunk.Vector) {
+	p, err := t.raster(ctx, t.near(r.Locus), r, column, func(row int, bins []int64, measures []chunk.Vector) {
 		means, shades := means[row*width:][:width], shades[row*width:][:width]
 		share, values := 1/float64(len(r.Rows[row])), measures[0].Floats[:len(bins)]
 		for i, bin := range bins {

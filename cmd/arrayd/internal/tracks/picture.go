@@ -79,7 +79,7 @@ func (t *Track) Draw(ctx context.Context, r Request) (*Picture, error) {
 	}
 	switch r.Display {
 	case "lanes":
-		return t.drawLanes(ctx, t.regions, r)
+		return t.drawLanes(ctx, t.near(r.Locus), r)
 	case "heat":
 		return t.drawHeat(ctx, r)
 	case "depth":

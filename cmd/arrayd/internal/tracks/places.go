@@ -44,15 +44,15 @@ func (t *Track) Chromosomes(ctx context.Context) ([]Chromosome, error) {
 	return all, nil
 }
 
-// Next returns the middle of the nearest region of some samples whose middle is after a position, or else before it.
+// Next returns the middle of the nearest region whose middle is after a position, or else before it.
 // It returns nil if the chromosome has none.
-func (t *Track) Next(ctx context.Context, chr string, position int64, backward bool, sids []int64) (*int64, error) {
+func (t *Track) Next(ctx context.Context, chr string, position int64, backward bool) (*int64, error) {
 	beyond, nearest := ">", "min"
 	if backward {
 		beyond, nearest = "<", "max"
 	}
 	const query = "aggregate(filter(apply(locus(%s, %s), region_middle, (left + right) / 2), region_middle %s %d), %s(region_middle) as middle)"
-	records, err := t.conn.Records(ctx, fmt.Sprintf(query, t.ofSamples(sids), lex.QuoteString(chr), beyond, position, nearest))
+	records, err := t.conn.Records(ctx, fmt.Sprintf(query, t.regions, lex.QuoteString(chr), beyond, position, nearest))
 	if err != nil || len(records) == 0 || records[0]["middle"] == "" {
 		return nil, err
 	}

@@ -27,6 +27,8 @@ type Track struct {
 	// regions is the query as it can stand before a comma.
 	regions    string
 	attributes []description.Attribute
+	// table is set if the user's query had to be given the shape of regions.
+	table *table
 }
 
 // Open checks that a query gives regions. The server must have parsed it as one whole query, since it is put inside others.
@@ -35,11 +37,15 @@ func Open(ctx context.Context, conn *connect.Conn, query string) (*Track, error)
 	if err != nil {
 		return nil, err
 	}
-	if dims := dimensionNames(d); !region.HasDimensions(dims) {
-		return nil, sqlerr.New(sqlerr.TypeMismatch, "a track needs regions, with the dimensions [sid; chr; left; right; strand; x]; this query has [%s]", strings.Join(dims, "; ")).
-			WithHint("A dataset's regions are in NAME_RD, and region operators give regions. redimension gives other cells that shape.")
+	if region.HasDimensions(dimensionNames(d)) {
+		return &Track{conn: conn, regions: query, attributes: d.Attributes}, nil
 	}
-	return &Track{conn: conn, regions: query, attributes: d.Attributes}, nil
+	if t := tableOf(query, d); t != nil {
+		return &Track{conn: conn, regions: t.regions(t.rows), attributes: description.New(t.schema).Attributes, table: t}, nil
+	}
+	columns := append(dimensionNames(d), (&Track{attributes: d.Attributes}).allNames()...)
+	return nil, sqlerr.New(sqlerr.TypeMismatch, "a track needs regions, with a dataset's chr and the integers left and right; this query has %s", strings.Join(columns, ", ")).
+		WithHint("A dataset's regions are in NAME_RD, and region operators give regions. Load a file of regions as a dataset, not as a table.")
 }
 
 func dimensionNames(d description.Description) (names []string) {
@@ -74,6 +80,8 @@ func (t *Track) Signal() string {
 	switch signal := plot.Signal(numbers); {
 	case signal != "":
 		return signal
+	case slices.Contains(numbers, "signal"): // as GMQL calls it
+		return "signal"
 	case slices.Contains(numbers, "count"):
 		return "count"
 	case len(t.attributes) == 1 && len(numbers) == 1:
@@ -87,18 +95,26 @@ func (t *Track) HasGenes() bool { return plot.AreGenes(t.allNames()) }
 
 // At returns the query for the regions that some samples have in a locus. With no sids, those are all samples.
 func (t *Track) At(locus description.Locus, sids []int64) string {
-	return fmt.Sprintf("locus(%s, %s)", t.ofSamples(sids), box(locus))
+	return fmt.Sprintf("locus(%s, %s)", ofSamples(t.near(locus), sids), box(locus))
 }
 
-func (t *Track) ofSamples(sids []int64) string {
+// near returns a query that has at least the regions that touch a locus.
+func (t *Track) near(locus description.Locus) string {
+	if t.table != nil {
+		return t.table.near(locus)
+	}
+	return t.regions
+}
+
+func ofSamples(regions string, sids []int64) string {
 	if len(sids) == 0 {
-		return t.regions
+		return regions
 	}
 	texts := make([]string, len(sids))
 	for i, sid := range sids {
 		texts[i] = strconv.FormatInt(sid, 10)
 	}
-	return fmt.Sprintf("filter(%s, sid in (%s))", t.regions, strings.Join(texts, ", "))
+	return fmt.Sprintf("filter(%s, sid in (%s))", regions, strings.Join(texts, ", "))
 }
 
 // box returns a locus as AFL takes it, in which bases count from 1.

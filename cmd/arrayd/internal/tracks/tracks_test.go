@@ -103,6 +103,24 @@ func TestPicturesAgainstNaive(t *testing.T) {
 	}
 }
 
+func TestTablesAreDrawnAsTheirRegions(t *testing.T) {
+	conn := openDatabase(t)
+	stored := trackOf(t, conn, "A", []region{{1, 0, 9, 1}, {1, 0, 9, 2}, {2, 5, 30, 3}, {2, 95, 200, 4}, {2, 100, 200, 5}})
+	for query, display := range map[string]string{
+		"sql('select * from A')": "lanes",
+		`sql('select value, sid, chr, "left", "right", 0 as x from A order by value desc')`: "lanes",
+		`sql('select chr, "left", "right" from A')`:                                         "depth",
+		"unpack(A, i)": "lanes",
+		"aggregate(A, max(value) as value, sid, chr, left, right)": "lanes",
+	} {
+		request := tracks.Request{Locus: description.Locus{Chr: "1", Left: 4, Right: 100}, Width: 4, Display: display, Attribute: "value", Rows: [][]int64{{1}, {2}}}
+		got, want := must(must(tracks.Open(t.Context(), conn, query)).Draw(t.Context(), request)), must(stored.Draw(t.Context(), request))
+		if fmt.Sprint(got.Highs) != fmt.Sprint(want.Highs) {
+			t.Errorf("%s gives\n%v; want\n%v", query, got.Highs, want.Highs)
+		}
+	}
+}
+
 func TestSamplesInNoRowAreReported(t *testing.T) {
 	track := trackOf(t, openDatabase(t), "A", []region{{1, 0, 9, 1}, {7, 0, 9, 1}, {7, 20, 29, 1}, {8, 500, 509, 1}})
 	p := must(track.Draw(t.Context(), tracks.Request{Locus: description.Locus{Chr: "1", Right: 100}, Width: 1, Display: "lanes", Rows: [][]int64{{1}}}))
@@ -130,7 +148,7 @@ func TestBadRequestsAreRefused(t *testing.T) {
 			t.Errorf("got %v; want an error with %q", err, want)
 		}
 	}
-	if _, err := tracks.Open(t.Context(), conn, "aggregate(A, count(*), sid)"); err == nil || !strings.Contains(err.Error(), "this query has [sid]") {
+	if _, err := tracks.Open(t.Context(), conn, "aggregate(A, count(*), sid)"); err == nil || !strings.Contains(err.Error(), "this query has sid, count") {
 		t.Errorf("a track of counts gave %v", err)
 	}
 }

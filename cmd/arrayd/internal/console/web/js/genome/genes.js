@@ -9,18 +9,18 @@ import { colourOf, snapped } from "./paint.js";
 /** @typedef {{gene: Gene, row: number, left: number, right: number, labelLeft: number | null}} PlacedGene */
 
 export const GENE_ROW_HEIGHT = 30;
-/** The track always has this height, or else the tracks below it would jump during a pan. */
-export const GENE_ROWS = 3;
+/** A track's rows do not follow its genes, or else the tracks below it would jump during a pan. The first choice is the usual one. */
+export const GENE_ROW_CHOICES = ["3", "1", "6", "12", "24"];
 
 /**
  * Puts the genes on rows so that neither they nor their names touch. A gene for which no row has
  * room is drawn over its neighbours in the last row, without a name.
- * @param {CanvasRenderingContext2D} context @param {View} view @param {Gene[]} genes
+ * @param {CanvasRenderingContext2D} context @param {View} view @param {Gene[]} genes @param {number} rows
  * @returns {PlacedGene[]}
  */
-export function placeGenes(context, view, genes) {
+export function placeGenes(context, view, genes, rows) {
   const gap = 6;
-  const ends = Array(GENE_ROWS).fill(-Infinity);
+  const ends = Array(rows).fill(-Infinity);
   return genes
     .filter(({ extent }) => extent[1] >= view.left && extent[0] < view.right)
     .map((gene) => {
@@ -28,7 +28,7 @@ export function placeGenes(context, view, genes) {
       const width = context.measureText(gene.name).width;
       const labelLeft = Math.max(Math.min((left + right - width) / 2, view.pixels - width), 0);
       const row = ends.findIndex((end) => end + gap <= Math.min(left, labelLeft));
-      if (row < 0) return { gene, row: GENE_ROWS - 1, left, right, labelLeft: null };
+      if (row < 0) return { gene, row: rows - 1, left, right, labelLeft: null };
       ends[row] = Math.max(right, labelLeft + width);
       return { gene, row, left, right, labelLeft };
     });

@@ -1,6 +1,7 @@
 // Paints bars and shades. A picture is placed by its own positions and not by the view's, so the
 // last one that came can be stretched and moved at once, while the next is on its way.
 
+import { number } from "../lib/format.js";
 import { cssColour, isDark } from "../lib/theme.js";
 import { pixelOf } from "./locus.js";
 
@@ -54,14 +55,16 @@ const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.ge
  */
 export const snapped = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
 
-/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture */
-export function paintBars(context, view, { rows, rowHeight }, { request, bins, highs, lows, low, high }) {
+/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture @param {boolean} hasOwnScales */
+export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnScales) {
+  const { request, bins, highs, lows } = picture;
   if (!highs) return;
   const leastHeight = 1.5;
   const edges = Array.from({ length: bins + 1 }, (_, bin) => snapped(pixelOf(view, request.left + bin * request.width)));
   const room = rowHeight - Math.min(rowHeight / 5, 6) - 1;
   const lineColour = colourOf("--line");
   rows.forEach((row, r) => {
+    const { low, high } = hasOwnScales ? scaleOfRow(picture, r) : picture;
     /** @param {number} value */
     const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (Math.min(Math.max(value, low), high) - low)) / (high - low || 1);
     context.fillStyle = lineColour;
@@ -76,7 +79,15 @@ export function paintBars(context, view, { rows, rowHeight }, { request, bins, h
       const height = Math.max(bottom - yOf(Math.max(upper, 0)), leastHeight);
       context.fillRect(edges[from], bottom - height, Math.max(edges[to] - edges[from], 1), height);
     }
+    context.fillStyle = colourOf("--muted");
+    if (hasOwnScales && high > low) context.fillText(`${number(low)} to ${number(high)}`, 2, r * rowHeight + 12);
   });
+}
+
+/** @param {Picture} picture @param {number} row */
+function scaleOfRow({ bins, lows, highs }, row) {
+  const finite = [lows, highs].flatMap((values) => [...(values?.subarray(row * bins, (row + 1) * bins) ?? [])]).filter(Number.isFinite);
+  return { low: Math.min(0, ...finite), high: Math.max(0, ...finite) };
 }
 
 /**

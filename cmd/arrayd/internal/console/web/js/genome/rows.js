@@ -14,6 +14,7 @@ export const MOST_LANES = 200;
 export const LABEL_HEIGHT = 14;
 
 const HEAT_HEIGHT = 420;
+const LANES_HEIGHT = 360;
 const MOST_COLOURS = 100;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -22,16 +23,17 @@ export const valueOf = (sample, name) => (Object.hasOwn(sample.metadata, name) ?
 
 /**
  * Returns the metadata that can colour some samples, and the one that does so unless the user chooses:
- * that with the most values, if the palette has enough colours and the samples share them.
+ * one for which the palette has enough colours, with a familiar name if possible, and else with values that samples share.
  * @param {Sample[]} samples @param {string[]} names
  */
 export function colourings(samples, names) {
   const paletteSize = 8;
   const counted = names.map((name) => ({ name, values: new Set(samples.map((s) => valueOf(s, name))).size }));
-  const shared = counted.filter(({ values }) => values > 1 && values <= paletteSize && values < samples.length);
+  const fitting = counted.filter(({ values }) => values > 1 && values <= paletteSize).sort((a, b) => b.values - a.values);
+  const familiar = /^(cell([ _]?(line|type))?|tissue|biosample_term_name|condition|group)$/i;
   return {
     names: counted.filter(({ values }) => values <= MOST_COLOURS).map(({ name }) => name),
-    usual: shared.sort((a, b) => b.values - a.values)[0]?.name ?? "",
+    usual: (fitting.find(({ name }) => familiar.test(name)) ?? fitting.find(({ values }) => values < samples.length))?.name ?? "",
   };
 }
 
@@ -61,8 +63,8 @@ export function layOut(samples, { colour, label, isHeat }) {
  * @param {number} rows @param {boolean} isHeat
  */
 function heightOfRows(rows, isHeat) {
-  const share = Math.floor(HEAT_HEIGHT / Math.max(rows, 1));
-  return isHeat && rows > USUAL_LANES ? Math.max(share, 1) : Math.min(Math.max(share, 18), 64);
+  if (isHeat && rows > USUAL_LANES) return Math.max(Math.floor(HEAT_HEIGHT / rows), 1);
+  return Math.min(Math.max(Math.floor(LANES_HEIGHT / rows), 18), 64);
 }
 
 /**

@@ -3,13 +3,13 @@
 /**
  * What the user has chosen for a track. What is left out is chosen for them, and a track
  * without a query shows the samples that are selected throughout the console.
- * @typedef {{query?: string, title?: string, display?: string, attribute?: string, colour?: string, label?: string}} Spec
+ * @typedef {{query?: string, title?: string, display?: string, attribute?: string, colour?: string, label?: string, scale?: string, rows?: string}} Spec
  */
 
 /** A figure takes no more. */
 export const MOST_TRACKS = 64;
 
-const FIELDS = ["query", "title", "display", "attribute", "colour", "label"];
+const FIELDS = ["query", "title", "display", "attribute", "colour", "label", "scale", "rows"];
 
 /**
  * Reads the address's tracks.

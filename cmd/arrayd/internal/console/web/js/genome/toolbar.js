@@ -131,9 +131,12 @@ class RegionStepper {
  */
 async function saveFigure({ tracks, view, page }) {
   if (tracks.some((track) => track.isLoading)) return toast("The tracks are still loading. Save the view when they are drawn.");
-  const drawn = tracks.flatMap(({ title, shown }) =>
-    shown ? [{ ...shown.picture.request, title, labels: shown.layout.rows.map(({ label, series }) => ({ label, series })) }] : [],
-  );
+  const drawn = tracks.flatMap((track) => {
+    if (!track.shown) return [];
+    const { picture, layout } = track.shown;
+    const labels = layout.rows.map(({ label, series }) => ({ label, series, group: layout.groups[series]?.label }));
+    return [{ ...picture.request, title: track.title, labels, own_scales: track.hasOwnScales() }];
+  });
   if (drawn.length === 0) return toast("No track has anything to draw here.");
   const { chr, left, right } = view;
   saveFile(await postForBlob("/api/genome/figure", { chr, left, right, tracks: drawn }, page.signal), `${chr}_${left + 1}-${right}.svg`);

@@ -4,7 +4,7 @@ import { isAbort, latest } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count, counted, number } from "../lib/format.js";
 import { errorBox, noticeList } from "../lib/widgets.js";
-import { GENE_ROWS, GENE_ROW_HEIGHT, paintGenes, placeGenes } from "./genes.js";
+import { GENE_ROW_CHOICES, GENE_ROW_HEIGHT, paintGenes, placeGenes } from "./genes.js";
 import { addGestures } from "./gestures.js";
 import { binsOf, positionAt, spanOf } from "./locus.js";
 import { blank, heatImage, paintBars, paintHeat, seriesVariable } from "./paint.js";
@@ -73,7 +73,7 @@ export class Track {
   /** Returns how the track is drawn: as the user chose, or else as suits its samples and the view. */
   style() {
     const { numbers = [], signal = "", genes = false, samples = [] } = this.description ?? {};
-    const { display = "", attribute = signal, colour = this.colourings.usual, label = "" } = this.spec;
+    const { display = "", attribute = signal, colour = this.colourings.usual, label = "", scale, rows = "" } = this.spec;
     const isCrowded = samples.length > USUAL_LANES || (samples.length > 1 && spanOf(this.browser.view) > WIDEST_LANES);
     const usual = genes && samples.length <= 1 ? "genes" : isCrowded ? "heat" : "lanes";
     return {
@@ -81,7 +81,18 @@ export class Track {
       attribute: numbers.includes(attribute) ? attribute : "",
       colour: this.colourings.names.includes(colour) ? colour : "",
       label,
+      scale: scale === "own" ? scale : "",
+      rows: GENE_ROW_CHOICES.includes(rows) ? rows : GENE_ROW_CHOICES[0],
     };
+  }
+
+  hasOwnScales() {
+    return this.shown?.picture.request.display === "lanes" && this.style().scale === "own";
+  }
+
+  /** Returns how many of the genes in view had no room of their own. */
+  crowdedGenes() {
+    return this.#genes.filter(({ labelLeft }) => labelLeft === null).length;
   }
 
   /** Brings the picture up to date with the view and the style. It never fails: an error is shown in the track. */
@@ -127,7 +138,7 @@ export class Track {
     const { display, attribute, colour, label } = this.style();
     const layout =
       display === "genes"
-        ? pooled("", GENE_ROWS * GENE_ROW_HEIGHT)
+        ? pooled("", Number(this.style().rows) * GENE_ROW_HEIGHT)
         : display === "depth"
           ? pooled(counted(description.samples.length, "sample"), DEPTH_HEIGHT)
           : layOut(description.samples, { colour, label, isHeat: display === "heat" });
@@ -172,13 +183,13 @@ export class Track {
     if (!shown?.layout.rows.length || shown.chr !== view.chr) return;
     const { picture, layout } = shown;
     if (picture.genes) {
-      this.#genes = placeGenes(context, view, picture.genes);
+      this.#genes = placeGenes(context, view, picture.genes, layout.rowHeight / GENE_ROW_HEIGHT);
       paintGenes(context, view, this.#genes);
     } else if (picture.shades) {
       shown.heat ??= heatImage(layout, picture);
       paintHeat(context, view, layout, picture, shown.heat);
     } else {
-      paintBars(context, view, layout, picture);
+      paintBars(context, view, layout, picture, this.hasOwnScales());
     }
   }
 

@@ -1,13 +1,13 @@
 // The line above a track: its name, its scale, the key to its colours, and the choices of how to draw it.
 
 import { h } from "../lib/dom.js";
-import { number } from "../lib/format.js";
-import { CLOSE_ICON, button, field, iconButton, select } from "../lib/widgets.js";
+import { count, counted, number } from "../lib/format.js";
+import { CLOSE_ICON, field, iconButton, select } from "../lib/widgets.js";
+import { GENE_ROW_CHOICES } from "./genes.js";
 import { seriesVariable } from "./paint.js";
 import { MOST_LANES } from "./rows.js";
 
 /** @import { Row } from "./rows.js" */
-/** @import { Picture } from "./source.js" */
 /** @import { Track } from "./track.js" */
 
 /** @typedef {[value: string, label: string]} Option */
@@ -30,13 +30,14 @@ export class TrackHead {
   }
 
   update() {
-    const { title, source, shown } = this.#track;
+    const track = this.#track;
     const mostInKey = 12;
-    const { picture, layout } = shown ?? {};
-    this.#title.textContent = title;
-    this.#title.title = source.query;
-    this.#scale.replaceChildren(...(picture && !picture.genes && picture.high > picture.low ? scaleOf(picture) : []));
-    this.#key.replaceChildren(...(layout && layout.groups.length <= mostInKey ? layout.groups.map(keyEntry) : []));
+    const groups = track.shown?.layout.groups ?? [];
+    const hasKey = groups.length > 0 && groups.length <= mostInKey;
+    this.#title.textContent = track.title;
+    this.#title.title = track.source.query;
+    this.#scale.replaceChildren(...scaleOf(track));
+    this.#key.replaceChildren(...(hasKey ? [h("span", { className: "muted" }, track.style().colour), ...groups.map(keyEntry)] : []));
   }
 
   #toggleChoices() {
@@ -49,17 +50,18 @@ export class TrackHead {
     const track = this.#track;
     const { numbers = [], names = [], samples = [] } = track.description ?? {};
     const style = track.style();
-    /** @param {string} label @param {"attribute" | "colour" | "label"} name @param {string} none @param {string[]} options */
-    const choice = (label, name, none, options) =>
-      field(label, select([["", none], ...options.map((option) => /** @type {Option} */ ([option, option]))], style[name], (value) => track.restyle({ [name]: value })));
-    const forSamples = [
-      choice("Height or shade", "attribute", "number of regions", numbers),
-      choice("Colour by", "colour", "nothing", track.colourings.names),
-      choice("Name by", "label", "sample", names.filter((name) => name !== "sample")),
+    /** @param {string} label @param {Exclude<keyof typeof style, "display">} name @param {(string | Option)[]} options @param {string[]} displays those that it applies to */
+    const choice = (label, name, options, displays) => ({ element: field(label, select(options, style[name], (value) => track.restyle({ [name]: value }))), displays });
+    const choices = [
+      choice("Show", "attribute", [["", "number of regions"], ...numbers], ["lanes", "heat"]),
+      choice("Scale", "scale", [["", "shared"], ["own", "each lane's own"]], ["lanes"]),
+      choice("Colour by", "colour", [["", "nothing"], ...track.colourings.names], ["lanes", "heat"]),
+      choice("Name by", "label", [["", "sample"], ...names.filter((name) => name !== "sample")], ["lanes", "heat"]),
+      choice("Rows", "rows", GENE_ROW_CHOICES.toSorted((a, b) => Number(a) - Number(b)), ["genes"]),
     ];
-    const showRelevant = () => forSamples.forEach((element) => (element.hidden = !["lanes", "heat"].includes(track.style().display)));
+    const showRelevant = () => choices.forEach(({ element, displays }) => (element.hidden = !displays.includes(track.style().display)));
     /** @type {Option[]} */
-    const displays = [["", "automatic"], ["lanes", "a lane for each sample"], ["heat", "heat strip"], ["depth", "depth across samples"], ["genes", "genes"]];
+    const displays = [["", "automatic"], ["lanes", "lanes"], ["heat", "heat strip"], ["depth", "depth"], ["genes", "genes"]];
     const display = select(displays.filter(([value]) => value !== "lanes" || samples.length <= MOST_LANES), track.spec.display ?? "", (value) => {
       track.restyle({ display: value });
       showRelevant();
@@ -67,16 +69,22 @@ export class TrackHead {
     showRelevant();
     this.#choices.replaceChildren(
       field("Draw as", display),
-      ...forSamples,
-      h("span", { className: "grow" }),
-      button("Move up", () => track.browser.shift(track, -1)),
-      button("Move down", () => track.browser.shift(track, 1)),
+      ...choices.map(({ element }) => element),
+      h("span", { className: "row genome-order" },
+        iconButton("M12 19V5M6 11l6-6 6 6", "Move up", () => track.browser.shift(track, -1)),
+        iconButton("M12 5v14M6 13l6 6 6-6", "Move down", () => track.browser.shift(track, 1))),
     );
   }
 }
 
-/** @param {Picture} picture */
-function scaleOf({ measure, low, high, shades }) {
+/** @param {Track} track */
+function scaleOf(track) {
+  if (!track.shown) return [];
+  const { measure, low, high, shades, request } = track.shown.picture;
+  if (track.crowdedGenes() > 0) return [`${count(track.crowdedGenes())} more in the last row, unnamed`];
+  if (high <= low) return [];
+  if (request.display === "genes") return [`Too many to tell apart: up to ${counted(high, "region")} in a pixel`];
+  if (track.hasOwnScales()) return [measure];
   if (!shades) return [`${measure} ${number(low)} to ${number(high)}`];
   return [`${measure} 0`, h("span", { className: "genome-ramp" }), `${low < 0 ? "±" : ""}${number(high)} or more`];
 }

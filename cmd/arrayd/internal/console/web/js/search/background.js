@@ -25,7 +25,7 @@ export class Background {
     });
     this.#choice.append(
       group("The whole genome, as in bedtools fisher", [
-        ["", "the genome, as far as it has regions"],
+        ["", "the genome, with estimated sizes"],
         ["sizes", "the genome, with sizes from a file"],
         ...datasets.filter((name) => /size|genome|chrom/i.test(name)).map((name) => /** @type {[string, string]} */ ([`sizes:${name}`, `the genome, with the sizes in ${name}`])),
       ]),

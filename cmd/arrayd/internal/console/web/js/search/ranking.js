@@ -48,12 +48,23 @@ export function rankingView({ columns, rows, notices }, { dataset, fileName, isI
     { name: "overlaps", numeric: true, title: overlaps, render: count },
     { name: "file only", numeric: true, title: "Those of the file that are left when the overlaps are taken away", render: count },
   ];
+  const metadata = informativeFirst(rows, columns.length);
   const table = grid({
     label: "Ranked samples",
-    columns: [...tested, ...columns.slice(FIRST_METADATA).map(({ name }) => ({ name }))],
-    rows: rows.map((row, i) => [i + 1, row[NAME], 0 - Number(row[LOG10_P]), row[Q], row[ODDS_RATIO], row[N11], row[N12], ...row.slice(FIRST_METADATA)]),
+    columns: [...tested, ...metadata.map((c) => ({ name: columns[c].name }))],
+    rows: rows.map((row, i) => [i + 1, row[NAME], 0 - Number(row[LOG10_P]), row[Q], row[ODDS_RATIO], row[N11], row[N12], ...metadata.map((c) => row[c])]),
   });
   return [summary, noticeList(notices), table];
+}
+
+/**
+ * Returns the columns of metadata. Those that sort the samples into groups come before those that are the same for all, or different for each.
+ * @param {unknown[][]} rows @param {number} width
+ */
+function informativeFirst(rows, width) {
+  const all = Array.from({ length: width - FIRST_METADATA }, (_, i) => FIRST_METADATA + i);
+  const grouping = all.filter((c) => ![1, rows.length].includes(new Set(rows.map((row) => row[c])).size));
+  return [...new Set([...grouping, ...all])];
 }
 
 /** @param {number} value @param {number} most */

@@ -1,7 +1,7 @@
 // The Search screen: ranks a dataset's samples by their overlap with a file of regions.
 
 import { addressOf, go } from "../lib/address.js";
-import { isAbort, latest, send, upload } from "../lib/api.js";
+import { ApiError, isAbort, latest, send, upload } from "../lib/api.js";
 import { fetchCatalogue } from "../lib/catalogue.js";
 import { fill, h, saveFile } from "../lib/dom.js";
 import { bytes, counted } from "../lib/format.js";
@@ -9,6 +9,7 @@ import { paramsOf, selectionIn, selectionQuery } from "../lib/selection.js";
 import { button, dropZone, emptyState, errorBox, field, progressBar, select, toast } from "../lib/widgets.js";
 import { Background } from "./background.js";
 import { rankingView } from "./ranking.js";
+import { askHowToRead, readingOptions } from "./reading.js";
 
 /** @import { Page, Screen } from "../lib/screen.js" */
 
@@ -50,7 +51,9 @@ class Search {
     });
     const { dataset } = this.selection;
     const choice = select([...new Set([...datasets, dataset])], dataset, (chosen) => go("search", { ...Object.fromEntries(page.params), dataset: chosen, samples: null }));
-    page.root.append(h("div", { className: "toolbar" }, field("Search in", choice), field("for", this.tail), this.background.element), this.#body);
+    const reading = button("How to read the file", () => askHowToRead(page, () => this.run()));
+    const toolbar = h("div", { className: "toolbar" }, field("Search in", choice), field("for", this.tail), this.background.element, h("span", { className: "grow" }), reading);
+    page.root.append(toolbar, this.#body);
   }
 
   /** @param {File} file */
@@ -59,6 +62,7 @@ class Search {
     form.append("dataset", this.selection.dataset);
     if (this.selection.sids) form.append("part", selectionQuery(this.selection));
     form.append("tail", this.tail.value);
+    for (const [name, value] of readingOptions(this.page)) form.append(name, value);
     form.append("regions", file);
     this.background.addTo(form, file);
     return form;
@@ -81,7 +85,7 @@ class Search {
     this.page.showAFL([]);
     if (this.background.lacksFile()) return this.#centre(this.background.prompt());
     if (!file) {
-      const explanation = "BED, narrowPeak or any other file that loads, compressed or not. It is compared with each sample, and is not stored.";
+      const explanation = "Your file is compared with each sample, and is not stored.";
       return this.#centre(emptyState(`Which of ${whom} look like yours?`, explanation), this.#dropZone("Drop a peak file"));
     }
     const progress = progressBar(`Sending ${file.name}`);
@@ -99,7 +103,8 @@ class Search {
       const about = { dataset, fileName: file.name, isInUniverse: this.background.isUniverse(), download: () => this.#download(file) };
       fill(this.#body, ...rankingView(ranking, about, this.#dropZone("Drop another file")));
     } catch (error) {
-      if (!isAbort(error)) this.#centre(errorBox(error, () => this.run()), this.#dropZone("Drop another file"));
+      const wouldFailAgain = error instanceof ApiError && error.status === 400;
+      if (!isAbort(error)) this.#centre(errorBox(error, wouldFailAgain ? undefined : () => this.run()), this.#dropZone("Drop another file"));
     }
   }
 
