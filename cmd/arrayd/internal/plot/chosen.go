@@ -22,6 +22,8 @@ type Choice struct {
 	Y string `json:"y"`
 	// Value names the column whose numbers colour a heat map.
 	Value string `json:"value"`
+	// Upward makes a heat map's Y rise towards the top, as a latitude should.
+	Upward bool `json:"upward"`
 }
 
 // Chosen runs a query and makes the chosen chart of it.
@@ -64,7 +66,7 @@ func (c Choice) chartOf(s subject) (Chart, error) {
 		candidates := slices.Concat(axes, attrs, dims)
 		y = cmp.Or(y, firstExcept(candidates, x))
 		x = cmp.Or(x, firstExcept(candidates, y))
-		return newChosenHeatMap(y, x, cmp.Or(named[c.Value], firstExcept(values, x, y)))
+		return c.heatMap(y, x, cmp.Or(named[c.Value], firstExcept(values, x, y)))
 	}
 	if y != nil {
 		values = []*column{y}
@@ -99,7 +101,7 @@ func newChartAlong(kind string, x *column, values []*column) (Chart, error) {
 	return newXYChart(x, values, kind == "scatter"), nil
 }
 
-func newChosenHeatMap(down, across, values *column) (Chart, error) {
+func (c Choice) heatMap(down, across, values *column) (Chart, error) {
 	switch {
 	case down == nil || across == nil || values == nil:
 		return nil, errors.New("a heat map needs two columns that place a cell, and a third with numbers")
@@ -108,7 +110,23 @@ func newChosenHeatMap(down, across, values *column) (Chart, error) {
 	case slices.ContainsFunc(slices.Concat(down.numbers, across.numbers), math.IsNaN):
 		return nil, fmt.Errorf("%s or %s has a null or a number that is not finite, which has no place on an axis: filter those cells out", down.name, across.name)
 	}
-	return &heatMap{down: axisOfAny(down), across: axisOfAny(across), values: values}, nil
+	h := &heatMap{down: axisOfAny(down), across: axisOfAny(across), values: values}
+	if c.Upward {
+		h.down = reversedAxis(down)
+	}
+	return h, nil
+}
+
+func reversedAxis(c *column) gridAxis {
+	axis := newGridAxis(c)
+	if axis.labels == nil {
+		axis = newRankedAxis(c, c.numbers)
+	}
+	slices.Reverse(axis.labels)
+	for i, place := range axis.places {
+		axis.places[i] = axis.extent.high - place
+	}
+	return axis
 }
 
 // axisOfAny is newGridAxis for a column that may be an attribute. Numbers that are not neighbouring

@@ -33,6 +33,25 @@ export function formatAddress(name, params) {
 }
 
 /**
+ * Returns the pairs of texts that a parameter holds as JSON. What an edited address has instead is dropped.
+ * @param {URLSearchParams} params
+ * @param {string} name
+ * @returns {Map<string, string>}
+ */
+export function pairsIn(params, name) {
+  try {
+    return new Map(Object.entries(JSON.parse(params.get(name) ?? "{}")).map(([key, value]) => [key, String(value)]));
+  } catch {
+    return new Map();
+  }
+}
+
+/** @param {Map<string, string>} pairs */
+export function formatPairs(pairs) {
+  return pairs.size > 0 ? JSON.stringify(Object.fromEntries(pairs)) : null;
+}
+
+/**
  * Returns the address of a screen. It has the current selection, unless params gives another.
  * @param {string} name
  * @param {Params} [params]

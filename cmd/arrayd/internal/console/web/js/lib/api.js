@@ -1,6 +1,9 @@
 // The client of the HTTP API, which docs/http.md describes. The window gets "unauthorized" when credentials are refused.
 
+/** @import { Attribute, Dimension } from "./catalogue.js" */
+
 /** @typedef {string | number | boolean | null} Value */
+/** @typedef {{operand: string, dimensions: Dimension[], attributes: Attribute[]}} Description */
 
 /**
  * @typedef {object} Result
@@ -211,4 +214,36 @@ export function execute(text, { limit, signal } = {}) {
 export async function records(text, signal) {
   const { columns, rows } = await query(text, { limit: 100_000, signal });
   return rows.map((row) => Object.fromEntries(columns.map(({ name }, i) => [name, row[i]])));
+}
+
+/**
+ * Returns a query's dimensions and attributes, and the query as AFL that can stand inside another.
+ * @param {string} text
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<Description>}
+ */
+export async function describe(text, signal) {
+  return { dimensions: [], ...(await post("/api/describe", { query: text }, signal)) };
+}
+
+/**
+ * Returns a function that starts the work. Calls during the work make it run once more, so the last call is never lost.
+ * @param {() => Promise<void>} work
+ */
+export function oneAtATime(work) {
+  let isRunning = false;
+  let isWanted = false;
+  return async () => {
+    isWanted = true;
+    if (isRunning) return;
+    isRunning = true;
+    try {
+      while (isWanted) {
+        isWanted = false;
+        await work();
+      }
+    } finally {
+      isRunning = false;
+    }
+  };
 }

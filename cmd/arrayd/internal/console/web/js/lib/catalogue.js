@@ -2,7 +2,7 @@
 
 import { get, send } from "./api.js";
 
-/** @typedef {{name: string, low: number, high: number, chunk?: number, labels?: string}} Dimension */
+/** @typedef {{name: string, low: number, high: number, chunk?: number, labels?: string, coords?: {type: string}}} Dimension */
 /** @typedef {{name: string, type: string, not_null?: boolean}} Attribute */
 
 /**
@@ -39,6 +39,11 @@ export async function fetchSamples(dataset, signal) {
   // Metadata may be named "constructor", which a sample that lacks it must not inherit.
   for (const sample of listing.samples) Object.setPrototypeOf(sample.metadata, null);
   return listing;
+}
+
+/** @param {{dimensions: Dimension[]}} shape */
+export function isRegions({ dimensions }) {
+  return ["chr", "left", "right"].every((name) => dimensions.some((dimension) => dimension.name === name));
 }
 
 /** @param {string} type */

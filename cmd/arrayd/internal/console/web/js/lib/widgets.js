@@ -1,9 +1,10 @@
 // Small parts that every screen uses.
 
-import { ApiError, isAbort } from "./api.js";
+import { ApiError, isAbort, latest } from "./api.js";
 import { fill, h, icon } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
+/** @import { Page } from "./screen.js" */
 
 export const CLOSE_ICON = "M6 6l12 12M18 6L6 18";
 export const UPLOAD_ICON = "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4";
@@ -76,6 +77,37 @@ export function tabs(choices, value, onchange) {
   }
   mark(value);
   return h("div", { className: "tabs", role: "tablist" }, ...buttons);
+}
+
+/**
+ * @typedef {object} Tab
+ * @property {string} name
+ * @property {string} label
+ * @property {(signal: AbortSignal) => Promise<Child | Child[]>} show The signal is aborted when another tab is chosen.
+ */
+
+/**
+ * Returns a bar of tabs, and the panel that shows the chosen one. The choice is the address's "tab".
+ * @param {Page} page
+ * @param {AbortSignal} signal
+ * @param {Tab[]} choices
+ * @param {...Child} extras They go at the end of the bar.
+ */
+export function tabbed(page, signal, choices, ...extras) {
+  const panel = h("div", { className: "fill", role: "tabpanel" });
+  const nextSignal = latest(signal);
+  /** @param {string | null} name */
+  const show = (name) => {
+    const tab = choices.find((each) => each.name === name) ?? choices[0];
+    panel.ariaLabel = tab.label;
+    showWhile(panel, "Asking the server", () => tab.show(nextSignal()));
+    return tab.name;
+  };
+  const bar = tabs(choices.map(({ name, label }) => [name, label]), show(page.params.get("tab")), (name) => {
+    page.remember({ tab: name === choices[0].name ? null : name });
+    show(name);
+  });
+  return [h("div", { className: "tab-bar" }, bar, h("span", { className: "grow" }), ...extras), panel];
 }
 
 /**
