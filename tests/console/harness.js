@@ -64,8 +64,18 @@ export class Server {
 
   /** Runs a client command that must succeed, and returns its output. */
   arrayd(...args) {
+    return this.#client(args, "");
+  }
+
+  #client(args, input) {
     const env = { ...process.env, PGHOST: "127.0.0.1", PGPORT: this.port, ...this.login };
-    return execFileSync(ARRAYD, args, { cwd: this.folder, env, encoding: "utf8", stdio: "pipe" });
+    return execFileSync(ARRAYD, args, { cwd: this.folder, env, input, encoding: "utf8", stdio: "pipe" });
+  }
+
+  /** Adds an account whose password is "NAME's password". Client commands then use the first one. */
+  addAccount(name, role) {
+    this.#client(["user", "add", "--role", role, name], `${name}'s password\n`);
+    if (!this.login.PGPASSWORD) this.login = { PGUSER: name, PGPASSWORD: `${name}'s password` };
   }
 
   /** Runs statements, and returns their results as CSV. */

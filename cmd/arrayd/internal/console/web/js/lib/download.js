@@ -28,11 +28,11 @@ async function openDialog(query, stem) {
   const guard = h("input", { type: "checkbox", checked: true, title: "Puts ' before text that a spreadsheet would run as a formula" });
   /** @type {{name: string, label: string, input: HTMLInputElement, formats: RegExp}[]} */
   const options = [
-    { name: "value", label: "Value", input: value, formats: /^(bedGraph|bigWig|matrix|mtx|npy|square)$/ },
+    { name: "value", label: "Value", input: value, formats: /^(bedGraph|bigWig|matrix|mtx|npy)$/ },
     { name: "fill", label: "Where there is none", input: fillText, formats: /^matrix$/ },
     { name: "sizes", label: "Chromosome sizes", input: sizes, formats: /^big/ },
     { name: "per_sample", label: "A file for each sample", input: perSample, formats: /bed|Peak|big|gtf|saf/ },
-    { name: "guard_formulas", label: "Safe for spreadsheets", input: guard, formats: /^(csv|tsv|matrix|square)$/ },
+    { name: "guard_formulas", label: "Safe for spreadsheets", input: guard, formats: /^(csv|tsv|matrix)$/ },
   ];
   const applicable = () => options.filter(({ formats }) => formats.test(format.value));
   const fields = h("div", { className: "field" });
