@@ -50,8 +50,9 @@ func (d Document) Save(ctx context.Context, conn *connect.Conn) error {
 	if err != nil && connect.Code(err) != sqlerr.ArrayExists {
 		return err
 	}
-	return conn.Run(ctx, fmt.Sprintf("insert into %s values (%d, %s, %s, %s); remove_versions(%[1]s, keep:%[6]d)",
-		documentArray, d.key(), lex.QuoteString(d.Kind), lex.QuoteString(d.Name), lex.QuoteString(string(d.Body)), documentVersions))
+	cell := fmt.Sprintf("apply(build(<key:int64>[i=0:0], %d), kind, %s, name, %s, body, %s)",
+		d.key(), lex.QuoteString(d.Kind), lex.QuoteString(d.Name), lex.QuoteString(string(d.Body)))
+	return conn.Run(ctx, fmt.Sprintf("insert(redimension(%s, %s), %[2]s); remove_versions(%[2]s, keep:%d)", cell, documentArray, documentVersions))
 }
 
 func (r *request) documentKind() (string, error) {

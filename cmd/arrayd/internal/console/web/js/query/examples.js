@@ -17,7 +17,8 @@ import { emptyState } from "../lib/widgets.js";
  */
 export function examples(page, entries) {
   const selection = selectionIn(page.params);
-  const datasets = entries.filter((entry) => entry.kind === "dataset" && isRegions(entry)).map(({ name }) => name);
+  const datasets = entries.filter((entry) => entry.kind === "dataset" && isRegions(entry))
+    .sort((a, b) => (b.cells ?? 0) - (a.cells ?? 0)).map(({ name }) => name);
   const dataset = datasets.includes(selection.dataset) ? selection.dataset : datasets[0];
   const regions = selectionQuery(dataset === selection.dataset ? selection : { dataset, sids: null });
   const offers = dataset

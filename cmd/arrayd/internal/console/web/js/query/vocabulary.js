@@ -19,7 +19,7 @@ export class Vocabulary {
 
   /** @param {AbortSignal} signal */
   async fetch(signal) {
-    [this.#manual, this.entries] = await Promise.all([/** @type {Promise<Help[]>} */ (records("help()", signal)), fetchCatalogue(signal)]);
+    [this.#manual, this.entries] = await Promise.all([/** @type {Promise<Help[]>} */ (records("help()", signal)), fetchCatalogue(signal, { sizes: true })]);
   }
 
   /** @param {string} name */
