@@ -135,7 +135,7 @@ consoleTest("shows the demo's data", async ({ page, open, shoot }) => {
   for (const example of ["How many regions", "Where do the most", "How long are", "Peaks in each sample", "How alike"]) {
     await open("query");
     await page.getByRole("link", { name: example }).first().click();
-    await page.getByText(/rows in \d/).waitFor();
+    await page.getByText(/rows · \d/).waitFor();
   }
   await page.getByRole("img", { name: "Chart of" }).waitFor();
   await shoot("query-saved");

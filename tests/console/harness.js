@@ -141,6 +141,7 @@ async function shoot(page, name) {
   for (const colorScheme of ["dark", "light"]) {
     await page.emulateMedia({ colorScheme });
     await page.waitForTimeout(700); // for whatever is drawn again in the new colours
+    await page.locator(".chart[aria-busy=true]").first().waitFor({ state: "detached", timeout: 3000 }).catch(() => {}); // a live one never rests
     await page.screenshot({ path: path.join(SHOTS, `${name}-${colorScheme}.png`) });
   }
 }

@@ -143,7 +143,7 @@ consoleTest("shows a grid as a heat map with a slider, and averages a large one"
   await page.getByRole("img", { name: "t = 9" }).waitFor();
   await page.reload();
   const { text } = await download(page, () => page.getByRole("button", { name: "Save SVG" }).click());
-  assert.match(text, />9,000</);
+  assert.match(text, />9,000 </);
   await page.getByLabel("Down", { exact: true }).selectOption("t");
   await page.getByRole("slider", { name: "y" }).waitFor();
 

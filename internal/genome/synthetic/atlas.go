@@ -136,7 +136,7 @@ func (a *Atlas) peaks(random *rand.Rand, tissue int, mark string, isTreated bool
 			}
 		case boundaryMark:
 			for i, position := range g.boundaries {
-				add(position, 500, 0.9/float64(1+i))
+				add(position, 500, 0.9/float64(1+6*i))
 			}
 		}
 	}

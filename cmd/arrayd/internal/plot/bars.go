@@ -9,6 +9,7 @@ import (
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
 )
 
 const (
@@ -51,6 +52,18 @@ func (b *bars) Print(out io.Writer, screen Screen) {
 	f.print(out, rows, width)
 }
 
+// fittedBars makes its bars thinner if the picture has no room for them.
+type fittedBars struct {
+	gonum.DataRanger
+	chart *plotter.BarChart
+}
+
+func (f fittedBars) Plot(c draw.Canvas, picture *gonum.Plot) {
+	const filled = 0.75
+	f.chart.Width = min(f.chart.Width, filled*c.Size().Y/vg.Length(f.chart.Len()))
+	f.chart.Plot(c, picture)
+}
+
 func (b *bars) compose(picture *gonum.Plot) error {
 	lengths := make(plotter.Values, len(b.labels))
 	for i, v := range b.values.numbers {
@@ -58,12 +71,12 @@ func (b *bars) compose(picture *gonum.Plot) error {
 			lengths[i] = v
 		}
 	}
-	chart, err := plotter.NewBarChart(lengths, min(4*vg.Inch/vg.Length(len(lengths)), vg.Inch/2))
+	chart, err := plotter.NewBarChart(lengths, vg.Inch/2)
 	if err != nil {
 		return err
 	}
 	chart.Horizontal, chart.Color, chart.LineStyle.Width = true, ink, 0
-	picture.Add(chart)
+	picture.Add(fittedBars{chart, chart})
 	picture.Title.Text = b.values.name + " by " + b.name
 	picture.X.Label.Text, picture.Y.Label.Text = b.values.name, b.name
 	picture.Y.Tick.Marker = labelTicks(b.labels)

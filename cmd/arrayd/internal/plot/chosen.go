@@ -52,6 +52,9 @@ func (c Choice) chartOf(s subject) (Chart, error) {
 	}
 	axes, values := dims, withNumbers(dims)
 	if measured := withNumbers(attrs); len(measured) > 0 {
+		if len(dims) == 1 && dims[0].name == "$n" { // which only counts the rows of a sorted table
+			dims = nil
+		}
 		axes, values = chooseAxes(dims, attrs, measured)
 	}
 	named := map[string]*column{}

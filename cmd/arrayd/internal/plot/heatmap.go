@@ -199,7 +199,7 @@ func (w wholeArea) Plot(c draw.Canvas, _ *gonum.Plot) { c.DrawImage(c.Rectangle,
 // addKey lists some values with their colours.
 func addKey(picture *gonum.Plot, extent span) {
 	for _, tick := range slices.Backward(roundTicks(0).Ticks(extent.low, extent.high)) {
-		picture.Legend.Add(tick.Label, swatch(heatColours[extent.bin(tick.Value, len(heatColours))]))
+		picture.Legend.Add(tick.Label+" ", swatch(heatColours[extent.bin(tick.Value, len(heatColours))]))
 	}
 }
 

@@ -80,7 +80,7 @@ func seriesColour(i int) color.Color {
 func (l *lines) nameSeries(picture *gonum.Plot, series *column, sample gonum.Thumbnailer) {
 	picture.X.Label.Text = l.x.name
 	if len(l.series) > 1 {
-		picture.Legend.Add(series.name, sample)
+		picture.Legend.Add(series.name+" ", sample)
 	} else {
 		picture.Y.Label.Text = series.name
 	}

@@ -48,8 +48,11 @@ func writePicture(out io.Writer, chart composer, format string) error {
 	if err != nil {
 		return err
 	}
-	if format == "pdf" {
+	switch format {
+	case "pdf":
 		image = pdfCanvas{image}
+	case "svg":
+		image = svgCanvas{image}
 	}
 	if err := paint(chart, whitePaper(image)); err != nil {
 		return err

@@ -4,7 +4,10 @@ import (
 	"bytes"
 	"image/color"
 	"io"
+	"slices"
+	"strings"
 
+	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -20,28 +23,74 @@ type Page struct {
 }
 
 // WriteSVG draws a chart for a web page.
-func WriteSVG(out io.Writer, chart Chart, page Page) error { return writeSVG(out, chart, page) }
-
-// pixel is the length of a web page's pixel.
-const pixel = vg.Inch / 96
-
-func writeSVG(out io.Writer, chart composer, page Page) error {
-	image := vgsvg.New(vg.Length(page.Width)*pixel, vg.Length(page.Height)*pixel)
+func WriteSVG(out io.Writer, chart Chart, page Page) error {
+	const pixel = vg.Inch / 96
+	size := vg.Point{X: vg.Length(page.Width) * pixel, Y: vg.Length(page.Height) * pixel}
+	image := svgCanvas{vgsvg.New(size.X, size.Y)}
 	canvas := draw.New(themedCanvas{image, page.Theme == "dark"})
 	if page.Theme == "" {
 		canvas = whitePaper(image)
 	}
-	if err := paint(chart, canvas); err != nil {
+	if err := paint(fitted{chart, size}, canvas); err != nil {
 		return err
 	}
-	var text bytes.Buffer
-	if _, err := image.WriteTo(&text); err != nil {
-		return err
-	}
-	// Few machines have the font in which the text was measured, but Arial and Helvetica have its widths.
-	const fonts = `<style>text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif !important}</style>`
-	_, err := out.Write(bytes.Replace(text.Bytes(), []byte("</svg>"), []byte(fonts+"</svg>"), 1))
+	_, err := image.WriteTo(out)
 	return err
+}
+
+// svgCanvas mends what package vgsvg writes.
+type svgCanvas struct{ vg.CanvasWriterTo }
+
+// svgMends cannot match a label, in which < is escaped.
+var svgMends = strings.NewReplacer(
+	// A heat map's image must stretch to its axes.
+	"<image ", `<image preserveAspectRatio="none" `,
+	// Few machines have the font in which the text was measured, but Arial and Helvetica have its widths.
+	"</svg>", `<style>text{font-family:"Liberation Sans",Arial,Helvetica,sans-serif !important}</style></svg>`,
+)
+
+func (c svgCanvas) WriteTo(out io.Writer) (int64, error) {
+	var text bytes.Buffer
+	if _, err := c.CanvasWriterTo.WriteTo(&text); err != nil {
+		return 0, err
+	}
+	n, err := svgMends.WriteString(out, text.String())
+	return int64(n), err
+}
+
+// fitted is a chart whose text is as small as a page's, with no more labels than it has room for.
+type fitted struct {
+	composer
+	size vg.Point
+}
+
+func (f fitted) compose(picture *gonum.Plot) error {
+	const textSize, tickSize, takenByOtherAxis = 9.5, 8.5, vg.Inch
+	picture.Title.TextStyle.Font.Size, picture.Legend.TextStyle.Font.Size = textSize, tickSize
+	for _, axis := range []*gonum.Axis{&picture.X, &picture.Y} {
+		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size, axis.Tick.Length = textSize, tickSize, 4
+	}
+	if err := f.composer.compose(picture); err != nil {
+		return err
+	}
+	x, y := picture.X.Tick.Label, picture.Y.Tick.Label
+	picture.X.Tick.Marker = thinned(picture.X.Tick.Marker, f.size.X-takenByOtherAxis, func(label string) vg.Length { return x.Rectangle(label).Size().X + tickSize })
+	picture.Y.Tick.Marker = thinned(picture.Y.Tick.Marker, f.size.Y-takenByOtherAxis, y.Height)
+	return nil
+}
+
+// thinned keeps every second, third or later tick, so that the labels fit along an axis of the given length.
+func thinned(ticker gonum.Ticker, length vg.Length, extentOf func(label string) vg.Length) gonum.Ticker {
+	return gonum.TickerFunc(func(low, high float64) (kept []gonum.Tick) {
+		ticks, largest := ticker.Ticks(low, high), vg.Length(0)
+		for _, tick := range ticks {
+			largest = max(largest, extentOf(tick.Label))
+		}
+		for group := range slices.Chunk(ticks, 1+int(largest*vg.Length(len(ticks))/max(length, 1))) {
+			kept = append(kept, group[0])
+		}
+		return kept
+	})
 }
 
 // themedCanvas turns the colours of paper into those of a page, so that no chart needs to know of themes.
@@ -51,10 +100,10 @@ type themedCanvas struct {
 }
 
 func (c themedCanvas) SetColor(colour color.Color) {
-	if colour != nil {
-		colour = c.themed(color.NRGBAModel.Convert(colour).(color.NRGBA))
+	if colour == nil {
+		colour = color.Black // as a canvas takes it
 	}
-	c.CanvasSizer.SetColor(colour)
+	c.CanvasSizer.SetColor(c.themed(color.NRGBAModel.Convert(colour).(color.NRGBA)))
 }
 
 // themed makes a grey a veil of the page's text colour: black covers the background, and white lets it all through.
@@ -66,7 +115,7 @@ func (c themedCanvas) themed(colour color.NRGBA) color.Color {
 	switch {
 	case colour.R == colour.G && colour.G == colour.B:
 		darkness := float64(0xff-colour.R) / 0xff
-		text.A = uint8(darkness * darkness * darkness * float64(colour.A)) // cubed, so that grid lines stay faint
+		text.A = uint8(darkness * darkness * float64(colour.A)) // squared, so that grid lines stay faint
 		return text
 	case c.isDark && color.RGBA(colour) == ink:
 		return color.NRGBA{R: 0x6c, G: 0xa9, B: 0xf0, A: 0xff}

@@ -24,6 +24,7 @@ export function loadPage(page, { isFirst, onLoaded }) {
     form.hidden = chosen.files.size === 0;
   });
   const options = loadOptions();
+  const title = h("h1", {}, isFirst ? "The database is empty. Load some files." : "Load files");
   const outcome = h("div", { className: "stack" });
   const controls = h("fieldset", { className: "card stack padded" },
     chosen.element,
@@ -50,6 +51,7 @@ export function loadPage(page, { isFirst, onLoaded }) {
       fill(outcome, h("div", { className: "message success", role: "status" }, h("strong", {}, summary), h("div", { className: "row" }, link)), noticeList(notices));
       chosen.clear();
       name.value = "";
+      fill(title, "Load files");
       link?.focus();
     } catch (error) {
       if (isAbort(error)) fill(outcome, noticeList(["The load was cancelled. It is stored whole or not at all, so nothing is half loaded."]));
@@ -82,11 +84,11 @@ export function loadPage(page, { isFirst, onLoaded }) {
   }
 
   return h("div", { className: "fill scrolls" }, h("div", { className: "load-page stack padded" },
-    h("h1", {}, isFirst ? "The database is empty. Load some files." : "Load files"),
+    title,
     h("p", { className: "muted" },
       "Files of regions (BED, narrowPeak, GTF, bigWig, BAM, VCF and more, compressed or not) become a dataset with a sample for each file. ",
       "A sheet with a column named file or sample gives the samples their metadata. One CSV, Parquet or NumPy file by itself becomes an array."),
-    zone, form, outcome));
+    zone, outcome, form));
 }
 
 /**

@@ -78,7 +78,7 @@ function overview(page, entries) {
   /** @param {Entry} entry */
   const sizeOf = (entry) => entry.bytes ?? (entry.status?.state_bytes ? Number(entry.status.state_bytes) : undefined);
   /** @param {{name: string}[]} columns */
-  const names = (columns) => columns.map(({ name }) => name).join(", ");
+  const names = (columns) => columns.map(({ name }) => name).filter((name) => !name.startsWith("$")).join(", ");
   const table = grid({
     label: "Everything in the database",
     columns: [

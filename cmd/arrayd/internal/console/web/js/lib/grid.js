@@ -138,9 +138,10 @@ function textOf(value) {
  * @param {Cell[][]} rows
  */
 function widthOf(column, i, rows) {
-  const [LETTER, PADDING, WIDEST] = [8.2, 26, 520];
-  const lengths = [...rows.slice(0, 500), ...rows.slice(-20)].map((row) => textOf(row[i]).length);
-  return Math.min(Math.max(column.name.length + 2, 4, ...lengths) * LETTER + PADDING, WIDEST);
+  const [LETTER, EXTRA_FOR_A_WIDE_ONE, PADDING, WIDEST] = [7.6, 2.4, 26, 520];
+  const texts = [`${column.name} ↑`, "null", ...[...rows.slice(0, 500), ...rows.slice(-20)].map((row) => textOf(row[i]).slice(0, 100))];
+  const widths = texts.map((text) => text.length * LETTER + text.replace(/[^A-Zmw0-9]/g, "").length * EXTRA_FOR_A_WIDE_ONE);
+  return Math.min(Math.max(...widths) + PADDING, WIDEST);
 }
 
 /**

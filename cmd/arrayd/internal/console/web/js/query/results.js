@@ -41,7 +41,7 @@ export async function resultView(page, signal, result) {
     isGrid(shape) && { name: "heat", label: "Heat map", show: async (tabSignal) => heatMap(page, tabSignal, shape) },
     { name: "plan", label: "Plan", show: async (tabSignal) => planView(page, tabSignal, result.query) },
   ];
-  const summary = `${result.more ? "First " : ""}${counted(result.rows.length, "row")} in ${took}`;
+  const summary = `${result.more ? "More than " : ""}${counted(result.rows.length, "row")} · ${took}`;
   return [
     noticeList(result.notices),
     ...tabbed(page, signal, choices.filter((choice) => choice !== false),
