@@ -263,12 +263,12 @@ func TestLoadsAndExportsKeepToTheirOwnFiles(t *testing.T) {
 
 func TestEveryFormatDownloads(t *testing.T) {
 	c := serve(t)
-	c.load(200, "Loaded", "name", "DS", "files@a.bed", "chr1\t1\t9\tx\t5\t+\n")
+	c.load(200, "Loaded", "name", "DS", "files@a.gappedPeak", "chr1\t1\t9\tx\t5\t+\t1\t9\t0\t1\t8\t0\t2.5\t3\t4\n")
 	c.load(200, "Loaded", "name", "SIZES", "files@genome.chrom.sizes", "chr1\t100\n")
 	var formats []string
 	c.check(json.Unmarshal([]byte(c.expect(200, "parquet", "GET /api/export", "")), &formats))
 	for _, format := range formats {
-		request := map[string]string{"query": "DS_RD", "format": format}
+		request := map[string]string{"query": "apply(DS_RD, peak, 2)", "format": format}
 		switch format {
 		case "bigBed", "bigWig":
 			request["sizes"] = "SIZES_RD"

@@ -24,7 +24,7 @@ export function examples(page, entries) {
   const offers = dataset
     ? [
       { title: "How many regions has each sample?", q: `aggregate(${regions}, count(*) as regions, sid)`, tab: "chart" },
-      { title: "Where do the most regions overlap?", q: `limit(sort(unpack(region_histogram(${regions})), accumulation desc), 100)` },
+      { title: "Where do the most regions overlap?", q: `limit(sort(unpack(region_histogram(${regions}), n), accumulation desc), 100)` },
       { title: "How long are the regions, in SQL?", q: `SELECT chr, avg("right" - "left") AS length FROM ${quoteName(`${dataset}_RD`)} GROUP BY chr` },
     ]
     : [
