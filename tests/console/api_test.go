@@ -17,6 +17,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"arrayd/internal/testing/testenv"
 )
@@ -326,4 +327,23 @@ func TestUIOpensABrowserWithATicketForOneUse(t *testing.T) {
 	c.expect(200, "", "POST /api/execute", statement("create array A <v:int64>[i=0:3]"))
 	c.check(ui.Process.Signal(os.Interrupt))
 	c.check(ui.Wait())
+}
+
+func TestTheManualsCommandsRun(t *testing.T) {
+	testenv.Program(t, "curl")
+	c, folder := serve(t), t.TempDir()
+	c.check(os.CopyFS(folder, fstest.MapFS{
+		"peaks/a.bed": {Data: []byte(oneRegion)}, "peaks/b.bed": {Data: []byte(oneRegion)}, "samples.tsv": {Data: []byte("file\tcell\na.bed\tK562\nb.bed\tHepG2\n")},
+	}))
+	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "http.md"))
+	c.check(err)
+	commands := regexp.MustCompile("(?s)```sh\n(.*?)```").FindStringSubmatch(string(page))[1]
+	sh := exec.Command("sh", "-e", "-c", strings.ReplaceAll(commands, "http://127.0.0.1:1240", c.url))
+	sh.Dir, sh.Env = folder, append(os.Environ(), "TOKEN="+c.token, "no_proxy=127.0.0.1")
+	output := testenv.Output(t, sh)
+	for _, want := range []string{`"rows":[[42]]`, "Loaded 2 regions of 2 samples", "chr1\t1\t2\t2\n"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("the output lacks %q:\n%s", want, output)
+		}
+	}
 }

@@ -17,7 +17,7 @@ import (
 var (
 	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
 	// These commands would run this test again, or never end.
-	passedOver = regexp.MustCompile(`(?m)^(go |arrayd serve ).*$`)
+	passedOver = regexp.MustCompile(`(?m)^(go |arrayd serve |arrayd ui ).*$`)
 	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
 	notInSlug  = regexp.MustCompile(`[^\w -]`)
