@@ -53,7 +53,7 @@ func TestShowStatus(t *testing.T) {
 	f.login("root").addUser("reader", "read")
 	results, err := f.login("reader").PgConn().Exec(t.Context(), "SHOW STATUS").ReadAll()
 	check(t, err)
-	for i, field := range results[0].FieldDescriptions() {
+	for i, field := range results[0].FieldDescriptions {
 		got := string(results[0].Rows[0][i])
 		if want, isKnown := map[string]string{"version": "v9", "role": "read", "max_connections": "7"}[field.Name]; isKnown {
 			equal(t, field.Name, got, want)

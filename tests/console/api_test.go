@@ -271,7 +271,11 @@ func TestEveryFormatDownloads(t *testing.T) {
 	for _, format := range formats {
 		request := map[string]string{"query": "apply(DS_RD, peak, 2)", "format": format}
 		switch format {
-		case "bigBed", "bigWig":
+		case "bedGraph":
+			request["value"] = "score"
+		case "bigWig":
+			request["value"], request["sizes"] = "score", "SIZES_RD"
+		case "bigBed":
 			request["sizes"] = "SIZES_RD"
 		case "matrix", "mtx":
 			request["query"] = "region_map(DS_RD, DS_RD)"

@@ -22,16 +22,25 @@ type Page struct {
 	Theme string `json:"theme"`
 }
 
+// pixel is the length of a web page's pixel.
+const pixel = vg.Inch / 96
+
+func (p Page) size() vg.Point {
+	return vg.Point{X: vg.Length(p.Width) * pixel, Y: vg.Length(p.Height) * pixel}
+}
+
 // WriteSVG draws a chart for a web page.
 func WriteSVG(out io.Writer, chart Chart, page Page) error {
-	const pixel = vg.Inch / 96
-	size := vg.Point{X: vg.Length(page.Width) * pixel, Y: vg.Length(page.Height) * pixel}
-	image := svgCanvas{vgsvg.New(size.X, size.Y)}
+	return writeSVG(out, fitted{chart, page.size()}, page)
+}
+
+func writeSVG(out io.Writer, chart composer, page Page) error {
+	image := svgCanvas{vgsvg.New(page.size().X, page.size().Y)}
 	canvas := draw.New(themedCanvas{image, page.Theme == "dark"})
 	if page.Theme == "" {
 		canvas = whitePaper(image)
 	}
-	if err := paint(fitted{chart, size}, canvas); err != nil {
+	if err := paint(chart, canvas); err != nil {
 		return err
 	}
 	_, err := image.WriteTo(out)
