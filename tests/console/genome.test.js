@@ -47,6 +47,12 @@ async function pointIn(track, across, down) {
   return [x + across * width, y + down * height];
 }
 
+async function savedFigure(page, name) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save as SVG" }).click()]);
+  assert.equal(download.suggestedFilename(), name);
+  return readFileSync(await download.path(), "utf8");
+}
+
 consoleTest("says how to begin, when there are no regions", async ({ page, open, shoot }) => {
   await open("genome");
   await page.getByText("There are no regions to browse yet").waitFor();
@@ -162,9 +168,7 @@ consoleTest("lists the regions at a click, and keeps metadata as text on the pag
   await drawn(page);
   await shoot("genome-details");
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save as SVG" }).click()]);
-  assert.equal(download.suggestedFilename(), "chr1_1-10000.svg");
-  const figure = readFileSync(await download.path(), "utf8");
+  const figure = await savedFigure(page, "chr1_1-10000.svg");
   for (const text of ["ALPHA", "&lt;img src=x", "0 to 40", "0 to 20", "chr1:1-10,000"]) assert.ok(figure.includes(text), text);
   assert.doesNotMatch(figure, /<img/);
 
@@ -258,4 +262,6 @@ consoleTest("sums many samples into a heat strip, whose size follows the pixels"
   }
   assert.ok(sizes[1] < 1.01 * sizes[0], `a hundred times the regions took ${sizes[1]} bytes, against ${sizes[0]}`);
   await shoot("genome-heat");
+  await drawn(page);
+  assert.match(await savedFigure(page, "chr1_1-100000.svg"), /<image preserveAspectRatio="none" /);
 });

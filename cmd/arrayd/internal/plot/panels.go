@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	gonum "gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -132,7 +131,7 @@ func (p panels) addKey(legend *gonum.Legend) {
 		return
 	}
 	for _, entry := range entries {
-		legend.Add(shortened(printable.Line(entry.Group)), &plotter.BarChart{Color: entry.ink()})
+		legend.Add(shortened(printable.Line(entry.Group))+" ", swatch(entry.ink()))
 	}
 }
 

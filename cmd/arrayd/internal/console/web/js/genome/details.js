@@ -48,8 +48,8 @@ export class Details {
     this.#body.replaceChildren(spinner("Finding the regions"));
     try {
       const found = await track.source.regions(locus, samples.map((sample) => sample.sid), signal);
-      this.#title.textContent = `${owner}: ${found.more ? "the first " : ""}${counted(found.rows.length, "region")}`;
-      this.#body.replaceChildren(found.rows.length > 0 ? this.#table(track, found) : h("p", { className: "muted" }, `There is none at ${formatLocus(locus)}.`));
+      if (found.rows.length > 0) this.#title.append(`: ${found.more ? "the first " : ""}${counted(found.rows.length, "region")}`);
+      this.#body.replaceChildren(found.rows.length > 0 ? this.#table(track, found) : h("p", { className: "muted" }, `There is no region at ${formatLocus(locus)}.`));
     } catch (error) {
       if (!isAbort(error)) this.#body.replaceChildren(errorBox(error, () => this.show(track, locus, samples)));
     }

@@ -67,6 +67,8 @@ export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnSca
     const { low, high } = hasOwnScales ? scaleOfRow(picture, r) : picture;
     /** @param {number} value */
     const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (Math.min(Math.max(value, low), high) - low)) / (high - low || 1);
+    context.fillStyle = colourOf("--muted");
+    if (hasOwnScales && high > low) context.fillText(low < 0 ? `${number(low)} to ${number(high)}` : number(high), 2, r * rowHeight + 12);
     context.fillStyle = lineColour;
     context.fillRect(0, snapped(yOf(0)), view.pixels, 1);
     context.fillStyle = colourOf(seriesVariable(row.series));
@@ -79,8 +81,6 @@ export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnSca
       const height = Math.max(bottom - yOf(Math.max(upper, 0)), leastHeight);
       context.fillRect(edges[from], bottom - height, Math.max(edges[to] - edges[from], 1), height);
     }
-    context.fillStyle = colourOf("--muted");
-    if (hasOwnScales && high > low) context.fillText(`${number(low)} to ${number(high)}`, 2, r * rowHeight + 12);
   });
 }
 

@@ -7,7 +7,7 @@
 /** @typedef {{rows: Row[], rowHeight: number, groups: Row[]}} Layout */
 
 /** Up to so many samples get lanes unless the user chooses, and lanes are never drawn for more than MOST_LANES. */
-export const USUAL_LANES = 40;
+export const USUAL_LANES = 50;
 export const MOST_LANES = 200;
 
 /** A row this high has room for its label. */
@@ -64,7 +64,7 @@ export function layOut(samples, { colour, label, isHeat }) {
  */
 function heightOfRows(rows, isHeat) {
   if (isHeat && rows > USUAL_LANES) return Math.max(Math.floor(HEAT_HEIGHT / rows), 1);
-  return Math.min(Math.max(Math.floor(LANES_HEIGHT / rows), 18), 64);
+  return Math.min(Math.max(Math.floor(LANES_HEIGHT / rows), 16), 64);
 }
 
 /**

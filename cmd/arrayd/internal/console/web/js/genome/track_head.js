@@ -26,7 +26,10 @@ export class TrackHead {
     this.#track = track;
     this.#toggle.ariaExpanded = "false";
     const remove = iconButton(CLOSE_ICON, "Remove track", () => track.browser.remove(track));
-    this.element = h("header", {}, h("div", { className: "genome-head" }, this.#title, this.#scale, this.#key, this.#toggle, remove), this.#choices);
+    const up = iconButton("M12 19V5M6 11l6-6 6 6", "Move up", () => track.browser.shift(track, -1));
+    const down = iconButton("M12 5v14M6 13l6 6 6-6", "Move down", () => track.browser.shift(track, 1));
+    for (const mover of [up, down]) mover.classList.add("genome-mover");
+    this.element = h("header", {}, h("div", { className: "genome-head" }, this.#title, this.#scale, this.#key, up, down, this.#toggle, remove), this.#choices);
   }
 
   update() {
@@ -67,13 +70,7 @@ export class TrackHead {
       showRelevant();
     });
     showRelevant();
-    this.#choices.replaceChildren(
-      field("Draw as", display),
-      ...choices.map(({ element }) => element),
-      h("span", { className: "row genome-order" },
-        iconButton("M12 19V5M6 11l6-6 6 6", "Move up", () => track.browser.shift(track, -1)),
-        iconButton("M12 5v14M6 13l6 6 6-6", "Move down", () => track.browser.shift(track, 1))),
-    );
+    this.#choices.replaceChildren(field("Draw as", display), ...choices.map(({ element }) => element));
   }
 }
 
@@ -84,9 +81,9 @@ function scaleOf(track) {
   if (track.crowdedGenes() > 0) return [`${count(track.crowdedGenes())} more in the last row, unnamed`];
   if (high <= low) return [];
   if (request.display === "genes") return [`Too many to tell apart: up to ${counted(high, "region")} in a pixel`];
-  if (track.hasOwnScales()) return [measure];
+  if (track.hasOwnScales()) return [`${measure}, up to the number in each lane`];
   if (!shades) return [`${measure} ${number(low)} to ${number(high)}`];
-  return [`${measure} 0`, h("span", { className: "genome-ramp" }), `${low < 0 ? "±" : ""}${number(high)} or more`];
+  return [`${measure}: 0`, h("span", { className: "genome-ramp" }), `${low < 0 ? "±" : ""}${number(high)} or more`];
 }
 
 /** @param {Row} group */
