@@ -120,6 +120,15 @@ func Search(c *array.Coords, held array.Value) (index int, found bool) {
 	return sort.Find(c.Len(), func(i int) int { return -direction * compare(c, i, held) })
 }
 
+// Match is [Search] for a value of other coords. A float and a double match if they are the same as floats.
+func Match(c *array.Coords, held array.Value) (index int, found bool) {
+	if c.Len() == 0 || (c.Type == array.Float) == (held.Type == array.Float) {
+		return Search(c, held)
+	}
+	index = Nearest(c, held)
+	return index, float32(Real(Held(c, index))) == float32(Real(held))
+}
+
 // Nearest returns the index of the value nearest to another. Of two that are as near it takes the greater, as pandas does.
 // The coords must not be empty.
 func Nearest(c *array.Coords, held array.Value) int {

@@ -66,6 +66,9 @@ func (t *Table) versionIndex(number int64) (int, error) {
 // declared one, or nil before the first write with cells.
 func (t *Table) ChunkLengths() []uint64 { return slices.Clone(t.grid) }
 
+// BlockCells returns the most cells of a block that is written now.
+func (t *Table) BlockCells() int { return t.space.blockCells }
+
 func (t *Table) rank() int { return len(t.Schema.Dims) }
 
 func (t *Table) columns() int { return len(t.Schema.Dims) + len(t.Schema.Attrs) }

@@ -12,7 +12,7 @@
 //     partitions, each of which is merged in a table that fits the processor's cache. If a table
 //     does not fit the budget, the rows are sorted after all. See hashed.go.
 //
-// An input that already comes in key order needs neither.
+// An input that already comes in key order needs neither. Nor does a stored grid whose groups fill a large box: see tiles.go.
 package group
 
 import (
@@ -116,6 +116,6 @@ func (n Node) Plan(want plan.Request) *plan.Step {
 func (n Node) plan(aggregates agg.List, want exec.Order, unfinished bool) *plan.Step {
 	order, _ := KeyOrder(want, len(n.Keys))
 	j := newJob(n.Input.Shape(), n.Keys, aggregates, unfinished)
-	j.listing = n.listing
+	j.listing, j.dims = n.listing, n.Result.Dims()
 	return j.plan(n.Input, order)
 }

@@ -28,6 +28,8 @@ type job struct {
 	// unfinished gives each group's states in place of its results. Then no aggregate is unbounded.
 	unfinished bool
 	listing
+	// dims, if set, has the dimension of the result that each key becomes.
+	dims []plan.Column
 	// fromIndex, if set, is the partial row of the blocks that are not read.
 	fromIndex *chunk.Batch
 }
@@ -60,6 +62,9 @@ func (j *job) plan(input plan.Node, order exec.Order) *plan.Step {
 		return plan.Over(label+", in order", plan.Input(input, want), func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
 			return j.merged(r, in, false), nil
 		})
+	}
+	if tiles := j.tile(input); tiles != nil {
+		return tiles.plan(label, order)
 	}
 	if len(j.unbounded) == 0 && !j.all.Ordered() {
 		input = plan.WithShortcuts(input, plan.Reading{

@@ -14,9 +14,10 @@ import (
 
 func init() {
 	bind.Register(bind.Operator{
-		Signature: "aggregate(array, aggregate [as name], ... [, dimension, ...] [, chunk, ...] [, empty:true])",
+		Signature: "aggregate(array, aggregate [as name], ... [, dimension | function as name, ...] [, chunk, ...] [, empty:true])",
 		Help: "Aggregates the cells that agree in the listed dimensions. With none listed there is exactly one cell, " +
 			"even for an empty array. list('aggregates') names the functions. Here as in every operator, they take attributes, dimensions or expressions. " +
+			"A function of one dimension, such as month(time) as month, groups by its values and becomes a dimension: integers are its positions, and other values its coords. " +
 			"By sid alone, empty:true keeps the samples that have no cell, with counts and sums of 0.",
 		Example:  "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
 		Keywords: []string{"empty", bind.RosterKeyword},
@@ -49,31 +50,48 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 	}
 	shape := input.Shape()
 	cells := c.Extend(shape)
-	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1:])
+	// The aggregates end at the first function of a dimension, if there is one.
+	end := len(c.Args)
+	if i := slices.IndexFunc(c.Args[2:], isFunctionKey); i >= 0 {
+		end = 2 + i
+	}
+	aggregates, rest, err := agg.BindLeading(c, cells, c.Args[1:end])
 	if err != nil {
 		return nil, err
 	}
 	var keys []int
 	var dims []plan.Column
-	for ; len(rest) > 0; rest = rest[1:] {
-		if _, isName := rest[0].(*syntax.Name); !isName {
+	for rest = c.Args[end-len(rest):]; len(rest) > 0; rest = rest[1:] {
+		if _, isName := rest[0].(*syntax.Name); !isName && !isFunctionKey(rest[0]) {
 			break
 		}
-		key, err := groupDimension(c, shape, rest[0])
+		key, dim, err := bindGroupKey(c, shape, cells, rest[0])
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(keys, key) {
-			keys, dims = append(keys, key), append(dims, shape.Columns[key])
+		if slices.Contains(keys, key) {
+			continue
 		}
+		if other := plan.NewShape(dims).Index(dim.Name); other >= 0 && (cells.IsAdded(key) || cells.IsAdded(keys[other])) {
+			return nil, c.Errorf(rest[0], sqlerr.DuplicateName, "the result would have two dimensions named %s", dim.Name)
+		}
+		keys, dims = append(keys, key), append(dims, dim)
+	}
+	if i := slices.IndexFunc(rest, agg.IsCall); i >= 0 {
+		return nil, c.Misuse(rest[i], "aggregates must come before %s", bind.Excerpt(c.Args[1+len(aggregates)]))
 	}
 	if err := rechunk(c, dims, rest); err != nil {
 		return nil, err
 	}
-	if len(keys) == 0 {
+	switch {
+	case len(keys) == 0:
 		dims = []plan.Column{plan.Dimension("i", 0, 0)}
 		dims[0].Chunk = 1
-	} else {
+	case !c.Traits.Decomposes:
+		c.Traits.Division = traits.OnServer{}
+	case slices.ContainsFunc(keys, cells.IsAdded):
+		c.Traits.Division = traits.ByGroup{Dimensions: plan.Span(0, len(keys))}
+	default:
 		c.Traits.Division = traits.ByGroup{Keys: keys, Dimensions: plan.Span(0, len(keys))}
 	}
 	result, err := aggregateShape(c, dims, aggregates)
@@ -81,6 +99,30 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	return withEmptySamples(c, group.Node{Input: cells.Over(input), Keys: keys, Aggregates: aggregates, Result: result})
+}
+
+// isFunctionKey tells a key such as month(time) as month from an aggregate and from a chunk length.
+func isFunctionKey(arg syntax.Node) bool {
+	_, isName := arg.(*syntax.Name)
+	return !isName && !meansAggregate(arg) && len(bind.ColumnNames(arg)) > 0
+}
+
+// bindGroupKey returns the column of the cells that holds a key, and the result's dimension for it.
+func bindGroupKey(c *bind.Call, shape plan.Shape, cells *bind.Extension, arg syntax.Node) (key int, dim plan.Column, err error) {
+	if _, isName := arg.(*syntax.Name); isName {
+		key, err = groupDimension(c, shape, arg)
+		return key, shape.Columns[key], err
+	}
+	f, err := bindDimensionFunction(c, shape, arg)
+	if err != nil {
+		return 0, dim, err
+	}
+	dim, positions, err := f.asDimension()
+	if dim.Coords != nil && !f.expr.RisesWithTime() {
+		c.Traits.Decomposes = false // a view's states are by position, and an append could bring a value that moves the others
+	}
+	c.Renumbers(dim)
+	return f.lookUp(cells, positions), dim, err
 }
 
 func groupDimension(c *bind.Call, shape plan.Shape, n syntax.Node) (int, error) {

@@ -42,7 +42,7 @@ func bindSlice(c *bind.Call) (plan.Node, error) {
 			return nil, err
 		case slices.Contains(fixed, d):
 			return nil, c.Errorf(pair[0], sqlerr.DuplicateName, "%s is fixed twice", dim.Name)
-		case at.isUnknown:
+		case at.isUnknown || dim.Coords != nil && dim.Coords.Len() == 0:
 			input = plan.Where(input, where.OneOf(d, nil))
 		case c.Describing():
 		case at.isOpen:

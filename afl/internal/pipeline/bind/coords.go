@@ -117,7 +117,9 @@ func (c *Call) listedRun(item syntax.CoordsItem, first array.Value, dimension st
 	case steps >= coords.Max:
 		return nil, coords.ErrTooMany(dimension)
 	case like.Type.Kind() == array.IntKind:
-		for i := range (last.Int-first.Int)/step.Int + 1 {
+		// The distance may be too great for an int64, but not for a uint64.
+		distance, stride := uint64(max(last.Int, first.Int)-min(last.Int, first.Int)), uint64(max(step.Int, -step.Int))
+		for i := range int64(min(distance/stride, coords.Max)) + 1 {
 			run = append(run, array.Value{Int: first.Int + i*step.Int})
 		}
 		return run, nil

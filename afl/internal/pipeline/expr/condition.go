@@ -13,8 +13,10 @@ import (
 
 // Condition returns the condition on one column that holds exactly where e is true, if there is one.
 func (e *Expr) Condition() (where.Condition, bool) {
-	if c, ok := e.positionsCondition(); ok {
-		return c, true
+	if e.typ == array.Bool {
+		if c, ok := e.PositionsWhere(where.Between(0, 1, 1)); ok {
+			return c, true
+		}
 	}
 	switch op := e.op.(type) {
 	case columnOp:

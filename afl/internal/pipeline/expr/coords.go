@@ -116,21 +116,26 @@ func (e *Expr) Tabulate(column int, low int64, n int) (*chunk.Vector, error) {
 	return table, nil
 }
 
-// positionsCondition returns the positions at which e is true, if it tests just one dimension, and that by its coords.
-func (e *Expr) positionsCondition() (where.Condition, bool) {
-	if !e.has(readsTable) || e.typ != array.Bool {
-		return where.Condition{}, false
+// LooksUp returns the dimension that e reads, if it reads just one, and that through its coords or a [Lookup].
+func (e *Expr) LooksUp() (column int, ok bool) {
+	if !e.has(readsTable) {
+		return 0, false
 	}
-	column, ok := e.SoleColumn()
+	return e.SoleColumn()
+}
+
+// PositionsWhere turns a condition on e's values into one on the positions of the dimension that it [Expr.LooksUp].
+func (e *Expr) PositionsWhere(c where.Condition) (where.Condition, bool) {
+	column, ok := e.LooksUp()
 	if !ok {
-		return where.Condition{}, false
+		return c, false
 	}
 	table := e.firstTable()
-	truths, err := e.Tabulate(column, table.low, table.entries)
+	values, err := e.Tabulate(column, table.low, table.entries)
 	if err != nil { // which is left for run time, when no cell may be at the position that fails
-		return where.Condition{}, false
+		return c, false
 	}
-	return where.Positions(column, table.low, table.entries, func(i int) bool { return truths.Ints[i] != 0 }), true
+	return where.Positions(column, table.low, table.entries, func(i int) bool { return c.Holds(values, i) }), true
 }
 
 func (e *Expr) firstTable() tableOp {

@@ -42,11 +42,14 @@ func (a Apply) CanOrder(order exec.Order) bool {
 	return ok && CanOrder(a.Input, order)
 }
 
-// Push hands a condition to the input, unless its column is computed.
+// Push hands a condition to the input, unless its column is computed from more than the coords of one dimension.
 func (a Apply) Push(c where.Condition) (_ Node, ok bool) {
-	if c.Column = a.sources()[c.Column]; c.Column >= 0 {
-		a.Input, ok = Push(a.Input, c)
+	if source := a.sources()[c.Column]; source >= 0 {
+		c.Column = source
+	} else if c, ok = a.Exprs[c.Column-len(a.Input.Shape().Columns)].PositionsWhere(c); !ok {
+		return a, false
 	}
+	a.Input, ok = Push(a.Input, c)
 	return a, ok
 }
 

@@ -97,6 +97,14 @@ func (s *Step) openMeasured(r *exec.Run) (exec.Stream, error) {
 	}), err
 }
 
+// Innermost returns the step from which the first input's cells come in the end.
+func (s *Step) Innermost() *Step {
+	if len(s.Inputs) == 0 {
+		return s
+	}
+	return s.Inputs[0].Innermost()
+}
+
 // Replan replaces an input of a step that is starting, once it knows better what to ask.
 func (s *Step) Replan(i int, input *Step) *Step {
 	input.cost, s.Inputs[i] = s.Inputs[i].cost, input
