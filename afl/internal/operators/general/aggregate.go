@@ -104,7 +104,8 @@ func bindAggregate(c *bind.Call) (plan.Node, error) {
 // isFunctionKey tells a key such as month(time) as month from an aggregate and from a chunk length.
 func isFunctionKey(arg syntax.Node) bool {
 	_, isName := arg.(*syntax.Name)
-	return !isName && !meansAggregate(arg) && len(bind.ColumnNames(arg)) > 0
+	x, _ := unaliased(arg)
+	return !isName && !meansAggregate(arg) && len(bind.ColumnNames(x)) > 0
 }
 
 // bindGroupKey returns the column of the cells that holds a key, and the result's dimension for it.
