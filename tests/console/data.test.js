@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, utimesSync } from "node:fs";
 import { consoleTest, eventually, rowsOf } from "./harness.js";
 
 const PEAKS = {
@@ -44,12 +44,17 @@ consoleTest("names the file and line of a bad row, and stores nothing until it m
   assert.doesNotMatch(server.run("list('arrays')"), /SAMPLES/);
   await page.getByText("More options").click();
   await shoot("data-failing");
+  const [edited] = server.write({ "good.bed": "chr1\t1\t2\nchr1\t5\t6\n" });
+  utimesSync(edited, 1e9, 1e9); // since the browser goes by the time, to the second
+  await pressLoad(page);
+  await page.getByText("good.bed has been changed").waitFor();
+  await choose(page, edited);
   await page.getByLabel("Other flags").fill("skip-bad 1");
   await pressLoad(page);
   await page.getByText("is not a flag").waitFor();
   await page.getByLabel("Other flags").fill("--skip-bad 1");
   await pressLoad(page);
-  await page.getByText("skipping 1 bad row").waitFor();
+  await page.getByText(/Loaded 3 regions.*skipping 1 bad row/).waitFor();
 });
 
 consoleTest("loads a dropped table as an array, and lists its schema and versions", async ({ page, server, open }) => {

@@ -52,6 +52,7 @@ consoleTest("marks an error where it is", async ({ page, open, shoot }) => {
   await shoot("query-failing");
   await run(page, "create array A <v:int64>[i=0:3];\nSELECT nothing FROM A");
   await eventually(() => page.locator(".editor mark").innerText(), "nothing");
+  assert.match(await page.getByRole("alert").innerText(), /statement 2.*stays done/);
 });
 
 consoleTest("shows progress, and cancels on the server", async ({ page, server, open, shoot }) => {

@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -30,7 +31,7 @@ type page struct {
 type timedResult struct {
 	*result
 	Seconds float64 `json:"seconds"`
-	// Last is the statement whose rows these are, if it can be run again without changing anything.
+	// Last is the statement whose rows these are.
 	Last string `json:"query,omitempty"`
 }
 
@@ -83,9 +84,13 @@ func execute(r *request) (any, error) {
 	}
 	var res *result
 	started := time.Now()
-	for _, statement := range statements {
+	for i, statement := range statements {
 		if res, err = r.runStatement(statement, p, false); err != nil {
-			return nil, err
+			f := failureOf(err)
+			if i > 0 {
+				f.Detail = strings.TrimSpace(fmt.Sprintf("%s\nThis is statement %d. What was run before it stays done.", f.Detail, i+1))
+			}
+			return nil, f
 		}
 	}
 	return timedResult{res, time.Since(started).Seconds(), statements[len(statements)-1].Text}, nil

@@ -62,6 +62,7 @@ export function loadPage(page, { isFirst, onLoaded }) {
   }
 
   async function send() {
+    await Promise.all([...chosen.files.values()].map(checkUnchanged));
     const body = new FormData();
     for (const [flag, value] of [["name", name.value], ...options.flags()]) body.append(flag, value);
     for (const file of chosen.files.values()) body.append(file === chosen.sheet() ? "meta" : "files", file);
@@ -132,6 +133,16 @@ function chosenFiles(onchange) {
       show();
     },
   };
+}
+
+/**
+ * A browser will not send a file that was edited after it was chosen, and reports that as a fault of the network.
+ * @param {File} file
+ */
+function checkUnchanged(file) {
+  return file.slice(0, 1).arrayBuffer().catch(() => {
+    throw new Error(`${file.name} has been changed or moved since you chose it. Drop it here again.`);
+  });
 }
 
 /** @param {File[]} files */

@@ -43,6 +43,11 @@ export function isAbort(error) {
   return error instanceof DOMException && error.name === "AbortError";
 }
 
+/** @param {unknown} error */
+export function isUnreachable(error) {
+  return error instanceof ApiError && error.status === 0;
+}
+
 /**
  * Returns a source of signals of which only the newest is live, so that a slow reply cannot overwrite a later one.
  * @param {AbortSignal} parent

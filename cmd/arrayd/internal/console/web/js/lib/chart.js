@@ -1,6 +1,6 @@
 // A chart that the server draws, with the code behind the shell's \plot. What is sent follows the pixels, not the data.
 
-import { isAbort, latest, oneAtATime, postForBlob } from "./api.js";
+import { isAbort, isUnreachable, latest, oneAtATime, postForBlob } from "./api.js";
 import { fill, h, saveFile } from "./dom.js";
 import { isDark } from "./theme.js";
 import { button, emptyState, errorBox, spinner, toast } from "./widgets.js";
@@ -22,6 +22,11 @@ export function chart(request, signal) {
   const nextSignal = latest(signal);
   let drawing = nextSignal();
   let shownURL = "";
+  /**
+   * While the server is away, its last picture of the same thing tells more than an error would.
+   * @type {ChartRequest | undefined}
+   */
+  let shownRequest;
 
   const refresh = oneAtATime(async () => {
     if (!element.isConnected) return;
@@ -30,11 +35,13 @@ export function chart(request, signal) {
     const room = { width: within(element.clientWidth), height: within(element.clientHeight), theme: isDark() ? "dark" : "light" };
     element.ariaBusy = "true";
     try {
-      await show(await postForBlob("/api/chart", { ...request, ...room }, drawing));
+      const asked = request;
+      await show(await postForBlob("/api/chart", { ...asked, ...room }, drawing));
+      shownRequest = asked;
     } catch (error) {
       const isEmpty = error instanceof Error && error.message.startsWith(NOTHING);
       if (isEmpty) fill(element, emptyState("Nothing to draw", error.message.slice(NOTHING.length).replace(/^./, (first) => first.toUpperCase()) + "."));
-      else if (!isAbort(error)) fill(element, errorBox(error));
+      else if (!isAbort(error) && !(isUnreachable(error) && shownRequest === request)) fill(element, errorBox(error, refresh));
     }
     element.ariaBusy = "false";
   });

@@ -2,7 +2,7 @@
 
 import { addressOf } from "../lib/address.js";
 import { quoteName } from "../lib/afl.js";
-import { isAbort, oneAtATime, query } from "../lib/api.js";
+import { isAbort, isUnreachable, oneAtATime, query } from "../lib/api.js";
 import { chart } from "../lib/chart.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
@@ -78,7 +78,7 @@ function liveTable(spec, signal) {
       if (result.rows.length === 0) fill(element, emptyState("No rows yet", "They will show here as they arrive."));
       else if (!table.isConnected) fill(element, table, note);
     } catch (error) {
-      if (!isAbort(error)) fill(element, errorBox(error));
+      if (!isAbort(error) && !isUnreachable(error)) fill(element, errorBox(error)); // the dashboard itself says that the server is away
     }
   });
   return { element, refresh };

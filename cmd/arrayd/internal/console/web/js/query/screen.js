@@ -131,6 +131,7 @@ class QueryScreen {
 
   #cancel() {
     this.#nextSignal(); // giving the request up cancels its statement
+    this.#page.remember({ run: "no" }); // or coming back to this screen would start it again
     this.#cancelButton.hidden = true;
     fill(this.#outcome, emptyState("Cancelled", this.#isWriting && "A statement that had already finished stays done. The one that was running stores nothing."));
     this.#editor.focus();
@@ -162,6 +163,7 @@ class QueryScreen {
    */
   async #write(text, signal) {
     this.#isWriting = true;
+    this.#page.remember({ run: "no" });
     try {
       return await execute(text, { limit: PAGE_ROWS, signal });
     } finally {
