@@ -27,8 +27,8 @@ create continuous view read_quality with (range = '3 s', slide = '100 ms') as
 var demoDocuments = []console.Document{
 	{Kind: "dashboard", Name: "Sequencer", Body: []byte(`{"tiles": [
 		{"view": "recent_reads", "show": "bar"}, {"view": "read_quality", "show": "line"}, {"view": "recent_reads", "show": "table"}]}`)},
-	{Kind: "query", Name: "Peaks in each sample", Body: []byte(`{"query": "aggregate(PEAKS_RD, count(*) as peaks, sid)"}`)},
-	{Kind: "query", Name: "How alike the samples are", Body: []byte(`{"query": "region_jaccard(PEAKS_RD, PEAKS_RD)"}`)},
+	{Kind: "query", Name: "Peaks in each sample", Body: []byte(`{"query": "aggregate(PEAKS_RD, count(*) as peaks, sid)", "tab": "chart"}`)},
+	{Kind: "query", Name: "How alike the samples are", Body: []byte(`{"query": "region_jaccard(PEAKS_RD, PEAKS_RD)", "tab": "chart"}`)},
 }
 
 // runConsole is arrayd demo --ui.

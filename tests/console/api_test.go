@@ -85,7 +85,7 @@ func (c client) check(err error) {
 }
 
 // load posts a form. A field named FIELD@NAME is a file.
-func (c client) load(status int, part string, fieldsAndValues ...string) string {
+func (c client) load(status int, part string, fieldsAndValues ...string) {
 	c.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
@@ -101,7 +101,7 @@ func (c client) load(status int, part string, fieldsAndValues ...string) string 
 		c.check(err)
 	}
 	c.check(form.Close())
-	return c.with(func(r *http.Request) {
+	c.with(func(r *http.Request) {
 		r.Header.Set("Content-Type", form.FormDataContentType())
 		if c.prepare != nil {
 			c.prepare(r)
