@@ -80,6 +80,9 @@ def test_a_dataset_comes_back(db):
     assert_identical(db.xarray("W"), weather())
     assert db.xarray("W").heat.attrs["range"].dtype == "i2"
     assert db.frame("properties(W)").query("name == 'units'").value.tolist() == ["K"]
+    db.execute("store(slice(W, time, '2020-02-27'), DAY)")
+    assert set(db.xarray("DAY").variables) == {"lat", "heat", "rain (mm)"}
+    db.execute("remove(DAY)")
     db.put("W", weather()[["land"]], replace=True)
     assert_identical(db.xarray("W"), weather()[["land"]])
     assert db.frame("list('arrays')").name.tolist() == ["W"]

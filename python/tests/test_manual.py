@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -35,3 +36,8 @@ def test_the_python_page(capsys):
     Path("peaks").mkdir()
     Path("peaks/a.bed").write_text("chr1\t10\t20\n")
     follow("python.md", capsys)
+
+
+def test_the_grids_tutorial(real_grids, capsys):
+    shutil.copy(real_grids / "ostia_monthly.nc", ".")
+    follow("grids.md", capsys)

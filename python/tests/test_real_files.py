@@ -3,9 +3,10 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import xarray as xr
-from xarray.testing import assert_identical
+from xarray.testing import assert_allclose, assert_identical
 
 import arrayd
 
@@ -59,3 +60,30 @@ def test_mistakes_are_named(real_grids, tmp_path):
     assert "already exists" in command("export", "--data", data, "G", tmp_path / "cut.nc", status=1)
     with arrayd.open(data) as db, pytest.raises(arrayd.Error, match="python -m arrayd load"):
         db.load("G", path)
+
+
+def test_each_analysis_is_one_query(path, db):
+    db.load_grids("G", path)
+    v = VARIABLES[path.name]
+    values = xr.load_dataset(path)[v].astype("f8").reset_coords(drop=True)
+
+    def check(query, expected):
+        (found,) = db.xarray(query).data_vars.values()
+        assert_allclose(found, expected.reset_coords(drop=True), rtol=1e-12, atol=1e-9)
+
+    climatology = f"aggregate(G, avg({v}) as usual, month(time) as month, latitude, longitude)"
+    usual = values.groupby("time.month").mean()
+    check(climatology, usual)
+    check(
+        f"project(apply(broadcast(G, {climatology}, month(time) as month), anomaly, {v} - usual), anomaly)",
+        values.groupby("time.month") - usual,
+    )
+    weights = np.cos(np.deg2rad(values.latitude.astype("f8")))
+    check(f"aggregate(G, weighted_avg({v}, cos(radians(latitude))), time)", values.weighted(weights).mean(["latitude", "longitude"]))
+    lat, lon = float(values.latitude[3]) + 0.1, 240.2
+    check(f"slice(G, latitude, nearest({lat}), longitude, nearest({lon}))", values.sel(latitude=lat, longitude=lon, method="nearest"))
+    target = {"latitude": lat + np.arange(-3.0, 4), "longitude": np.arange(200.3, 330, 7)}
+    db.put("TARGET", xr.DataArray(np.ones([len(along) for along in target.values()]), target))
+    exact = values.assign_coords(latitude=values.latitude.astype("f8"), longitude=values.longitude.astype("f8"))
+    for method in ("linear", "nearest"):
+        check(f"interpolate(G, TARGET, method:'{method}')", exact.interp(target, method=method))

@@ -57,13 +57,19 @@ def put_dataset(connection: Connection, name: str, dataset: xr.Dataset, mode: Mo
         companion_mode = "MODE 'append'" if mode == "append" and old else "MODE 'replace'"
         write_grid(connection, companion.name, companion.schema, companion.variables, [companion_mode], nan)
     if mode == "replace" and old:
-        for stale in set(_companions_of(old).values()) - {companion.name for companion in companions}:
-            if stale.startswith(name + "__") and connection.find(stale):  # a copy of an array names the original's companions
+        for stale in set(_companions_of(name, old).values()) - {companion.name for companion in companions}:
+            if stale.startswith(name + "__") and connection.find(stale):
                 connection.execute(f"remove({quote_name(stale)})")
 
 
-def _companions_of(schema: Schema) -> dict[str, str]:
-    return dict(note_of(schema.properties).get("companions", {}))
+def _parts_of(name: str, schema: Schema) -> Note:
+    """An array that a query made from another has the other's note, but not its companions and scalars."""
+    note = note_of(schema.properties)
+    return note if note.get("array") == name else {}
+
+
+def _companions_of(name: str, schema: Schema) -> dict[str, str]:
+    return dict(_parts_of(name, schema).get("companions", {}))
 
 
 def _arrays_of(name: str, dataset: xr.Dataset) -> tuple[_Array, list[_Array]]:
@@ -89,6 +95,7 @@ def _arrays_of(name: str, dataset: xr.Dataset) -> tuple[_Array, list[_Array]]:
                 array_name += "_"
             companions[key] = array_of(array_name, {key: column})
     note = {
+        "array": name if encoded else None,
         "companions": {key: companion.name for key, companion in companions.items()},
         "scalars": {key: _scalar(column) for key, column in encoded.items() if not column.variable.ndim},
         "coords": [key for key in encoded if key in dataset.coords],
@@ -138,13 +145,14 @@ def _check_renumbering(main: _Array, companions: list[_Array], old: Schema | Non
 
 def _check_alike(new: _Array, old: Schema) -> None:
     """An append keeps the array's properties, so those that say what the values mean must agree."""
-    if _companions_of(new.schema).keys() != _companions_of(old).keys():
-        raise ValueError(f"{new.name} has the further variables {sorted(_companions_of(old))}; got {sorted(_companions_of(new.schema))}")
+    had, brought = sorted(_companions_of(new.name, old)), sorted(_companions_of(new.name, new.schema))
+    if had != brought:
+        raise ValueError(f"{new.name} has the further variables {had}; got {brought}")
     stored = _units_of(old)
     for name, unit in _units_of(new.schema).items():
         if unit and stored.get(name) and unit != stored[name]:
             raise ValueError(f"{name} is stored in {stored[name]}, and the new values are in {unit}")
-    old_scalars = note_of(old.properties).get("scalars", {})
+    old_scalars = _parts_of(new.name, old).get("scalars", {})
     for key, scalar in note_of(new.schema.properties).get("scalars", {}).items():
         if repr(scalar["value"]) != repr(old_scalars.get(key, {}).get("value")):
             notify(f"the scalar {key} is not that of {new.name}, and is left out")
@@ -181,7 +189,7 @@ def dataset_of(schema: Schema, values: list[Any], labels: dict[str, dict[str, in
 def whole_dataset(connection: Connection, name: str, read: Callable[[str], xr.Dataset] | None = None) -> xr.Dataset:
     """Returns a stored array with its companions and scalars. Read gives each array, by default in memory."""
     read = read or (lambda array_name: read_dataset(connection, scan(array_name)))
-    note, dataset = note_of(connection.describe(name).properties), read(name)
+    note, dataset = _parts_of(name, connection.describe(name)), read(name)
     for key, array_name in note.get("companions", {}).items():
         if connection.find(array_name) is None:
             notify(f"{key} is left out, since the array {array_name} is gone")
