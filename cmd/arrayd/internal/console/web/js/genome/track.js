@@ -238,7 +238,8 @@ const isBlank = ({ genes, shades, highs }) => (genes ? genes.length === 0 : shad
 
 /** @param {{label: string, series: number, height: number}} band */
 function sideLabel({ label, series, height }) {
-  const element = h("div", { className: "genome-label", title: label }, h("span", {}, height >= LABEL_HEIGHT ? label : ""));
+  const text = h("span", { className: height >= 2 * LABEL_HEIGHT ? "genome-two-lines" : "" }, height >= LABEL_HEIGHT ? label : "");
+  const element = h("div", { className: "genome-label", title: label }, text);
   element.style.height = `${height}px`;
   if (series >= 0) element.style.borderRightColor = `var(${seriesVariable(series)})`;
   return element;
