@@ -206,6 +206,14 @@ consoleTest("makes a track of any query, and keeps its tracks in the address", a
   await eventually(() => page.locator(".genome-track h2").allTextContents(), ["Depth of PEAKS", "Doubled", "PEAKS", "From SQL"]);
 });
 
+consoleTest("adds the track that another screen sends it, with lanes for samples that no metadata lists", async ({ page, server, open }) => {
+  loadStudy(server);
+  await open(`genome?track=${encodeURIComponent("apply(locus(PEAKS_RD, 'chr2'), sid, 77)")}`);
+  await isAt(page, "chr2:1-500");
+  await eventually(async () => (await labelsOf(page.locator(".genome-track").last())).includes("sample_77"), true);
+  assert.doesNotMatch(page.url(), /[?&]track=/);
+});
+
 consoleTest("runs no write that an address names, and shows each track's own failure", async ({ page, server, open, shoot }) => {
   loadStudy(server);
   const tracks = [{ query: "remove(PEAKS_RD)" }, { query: "store(PEAKS_RD, COPIED)" }, { query: "LATER_RD" }, {}];

@@ -48,6 +48,8 @@ consoleTest("agrees with arrayd search, for sizes and for a universe", async ({ 
     .map((line) => line.split(",")).map((row) => [row[0], Math.abs(row[8]).toFixed(1), row[2]]);
   await open("search?dataset=PEAKS&against=sizes");
   await page.getByText("How long are the chromosomes?").waitFor();
+  await drop(page, "wrong.sizes", "chr1\t99\n");
+  await page.getByRole("button", { name: "Choose another file" }).click();
   await drop(page, "genome.sizes", "chr1\t5000000\n");
   await page.getByText("Drop a peak file").waitFor();
   await drop(page, "mine.bed", bed(10, 40));

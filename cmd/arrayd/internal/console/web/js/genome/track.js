@@ -145,9 +145,10 @@ export class Track {
     const rows = layout.rows.map((row) => row.samples.map((sample) => sample.sid));
     const picture = await this.source.pixels({ query: this.source.query, chr, ...binsOf(view), display, attribute, rows }, signal);
     signal.throwIfAborted();
-    if (picture.strays) {
-      // A query may make up samples that no metadata lists, and a load may have added some.
-      const strays = picture.strays.map((sid) => ({ sid, name: `sample_${sid}`, metadata: {} }));
+    // A query may make up samples that no metadata lists, and a load may have added some.
+    const unknown = picture.strays?.filter((sid) => !description.samples.some((sample) => sample.sid === sid)) ?? [];
+    if (unknown.length > 0) {
+      const strays = unknown.map((sid) => ({ sid, name: `sample_${sid}`, metadata: {} }));
       this.#adopt({ ...description, samples: [...description.samples, ...strays].sort((a, b) => a.sid - b.sid) });
       return this.#fetch(view, chr, signal);
     }

@@ -1,7 +1,7 @@
 // What a search takes chance to be: regions anywhere in the genome, or only within a universe of regions.
 
-import { h } from "../lib/dom.js";
-import { dropZone, emptyState, field, select } from "../lib/widgets.js";
+import { fill, h } from "../lib/dom.js";
+import { CLOSE_ICON, dropZone, emptyState, field, iconButton, select } from "../lib/widgets.js";
 
 /** @import { Page } from "../lib/screen.js" */
 
@@ -12,16 +12,19 @@ const files = new Map();
 export class Background {
   #choice;
   #onchange;
+  #fileName = h("span", { className: "chip" });
 
   /** @param {Page} page @param {string[]} datasets @param {() => unknown} onchange */
   constructor(page, datasets, onchange) {
-    this.#onchange = onchange;
+    this.#onchange = () => {
+      this.#showFile();
+      return onchange();
+    };
     /** @param {string} label @param {[string, string][]} options */
     const group = (label, options) => h("optgroup", { label }, ...options.map(([value, text]) => new Option(text, value)));
     this.#choice = select([], "", (against) => {
-      files.delete(against); // Choosing a file again is how to change it.
       page.remember({ against });
-      return onchange();
+      return this.#onchange();
     });
     this.#choice.append(
       group("The whole genome, as in bedtools fisher", [
@@ -37,7 +40,14 @@ export class Background {
     this.#choice.value = page.params.get("against") ?? "";
     this.#choice.selectedIndex = Math.max(this.#choice.selectedIndex, 0);
     this.#choice.className = "search-background";
-    this.element = field("against", this.#choice);
+    this.element = h("div", { className: "row" }, field("against", this.#choice), this.#fileName);
+    this.#showFile();
+  }
+
+  #showFile() {
+    const file = files.get(this.#choice.value);
+    this.#fileName.hidden = !file;
+    fill(this.#fileName, file?.name, iconButton(CLOSE_ICON, "Choose another file", () => files.delete(this.#choice.value) && this.#onchange()));
   }
 
   isUniverse() {
