@@ -38,7 +38,6 @@ export function placeGenes(context, view, genes, rows) {
 export function paintGenes(context, view, placed) {
   const [thin, thick] = [3, 5.5];
   const [ink, text] = [colourOf("--accent"), colourOf("--text")];
-  context.strokeStyle = ink;
   for (const { gene, row, left, right, labelLeft } of placed) {
     const middle = row * GENE_ROW_HEIGHT + 9.5;
     /** @param {number} from @param {number} to @param {number} half */
@@ -46,12 +45,16 @@ export function paintGenes(context, view, placed) {
       const [x, end] = [Math.max(snapped(pixelOf(view, from)), -2), Math.min(snapped(pixelOf(view, to)), view.pixels)];
       if (from <= to && x <= end) context.fillRect(x, snapped(middle - half), Math.max(end - x, 1), 2 * half);
     };
-    context.fillStyle = ink;
+    context.fillStyle = context.strokeStyle = ink;
     context.fillRect(left, middle - 0.5, right - left, 1);
     paintArrows(context, gene.strand, left, right, middle);
     for (const [from, to] of gene.exons) {
       box(from, to, thin);
       if (gene.coding) box(Math.max(from, gene.coding[0]), Math.min(to, gene.coding[1]), thick);
+    }
+    if (gene.exons.length === 1 && gene.exons[0][1] - gene.exons[0][0] === gene.extent[1] - gene.extent[0]) {
+      context.strokeStyle = colourOf("--panel"); // The gene is one box, which has covered its arrows.
+      paintArrows(context, gene.strand, left, right, middle);
     }
     context.fillStyle = text;
     if (labelLeft !== null) context.fillText(gene.name, labelLeft, middle + 17);
