@@ -23,13 +23,13 @@ func init() {
 
 var peerChromosomes = flag.Int("deeptools-chromosomes", 1, "time computeMatrix on the starts of this `number` of the 20 chromosomes, and scale its time to all")
 
-//go:embed signal.py
+//go:embed bigwig.py
 var pyBigWigScript string
 
 const (
 	// systemPython is the one that has Debian's packages.
 	systemPython = "/usr/bin/python3"
-	// signal.py has the same two.
+	// bigwig.py has the same two.
 	signalChromosomes, basesPerInterval = 20, 150
 )
 
