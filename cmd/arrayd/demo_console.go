@@ -18,8 +18,8 @@ import (
 )
 
 // demoObjects are a grid and some live views, for the screens that are not about regions.
-const demoObjects = `store(build(<celsius:double>[month=1:12; row=0:89; col=0:179],
-  27 - 0.022 * pow(row - 44.5 + 7 * cos((month - 7) * 0.52), 2) + 4 * sin(col / 9.0) * cos(row / 7.0) + 2 * sin(col / 4.0 + row / 5.0)), TEMPERATURE);
+const demoObjects = `store(build(<celsius:double>[month=1:12; lat coords double(-89 to 89 by 2); lon coords double(-179 to 179 by 2)],
+  27 - 0.0055 * pow(lat - 14 * cos((month - 7) * 0.52), 2) + 4 * sin(lon / 18) * cos(lat / 14) + 2 * sin(lon / 8 + lat / 10)), TEMPERATURE);
 ` + demoStream + ";\n" + demoView + `;
 create continuous view read_quality with (range = '3 s', slide = '100 ms') as
   sort(grouped_aggregate(reads, count(*) as n, quality), quality)`

@@ -45,7 +45,11 @@ func (f *consoleFlags) start(ctx context.Context, running *host.Host, config hos
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
-	serving.Go(func() { failed <- console.Serve(ctx, listener, options) })
+	serving.Go(func() {
+		if err := console.Serve(ctx, listener, options); err != nil {
+			failed <- err
+		}
+	})
 	return func() {
 		cancel()
 		serving.Wait()

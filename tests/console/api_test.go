@@ -18,6 +18,7 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
 	"arrayd/internal/testing/testenv"
 )
@@ -259,6 +260,33 @@ func TestLoadsAndExportsKeepToTheirOwnFiles(t *testing.T) {
 	}
 	if beds != 2 {
 		t.Errorf("the archive has %d BED files", beds)
+	}
+}
+
+func TestStoppingDuringAnUploadLeavesNothing(t *testing.T) {
+	testenv.Binary(t) // which must be built before the temporary folder changes
+	data, scratch := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	server := testenv.Serve(t, data, "--http", "127.0.0.1:0")
+	found := consoleURL.FindStringSubmatch(server.Log())
+	endless, sender := io.Pipe()
+	defer sender.Close()
+	start := strings.NewReader("--cut\r\nContent-Disposition: form-data; name=files; filename=a.bed\r\n\r\n" + oneRegion)
+	request, _ := http.NewRequest(http.MethodPost, found[1]+"/api/load", io.MultiReader(start, endless))
+	request.Header = http.Header{"Authorization": {"Bearer " + found[2]}, "Content-Type": {"multipart/form-data; boundary=cut"}}
+	go http.DefaultClient.Do(request) //nolint:errcheck // it is meant to be broken off
+	uploaded := func() []string {
+		paths, _ := filepath.Glob(filepath.Join(scratch, "*", "*"))
+		return paths
+	}
+	for deadline := time.Now().Add(time.Minute); len(uploaded()) == 0; time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("the upload does not begin")
+		}
+	}
+	server.Stop()
+	if left := uploaded(); len(left) > 0 || !server.Process.ProcessState.Success() {
+		t.Errorf("the server left %v, and ended with %v:\n%s", left, server.Process.ProcessState, server.Log())
 	}
 }
 

@@ -85,6 +85,12 @@ consoleTest("filters, sorts and selects samples, through a reload and on to anot
   await eventually(names, ["a", "b", "d", "c"]);
   await page.getByRole("searchbox").fill("AGE >= 40");
   await eventually(names, ["b", "d", "c"]);
+  for (const [filter, kept] of Object.entries({ HEAR: ["b", "d"], 'tissue!="liver" age<50': ["b"], "age=9.0": ["a"], "absent=1": [] })) {
+    await page.getByRole("searchbox").fill(filter);
+    await eventually(names, kept);
+  }
+  await page.getByText("No sample matches").waitFor();
+  await page.getByRole("searchbox").fill("age>=40");
   await page.getByLabel("tissue", { exact: true }).selectOption("heart");
   await page.getByLabel("Select all that are shown").check();
   await page.reload();
@@ -129,6 +135,8 @@ consoleTest("shows the demo's data", async ({ page, open, shoot }) => {
   await open("data?open=array:TEMPERATURE");
   await page.getByRole("img", { name: "month = 1)" }).waitFor();
   await shoot("data-grid");
+  await page.getByRole("tab", { name: "Schema" }).click();
+  await page.getByRole("cell", { name: "-89 to 89, 90 values" }).waitFor();
   await open("data?open=stream:reads&tab=state");
   await page.getByRole("cell", { name: "rows_in" }).waitFor();
   await open("live");

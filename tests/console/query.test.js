@@ -111,7 +111,7 @@ consoleTest("draws each kind of chart, and saves a query with its chart", async 
   const choices = {
     line: [{ Y: "wave" }, />wave</],
     bar: [{ Length: "noise" }, />noise by i</],
-    heatmap: [{ Down: "row", Across: "col", Colour: "wave" }, /<image[^]*/],
+    heatmap: [{ Vertical: "row", Horizontal: "col", Colour: "wave" }, /<image[^]*/],
     scatter: [{ X: "wave", Y: "noise" }, />wave<[^]*>noise</],
   };
   for (const [kind, [axes, expected]] of Object.entries(choices)) {
@@ -145,11 +145,19 @@ consoleTest("shows a grid as a heat map with a slider, and averages a large one"
   await page.reload();
   const { text } = await download(page, () => page.getByRole("button", { name: "Save SVG" }).click());
   assert.match(text, />9,000 </);
-  await page.getByLabel("Down", { exact: true }).selectOption("t");
+  await page.getByLabel("Vertical", { exact: true }).selectOption("t");
   await page.getByRole("slider", { name: "y" }).waitFor();
 
   await open(addressOf("build(<v:double>[y=100:1599; x=0:1999], sin(x / 200.0) * y)", { tab: "heat" }));
   await page.getByText("Means of 3 × 4 cells").waitFor();
   await page.getByRole("img", { name: "regrid" }).waitFor();
   await shoot("query-large-grid");
+
+  const dimensions = "time coords datetime('2006-04-16', '2006-05-16'); lat coords float(-0.1, 0.1, 0.3); lon coords double(0 to 359.75 by 0.25)";
+  await open(addressOf(`build(<v:double>[${dimensions}], month(time) * 100 + lat * 10 + sin(lon / 30))`, { tab: "heat" }));
+  await page.getByRole("slider", { name: "time" }).press("End");
+  await page.getByText("2006-05-16 00:00:00").waitFor();
+  const map = (await download(page, () => page.getByRole("button", { name: "Save SVG" }).click())).text;
+  assert.match(map, />0\.3<[^]*>-0\.1<[^]*>500 </); // the greatest latitude comes first, at the top
+  await shoot("query-coords");
 });

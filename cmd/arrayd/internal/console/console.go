@@ -18,6 +18,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -41,14 +42,20 @@ type Options struct {
 }
 
 // console is what all requests share.
-type console struct{ Options }
+type console struct {
+	Options
+	// serving is held for reading by each request, so that taking it waits for them all.
+	serving sync.RWMutex
+}
 
 // Serve answers requests until ctx ends, and returns once they have closed their connections to the database.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
-	handler, err := (&console{options}).handler()
+	c := &console{Options: options}
+	handler, err := c.handler()
 	if err != nil {
 		return err
 	}
+	defer c.awaitRequests()
 	server := &http.Server{
 		Handler: handler, TLSConfig: options.TLS.Clone(),
 		ReadHeaderTimeout: options.HeaderTimeout, IdleTimeout: options.HeaderTimeout,
@@ -75,6 +82,12 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 		return server.Close()
 	}
 	return nil
+}
+
+// awaitRequests lets the requests whose connections have been closed remove their temporary files.
+func (c *console) awaitRequests() {
+	c.serving.Lock()
+	defer c.serving.Unlock()
 }
 
 func (c *console) handler() (http.Handler, error) {

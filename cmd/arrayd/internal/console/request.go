@@ -51,6 +51,8 @@ type request struct {
 }
 
 func (c *console) serve(route route, w http.ResponseWriter, from *http.Request) {
+	c.serving.RLock()
+	defer c.serving.RUnlock()
 	r := &request{Request: from, console: c, notices: &notice.Log{Limit: maxNotices}}
 	r.response = &response{ResponseWriter: w, patience: c.StallTimeout}
 	r.Body = &patientBody{r.Body, r.response}

@@ -74,7 +74,7 @@ type fitted struct {
 }
 
 func (f fitted) compose(picture *gonum.Plot) error {
-	const textSize, tickSize, takenByOtherAxis = 9.5, 8.5, vg.Inch
+	const textSize, tickSize, takenByTitles = 9.5, 8.5, vg.Inch
 	picture.Title.TextStyle.Font.Size, picture.Legend.TextStyle.Font.Size = textSize, tickSize
 	for _, axis := range []*gonum.Axis{&picture.X, &picture.Y} {
 		axis.Label.TextStyle.Font.Size, axis.Tick.Label.Font.Size, axis.Tick.Length = textSize, tickSize, 4
@@ -82,20 +82,28 @@ func (f fitted) compose(picture *gonum.Plot) error {
 	if err := f.composer.compose(picture); err != nil {
 		return err
 	}
-	x, y := picture.X.Tick.Label, picture.Y.Tick.Label
-	picture.X.Tick.Marker = thinned(picture.X.Tick.Marker, f.size.X-takenByOtherAxis, func(label string) vg.Length { return x.Rectangle(label).Size().X + tickSize })
-	picture.Y.Tick.Marker = thinned(picture.Y.Tick.Marker, f.size.Y-takenByOtherAxis, y.Height)
+	x, y := largestLabel(picture.X), largestLabel(picture.Y)
+	picture.X.Tick.Marker = thinned(picture.X.Tick.Marker, (f.size.X-y.X-takenByTitles)/(x.X+tickSize))
+	picture.Y.Tick.Marker = thinned(picture.Y.Tick.Marker, (f.size.Y-x.Y-takenByTitles)/max(y.Y, 1))
 	return nil
 }
 
-// thinned keeps every second, third or later tick, so that the labels fit along an axis of the given length.
-func thinned(ticker gonum.Ticker, length vg.Length, extentOf func(label string) vg.Length) gonum.Ticker {
+func largestLabel(axis gonum.Axis) (largest vg.Point) {
+	if axis.Min > axis.Max { // nothing is drawn
+		return largest
+	}
+	for _, tick := range axis.Tick.Marker.Ticks(axis.Min, axis.Max) {
+		size := axis.Tick.Label.Rectangle(tick.Label).Size()
+		largest = vg.Point{X: max(largest.X, size.X), Y: max(largest.Y, size.Y)}
+	}
+	return largest
+}
+
+// thinned keeps every second, third or later tick, if an axis has room for only so many.
+func thinned(ticker gonum.Ticker, room vg.Length) gonum.Ticker {
 	return gonum.TickerFunc(func(low, high float64) (kept []gonum.Tick) {
-		ticks, largest := ticker.Ticks(low, high), vg.Length(0)
-		for _, tick := range ticks {
-			largest = max(largest, extentOf(tick.Label))
-		}
-		for group := range slices.Chunk(ticks, 1+int(largest*vg.Length(len(ticks))/max(length, 1))) {
+		ticks := ticker.Ticks(low, high)
+		for group := range slices.Chunk(ticks, 1+int(vg.Length(len(ticks))/max(room, 1))) {
 			kept = append(kept, group[0])
 		}
 		return kept

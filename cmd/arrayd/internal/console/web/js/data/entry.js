@@ -13,7 +13,7 @@ import { selectionIn, selectionQuery } from "../lib/selection.js";
 import { emptyState, tabbed } from "../lib/widgets.js";
 import { samplesTab } from "./samples.js";
 
-/** @import { Entry } from "../lib/catalogue.js" */
+/** @import { Dimension, Entry } from "../lib/catalogue.js" */
 /** @import { Page } from "../lib/screen.js" */
 /** @import { Tab } from "../lib/widgets.js" */
 
@@ -90,12 +90,32 @@ function schemaTab(page, { dimensions, attributes }, stored) {
     label: "Schema",
     columns: [{ name: "Column" }, { name: "Kind" }, { name: "Type" }, { name: "Range" }, { name: "Notes" }],
     rows: [
-      ...dimensions.map(({ name, low, high, labels, coords }) => [
-        name, "dimension", coords?.type ?? "int64", `${low <= -UNBOUNDED ? "*" : low} to ${high >= UNBOUNDED ? "*" : high}`, labels ? `labelled by ${labels}` : "",
-      ]),
-      ...attributes.map(({ name, type, not_null: isRequired }) => [name, "attribute", type, "", isRequired ? "not null" : ""]),
+      ...dimensions.map((each) => [each.name, "dimension", each.coords?.type ?? "int64", rangeOf(each), notesOn(each, each.labels && `labelled by ${each.labels}`)]),
+      ...attributes.map((each) => [each.name, "attribute", each.type, "", notesOn(each, each.not_null && "not null")]),
     ],
   });
+}
+
+/** @param {Dimension} dimension */
+function rangeOf({ low, high, coords }) {
+  if (!coords) return `${low <= -UNBOUNDED ? "*" : low} to ${high >= UNBOUNDED ? "*" : high}`;
+  const { type, calendar, values = [] } = coords;
+  const length = counted(values.length, "value");
+  if (calendar || values.length === 0) return calendar ? `${length}, in the calendar ${calendar}` : length;
+  /** @param {number} value */
+  const shown = (value) => {
+    if (type === "datetime") return new Date(value * 1000).toJSON()?.replace(/(T00:00:00)?\.000Z/, "").replace("T", " ");
+    return type === "float" ? Number(value.toPrecision(7)) : value;
+  };
+  return `${shown(values[0])} to ${shown(values[values.length - 1])}, ${length}`;
+}
+
+/**
+ * @param {{properties?: Record<string, string>}} column
+ * @param {string | false | undefined} first
+ */
+function notesOn({ properties = {} }, first) {
+  return [first, ...Object.entries(properties).map(([name, value]) => `${name}: ${value}`)].filter(Boolean).join("; ");
 }
 
 /**

@@ -2,8 +2,9 @@
 
 import { get, send } from "./api.js";
 
-/** @typedef {{name: string, low: number, high: number, chunk?: number, labels?: string, coords?: {type: string}}} Dimension */
-/** @typedef {{name: string, type: string, not_null?: boolean}} Attribute */
+/** @typedef {{type: string, calendar?: string, values?: number[]}} Coords */
+/** @typedef {{name: string, low: number, high: number, labels?: string, coords?: Coords, properties?: Record<string, string>}} Dimension */
+/** @typedef {{name: string, type: string, not_null?: boolean, properties?: Record<string, string>}} Attribute */
 
 /**
  * @typedef {object} Entry

@@ -19,7 +19,7 @@ export function axisFields(kind, columns, axes, onchange) {
     line: [["x", "X", columns], ["y", "Y", numeric]],
     scatter: [["x", "X", columns], ["y", "Y", numeric]],
     bar: [["x", "Labels", columns], ["y", "Length", numeric]],
-    heatmap: [["y", "Down", columns], ["x", "Across", columns], ["value", "Colour", numeric]],
+    heatmap: [["y", "Vertical", columns], ["x", "Horizontal", columns], ["value", "Colour", numeric]],
   };
   const roles = Object.hasOwn(rolesByKind, kind) ? rolesByKind[kind] : [];
   // A choice made for another kind of chart, or for another query, may not apply.

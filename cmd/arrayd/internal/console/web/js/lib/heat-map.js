@@ -67,8 +67,8 @@ export function heatMap(page, signal, grid) {
     const sizes = [down, across].map((each) => count(blocks.get(each) ?? 1));
     return [
       h("div", { className: "toolbar" },
-        field("Down", select(names, down.name, (name) => choose({ down: name, across: name === across.name ? down.name : across.name }))),
-        field("Across", select(names, across.name, (name) => choose({ across: name, down: name === down.name ? across.name : down.name }))),
+        field("Vertical", select(names, down.name, (name) => choose({ down: name, across: name === across.name ? down.name : across.name }))),
+        field("Horizontal", select(names, across.name, (name) => choose({ across: name, down: name === down.name ? across.name : down.name }))),
         field("Colour", select(values, value, (colour) => choose({ colour }))),
         ...sliders,
         h("span", { className: "grow muted" }, blocks.size > 0 && `Means of ${sizes.join(" × ")} cells`),
