@@ -196,7 +196,7 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	case load.Schema == "":
 		err = sqlerr.New(sqlerr.NoSuchArray, "%s was removed while its cells arrived", name)
 	case exists && load.Mode == LoadAppend:
-		err = sqlerr.New(sqlerr.TypeMismatch, "cannot add cells of %s to %s %s", schema, name, old.Schema)
+		err = sqlerr.New(sqlerr.TypeMismatch, "cannot add cells of %.1000s to %s %.1000s", schema, name, old.Schema)
 	case exists && load.Mode == LoadReplace:
 		if err = txn.Remove(name); err == nil {
 			err = txn.Create(name, schema, false)

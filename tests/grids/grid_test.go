@@ -15,7 +15,9 @@ import (
 // moment is a time in any calendar.
 type moment struct{ year, month, day int }
 
-func (m moment) String() string { return fmt.Sprintf("%04d-%02d-%02d 00:00:00", m.year, m.month, m.day) }
+func (m moment) String() string {
+	return fmt.Sprintf("%04d-%02d-%02d 00:00:00", m.year, m.month, m.day)
+}
 
 type cell struct {
 	time     moment

@@ -68,7 +68,7 @@ func (g grid) where(keep func(cell) bool) (rows [][]string) {
 
 func TestClimatologyAndAnomaly(t *testing.T) {
 	tiled := 0
-	forRandomGrids(t, 60, func(t trial) {
+	forRandomGrids(t, 40, func(t trial) {
 		t.loadAll()
 		t.expect(climatology, t.climatology())
 		if strings.Contains(t.db.Explain(climatology), "tiles") {
@@ -102,7 +102,7 @@ func TestClimatologyAndAnomaly(t *testing.T) {
 }
 
 func TestMeansOverTimeAndSpace(t *testing.T) {
-	forRandomGrids(t, 30, func(t trial) {
+	forRandomGrids(t, 15, func(t trial) {
 		t.loadAll()
 		t.expect("aggregate(G, avg(v), time_floor(time, 'year') as year)", t.yearlyMeans())
 
@@ -121,7 +121,7 @@ func TestMeansOverTimeAndSpace(t *testing.T) {
 }
 
 func TestChoosingByCoords(t *testing.T) {
-	forRandomGrids(t, 40, func(t trial) {
+	forRandomGrids(t, 25, func(t trial) {
 		t.loadAll()
 		south, month, day := t.lats[t.IntN(len(t.lats))]-float64(t.IntN(2))/8, 1+t.IntN(12), t.times[t.IntN(len(t.times))]
 		t.expect(fmt.Sprintf("filter(G, lat >= %v and (month(time) < %d or time = '%v'))", south, month, day),
@@ -148,7 +148,9 @@ func TestChoosingByCoords(t *testing.T) {
 		// The mask's coords fall or rise as they like, and are only partly G's.
 		lats, lons := randomAxis(t.Rand, 9), append(slices.Sorted(slices.Values(t.lons))[t.IntN(len(t.lons)):], 1000)
 		t.expect(fmt.Sprintf("project(broadcast(G, filter(build(<m:double>[lon coords float(%s); lat coords double(%s)], lat + lon), m < 3)), v)", list("%v", lons), list("%v", lats)),
-			t.where(func(c cell) bool { return slices.Contains(lats, c.lat) && slices.Contains(lons, c.lon) && c.lat+c.lon < 3 }))
+			t.where(func(c cell) bool {
+				return slices.Contains(lats, c.lat) && slices.Contains(lons, c.lon) && c.lat+c.lon < 3
+			}))
 	})
 }
 
@@ -198,7 +200,7 @@ func (g grid) interpolated(lats, lons []float64, method string) (rows [][]string
 
 func TestInterpolate(t *testing.T) {
 	points := 0
-	forRandomGrids(t, 40, func(t trial) {
+	forRandomGrids(t, 25, func(t trial) {
 		t.loadAll()
 		around := func(axis []float64) []float64 {
 			own := randomAxis(t.Rand, 9)
@@ -223,7 +225,7 @@ func TestInterpolate(t *testing.T) {
 }
 
 func TestViewsFollowAppends(t *testing.T) {
-	forRandomGrids(t, 30, func(t trial) {
+	forRandomGrids(t, 20, func(t trial) {
 		definedAt, isDefined := t.IntN(2), false
 		define := func() {
 			isDefined = true

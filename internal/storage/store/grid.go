@@ -69,6 +69,7 @@ func (t *Table) instanceOf(position []int64) int {
 // resolveChunks returns the schema with lengths for its automatic chunks, which share
 // what the declared ones leave of a million cells.
 func resolveChunks(schema array.Schema) array.Schema {
+	schema.Dims = withBands(schema.Dims)
 	cells, automatic := 1e6, 0
 	for _, dim := range schema.Dims {
 		if dim.Chunk == 0 {
@@ -108,6 +109,7 @@ func guessGrid(dims []array.Dimension, blockCells int) grid {
 		for g.across(dims, d) > 1 {
 			g[d] *= 2
 		}
+		g.leaveRoom(dims, d)
 		cellsInRow *= float64(offset(dims[d], dims[d].High)) + 1
 	}
 	for g.across(dims, 0) > mostChunks {
@@ -137,7 +139,10 @@ func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) g
 	if isRegionShape(dims) {
 		return measureSpread(dims, sample).grid(dims, blockCells)
 	}
-	const mostOpen = 32
+	mostOpen := 32.0
+	if isBanded(dims) {
+		mostOpen = mostBands
+	}
 	fullBatch := blockCells / 16 // which spreads what each costs an operator
 	cells := sortedCells(sample, len(dims))
 	g := declaredGrid(dims)
@@ -147,6 +152,7 @@ func chooseGrid(dims []array.Dimension, sample []*chunk.Batch, blockCells int) g
 		for dims[d].High == array.MaxCoordinate && g.across(dims, d) > 1 {
 			g[d] *= 2
 		}
+		g.leaveRoom(dims, d)
 	}
 	for d := g.lastSplit(dims); d > 0; d = g.lastSplit(dims) {
 		// Cutting a row in two lets a scan skip little, and makes a row-major one merge.

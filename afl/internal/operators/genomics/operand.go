@@ -49,6 +49,9 @@ func bindOperand(c *bind.Call, n syntax.Node) (operand, error) {
 			bind.Excerpt(n), strings.Join(shape.Names(plan.Span(0, shape.Rank)), "; ")).
 			WithHint("A dataset's regions are in NAME_RD. redimension gives other cells that shape.")
 	}
+	if shape.HasCoords() {
+		return operand{}, c.Errorf(n, sqlerr.TypeMismatch, "the dimensions of regions cannot have coords").WithHint("drop_coords takes them away.")
+	}
 	labels, err := c.LabelsOf(shape.Columns[region.Chr])
 	if err != nil {
 		return operand{}, err

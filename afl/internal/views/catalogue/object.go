@@ -58,7 +58,7 @@ type Attribute struct {
 func AttributesOf(columns []plan.Column) []Attribute {
 	attrs := make([]Attribute, len(columns))
 	for i, c := range columns {
-		attrs[i] = Attribute{Name: c.Name, Type: c.Type, NotNull: !c.Nullable, Count: c.Count, Labels: c.Labels}
+		attrs[i] = Attribute{Name: c.Name, Type: c.ShownType(), NotNull: !c.Nullable, Count: c.Count, Labels: c.Labels}
 	}
 	return attrs
 }

@@ -35,6 +35,7 @@ func (s *Step) emitChanges(o *catalogue.Object) error {
 
 // SortedCells plans the columns of a view that its output streams carry, sorted by all of them.
 func SortedCells(cells plan.Node) *plan.Step {
+	cells = plan.Valued(cells)
 	columns := analysis.StreamedColumns(cells.Shape())
 	return plan.Picked(plan.Input(cells, plan.Request{Columns: cells.Shape().Set(columns...), Order: exec.By(columns...)}), columns)
 }

@@ -34,7 +34,7 @@ func RunHead(r *exec.Run, b *bind.Binder, o *catalogue.Object, shape plan.Shape,
 	if err != nil {
 		return nil, nil, err
 	}
-	out, err := collect(r, head, append(analysis.StreamedColumns(head.Shape()), from), exec.By(from))
+	out, err := collect(r, plan.Valued(head), append(analysis.StreamedColumns(head.Shape()), from), exec.By(from))
 	if err != nil || out.Len == 0 {
 		return out, nil, err
 	}

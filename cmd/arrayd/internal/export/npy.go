@@ -39,7 +39,7 @@ func writeNPY(ctx context.Context, j *job, out *os.File) error {
 	if err := b.measure(ctx); err != nil {
 		return err
 	}
-	query := "project(" + j.query + ", " + lex.QuoteName(b.attribute.Name) + ")"
+	query := "project(drop_coords(" + j.query + "), " + lex.QuoteName(b.attribute.Name) + ")"
 	return j.conn.Receive(ctx, query, func([]formats.Column) (formats.Sink, error) { return npy.NewSink(out, b.Box) })
 }
 

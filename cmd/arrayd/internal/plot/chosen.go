@@ -114,7 +114,7 @@ func (c Choice) heatMap(down, across, values *column) (Chart, error) {
 		return nil, fmt.Errorf("%s or %s has a null or a number that is not finite, which has no place on an axis: filter those cells out", down.name, across.name)
 	}
 	h := &heatMap{down: axisOfAny(down), across: axisOfAny(across), values: values}
-	if c.Upward {
+	if c.Upward || down.risesUpward() {
 		h.down = reversedAxis(down)
 	}
 	return h, nil
@@ -126,6 +126,7 @@ func reversedAxis(c *column) gridAxis {
 		axis = newRankedAxis(c, c.numbers)
 	}
 	slices.Reverse(axis.labels)
+	slices.Reverse(axis.values)
 	for i, place := range axis.places {
 		axis.places[i] = axis.extent.high - place
 	}
@@ -135,7 +136,7 @@ func reversedAxis(c *column) gridAxis {
 // axisOfAny is newGridAxis for a column that may be an attribute. Numbers that are not neighbouring
 // integers, such as latitudes, would leave gaps or share a square, so each gets a place of its own.
 func axisOfAny(c *column) gridAxis {
-	if !c.isNumeric() {
+	if !c.isNumeric() || c.coords != nil {
 		return newGridAxis(c)
 	}
 	distinct := slices.Compact(slices.Sorted(slices.Values(c.numbers)))

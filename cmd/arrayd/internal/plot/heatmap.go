@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// heatMap colours the cells of two dimensions. As in a matrix, the first runs downwards.
+// heatMap colours the cells of two dimensions. As in a matrix, the first runs downwards, unless it has coords that rise upwards.
 type heatMap struct {
 	down, across gridAxis
 	values       *column
@@ -28,10 +28,20 @@ type gridAxis struct {
 	places []float64
 	labels []string
 	extent span
+	// values has the coords at the places 0, 1, ..., if the axis has coords, and ticker marks those.
+	values []float64
+	ticker gonum.Ticker
 }
 
 func newHeatMap(down, across, values *column) *heatMap {
-	return &heatMap{down: newGridAxis(down), across: newGridAxis(across), values: values}
+	if down.isLongitude() {
+		down, across = across, down
+	}
+	h := &heatMap{down: newGridAxis(down), across: newGridAxis(across), values: values}
+	if down.risesUpward() {
+		h.down = reversedAxis(down)
+	}
+	return h
 }
 
 // newRankedAxis gives a labelled place to each of some numbers, which include all those of a column.
@@ -49,6 +59,9 @@ func newRankedAxis(c *column, numbers []float64) gridAxis {
 }
 
 func newGridAxis(c *column) gridAxis {
+	if c.coords != nil {
+		return newCoordsAxis(c)
+	}
 	if c.isNamed {
 		return newRankedAxis(c, c.numbers)
 	}
@@ -99,10 +112,33 @@ func (h *heatMap) means(height, width int) ([]float64, span) {
 // heatColours brighten evenly, so that their order shows in grey too. The white end is left for empty cells.
 var heatColours = moreland.Kindlmann().Palette(256).Colors()[20:236]
 
+// divergingColours go from blue through grey to red.
+var divergingColours = moreland.SmoothBlueRed().Palette(255).Colors()
+
+// colourScale spreads colours over a span.
+type colourScale struct {
+	span
+	colours []color.Color
+}
+
+// newColourScale returns the scale for values that fill a span. If they have both signs, as anomalies do, it puts zero in the middle.
+func newColourScale(values span) colourScale {
+	if values.low >= 0 || values.high <= 0 {
+		return colourScale{values, heatColours}
+	}
+	reach := max(-values.low, values.high)
+	return colourScale{span{-reach, reach}, divergingColours}
+}
+
+func (s colourScale) at(value float64) color.Color { return s.colours[s.bin(value, len(s.colours))] }
+
 func (h *heatMap) Print(out io.Writer, screen Screen) {
-	height := h.down.bins(screen.rows())
+	height, direction := h.down.bins(screen.rows()), " (down)"
+	if h.down.values != nil {
+		direction = ""
+	}
 	f := frame{
-		title: h.values.name + " by " + h.down.name + " (down) and " + h.across.name, rowLabels: make([]string, height),
+		title: h.values.caption() + " by " + h.down.name + direction + " and " + h.across.name, rowLabels: make([]string, height),
 		first: h.across.label(h.across.extent.low), name: h.across.name, last: h.across.label(h.across.extent.high),
 	}
 	for y := range f.rowLabels {
@@ -120,7 +156,8 @@ func (h *heatMap) Print(out io.Writer, screen Screen) {
 	const keySteps = 18
 	var key strings.Builder
 	for step := range keySteps {
-		key.WriteString(screen.shade(span{0, keySteps - 1}, float64(step), 1))
+		along := float64(step) / (keySteps - 1)
+		key.WriteString(screen.shade(extent, extent.clamp((1-along)*extent.low+along*extent.high), 1))
 	}
 	fmt.Fprintf(out, "%s%s %s %s\n", strings.Repeat(" ", f.margin()+2), formatNumber(extent.low), &key, formatNumber(extent.high))
 }
@@ -136,7 +173,7 @@ func (s Screen) shade(extent span, value float64, width int) string {
 	}
 	// The 6 by 6 by 6 colour cube works in more terminals than true colour does.
 	level := func(channel uint32) uint32 { return (max(channel>>8, 55) - 35) / 40 }
-	r, g, b, _ := heatColours[extent.bin(value, len(heatColours))].RGBA()
+	r, g, b, _ := newColourScale(extent).at(value).RGBA()
 	return fmt.Sprintf("\x1b[48;5;%dm%s\x1b[0m", 16+36*level(r)+6*level(g)+level(b), strings.Repeat(" ", width))
 }
 
@@ -150,7 +187,7 @@ func (h *heatMap) compose(picture *gonum.Plot) error {
 	for y := range height * tall {
 		for x := range width * wide {
 			if mean := means[y/tall*width+x/wide]; !math.IsNaN(mean) {
-				canvas.Set(x, y, heatColours[extent.bin(mean, len(heatColours))])
+				canvas.Set(x, y, newColourScale(extent).at(mean))
 			}
 		}
 	}
@@ -158,10 +195,10 @@ func (h *heatMap) compose(picture *gonum.Plot) error {
 	h.across.mark(&picture.X)
 	h.down.mark(&picture.Y)
 	picture.Y.Scale = gonum.InvertedScale{Normalizer: gonum.LinearScale{}}
-	if h.across.labels != nil {
+	if h.across.isLabelled() {
 		turnLabels(&picture.X, labelTicks(h.across.labels))
 	}
-	picture.Title.Text = h.values.name
+	picture.Title.Text = h.values.caption()
 	addKey(picture, extent)
 	return nil
 }
@@ -177,7 +214,7 @@ func turnLabels(axis *gonum.Axis, ticks gonum.ConstantTicks) {
 
 // size leaves room for labels on both sides, and keeps the cells of a square about square.
 func (h *heatMap) size() vg.Point {
-	if h.down.labels != nil && h.across.labels != nil {
+	if h.down.isLabelled() && h.across.isLabelled() {
 		return vg.Point{X: 9 * vg.Inch, Y: 8.5 * vg.Inch}
 	}
 	return usualSize
@@ -186,10 +223,15 @@ func (h *heatMap) size() vg.Point {
 func (a gridAxis) mark(axis *gonum.Axis) {
 	axis.Label.Text, axis.Min, axis.Max = a.name, a.edges().low, a.edges().high
 	axis.Tick.Marker = roundTicks(1)
-	if a.labels != nil {
+	if a.isLabelled() {
 		axis.Tick.Marker = labelTicks(a.labels)
+	} else if a.values != nil {
+		axis.Tick.Marker = a.coordsTicks()
 	}
 }
+
+// isLabelled reports whether a picture names each of the axis's places, rather than round values.
+func (a gridAxis) isLabelled() bool { return a.labels != nil && a.values == nil }
 
 // wholeArea fills the area between the axes with an image.
 type wholeArea struct{ image.Image }
@@ -199,7 +241,7 @@ func (w wholeArea) Plot(c draw.Canvas, _ *gonum.Plot) { c.DrawImage(c.Rectangle,
 // addKey lists some values with their colours.
 func addKey(picture *gonum.Plot, extent span) {
 	for _, tick := range slices.Backward(roundTicks(0).Ticks(extent.low, extent.high)) {
-		picture.Legend.Add(tick.Label+" ", swatch(heatColours[extent.bin(tick.Value, len(heatColours))]))
+		picture.Legend.Add(tick.Label+" ", swatch(newColourScale(extent).at(tick.Value)))
 	}
 }
 

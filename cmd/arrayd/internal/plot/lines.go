@@ -38,8 +38,8 @@ func (l *lines) Print(out io.Writer, screen Screen) {
 	for _, series := range l.series {
 		up := spanOf(series.numbers)
 		f := frame{
-			title: series.name, rowLabels: valueLabels(up, height),
-			first: formatNumber(across.low), name: l.x.name, last: formatNumber(across.high),
+			title: series.caption(), rowLabels: valueLabels(up, height),
+			first: l.x.format(across.low), name: l.x.caption(), last: l.x.format(across.high),
 		}
 		width := f.room(screen)
 		canvas := newDots(width, height)
@@ -78,11 +78,14 @@ func seriesColour(i int) color.Color {
 }
 
 func (l *lines) nameSeries(picture *gonum.Plot, series *column, sample gonum.Thumbnailer) {
-	picture.X.Label.Text = l.x.name
+	picture.X.Label.Text = l.x.caption()
+	if l.x.isTime() {
+		picture.X.Tick.Marker = l.x.ticker()
+	}
 	if len(l.series) > 1 {
-		picture.Legend.Add(series.name+" ", sample)
+		picture.Legend.Add(series.caption()+" ", sample)
 	} else {
-		picture.Y.Label.Text = series.name
+		picture.Y.Label.Text = series.caption()
 	}
 }
 

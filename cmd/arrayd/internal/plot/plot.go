@@ -15,6 +15,7 @@ import (
 
 	gonum "gonum.org/v1/plot"
 
+	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/internal/formats"
@@ -48,6 +49,9 @@ type column struct {
 	samples map[float64]string
 	// isNamed means that some of the samples have a name other than their sid.
 	isNamed bool
+	// coords is set for a dimension that has some.
+	coords     *array.Coords
+	properties array.Properties
 }
 
 // nameSamples makes the column one of sids.
@@ -77,6 +81,9 @@ func (c *column) label(i int) string {
 }
 
 func (c *column) labelOf(number float64) string {
+	if c.isTime() {
+		return c.format(number)
+	}
 	return cmp.Or(c.samples[number], strconv.FormatFloat(number, 'f', -1, 64))
 }
 
@@ -119,7 +126,7 @@ func newChart(s subject) (Chart, error) {
 		return newHeatMap(axes[0], axes[1], chief), nil
 	case len(axes) > 2:
 		return nil, fmt.Errorf("the result varies along %d dimensions and a plot shows 1 or 2: use aggregate or slice", len(axes))
-	case !axes[0].isNumeric() || axes[0].isNamed && cells <= maxBars || len(values) == 1 && cells <= fewBars:
+	case !axes[0].isNumeric() || axes[0].isNamed && cells <= maxBars || len(values) == 1 && cells <= fewBars && !axes[0].isTime():
 		return newBars(axes[0], chief)
 	default:
 		return &lines{x: axes[0], series: values}, nil
@@ -146,7 +153,7 @@ func chooseAxes(dims, attrs, values []*column) (axes, drawn []*column) {
 	}
 	// A name, such as with_meta adds, labels a bar better than a number does.
 	named := slices.IndexFunc(attrs, func(c *column) bool { return !c.isNumeric() && len(c.labels) <= maxBars })
-	if len(axes) == 1 && axes[0].isNumeric() && named >= 0 {
+	if len(axes) == 1 && axes[0].isNumeric() && axes[0].coords == nil && named >= 0 {
 		return attrs[named : named+1], values
 	}
 	return axes, values
@@ -168,6 +175,7 @@ func read(s subject) ([]*column, error) {
 		if described.Type.IsNumeric() {
 			columns[i].numbers = []float64{}
 		}
+		columns[i].annotate(s.schema, i)
 		if samples := s.samples[described.Name]; i < s.rank && samples != nil {
 			columns[i].nameSamples(samples)
 		}
@@ -181,7 +189,7 @@ func read(s subject) ([]*column, error) {
 		for i, value := range row {
 			c := columns[i]
 			if c.isNumeric() {
-				c.numbers = append(c.numbers, finiteOrNaN(value))
+				c.numbers = append(c.numbers, c.parse(value))
 			} else {
 				c.labels = append(c.labels, printable.Line(string(value)))
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/samples"
 	"arrayd/cmd/arrayd/internal/table"
@@ -19,6 +20,8 @@ type subject struct {
 	columns []connect.Column
 	rank    int
 	rows    table.Source
+	// schema has the columns' coords and properties.
+	schema array.Schema
 	// samples has the samples that a column numbers, by the column's name.
 	samples map[string]formats.Samples
 	// locus is the stretch of a chromosome that the query asked for, or nil.
@@ -70,6 +73,7 @@ func describe(ctx context.Context, conn *connect.Conn, query string) (s subject,
 	}
 	d, err := conn.Describe(ctx, query)
 	s.rank, s.locus, s.samples = len(s.columns)-len(d.Attributes), d.Locus, map[string]formats.Samples{}
+	s.schema = d.Schema()
 	s.rows = func(visit func(connect.Row) error) error {
 		rows, err := conn.Query(ctx, query)
 		if err != nil {

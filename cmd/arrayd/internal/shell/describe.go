@@ -67,16 +67,36 @@ func describeColumns(schema array.Schema) [][]string {
 		if d.High != array.MaxCoordinate {
 			high = strconv.FormatInt(d.High, 10)
 		}
-		rows = append(rows, []string{d.Name, "dimension", "int64", fmt.Sprintf("%d:%s", d.Low, high), labels(d.Labels)})
+		notes := strings.TrimSpace(labels(d.Labels) + describeCoords(d.Coords) + describeUnits(d.Properties))
+		rows = append(rows, []string{d.Name, "dimension", d.ShownType().String(), fmt.Sprintf("%d:%s", d.Low, high), notes})
 	}
 	for _, a := range schema.Attrs {
-		notes := labels(a.Labels)
+		notes := strings.TrimSpace(labels(a.Labels) + describeUnits(a.Properties))
 		if a.NotNull {
 			notes = strings.TrimSpace("not null " + notes)
 		}
 		rows = append(rows, []string{a.Name, "attribute", a.Type.String(), "", notes})
 	}
 	return rows
+}
+
+func describeCoords(c *array.Coords) string {
+	switch {
+	case c == nil:
+		return ""
+	case c.Len() == 0:
+		return "no coords yet"
+	case c.Calendar != "":
+		return fmt.Sprintf("coords %s to %s calendar %s", c.Value(0), c.Value(c.Len()-1), c.Calendar)
+	}
+	return fmt.Sprintf("coords %s to %s", c.Value(0), c.Value(c.Len()-1))
+}
+
+func describeUnits(properties array.Properties) string {
+	if units := properties.Get("units"); units != "" {
+		return " in " + units
+	}
+	return ""
 }
 
 // printTexts prints a table that the shell has made itself.

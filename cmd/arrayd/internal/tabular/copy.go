@@ -29,6 +29,9 @@ func (l *loader) copyCells(ctx context.Context, p *plan, options string) (int64,
 	if l.Append && (p.columns[0] == rowNumber || p.source.Shape() != nil) {
 		options += ", renumber"
 	}
+	if p.source.Shape() != nil && slices.ContainsFunc(p.schema.Dims, func(d array.Dimension) bool { return d.Coords != nil }) {
+		options += ", positions" // which is all that a grid's file has
+	}
 	if err := l.Notices.Err(); err != nil {
 		return 0, err
 	}

@@ -116,8 +116,8 @@ func (p *plan) matchTable(dims []string) error {
 	for _, d := range p.schema.Dims {
 		switch column, err := p.find(d.Name); {
 		case err == nil:
-			p.use(column, array.Int64, d.Labels, 0)
-		case len(p.schema.Dims) == 1:
+			p.use(column, d.ShownType(), d.Labels, 0)
+		case len(p.schema.Dims) == 1 && d.Coords == nil:
 			p.use(rowNumber, 0, "", d.Low)
 		default:
 			return err
