@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -52,11 +51,7 @@ def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, di
     attributes = [key for key in names if all(key != dimension.name for dimension in dimensions)]
     if old is None:
         options.append(Schema(dimensions, [Attribute(key, _type(key, table[key].type)) for key in attributes]).option())
-    elif any(dimension.coords for dimension in dimensions):  # the rows may bring new coordinates
-        brought = [replace(d, coords=_dimension(d.name, table[d.name], like=d).coords) if d.coords else d for d in dimensions]
-        brought = [replace(d, high=d.low + len(d.coords.values) - 1) if d.coords else d for d in brought]
-        options.append(replace(old, dimensions=brought).option())
-    if len(dimensions) == 1 and dimensions[0].name not in names:
+    if len(dimensions) == 1 and dimensions[0].name not in names and not dimensions[0].coords:
         table = table.add_column(0, dimensions[0].name, pa.array(np.arange(len(table)) + dimensions[0].low))
         options.append("RENUMBER")
     elif nan == "empty" and dimensions and attributes:
@@ -97,14 +92,11 @@ def _type(name: str, arrow: pa.DataType) -> str:
     raise TypeError(f"{name} holds {arrow}; a table may have real numbers, bools, text, bytes, dates and timestamps")
 
 
-def _dimension(name: str, column: pa.ChunkedArray, like: Dimension | None = None) -> Dimension:
-    """Integers are positions, unless they go to a dimension that has coordinates. Other numbers and times are coordinates."""
-    if pa.types.is_integer(column.type) and like is None:
+def _dimension(name: str, column: pa.ChunkedArray) -> Dimension:
+    """Integers are positions. Other numbers and times are coordinates."""
+    if pa.types.is_integer(column.type):
         return Dimension(name, min(pc.min(column).as_py() or 0, 0))
     values = np.unique(column.drop_null().to_numpy())
-    if like and like.coords:
-        is_falling = len(like.coords.values) > 1 and like.coords.values[0] > like.coords.values[1]
-        values = np.unique(values.astype(like.coords.values.dtype))[:: -1 if is_falling else 1]
     encoded = encode_index(name, xr.Variable([name], values.astype("datetime64[s]") if values.dtype.kind == "M" else values))
     if encoded is None:
         raise ValueError(f"{name} cannot be a dimension, which takes integers, or at most 2^20 different finite numbers or times")
