@@ -2,10 +2,12 @@
 
 import json
 import os
+import shutil
 import statistics
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -20,7 +22,7 @@ ZARR, TILEDB = os.path.join(FOLDER, "grid.zarr"), os.path.join(FOLDER, "grid.til
 DAYS = pd.date_range("2000-01-01", "2010-12-31")
 LATS, LONS = np.arange(-89.75, 90, 0.5), np.arange(0, 360, 0.5)
 SHAPE = (len(DAYS), len(LATS), len(LONS))
-DAYS_IN_TILE, DAYS_IN_GIGABYTE, LOOKUPS = 20, 965, 15
+DAYS_IN_TILE, DAYS_IN_GIGABYTE, LEAST_SECONDS = 20, 965, 2
 CLIMATOLOGY = "aggregate(G, avg(sst) as usual, month(time) as month, lat, lon)"
 
 # A task is given a generator, from which a lookup takes its place. So no run finds the one before's blocks in a cache.
@@ -66,42 +68,52 @@ def tasks_of_arrayd(db: arrayd.Database) -> dict[str, Task]:
 
 def tasks_of_dask() -> dict[str, Task]:
     """The anomaly has 4 GB, so both sides compute it all and keep each day's greatest."""
-    months = xr.open_zarr(ZARR).sst.groupby("time.month")
+    # With the store's own chunks, the anomaly is so many small tasks that it takes several times as long.
+    months = xr.open_zarr(ZARR, chunks={"lat": -1, "lon": -1}).sst.groupby("time.month")
     return {
         "climatology": lambda _: months.mean().values,
         "anomaly": lambda _: (months - months.mean()).max(["lat", "lon"]).values,
     }
 
 
-def measure(task: Task, runs: int) -> tuple[float, np.ndarray]:
-    random, times = np.random.default_rng(SEED), []
-    for _ in range(1 + runs):
-        result = None
-        start = time.perf_counter()
-        result = task(random)
-        times.append(time.perf_counter() - start)
-    return statistics.median(times[1:]), result
+def measure(side: str, folder: str, tasks: dict[str, Task]) -> dict[str, tuple[float, np.ndarray]]:
+    """Returns each task's median time, and its first answer. All sides start with their files in the system's cache."""
+    for path in Path(folder).rglob("*"):
+        if path.is_file():
+            with path.open("rb") as file, open(os.devnull, "wb") as nowhere:
+                shutil.copyfileobj(file, nowhere)
+    measured = {}
+    for name, task in tasks.items():
+        random, times = np.random.default_rng(SEED), []
+        answer = task(random)
+        while len(times) < RUNS or sum(times) < LEAST_SECONDS:
+            start = time.perf_counter()
+            task(random)
+            times.append(time.perf_counter() - start)
+        measured[name] = statistics.median(times), answer
+        print(f"{side}: {name}: {measured[name][0]:.4f} s, the median of {len(times)}", file=sys.stderr, flush=True)
+    return measured
 
 
-def main() -> None:
-    write_peers()
-    results = {}
-    with arrayd.connect(host="127.0.0.1", port=PORT) as db, tiledb.open(TILEDB) as tiles:
-        db.load_grids("G", ZARR)
-        os.sync()
-        peers = {"dask": tasks_of_dask(), "Zarr": lookups(zarr.open_array(ZARR, path="sst").__getitem__)}
-        peers["TileDB"] = lookups(lambda key: tiles[key]["sst"])
-        for name, task in tasks_of_arrayd(db).items():
-            runs = LOOKUPS if name.startswith("a ") else RUNS
-            results[f"arrayd: {name}"], ours = measure(task, runs)
-            for peer, tasks in peers.items():
-                if name in tasks:
-                    results[f"{peer}: {name}"], theirs = measure(tasks[name], runs)
-                    is_same = np.allclose(ours, theirs, atol=1e-3) if peer == "dask" else np.array_equal(ours, theirs)  # dask adds floats
-                    if not is_same:
-                        sys.exit(f"{name}: the answers of arrayd and {peer} differ")
-    json.dump({name: {"Seconds": seconds} for name, seconds in results.items()}, sys.stdout)
+def race(db: arrayd.Database) -> dict[str, dict[str, float]]:
+    ours = measure("arrayd", os.path.join(FOLDER, "arrayd-data"), tasks_of_arrayd(db))
+    results = {f"arrayd: {name}": {"Seconds": seconds} for name, (seconds, _) in ours.items()}
+    with tiledb.open(TILEDB) as tiles:
+        for peer, folder, tasks in [
+            ("TileDB", TILEDB, lookups(lambda key: tiles[key]["sst"])),
+            ("Zarr", ZARR, lookups(zarr.open_array(ZARR, path="sst").__getitem__)),
+            ("dask", ZARR, tasks_of_dask()),
+        ]:
+            for name, (seconds, answer) in measure(peer, folder, tasks).items():
+                if not np.allclose(ours[name][1], answer, rtol=0, atol=1e-3 if peer == "dask" else 0):  # dask's means are float32
+                    sys.exit(f"{name}: the answers of arrayd and {peer} differ")
+                results[f"{peer}: {name}"] = {"Seconds": seconds}
+    return results
 
 
 if __name__ == "__main__":
-    main()
+    write_peers()
+    with arrayd.connect(host="127.0.0.1", port=PORT) as database:
+        database.load_grids("G", ZARR)
+        os.sync()
+        json.dump(race(database), sys.stdout)
