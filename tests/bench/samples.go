@@ -43,9 +43,9 @@ func raceCorrelate(b *bench) error {
 		return err
 	}
 	defer s.stop()
-	_, err = s.ask(fmt.Sprintf(`store(project(apply(cross_join(build(<i:int64>[sid=1:%d:0:32], (sid - 1) * 13),
-		redimension(apply(build(<j:int64>[n=0:%d], n), chr, j / 5000, left, j %% 5000 * 20011 + j * j %% 9973, right, left + 200 + j * j %% 1009, strand, 0, x, 0),
-			<j:int64>[chr=0:*:0:1; left; right; strand; x])), v, %s, gappy, iif(v < 0.3, null, v)), v, gappy), X)`, samples, regions-1, noise(b.seed)))
+	_, err = s.ask(fmt.Sprintf(`store(project(apply(apply(cross_join(build(<i:int64>[sid=1:%d:0:32], (sid - 1) * 13),
+		redimension(apply(apply(build(<j:int64>[n=0:%d], n), chr, j / 5000, left, j %% 5000 * 20011 + j * j %% 9973), right, left + 200 + j * j %% 1009, strand, 0, x, 0),
+			<j:int64>[chr=0:*:0:1; left; right; strand; x])), v, %s), gappy, iif(v < 0.3, null, v)), v, gappy), X)`, samples, regions-1, noise(b.seed)))
 	printHeading("200 samples by 100,000 regions", "arrayd", "peer")
 	for _, q := range [][2]string{
 		{"Pearson, NumPy", "v"}, {"Spearman, SciPy and NumPy", "v, method:'spearman'"}, {"Pearson with nulls, pandas", "gappy"},
