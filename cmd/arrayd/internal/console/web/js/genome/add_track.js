@@ -7,7 +7,10 @@ import { MOST_TRACKS } from "./specs.js";
 /** @import { Browser } from "./browser.js" */
 /** @import { Spec } from "./specs.js" */
 
-/** @param {Browser} browser @param {{label: string, spec: Spec}[]} offers the stored regions */
+/**
+ * @param {Browser} browser
+ * @param {{label: string, spec: Spec}[]} offers the stored regions
+ */
 export function askForTrack(browser, offers) {
   if (browser.tracks.length >= MOST_TRACKS) return toast(`A view may have ${MOST_TRACKS} tracks. Remove one first.`);
   const example = browser.selection.dataset ? browser.sourceOf({}).query : "PEAKS_RD";

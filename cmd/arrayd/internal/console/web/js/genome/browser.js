@@ -3,7 +3,6 @@
 // A move repaints every track at once from the pixels that it already has, and then asks for new ones.
 // A fleeting move, such as one step of a drag, asks only if nothing is on its way, and again when the moves stop.
 
-import { isAbort } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { selectionIn, selectionQuery } from "../lib/selection.js";
 import { Details } from "./details.js";
@@ -24,7 +23,10 @@ const PAUSE_MILLISECONDS = 100;
 
 /** It sends the event "change" when the view, the tracks or the known chromosomes have changed. */
 export class Browser extends EventTarget {
-  /** Until the first call of go, chr is empty. @type {View} */
+  /**
+   * Until the first call of go, chr is empty.
+   * @type {View}
+   */
   view = { chr: "", left: 0, right: 1, pixels: 1 };
   /** @type {Track[]} */
   tracks = [];
@@ -41,7 +43,10 @@ export class Browser extends EventTarget {
   #scroller = h("div", { className: "genome-scroller", role: "group", ariaLabel: "Tracks", tabIndex: 0 }, this.#ruler.element, this.#list);
   element = h("div", { className: "genome" }, this.#scroller, this.details.element, this.tip.element);
 
-  /** @param {Page} page @param {Spec[]} specs */
+  /**
+   * @param {Page} page
+   * @param {Spec[]} specs
+   */
   constructor(page, specs) {
     super();
     this.page = page;
@@ -85,8 +90,7 @@ export class Browser extends EventTarget {
       if (this.view.chr) this.#show(this.view);
     };
     // A failure that matters is met again by the track, which shows it.
-    const failures = (await Promise.allSettled(this.tracks.map(list))).flatMap((result) => (result.status === "rejected" ? [result.reason] : []));
-    return failures.filter((error) => !isAbort(error));
+    await Promise.allSettled(this.tracks.map(list));
   }
 
   /** Returns the chromosomes of all tracks, with one entry for those that differ only in spelling. The lowest track names it. */
@@ -132,7 +136,11 @@ export class Browser extends EventTarget {
     this.#show(locus);
   }
 
-  /** @param {number} left @param {number} span @param {Pace} [pace] */
+  /**
+   * @param {number} left
+   * @param {number} span
+   * @param {Pace} [pace]
+   */
   move(left, span, pace) {
     if (this.view.chr) this.#show(fitted(this.view.chr, left, span, this.length()), pace);
   }
@@ -142,18 +150,28 @@ export class Browser extends EventTarget {
     this.move(this.view.left + fraction * spanOf(this.view), spanOf(this.view));
   }
 
-  /** @param {number} factor above 1 zooms out @param {number} anchor the fraction of the view that stays in place @param {Pace} [pace] */
+  /**
+   * @param {number} factor above 1 zooms out
+   * @param {number} anchor the fraction of the view that stays in place
+   * @param {Pace} [pace]
+   */
   zoom(factor, anchor = 1 / 2, pace) {
     const span = spanOf(fitted("", 0, spanOf(this.view) * factor, this.length()));
     this.move(this.view.left + anchor * (spanOf(this.view) - span), span, pace);
   }
 
-  /** @param {number} position @param {Pace} [pace] */
+  /**
+   * @param {number} position
+   * @param {Pace} [pace]
+   */
   centreOn(position, pace) {
     this.move(this.view.left + position - middleOf(this.view), spanOf(this.view), pace);
   }
 
-  /** @param {Locus} locus @param {Pace} pace */
+  /**
+   * @param {Locus} locus
+   * @param {Pace} pace
+   */
   #show({ chr, left, right }, { isFleeting = false } = {}) {
     if (this.page.signal.aborted) return;
     this.view = { chr, left, right, pixels: Math.max(this.#ruler.plot.clientWidth, 1) };
@@ -207,7 +225,10 @@ export class Browser extends EventTarget {
     this.dispatchEvent(new Event("change"));
   }
 
-  /** @param {Track} track @param {-1 | 1} step */
+  /**
+   * @param {Track} track
+   * @param {-1 | 1} step
+   */
   shift(track, step) {
     const place = this.tracks.indexOf(track);
     const neighbour = this.tracks[place + step];

@@ -37,7 +37,11 @@ export class Details {
     this.element.hidden = true;
   }
 
-  /** @param {Track} track @param {Locus} locus @param {Sample[]} samples none stands for all */
+  /**
+   * @param {Track} track
+   * @param {Locus} locus
+   * @param {Sample[]} samples none stands for all
+   */
   async show(track, locus, samples) {
     this.#nextSignal ??= latest(this.#browser.page.signal);
     const signal = this.#nextSignal();
@@ -55,7 +59,10 @@ export class Details {
     }
   }
 
-  /** @param {Track} track @param {{columns: {name: string}[], rows: any[][]}} found */
+  /**
+   * @param {Track} track
+   * @param {{columns: {name: string}[], rows: any[][]}} found
+   */
   #table(track, { columns, rows }) {
     const names = new Map(track.description?.samples.map(({ sid, name }) => [sid, name]));
     const attributes = columns.map(({ name }, c) => ({ name, numeric: rows.some((row) => typeof row[c] === "number") })).slice(FIRST_ATTRIBUTE);

@@ -15,7 +15,10 @@ export const GENE_ROW_CHOICES = ["3", "1", "6", "12", "24"];
 /**
  * Puts the genes on rows so that neither they nor their names touch. A gene for which no row has
  * room is drawn over its neighbours in the last row, without a name.
- * @param {CanvasRenderingContext2D} context @param {View} view @param {Gene[]} genes @param {number} rows
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ * @param {Gene[]} genes
+ * @param {number} rows
  * @returns {PlacedGene[]}
  */
 export function placeGenes(context, view, genes, rows) {
@@ -34,13 +37,21 @@ export function placeGenes(context, view, genes, rows) {
     });
 }
 
-/** @param {CanvasRenderingContext2D} context @param {View} view @param {PlacedGene[]} placed */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ * @param {PlacedGene[]} placed
+ */
 export function paintGenes(context, view, placed) {
   const [thin, thick] = [3, 5.5];
   const [ink, text] = [colourOf("--accent"), colourOf("--text")];
   for (const { gene, row, left, right, labelLeft } of placed) {
     const middle = row * GENE_ROW_HEIGHT + 9.5;
-    /** @param {number} from @param {number} to @param {number} half */
+    /**
+     * @param {number} from
+     * @param {number} to
+     * @param {number} half
+     */
     const box = (from, to, half) => {
       const [x, end] = [Math.max(snapped(pixelOf(view, from)), -2), Math.min(snapped(pixelOf(view, to)), view.pixels)];
       if (from <= to && x <= end) context.fillRect(x, snapped(middle - half), Math.max(end - x, 1), 2 * half);
@@ -61,7 +72,13 @@ export function paintGenes(context, view, placed) {
   }
 }
 
-/** @param {CanvasRenderingContext2D} context @param {string} strand @param {number} left @param {number} right @param {number} middle */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} strand
+ * @param {number} left
+ * @param {number} right
+ * @param {number} middle
+ */
 function paintArrows(context, strand, left, right, middle) {
   const [gap, size] = [22, 2.5];
   if (strand !== "+" && strand !== "-") return;

@@ -22,7 +22,10 @@ export function onDrag(element, on) {
     const released = new AbortController();
     let isDrag = false;
     let x = start;
-    /** @param {"pointermove" | "pointerup" | "lostpointercapture"} type @param {(event: PointerEvent) => void} listener */
+    /**
+     * @param {"pointermove" | "pointerup" | "lostpointercapture"} type
+     * @param {(event: PointerEvent) => void} listener
+     */
     const listen = (type, listener) => element.addEventListener(type, listener, { signal: released.signal });
     element.setPointerCapture(down.pointerId);
     on.start?.();
@@ -41,7 +44,9 @@ export function onDrag(element, on) {
 
 /**
  * Lets the user drag a track's canvas, zoom on it and click it. A plain wheel is left to scroll through the tracks.
- * @param {HTMLElement} canvas @param {Browser} browser @param {(x: number, y: number) => void} click
+ * @param {HTMLElement} canvas
+ * @param {Browser} browser
+ * @param {(x: number, y: number) => void} click
  */
 export function addGestures(canvas, browser, click) {
   let grabbed = browser.view;

@@ -24,10 +24,16 @@ export const spanOf = (locus) => locus.right - locus.left;
 /** @param {Locus} locus */
 export const middleOf = (locus) => Math.floor((locus.left + locus.right) / 2);
 
-/** @param {View} view @param {number} position */
+/**
+ * @param {View} view
+ * @param {number} position
+ */
 export const pixelOf = (view, position) => ((position - view.left) / spanOf(view)) * view.pixels;
 
-/** @param {View} view @param {number} pixel */
+/**
+ * @param {View} view
+ * @param {number} pixel
+ */
 export const positionAt = (view, pixel) => view.left + (pixel / view.pixels) * spanOf(view);
 
 const NUMBER = String.raw`(\d{1,3}(?:,\d{3})+|\d+)`;
@@ -63,7 +69,10 @@ export function formatLength(bases) {
 
 /**
  * Returns the locus that is nearest to the given start and span, and lies on a chromosome of the given length.
- * @param {string} chr @param {number} left @param {number} span @param {number} length
+ * @param {string} chr
+ * @param {number} left
+ * @param {number} span
+ * @param {number} length
  * @returns {Locus}
  */
 export function fitted(chr, left, span, length = LAST_POSITION) {
@@ -75,7 +84,8 @@ export function fitted(chr, left, span, length = LAST_POSITION) {
 
 /**
  * Returns a locus with a margin on each side, which is a fraction of its span.
- * @param {Locus} locus @param {number} margin
+ * @param {Locus} locus
+ * @param {number} margin
  */
 export function padded(locus, margin) {
   const span = Math.max(spanOf(locus) * (1 + 2 * margin), FEWEST_BASES);

@@ -9,6 +9,8 @@ import { formatLocus, padded, parseLocus, spanOf } from "./locus.js";
 /** @import { Place } from "./source.js" */
 
 const TYPING_MILLISECONDS = 120;
+/** The bases that are shown on each side of a single position. */
+const AROUND_ONE_BASE = 50;
 
 export class LocusBox {
   #browser;
@@ -18,13 +20,19 @@ export class LocusBox {
   /** @type {Place[]} */
   #places = [];
   #active = -1;
-  #input = h("input", { type: "text", role: "combobox", ariaLabel: "Locus or gene", ariaAutoComplete: "list", ariaExpanded: "false", placeholder: "Locus or gene", spellcheck: false });
+  #input = h("input", {
+    type: "text", placeholder: "Locus or gene", spellcheck: false,
+    role: "combobox", ariaLabel: "Locus or gene", ariaAutoComplete: "list", ariaExpanded: "false",
+  });
   #list = h("ul", { id: "genome-places", role: "listbox", ariaLabel: "Genes" });
   #message = h("p", { role: "alert" });
   #popup = h("div", { className: "genome-popup", hidden: true }, this.#list, this.#message);
   element = h("div", { className: "genome-locus" }, this.#input, this.#popup);
 
-  /** @param {Browser} browser @param {string[]} annotations queries whose genes can be found, besides those in tracks */
+  /**
+   * @param {Browser} browser
+   * @param {string[]} annotations queries whose genes can be found, besides those in tracks
+   */
   constructor(browser, annotations) {
     this.#browser = browser;
     this.#annotations = annotations;
@@ -94,28 +102,35 @@ export class LocusBox {
 
   /**
    * Returns the locus that a text names, or else the genes that the user may have meant.
-   * @param {string} text @param {AbortSignal} signal
+   * @param {string} text
+   * @param {AbortSignal} signal
    * @returns {Promise<Locus | Place[]>}
    */
   async resolve(text, signal) {
     const browser = this.#browser;
     const locus = parseLocus(text);
-    if (!browser.chromosomeNamed(locus?.chr ?? text)) await browser.listChromosomes();
-    const whole = browser.chromosomeNamed(text);
-    if (whole) return { chr: whole.name, left: 0, right: whole.end };
-    const mayBeUnlisted = browser.tracks.some((track) => !track.source.isListed);
-    if (locus && (browser.chromosomeNamed(locus.chr) || mayBeUnlisted)) return spanOf(locus) <= 1 ? padded({ ...locus, right: locus.left + 1 }, 50) : locus;
+    const wholeChromosome = () => {
+      const found = browser.chromosomeNamed(text);
+      return found && { chr: found.name, left: 0, right: found.end };
+    };
+    const whole = wholeChromosome();
+    if (whole) return whole;
+    if (locus && (browser.chromosomeNamed(locus.chr) || browser.tracks.some((track) => !track.source.isListed))) {
+      return spanOf(locus) > 1 ? locus : padded({ ...locus, right: locus.left + 1 }, AROUND_ONE_BASE);
+    }
     const places = await this.#genesNamed(text, signal); // An id such as HGNC:3236 looks like a locus.
-    const exact = places.filter((place) => place.name.toLowerCase() === text.toLowerCase());
-    return exact.length > 0 ? aroundGene(exact[0]) : places;
+    const exact = places.find((place) => place.name.toLowerCase() === text.toLowerCase());
+    if (exact) return aroundGene(exact);
+    await browser.listChromosomes(); // This comes last, since for a slow query it takes long.
+    signal.throwIfAborted();
+    return wholeChromosome() ?? places;
   }
 
   /** @param {string} text */
   explainUnknown(text) {
     const locus = parseLocus(text);
-    const names = this.#browser.chromosomes().map((c) => c.name);
-    const example = `${names[0] ?? "chr7"}:1,000,000-1,200,000`;
-    if (locus) return `No track has regions on ${locus.chr}.${names.length > 0 ? ` They have ${names.slice(0, 5).join(", ")}${names.length > 5 ? " and others" : ""}.` : ""}`;
+    const example = `${this.#browser.view.chr || "chr7"}:1,000,000-1,200,000`;
+    if (locus) return `No track has regions on ${locus.chr}. The menu beside this box lists the chromosomes.`;
     if (text.includes(":")) return `${text} is not a locus. Write one like ${example}, with the lower position first.`;
     if (this.#geneSources().length > 0) return `No gene or chromosome is named ${text}.`;
     return `No chromosome is named ${text}. To go to a gene, load a GTF, GFF3 or BED12 file of genes on the Data screen.`;
@@ -126,7 +141,10 @@ export class LocusBox {
     return [...new Set([...inTracks, ...this.#annotations.map((query) => this.#browser.sourceOf({ query }))])];
   }
 
-  /** @param {string} prefix @param {AbortSignal} signal */
+  /**
+   * @param {string} prefix
+   * @param {AbortSignal} signal
+   */
   async #genesNamed(prefix, signal) {
     const most = 10;
     const places = (await Promise.all(this.#geneSources().map((source) => source.placesNamed(prefix, signal)))).flat();
@@ -137,9 +155,12 @@ export class LocusBox {
 
   /** @param {Place[]} places */
   #showPopup(places, message = "") {
-    /** @param {Place} place @param {number} i */
-    const option = (place, i) =>
-      h("li", { id: `genome-place-${i}`, role: "option", onclick: () => this.#go(aroundGene(place)) }, place.name, " ", h("span", { className: "muted" }, formatLocus(place)));
+    /**
+     * @param {Place} place
+     * @param {number} i
+     */
+    const option = (place, i) => h("li", { id: `genome-place-${i}`, role: "option", onclick: () => this.#go(aroundGene(place)) },
+      place.name, " ", h("span", { className: "muted" }, formatLocus(place)));
     this.#places = places;
     this.#list.replaceChildren(...places.map(option));
     this.#message.textContent = message;

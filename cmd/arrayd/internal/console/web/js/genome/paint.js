@@ -34,7 +34,9 @@ export function colourOf(variable) {
 
 /**
  * Sizes and clears a canvas, and returns a context that counts in CSS pixels.
- * @param {HTMLCanvasElement} canvas @param {number} width @param {number} height
+ * @param {HTMLCanvasElement} canvas
+ * @param {number} width
+ * @param {number} height
  */
 export function blank(canvas, width, height) {
   canvas.width = Math.round(width * devicePixelRatio);
@@ -55,7 +57,13 @@ const contextOf = (canvas) => /** @type {CanvasRenderingContext2D} */ (canvas.ge
  */
 export const snapped = (x) => Math.round(x * devicePixelRatio) / devicePixelRatio;
 
-/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture @param {boolean} hasOwnScales */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ * @param {Layout} layout
+ * @param {Picture} picture
+ * @param {boolean} hasOwnScales
+ */
 export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnScales) {
   const { request, bins, highs, lows } = picture;
   if (!highs) return;
@@ -84,7 +92,10 @@ export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnSca
   });
 }
 
-/** @param {Picture} picture @param {number} row */
+/**
+ * @param {Picture} picture
+ * @param {number} row
+ */
 function scaleOfRow({ bins, lows, highs }, row) {
   const finite = [lows, highs].flatMap((values) => [...(values?.subarray(row * bins, (row + 1) * bins) ?? [])]).filter(Number.isFinite);
   return { low: Math.min(0, ...finite), high: Math.max(0, ...finite) };
@@ -92,7 +103,8 @@ function scaleOfRow({ bins, lows, highs }, row) {
 
 /**
  * Returns an image with a pixel for each shade, in its row's colour. Negative values have the colour of text.
- * @param {Layout} layout @param {Picture} picture
+ * @param {Layout} layout
+ * @param {Picture} picture
  */
 export function heatImage({ rows }, { bins, shades = new Int8Array() }) {
   const faintest = 40;
@@ -120,7 +132,13 @@ export function heatImage({ rows }, { bins, shades = new Int8Array() }) {
 /** @param {string} variable */
 const channelsOf = (variable) => [1, 3, 5].map((at) => parseInt(colourOf(variable).slice(at, at + 2), 16));
 
-/** @param {CanvasRenderingContext2D} context @param {View} view @param {Layout} layout @param {Picture} picture @param {HTMLCanvasElement} image */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {View} view
+ * @param {Layout} layout
+ * @param {Picture} picture
+ * @param {HTMLCanvasElement} image
+ */
 export function paintHeat(context, view, { rows, rowHeight }, { request }, image) {
   const [left, right] = [pixelOf(view, request.left), pixelOf(view, request.right)];
   context.imageSmoothingEnabled = false;

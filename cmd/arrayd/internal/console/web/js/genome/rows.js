@@ -18,13 +18,17 @@ const LANES_HEIGHT = 360;
 const MOST_COLOURS = 100;
 const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
-/** @param {Sample} sample @param {string} name */
+/**
+ * @param {Sample} sample
+ * @param {string} name
+ */
 export const valueOf = (sample, name) => (Object.hasOwn(sample.metadata, name) ? sample.metadata[name].join(", ") : "");
 
 /**
  * Returns the metadata that can colour some samples, and the one that does so unless the user chooses:
  * one for which the palette has enough colours, with a familiar name if possible, and else with values that samples share.
- * @param {Sample[]} samples @param {string[]} names
+ * @param {Sample[]} samples
+ * @param {string[]} names
  */
 export function colourings(samples, names) {
   const paletteSize = 8;
@@ -60,7 +64,8 @@ export function layOut(samples, { colour, label, isHeat }) {
 
 /**
  * Few samples have the same height as lanes and as heat, so that nothing jumps when a zoom changes one into the other.
- * @param {number} rows @param {boolean} isHeat
+ * @param {number} rows
+ * @param {boolean} isHeat
  */
 function heightOfRows(rows, isHeat) {
   if (isHeat && rows > USUAL_LANES) return Math.max(Math.floor(HEAT_HEIGHT / rows), 1);
@@ -69,7 +74,8 @@ function heightOfRows(rows, isHeat) {
 
 /**
  * Returns the layout of a picture that pools all samples in one row.
- * @param {string} label @param {number} rowHeight
+ * @param {string} label
+ * @param {number} rowHeight
  * @returns {Layout}
  */
 export const pooled = (label, rowHeight) => ({ rows: [{ label, series: -1, samples: [] }], rowHeight, groups: [] });

@@ -40,7 +40,10 @@ export class Ruler {
     });
   }
 
-  /** @param {View} view @param {number} length the chromosome's, or Infinity while it is unknown */
+  /**
+   * @param {View} view
+   * @param {number} length the chromosome's, or Infinity while it is unknown
+   */
   paint(view, length) {
     this.#name.textContent = view.chr;
     this.#span.textContent = formatLength(spanOf(view));

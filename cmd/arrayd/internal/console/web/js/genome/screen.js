@@ -33,14 +33,16 @@ async function open(page) {
   const dataset = selectionIn(page.params).dataset || (datasets.find((name) => !isAnnotation(name)) ?? datasets.at(0) ?? "");
   page.remember(paramsOf({ ...selectionIn(page.params), dataset }));
 
-  const genes = annotations.slice(0, 1).map((query) => ({ query, display: "genes" }));
-  const usual = dataset === "" ? others.slice(0, 1).map((query) => ({ query })) : isAnnotation(dataset) ? [{ display: "genes" }] : [...genes, { display: "depth" }, {}];
+  /** @param {string} query */
+  const stored = (query) => (annotations.includes(query) ? { query, display: "genes" } : { query });
+  const ofSelection = isAnnotation(dataset) ? [{ display: "genes" }] : [...annotations.slice(0, 1).map(stored), { display: "depth" }, {}];
+  const usual = dataset ? ofSelection : others.slice(0, 1).map(stored);
   const browser = new Browser(page, [...(given ?? usual), ...(extra ? [{ query: extra }] : [])]);
   if (extra) browser.rememberTracks();
   const locusBox = new LocusBox(browser, annotations);
   const offers = [
     ...(dataset ? [{ label: "The selected samples", spec: {} }, { label: "Depth of the selected samples", spec: { display: "depth" } }] : []),
-    ...[...datasets.map(regionsOf), ...others].map((query) => ({ label: browser.titleOf({ query }), spec: annotations.includes(query) ? { query, display: "genes" } : { query } })),
+    ...[...datasets.map(regionsOf), ...others].map((query) => ({ label: browser.titleOf({ query }), spec: stored(query) })),
   ];
   page.root.append(toolbar(browser, locusBox, datasets, () => askForTrack(browser, offers)), browser.element);
   await start(browser, locusBox, page.params.get("locus") ?? "");
@@ -72,7 +74,9 @@ const nothingToBrowse = () =>
 
 /**
  * Goes to the address's locus. If that is a gene or a chromosome, or there is none, the server must be asked first.
- * @param {Browser} browser @param {LocusBox} locusBox @param {string} text
+ * @param {Browser} browser
+ * @param {LocusBox} locusBox
+ * @param {string} text
  */
 async function start(browser, locusBox, text) {
   const locus = parseLocus(text);
@@ -84,6 +88,7 @@ async function start(browser, locusBox, text) {
   browser.element.append(waiting);
   browser.element.classList.add("genome-starting");
   try {
+    await browser.listChromosomes();
     const found = text === "" ? [] : await locusBox.resolve(text, browser.page.signal);
     if (text !== "" && Array.isArray(found)) toast(locusBox.explainUnknown(text));
     const first = Array.isArray(found) ? await somewhereWithRegions(browser) : found;
@@ -100,7 +105,6 @@ async function start(browser, locusBox, text) {
  */
 async function somewhereWithRegions(browser) {
   const usualSpan = 200_000;
-  await browser.listChromosomes();
   const sources = browser.tracks.map((track) => track.source);
   const source = sources.findLast(({ chromosomes }) => chromosomes.length > 0);
   if (!source) return fitted("chr1", 0, usualSpan); // Each track then says that it is empty, or why it failed.

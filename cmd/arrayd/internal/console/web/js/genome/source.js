@@ -39,13 +39,21 @@ export class Source {
   /** Whether there is no chromosome but those listed. */
   isListed = false;
 
-  /** @param {string} query @param {AbortSignal} signal */
+  /**
+   * @param {string} query
+   * @param {AbortSignal} signal
+   */
   constructor(query, signal) {
     this.query = query;
     this.signal = signal;
   }
 
-  /** @param {string} route @param {object} body @param {AbortSignal} signal @returns {Promise<any>} */
+  /**
+   * @param {string} route
+   * @param {object} body
+   * @param {AbortSignal} signal
+   * @returns {Promise<any>}
+   */
   #ask(route, body = {}, signal = this.signal) {
     return post(`/api/genome/${route}`, { query: this.query, ...body }, signal);
   }
@@ -81,7 +89,11 @@ export class Source {
     return own?.name ?? (this.isListed ? null : name);
   }
 
-  /** @param {PixelsRequest} request @param {AbortSignal} signal @returns {Promise<Picture>} */
+  /**
+   * @param {PixelsRequest} request
+   * @param {AbortSignal} signal
+   * @returns {Promise<Picture>}
+   */
   async pixels(request, signal) {
     const reply = await this.#ask("pixels", request, signal);
     return {
@@ -95,7 +107,9 @@ export class Source {
 
   /**
    * Returns the first regions in a locus, of some samples or with no sids of all.
-   * @param {Locus} locus @param {number[]} sids @param {AbortSignal} signal
+   * @param {Locus} locus
+   * @param {number[]} sids
+   * @param {AbortSignal} signal
    * @returns {Promise<{columns: {name: string, type: string}[], rows: any[][], more: boolean, afl: string}>}
    */
   regions({ chr, left, right }, sids, signal) {
@@ -104,14 +118,20 @@ export class Source {
 
   /**
    * Returns the middle of the nearest region beyond a position.
-   * @param {string} chr @param {number} position @param {boolean} backward
+   * @param {string} chr
+   * @param {number} position
+   * @param {boolean} backward
    * @returns {Promise<number | null>}
    */
   async next(chr, position, backward) {
     return (await this.#ask("next", { chr, position, backward })).middle;
   }
 
-  /** @param {string} prefix @param {AbortSignal} signal @returns {Promise<Place[]>} */
+  /**
+   * @param {string} prefix
+   * @param {AbortSignal} signal
+   * @returns {Promise<Place[]>}
+   */
   async placesNamed(prefix, signal) {
     return (await this.#ask("names", { prefix }, signal)).places;
   }

@@ -7,7 +7,10 @@ export class Tip {
   #line = h("div", { className: "genome-guide" });
   element = h("div", { hidden: true, ariaHidden: "true" }, this.#line, this.#text);
 
-  /** @param {PointerEvent} event @param {string[]} lines empty ones are left out */
+  /**
+   * @param {PointerEvent} event
+   * @param {string[]} lines empty ones are left out
+   */
   show({ clientX, clientY, buttons }, lines) {
     const gap = 14;
     this.element.hidden = buttons !== 0;

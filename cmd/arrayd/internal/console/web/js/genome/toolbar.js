@@ -19,13 +19,20 @@ export const KEYS = [
 ];
 
 /**
- * @param {Browser} browser @param {LocusBox} locusBox
- * @param {string[]} datasets @param {() => void} addTrack
+ * @param {Browser} browser
+ * @param {LocusBox} locusBox
+ * @param {string[]} datasets
+ * @param {() => void} addTrack
  */
 export function toolbar(browser, locusBox, datasets, addTrack) {
   const { page } = browser;
   const stepper = new RegionStepper(browser);
-  /** @param {string} label @param {string} path @param {string[]} keys @param {() => void} action */
+  /**
+   * @param {string} label
+   * @param {string} path
+   * @param {string[]} keys
+   * @param {() => void} action
+   */
   const control = (label, path, keys, action) => {
     for (const key of keys) page.onKey(key, action);
     return iconButton(path, label, action);
@@ -62,7 +69,10 @@ export function toolbar(browser, locusBox, datasets, addTrack) {
 /** @param {Promise<void>} work */
 const reporting = (work) => void work.catch((error) => isAbort(error) || toast(error.message));
 
-/** @param {Browser} browser @param {string[]} datasets */
+/**
+ * @param {Browser} browser
+ * @param {string[]} datasets
+ */
 function datasetChoice({ page, selection }, datasets) {
   const choice = select(datasets, selection.dataset, (dataset) => go("genome", { ...Object.fromEntries(page.params), dataset, samples: null }));
   return Object.assign(choice, { ariaLabel: "Dataset" });

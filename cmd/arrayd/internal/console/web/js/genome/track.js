@@ -45,7 +45,10 @@ export class Track {
   #messages = h("div", { className: "genome-messages" });
   element = h("section", { className: "genome-track" }, this.#head.element, this.#body, this.#messages);
 
-  /** @param {Browser} browser @param {Spec} spec */
+  /**
+   * @param {Browser} browser
+   * @param {Spec} spec
+   */
   constructor(browser, spec) {
     this.browser = browser;
     this.spec = spec;
@@ -132,7 +135,12 @@ export class Track {
     this.browser.reportProgress();
   }
 
-  /** @param {View} view @param {string} chr @param {AbortSignal} signal @returns {Promise<void>} */
+  /**
+   * @param {View} view
+   * @param {string} chr
+   * @param {AbortSignal} signal
+   * @returns {Promise<void>}
+   */
   async #fetch(view, chr, signal) {
     const description = /** @type {Description} */ (this.description);
     const { display, attribute, colour, label } = this.style();
@@ -194,14 +202,18 @@ export class Track {
     }
   }
 
-  /** @param {number} x @param {number} y */
+  /**
+   * @param {number} x
+   * @param {number} y
+   */
   #geneAt(x, y) {
     return this.#genes.find(({ row, left, right }) => row === Math.floor(y / GENE_ROW_HEIGHT) && left - 2 <= x && x <= right + 2)?.gene;
   }
 
   /**
    * Returns the lines of the tooltip.
-   * @param {number} x @param {number} y
+   * @param {number} x
+   * @param {number} y
    */
   #describePoint(x, y) {
     const { view } = this.browser;
@@ -221,7 +233,8 @@ export class Track {
 
   /**
    * Lists the regions at a point, or without y those of all rows.
-   * @param {number} x @param {number} [y]
+   * @param {number} x
+   * @param {number} [y]
    */
   inspect(x, y) {
     if (!this.shown) return;

@@ -53,8 +53,16 @@ export class TrackHead {
     const track = this.#track;
     const { numbers = [], names = [], samples = [] } = track.description ?? {};
     const style = track.style();
-    /** @param {string} label @param {Exclude<keyof typeof style, "display">} name @param {(string | Option)[]} options @param {string[]} displays those that it applies to */
-    const choice = (label, name, options, displays) => ({ element: field(label, select(options, style[name], (value) => track.restyle({ [name]: value }))), displays });
+    /**
+     * @param {string} label
+     * @param {Exclude<keyof typeof style, "display">} name
+     * @param {(string | Option)[]} options
+     * @param {string[]} displays those that it applies to
+     */
+    const choice = (label, name, options, displays) => {
+      const menu = select(options, style[name], (value) => track.restyle({ [name]: value }));
+      return { element: field(label, menu), displays };
+    };
     const choices = [
       choice("Show", "attribute", [["", "number of regions"], ...numbers], ["lanes", "heat"]),
       choice("Scale", "scale", [["", "shared"], ["own", "each lane's own"]], ["lanes"]),

@@ -5,7 +5,10 @@ import { CLOSE_ICON, dropZone, emptyState, field, iconButton, select } from "../
 
 /** @import { Page } from "../lib/screen.js" */
 
-/** The dropped files, which outlast a visit as the file of regions does. @type {Map<string, File>} */
+/**
+ * The dropped files, which outlast a visit as the file of regions does.
+ * @type {Map<string, File>}
+ */
 const files = new Map();
 
 /** The address's "against" is empty, "sizes" or "universe" for a file, or one of those, a colon and a dataset's name. */
@@ -14,14 +17,27 @@ export class Background {
   #onchange;
   #fileName = h("span", { className: "chip" });
 
-  /** @param {Page} page @param {string[]} datasets @param {() => unknown} onchange */
+  /**
+   * @param {Page} page
+   * @param {string[]} datasets
+   * @param {() => unknown} onchange
+   */
   constructor(page, datasets, onchange) {
     this.#onchange = () => {
       this.#showFile();
       return onchange();
     };
-    /** @param {string} label @param {[string, string][]} options */
+    /**
+     * @param {string} label
+     * @param {[string, string][]} options
+     */
     const group = (label, options) => h("optgroup", { label }, ...options.map(([value, text]) => new Option(text, value)));
+    /**
+     * @param {string} kind
+     * @param {string} words
+     * @returns {(dataset: string) => [string, string]}
+     */
+    const stored = (kind, words) => (dataset) => [`${kind}:${dataset}`, `${words} ${dataset}`];
     this.#choice = select([], "", (against) => {
       page.remember({ against });
       return this.#onchange();
@@ -30,11 +46,11 @@ export class Background {
       group("The whole genome, as in bedtools fisher", [
         ["", "the genome, with estimated sizes"],
         ["sizes", "the genome, with sizes from a file"],
-        ...datasets.filter((name) => /size|genome|chrom/i.test(name)).map((name) => /** @type {[string, string]} */ ([`sizes:${name}`, `the genome, with the sizes in ${name}`])),
+        ...datasets.filter((name) => /size|genome|chrom/i.test(name)).map(stored("sizes", "the genome, with the sizes in")),
       ]),
       group("A universe of regions, as in LOLA", [
         ["universe", "a universe from a file"],
-        ...datasets.map((name) => /** @type {[string, string]} */ ([`universe:${name}`, `the universe ${name}`])),
+        ...datasets.map(stored("universe", "the universe")),
       ]),
     );
     this.#choice.value = page.params.get("against") ?? "";
@@ -70,7 +86,10 @@ export class Background {
     return h("div", { className: "stack" }, emptyState(title, explanation), zone);
   }
 
-  /** @param {FormData} form @param {File} regions which the server would not tell from another file of its name */
+  /**
+   * @param {FormData} form
+   * @param {File} regions which the server would not tell from another file of its name
+   */
   addTo(form, regions) {
     const [kind, dataset] = this.#choice.value.split(/:(.*)/s);
     const file = files.get(kind);

@@ -37,7 +37,9 @@ export function rankingView({ columns, rows, notices }, { dataset, fileName, isI
     button("Download CSV", download));
 
   const strongest = rows.reduce((most, row) => Math.max(most, -Number(row[LOG10_P]) || 0), 0);
-  const overlaps = isInUniverse ? "The universe's regions that both the file and the sample overlap" : "The pairs of a region of the file and one of the sample that overlap";
+  const overlaps = isInUniverse
+    ? "The universe's regions that both the file and the sample overlap"
+    : "The pairs of a region of the file and one of the sample that overlap";
   /** @type {Column[]} */
   const tested = [
     { name: "rank", numeric: true, width: 70 },
@@ -59,7 +61,8 @@ export function rankingView({ columns, rows, notices }, { dataset, fileName, isI
 
 /**
  * Returns the columns of metadata. Those that sort the samples into groups come before those that are the same for all, or different for each.
- * @param {unknown[][]} rows @param {number} width
+ * @param {unknown[][]} rows
+ * @param {number} width
  */
 function informativeFirst(rows, width) {
   const all = Array.from({ length: width - FIRST_METADATA }, (_, i) => FIRST_METADATA + i);
@@ -67,7 +70,10 @@ function informativeFirst(rows, width) {
   return [...new Set([...grouping, ...all])];
 }
 
-/** @param {number} value @param {number} most */
+/**
+ * @param {number} value
+ * @param {number} most
+ */
 function bar(value, most) {
   const length = h("span");
   length.style.width = `${(100 * value) / (most || 1)}%`;

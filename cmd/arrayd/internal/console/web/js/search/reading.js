@@ -13,7 +13,10 @@ const OPTIONS = ["format", "columns", "positions", "skip-bad"];
  */
 export const readingOptions = (page) => [...page.params].filter(([name]) => OPTIONS.includes(name));
 
-/** @param {Page} page @param {() => unknown} onchange */
+/**
+ * @param {Page} page
+ * @param {() => unknown} onchange
+ */
 export function askHowToRead(page, onchange) {
   /** @param {string} name */
   const current = (name) => page.params.get(name) ?? "";
@@ -21,7 +24,8 @@ export function askHowToRead(page, onchange) {
   const columns = h("input", { type: "text", value: current("columns"), placeholder: "Such as -,chr,start,end" });
   const positions = select([["", "As its format says"], ["zero-based", "Zero-based, as in BED"], ["one-based", "One-based, as in GFF and R"]], current("positions"));
   const skipBad = h("input", { type: "number", min: "0", value: current("skip-bad"), placeholder: "0" });
-  const fields = h("div", { className: "form" }, field("Format", format), field("Columns", columns), field("Positions", positions), field("Skip bad rows, up to", skipBad));
+  const fields = h("div", { className: "form" },
+    field("Format", format), field("Columns", columns), field("Positions", positions), field("Skip bad rows, up to", skipBad));
   formDialog("How to read the file", "Apply", [fields], async () => {
     page.remember({ format: format.value.trim(), columns: columns.value.trim(), positions: positions.value, "skip-bad": skipBad.value });
     onchange();

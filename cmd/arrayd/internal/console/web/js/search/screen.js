@@ -16,7 +16,10 @@ import { askHowToRead, readingOptions } from "./reading.js";
 /** @type {[string, string][]} */
 const TAILS = [["greater", "enrichment"], ["less", "depletion"], ["two", "either"]];
 
-/** A file cannot go into an address. It is kept here, so that the ranking is there again after a look at another screen. @type {File | undefined} */
+/**
+ * A file cannot go into an address. It is kept here, so that the ranking is there again after a look at another screen.
+ * @type {File | undefined}
+ */
 let regions;
 
 /** @type {Screen} */
@@ -24,22 +27,30 @@ export const searchScreen = { name: "search", title: "Search", icon: "M11 4a7 7 
 
 /** @param {Page} page */
 async function open(page) {
-  const datasets = (await fetchCatalogue(page.signal)).filter(({ kind }) => kind === "dataset").toSorted((a, b) => isOfGenes(a) - isOfGenes(b)).map(({ name }) => name);
+  const catalogue = await fetchCatalogue(page.signal);
+  const datasets = catalogue.filter(({ kind }) => kind === "dataset").toSorted((a, b) => isOfGenes(a) - isOfGenes(b)).map(({ name }) => name);
   if (datasets.length === 0) {
     const explanation = "Load some peak files as a dataset. Then drop another file here, to see which of them it resembles most.";
-    return page.root.append(emptyState("There are no samples to search yet", explanation, h("a", { className: "button primary", href: addressOf("data") }, "Load files")));
+    const link = h("a", { className: "button primary", href: addressOf("data") }, "Load files");
+    return page.root.append(emptyState("There are no samples to search yet", explanation, link));
   }
   page.remember(paramsOf({ ...selectionIn(page.params), dataset: selectionIn(page.params).dataset || datasets[0] }));
   await new Search(page, datasets).run();
 }
 
-/** Hardly anybody searches an annotation, so it is not the first choice. @param {{name: string}} dataset */
+/**
+ * Hardly anybody searches an annotation, so it is not the first choice.
+ * @param {{name: string}} dataset
+ */
 const isOfGenes = ({ name }) => Number(/gene|gencode/i.test(name));
 
 class Search {
   #body = h("div", { className: "fill" });
 
-  /** @param {Page} page @param {string[]} datasets */
+  /**
+   * @param {Page} page
+   * @param {string[]} datasets
+   */
   constructor(page, datasets) {
     this.page = page;
     this.selection = selectionIn(page.params);
@@ -50,9 +61,12 @@ class Search {
       return this.run();
     });
     const { dataset } = this.selection;
-    const choice = select([...new Set([...datasets, dataset])], dataset, (chosen) => go("search", { ...Object.fromEntries(page.params), dataset: chosen, samples: null }));
+    const choice = select([...new Set([...datasets, dataset])], dataset, (chosen) => {
+      go("search", { ...Object.fromEntries(page.params), dataset: chosen, samples: null });
+    });
     const reading = button("How to read the file", () => askHowToRead(page, () => this.run()));
-    const toolbar = h("div", { className: "toolbar" }, field("Search in", choice), field("for", this.tail), this.background.element, h("span", { className: "grow" }), reading);
+    const toolbar = h("div", { className: "toolbar" },
+      field("Search in", choice), field("for", this.tail), this.background.element, h("span", { className: "grow" }), reading);
     page.root.append(toolbar, this.#body);
   }
 
@@ -94,9 +108,14 @@ class Search {
       return this.run();
     };
     this.#centre(h("div", { className: "card padded stack" }, progress.element, h("div", { className: "row actions" }, button("Cancel", cancel))));
-    /** @param {number} sent @param {number} total */
-    const onProgress = (sent, total) =>
-      sent < total ? progress.set(sent / total, `Sending ${file.name}: ${bytes(sent)} of ${bytes(total)}`) : progress.set(null, `Comparing ${file.name} with ${whom}`);
+    /**
+     * @param {number} sent
+     * @param {number} total
+     */
+    const onProgress = (sent, total) => {
+      if (sent < total) progress.set(sent / total, `Sending ${file.name}: ${bytes(sent)} of ${bytes(total)}`);
+      else progress.set(null, `Comparing ${file.name} with ${whom}`);
+    };
     try {
       const ranking = await upload("/api/search", this.#form(file), { signal, onProgress });
       this.page.showAFL(`-- $1 is the regions of the dropped file, and any $2 is the sizes or the universe.\n${ranking.afl}`);
