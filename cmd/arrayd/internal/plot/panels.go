@@ -138,8 +138,7 @@ func (p panels) addKey(legend *gonum.Legend) {
 // sideLabels labels each run of rows that have one label, if the run has the room.
 func (p Panel) sideLabels(top vg.Length) (ticks []gonum.Tick) {
 	height := p.rowHeight()
-	for from, to := 0, 0; from < len(p.Rows); from = to {
-		to = from + 1
+	for from, to := 0, 1; from < len(p.Rows); from, to = to, to+1 {
 		for height < labelHeight && to < len(p.Rows) && p.Rows[to] == p.Rows[from] {
 			to++
 		}

@@ -115,12 +115,12 @@ func plotLane(c draw.Canvas, lane []bar, scale span, colour color.Color) {
 	placeX := func(bin int) vg.Length { return c.Min.X + c.Size().X*vg.Length(bin)/vg.Length(len(lane)) }
 	placeY := func(v float64) vg.Length { return c.Min.Y + c.Size().Y*vg.Length(scale.fraction(v)) }
 	// Each run of bins that have regions is one shape, since shapes that touch are drawn with a seam.
-	for from, to := 0, 0; from < len(lane); from = max(to, from+1) {
+	for bin := 0; bin < len(lane); bin++ {
 		var upper, lower []vg.Point
-		for to = from; to < len(lane) && lane[to].hasRegion; to++ {
-			bottom := placeY(lane[to].low)
-			top := max(placeY(lane[to].high), bottom+leastHeight)
-			upper, lower = appendStep(upper, placeX(to), placeX(to+1), top), appendStep(lower, placeX(to), placeX(to+1), bottom)
+		for ; bin < len(lane) && lane[bin].hasRegion; bin++ {
+			bottom := placeY(lane[bin].low)
+			top := max(placeY(lane[bin].high), bottom+leastHeight)
+			upper, lower = appendStep(upper, placeX(bin), placeX(bin+1), top), appendStep(lower, placeX(bin), placeX(bin+1), bottom)
 		}
 		slices.Reverse(lower)
 		c.FillPolygon(colour, append(upper, lower...))
