@@ -30,7 +30,7 @@ func TestCopyOut(t *testing.T) {
 		equal(t, statement, c.copyOut(statement), want)
 	}
 	for statement, want := range map[string]string{
-		"COPY A TO 'out.csv'": "42501", "COPY A FROM PROGRAM 'true'": "42501", "COPY a TO STDOUT": "42P01",
+		"COPY A TO 'out.csv'": "42501", "COPY A FROM PROGRAM 'true'": "42501", `COPY "a" TO STDOUT`: "42P01",
 		"COPY A(i, i) TO STDOUT": "42701", "COPY A(s) FROM STDIN": "23502", "COPY A TO STDOUT (format json)": "22023",
 		"COPY A TO STDOUT (freeze)": "0A000", "COPY A TO STDOUT delimiter 'ab'": "22023", "COPY A TO STDOUT csv csv": "42601",
 		"COPY (scan(A) TO STDOUT": "42601", "COPY DATASET D FROM STDIN (format arrayd, mode 'mix')": "22023",
