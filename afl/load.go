@@ -196,7 +196,8 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	case load.Schema == "":
 		err = sqlerr.New(sqlerr.NoSuchArray, "%s was removed while its cells arrived", name)
 	case exists && load.Mode == LoadAppend:
-		err = sqlerr.New(sqlerr.TypeMismatch, "cannot add cells of %.1000s to %s %.1000s", schema, name, old.Schema)
+		err = sqlerr.New(sqlerr.TypeMismatch, "cannot add cells of %.1000s to %s %.1000s", plan.ShapeOf(schema).Outline(), name, plan.ShapeOf(old.Schema).Outline()).
+			WithHint("The columns must have the same names, order and types, and the same dimensions must have coords.")
 	case exists && load.Mode == LoadReplace:
 		if err = txn.Remove(name); err == nil {
 			err = txn.Create(name, schema, false)

@@ -80,6 +80,11 @@ func bindInterpolate(c *bind.Call) (plan.Node, error) {
 	if !slices.ContainsFunc(n.contributions, func(along [][]contribution) bool { return along != nil }) {
 		return nil, c.Errorf(c.Args[1], sqlerr.NoSuchColumn, "the target has coords for none of the array's dimensions")
 	}
+	for _, target := range targets {
+		if target.Coords != nil && input.Shape().Index(target.Name) < 0 {
+			c.Notices.Doubt("interpolate: the array has no dimension " + target.Name + ", so the target's coords for it are not used.")
+		}
+	}
 	if method == "nearest" {
 		return n, nil
 	}

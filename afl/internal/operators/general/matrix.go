@@ -19,7 +19,7 @@ func bindNumericMatrix(c *bind.Call, least, most int) (plan.Node, error) {
 		return nil, err
 	}
 	if shape := matrix.Shape(); shape.Rank != 2 || len(shape.Attrs()) != 1 || !shape.Columns[matrixValue].Type.IsNumeric() {
-		return nil, c.Errorf(c.Args[0], sqlerr.TypeMismatch, "a matrix has two dimensions and one attribute, a number; got %s", shape.Schema()).
+		return nil, c.Errorf(c.Args[0], sqlerr.TypeMismatch, "a matrix has two dimensions and one attribute, a number; got %s", shape.Outline()).
 			WithHint("project chooses an attribute, and reshape changes the dimensions.")
 	}
 	return matrix, nil

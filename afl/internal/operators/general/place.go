@@ -1,6 +1,9 @@
 package general
 
 import (
+	"fmt"
+	"math"
+
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
@@ -46,10 +49,27 @@ func bindPlace(c *bind.Call, n syntax.Node, dim plan.Column) (place, error) {
 		if found = dim.Coords.Len() > 0; found {
 			index = coords.Nearest(dim.Coords, value)
 		}
+		if isFarOutside(dim.Coords, value) {
+			c.Notices.Doubt(fmt.Sprintf("nearest(%s) lies well outside the coords of %s, so it takes the one at their end. Coords do not wrap round.", bind.Excerpt(n), dim.Name))
+		}
 	}
 	p := place{floor: dim.Low + int64(index), ceiling: dim.Low + int64(index), falls: coords.Direction(dim.Coords) < 0}
 	if !found {
 		p.floor--
 	}
 	return p, nil
+}
+
+// isFarOutside reports whether a value lies beyond the first or last of some coords by more than the step there.
+func isFarOutside(c *array.Coords, value array.Value) bool {
+	index, found := coords.Search(c, value)
+	if found || c.Len() < 2 || index > 0 && index < c.Len() {
+		return false
+	}
+	end, inner := 0, 1
+	if index > 0 {
+		end, inner = c.Len()-1, c.Len()-2
+	}
+	at := coords.Real(coords.Held(c, end))
+	return math.Abs(coords.Real(value)-at) > math.Abs(coords.Real(coords.Held(c, inner))-at)
 }

@@ -75,7 +75,7 @@ func bindSVD(c *bind.Call) (plan.Node, error) {
 	case !isKnown:
 		return nil, c.Errorf(c.Args[1], sqlerr.BadArgument, "the factor must be 'left', 'values' or 'right'; got %q", word)
 	case !rows.Bounded() || !columns.Bounded():
-		return nil, c.Errorf(c.Args[0], sqlerr.TypeMismatch, "both dimensions need high bounds; got %s", matrix.Shape().Schema()).WithHint("subarray gives them some.")
+		return nil, c.Errorf(c.Args[0], sqlerr.TypeMismatch, "both dimensions need high bounds; got %s", matrix.Shape().Outline()).WithHint("subarray gives them some.")
 	case float64(rows.Length())*float64(columns.Length())*float64(kept) > mostSVDWork:
 		return nil, c.Errorf(c.Args[0], sqlerr.OverLimit, "a %d×%d matrix is too large: its cells times its shorter side may be 2^33", rows.Length(), columns.Length())
 	}

@@ -280,3 +280,12 @@ func (s Shape) DescribeKeys(keys []exec.Key) string {
 	}
 	return strings.Join(names, ", ")
 }
+
+// Outline returns the schema without its coords and properties, which could fill a message with thousands of values.
+func (s Shape) Outline() array.Schema {
+	bare := Shape{Rank: s.Rank, Dataframe: s.Dataframe, Columns: slices.Clone(s.Columns)}
+	for i := range bare.Columns {
+		bare.Columns[i].Coords, bare.Columns[i].Properties = nil, array.Properties{}
+	}
+	return bare.Schema()
+}
