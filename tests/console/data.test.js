@@ -57,6 +57,21 @@ consoleTest("names the file and line of a bad row, and stores nothing until it m
   await page.getByText(/Loaded 3 regions.*skipping 1 bad row/).waitFor();
 });
 
+consoleTest("forgets the name and the choice to replace once the files are cleared", async ({ page, server, open }) => {
+  server.load("KEPT", { "kept.bed": "chr1\t1\t2\n" });
+  await open("data?open=load");
+  await choose(page, server.write({ "bad.bed": "chr1\t9\t3\n" }));
+  await page.getByRole("textbox", { name: "Name", exact: true }).fill("KEPT");
+  await page.getByLabel("If the name is taken").selectOption("replace");
+  await pressLoad(page);
+  await page.getByRole("alert").waitFor();
+  await page.getByRole("button", { name: "Clear" }).click();
+  assert.equal(await page.getByRole("alert").count(), 0);
+  await choose(page, server.write({ "other.bed": "chr1\t5\t6\n" }));
+  assert.equal(await page.getByRole("textbox", { name: "Name", exact: true }).inputValue(), "OTHER");
+  assert.equal(await page.getByLabel("If the name is taken").inputValue(), "");
+});
+
 consoleTest("loads a dropped table as an array, and lists its schema and versions", async ({ page, server, open }) => {
   await open("data?open=load");
   const dataTransfer = await page.evaluateHandle(() => {
@@ -85,7 +100,7 @@ consoleTest("filters, sorts and selects samples, through a reload and on to anot
   await eventually(names, ["a", "b", "d", "c"]);
   await page.getByRole("searchbox").fill("AGE >= 40");
   await eventually(names, ["b", "d", "c"]);
-  for (const [filter, kept] of Object.entries({ HEAR: ["b", "d"], 'tissue!="liver" age<50': ["b"], "age=9.0": ["a"], "absent=1": [] })) {
+  for (const [filter, kept] of Object.entries({ HEAR: ["b", "d"], 'tissue!="liver" age<50': ["b"], "age=9.0": ["a"], "tissue=heart tissue=absent": ["b", "d"], "absent=1": [] })) {
     await page.getByRole("searchbox").fill(filter);
     await eventually(names, kept);
   }

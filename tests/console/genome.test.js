@@ -176,6 +176,17 @@ consoleTest("lists the regions at a click, and keeps metadata as text on the pag
   await isAt(page, "chr1:1-3,000");
 });
 
+consoleTest("shows the annotation in which it finds a gene, beside a track of pooled regions", async ({ page, server, open }) => {
+  loadStudy(server);
+  server.load("MORE_GENES", { "more.bed": "chr2\t100\t300\tBETA\n" });
+  await open(`genome?locus=chr1:1-10000&track=${encodeURIComponent('select chr, "left", "right" from PEAKS_RD')}`);
+  await drawn(page);
+  assert.match(await savedFigure(page, "chr1_1-10000.svg"), /sample_1/);
+  await goTo(page, "beta");
+  await isAt(page, "chr2:51-350");
+  await trackNamed(page, "MORE_GENES").waitFor();
+});
+
 consoleTest("makes a track of any query, and keeps its tracks in the address", async ({ page, server, open, shoot }) => {
   loadStudy(server);
   await open("genome?locus=chr1:1-10000&dataset=PEAKS&samples=1,3");

@@ -42,6 +42,7 @@ consoleTest("ranks the samples with their metadata, and leads on to the genome b
 
 consoleTest("agrees with arrayd search, for sizes and for a universe", async ({ page, server, open }) => {
   loadPeaks(server);
+  server.load("HG19", { "hg19.chrom.sizes": "chr1\t9000000\n" });
   server.load("OPEN", { "open.bed": bed(0, 900) });
   server.write({ "mine.bed": bed(10, 40), "genome.sizes": "chr1\t5000000\n" });
   const printed = (...flags) => server.arrayd("search", "PEAKS", "mine.bed", "--csv", ...flags).trim().split("\n").slice(1)
@@ -54,6 +55,8 @@ consoleTest("agrees with arrayd search, for sizes and for a universe", async ({ 
   await page.getByText("Drop a peak file").waitFor();
   await drop(page, "mine.bed", bed(10, 40));
   await eventually(ranked(page, SAMPLE, STRENGTH, OVERLAPS), printed("--sizes", "genome.sizes"));
+  await page.getByRole("combobox", { name: "against" }).selectOption("sizes:HG19");
+  await eventually(ranked(page, SAMPLE, STRENGTH, OVERLAPS), printed("--sizes", "HG19"));
   await page.getByRole("combobox", { name: "against" }).selectOption("universe:OPEN");
   await page.getByRole("combobox", { name: "for", exact: true }).selectOption("less");
   await eventually(ranked(page, SAMPLE, STRENGTH, OVERLAPS), printed("--universe", "OPEN", "--tail", "less"));

@@ -22,6 +22,7 @@ export function loadPage(page, { isFirst, onLoaded }) {
   const name = h("input", { required: true, pattern: "[A-Za-z_]\\w*", title: "Letters, digits and _, and no digit first", spellcheck: false });
   const chosen = chosenFiles(() => {
     form.hidden = chosen.files.size === 0;
+    if (form.hidden) form.reset(); // or the next files would replace whatever the last ones were to
   });
   const options = loadOptions();
   const title = h("h1", {}, isFirst ? "The database is empty. Load some files." : "Load files");
@@ -30,7 +31,7 @@ export function loadPage(page, { isFirst, onLoaded }) {
     chosen.element,
     h("div", { className: "form" }, field("Name", name), chosen.sheetField, options.modeField),
     options.details,
-    h("div", { className: "row actions" }, button("Clear", chosen.clear), h("button", { className: "primary" }, "Load")));
+    h("div", { className: "row actions" }, button("Clear", clear), h("button", { className: "primary" }, "Load")));
   const form = h("form", { hidden: true, onsubmit }, controls);
   const zone = dropZone("Drop files or a folder here, with a sample sheet if you have one", (files) => {
     if (controls.disabled) return;
@@ -39,6 +40,11 @@ export function loadPage(page, { isFirst, onLoaded }) {
     name.value ||= suggestedName(chosen.data());
     name.select();
   }, { multiple: true });
+
+  function clear() {
+    chosen.clear();
+    fill(outcome);
+  }
 
   /** @param {SubmitEvent} event */
   async function onsubmit(event) {
@@ -50,7 +56,6 @@ export function loadPage(page, { isFirst, onLoaded }) {
       const link = made && h("a", { className: "button primary", href: addressOf("data", { open: `${made.kind}:${made.name}` }) }, `Open ${made.name}`);
       fill(outcome, h("div", { className: "message success", role: "status" }, h("strong", {}, summary), h("div", { className: "row" }, link)), noticeList(notices));
       chosen.clear();
-      name.value = "";
       fill(title, "Load files");
       link?.focus();
     } catch (error) {

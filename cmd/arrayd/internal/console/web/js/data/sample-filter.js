@@ -10,7 +10,7 @@ const COMPARISONS = { "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) 
 /**
  * Returns a test that holds if all terms do. A term is a word that any value may contain, or a comparison such as
  * tissue=liver or age>=40. Double quotes keep spaces, and case does not matter. As in AFL's samples, a comparison
- * holds if it does for any of a name's values.
+ * holds if it does for any of a name's values. Several terms with = for one name are alternatives.
  * @param {string} text
  * @param {string[]} names Those of the metadata.
  * @returns {(sample: Sample) => boolean}
@@ -18,7 +18,8 @@ const COMPARISONS = { "<": (a, b) => a < b, "<=": (a, b) => a <= b, ">": (a, b) 
 export function sampleFilter(text, names) {
   /** @param {string} word */
   const plain = (word) => word.replaceAll('"', "").toLowerCase();
-  const tests = [...text.matchAll(TERM)].map(([, written, operator, operand]) => {
+  /** @param {RegExpExecArray} term */
+  const testOf = ([, written, operator, operand]) => {
     const wanted = plain(operand);
     /** @type {(sample: Sample) => string[]} */
     const valuesOf = operator
@@ -26,8 +27,10 @@ export function sampleFilter(text, names) {
       : ({ name, metadata }) => [name, ...Object.values(metadata).flat()];
     const meant = operator ? names.filter((name) => name.toLowerCase() === plain(written)) : [];
     return (/** @type {Sample} */ sample) => valuesOf(sample).some((value) => holds(value.toLowerCase(), operator, wanted));
-  });
-  return (sample) => tests.every((test) => test(sample));
+  };
+  const groups = Map.groupBy(text.matchAll(TERM), ([, written, operator], place) => (operator === "=" ? plain(written) : place));
+  const alternatives = [...groups.values()].map((terms) => terms.map(testOf));
+  return (sample) => alternatives.every((tests) => tests.some((test) => test(sample)));
 }
 
 /**

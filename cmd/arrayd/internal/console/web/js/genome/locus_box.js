@@ -66,7 +66,7 @@ export class LocusBox {
   #onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step && this.#places.length > 0) this.#activate(Math.min(Math.max(this.#active + step, 0), this.#places.length - 1));
-    else if (event.key === "Enter" && this.#active >= 0) this.#go(aroundGene(this.#places[this.#active]));
+    else if (event.key === "Enter" && this.#active >= 0) this.#go(this.#reveal(this.#places[this.#active]));
     else if (event.key === "Enter") void this.#submit();
     else if (event.key === "Escape") this.#browser.focus();
     else return;
@@ -77,6 +77,15 @@ export class LocusBox {
   #go(locus) {
     this.#browser.go(locus);
     this.#browser.focus();
+  }
+
+  /**
+   * Returns the locus around a gene, and adds the track that has the gene if it is not shown.
+   * @param {Place} gene
+   */
+  #reveal(gene) {
+    if (!this.#browser.tracks.some(({ source }) => source.query === gene.query)) this.#browser.add({ query: gene.query, display: "genes" });
+    return padded(gene, 0.25);
   }
 
   #suggestSoon() {
@@ -120,7 +129,7 @@ export class LocusBox {
     }
     const places = await this.#genesNamed(text, signal); // An id such as HGNC:3236 looks like a locus.
     const exact = places.find((place) => place.name.toLowerCase() === text.toLowerCase());
-    if (exact) return aroundGene(exact);
+    if (exact) return this.#reveal(exact);
     await browser.listChromosomes(); // This comes last, since for a slow query it takes long.
     signal.throwIfAborted();
     return wholeChromosome() ?? places;
@@ -159,7 +168,7 @@ export class LocusBox {
      * @param {Place} place
      * @param {number} i
      */
-    const option = (place, i) => h("li", { id: `genome-place-${i}`, role: "option", onclick: () => this.#go(aroundGene(place)) },
+    const option = (place, i) => h("li", { id: `genome-place-${i}`, role: "option", onclick: () => this.#go(this.#reveal(place)) },
       place.name, " ", h("span", { className: "muted" }, formatLocus(place)));
     this.#places = places;
     this.#list.replaceChildren(...places.map(option));
@@ -176,6 +185,3 @@ export class LocusBox {
     this.#input.setAttribute("aria-activedescendant", this.#list.children[active]?.id ?? "");
   }
 }
-
-/** @param {Place} gene */
-const aroundGene = (gene) => padded(gene, 0.25);

@@ -57,6 +57,8 @@ export function layOut(samples, { colour, label, isHeat }) {
       return { label: valueOf(members[0], label) || members[0].name, series: group.series, samples: members };
     }),
   );
+  // Pooled regions are grey, as depth is. In a figure a colour would credit them to a group of another track's legend.
+  if (samples.length === 1 && Object.keys(samples[0].metadata).length === 0) rows[0].series = -1;
   const rowHeight = heightOfRows(rows.length, isHeat);
   if (rowHeight < LABEL_HEIGHT) for (const row of rows) row.label = groups[row.series].label;
   return { rows, rowHeight, groups: colour ? groups : [] };

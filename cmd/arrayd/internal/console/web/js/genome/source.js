@@ -8,7 +8,7 @@ import { post } from "../lib/api.js";
 /** @typedef {{numbers: string[], signal: string, genes: boolean, names: string[], samples: Sample[]}} Description */
 /** @typedef {{name: string, alias: string, end: number}} Chromosome */
 /** @typedef {{name: string, strand: string, extent: number[], exons: number[][], coding: number[] | null}} Gene */
-/** @typedef {Locus & {name: string}} Place */
+/** @typedef {Locus & {name: string, query: string}} Place */
 /** @typedef {"lanes" | "heat" | "depth" | "genes"} Display */
 /** @typedef {Locus & {query: string, width: number, display: Display, attribute: string, rows: number[][]}} PixelsRequest */
 
@@ -133,7 +133,9 @@ export class Source {
    * @returns {Promise<Place[]>}
    */
   async placesNamed(prefix, signal) {
-    return (await this.#ask("names", { prefix }, signal)).places;
+    /** @type {{places: Place[]}} */
+    const { places } = await this.#ask("names", { prefix }, signal);
+    return places.map((place) => ({ ...place, query: this.query }));
   }
 }
 

@@ -46,7 +46,7 @@ export class Background {
       group("The whole genome, as in bedtools fisher", [
         ["", "the genome, with estimated sizes"],
         ["sizes", "the genome, with sizes from a file"],
-        ...datasets.filter((name) => /size|genome|chrom/i.test(name)).map(stored("sizes", "the genome, with the sizes in")),
+        ...datasets.map(stored("sizes", "the genome, with the sizes in")),
       ]),
       group("A universe of regions, as in LOLA", [
         ["universe", "a universe from a file"],
