@@ -2,6 +2,9 @@ module arrayd
 
 go 1.26.0
 
+// A package that ESLint needs ships Go files of its own.
+ignore node_modules
+
 require (
 	github.com/KimMachineGun/automemlimit v1.0.2
 	github.com/RaduBerinde/btreemap v0.0.0-20250419174037-3d62b7205d54

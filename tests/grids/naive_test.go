@@ -146,7 +146,7 @@ func TestChoosingByCoords(t *testing.T) {
 		t.expect(fmt.Sprintf("slice(G, lat, nearest(%v), lon, nearest(%v))", lat, lon), series)
 
 		// The mask's coords fall or rise as they like, and are only partly G's.
-		lats, lons := randomAxis(t.Rand, 9), append(slices.Sorted(slices.Values(t.lons))[t.IntN(len(t.lons)):], 1000)
+		lats, lons := randomAxis(t.Rand, 9), slices.Concat(slices.Sorted(slices.Values(t.lons))[t.IntN(len(t.lons)):], []float64{1000})
 		t.expect(fmt.Sprintf("project(broadcast(G, filter(build(<m:double>[lon coords float(%s); lat coords double(%s)], lat + lon), m < 3)), v)", list("%v", lons), list("%v", lats)),
 			t.where(func(c cell) bool {
 				return slices.Contains(lats, c.lat) && slices.Contains(lons, c.lon) && c.lat+c.lon < 3
