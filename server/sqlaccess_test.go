@@ -95,13 +95,14 @@ func TestSQLReadsNoMoreThanAFL(t *testing.T) {
 
 func TestSQLWithinCommands(t *testing.T) {
 	script(t, `
-		store(build(<v:int64>[i=0:3], i * i), A) => INSERT 0 4
+		store(filter(build(<v:int64>[i=0:3], i * i), i > 0), A) => INSERT 0 3
 		PREPARE p AS SELECT v FROM a WHERE i = $1 => PREPARE
 		EXECUTE p(3) => 9
 		PREPARE q(text) AS WITH w AS (SELECT $1 || '!' AS s) SELECT s FROM w => PREPARE
 		EXECUTE q('a\\''b') => a\'b!
 		PREPARE r AS INSERT INTO A VALUES ($1, $2) => PREPARE
 		EXECUTE r(0, 7) => INSERT 0 1
+		EXECUTE r(0, 8) => 23505
 		DECLARE c CURSOR WITH HOLD FOR (SELECT v FROM A ORDER BY v DESC) => DECLARE CURSOR
 		FETCH 2 FROM c => 9; 7
 		DECLARE d CURSOR WITH HOLD FOR VALUES ($$it's$$) => DECLARE CURSOR

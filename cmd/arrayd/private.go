@@ -29,8 +29,9 @@ func newPrivateCommand() *cobra.Command {
 socket in a new folder that only this user can enter, and prints the folder, which is the host
 to connect to. Every connection is an admin's. It ends when its standard input does, so it
 never outlives the program.`,
-		Hidden: true,
-		Args:   cobra.NoArgs,
+		Example: `  arrayd private --data db`,
+		Hidden:  true,
+		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			if config.Memory, err = parseMemory("--memory", memory); err != nil {
 				return err

@@ -29,6 +29,7 @@ with adbc_driver_postgresql.dbapi.connect(URI) as conn, conn.cursor() as cursor:
     cursor.execute("create array texts <p:string>[i=0:0]")
     for write in ("INSERT INTO texts VALUES (0, $1)", "store(build(texts, $1), texts)"):
         for text in AWKWARD:
+            cursor.execute("delete(texts, true)")
             cursor.executemany(write, [(text,)])
             cursor.execute("SELECT p FROM texts")
             expect(cursor.fetch_arrow_table()["p"].to_pylist(), [text])
