@@ -158,6 +158,8 @@ consoleTest("shows a grid as a heat map with a slider, and averages a large one"
   await page.getByRole("slider", { name: "time" }).press("End");
   await page.getByText("2006-05-16 00:00:00").waitFor();
   const map = (await download(page, () => page.getByRole("button", { name: "Save SVG" }).click())).text;
-  assert.match(map, />0\.3<[^]*>-0\.1<[^]*>500 </); // the greatest latitude comes first, at the top
+  const depthOf = (label) => Number(map.match(new RegExp(`y="([-\\d.]+)"[^>]*>${label}<`))[1]);
+  assert.ok(depthOf("0.3") < depthOf("-0.1"), "the greatest latitude is at the top");
+  assert.match(map, />500 </); // May's values are on the scale
   await shoot("query-coords");
 });
