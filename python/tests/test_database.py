@@ -55,6 +55,7 @@ def test_a_notice_is_a_warning_at_the_callers_line(db, tmp_path):
 
 @pytest.mark.parametrize("method", ["frame", "execute"])
 def test_ctrl_c_cancels(db, method):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts with the signal ignored.
     threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         getattr(db, method)(ENDLESS)
