@@ -39,7 +39,13 @@ type topicReader struct {
 	stop    context.CancelFunc
 	// position is what the stream had committed when the reader last looked.
 	position kafka.Position
+	// pauses is the stream's count of them when the reader started.
+	pauses int64
 }
+
+// wasPaused reports whether the stream has been deactivated since the reader started. What the reader has fetched
+// is then dropped, and the next reader finds the topic as it is by then.
+func (t *topicReader) wasPaused() bool { return t.status.Pauses.Load() != t.pauses }
 
 func (t *topicReaders) supervise(ctx context.Context, c *catalogue.Catalogue) {
 	snapshot := t.m.DB().Snapshot()
@@ -55,7 +61,7 @@ func (t *topicReaders) supervise(ctx context.Context, c *catalogue.Catalogue) {
 	}
 	for id, running := range t.running {
 		// A reader parses rows for a fixed list of attributes, so an altered stream needs a new one.
-		if o := wanted[id]; o == nil || len(o.Attrs) != len(running.o.Attrs) {
+		if o := wanted[id]; o == nil || running.wasPaused() || len(o.Attrs) != len(running.o.Attrs) {
 			running.stop()
 			delete(t.running, id)
 		}
@@ -64,6 +70,7 @@ func (t *topicReaders) supervise(ctx context.Context, c *catalogue.Catalogue) {
 		if t.running[id] == nil {
 			reading, stop := context.WithCancel(ctx)
 			reader := &topicReader{m: t.m, allowed: t.allowed, o: o, status: t.m.Status(o), stop: stop}
+			reader.pauses = reader.status.Pauses.Load()
 			t.running[id] = reader
 			t.m.DB().Go(func(context.Context) { reader.run(reading) })
 		}
@@ -77,7 +84,7 @@ func (t *topicReader) run(ctx context.Context) {
 	for pause := leastPause; ctx.Err() == nil; pause = min(2*pause, mostPause) {
 		began, resumed := time.Now(), t.status.Activations.Load()
 		err := exec.Guard(func() error { return t.read(ctx, acceptGap) })
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || t.wasPaused() {
 			return
 		}
 		if time.Since(began) > mostPause {
@@ -191,7 +198,7 @@ func (t *topicReader) commit(ctx context.Context, records []record, position kaf
 		if err != nil {
 			return err
 		}
-		if p.Inactive || !t.position.Equal(p.Position) {
+		if p.Inactive || t.wasPaused() || !t.position.Equal(p.Position) {
 			return errSuperseded
 		}
 		rows, rejects := newRows(t.o.WritableAttrs()), newRows(s.AttrsOf(catalogue.Ref{Output: catalogue.Rejected, Name: o.Name}))

@@ -13,9 +13,9 @@ func (s *Step) Activate(o *catalogue.Object, p *catalogue.Progress) error {
 	s.changed[o.Name] = p.Frozen != nil
 	p.Inactive, p.Frozen = false, nil
 	switch {
-	case o.Kind == catalogue.Stream:
+	case o.Kind == catalogue.Stream && wasActive:
 		s.txn.AfterCommit(func() { s.Maintainer.Status(o).Activations.Add(1) })
-	case wasActive:
+	case o.Kind == catalogue.Stream, wasActive:
 	case o.Streamed:
 		return s.adoptStreamClock(o)
 	default:
@@ -31,6 +31,7 @@ func (s *Step) Deactivate(o *catalogue.Object, p *catalogue.Progress) error {
 		return nil
 	}
 	p.Inactive = true
+	s.txn.AfterCommit(func() { s.Maintainer.Status(o).Pauses.Add(1) })
 	return s.freeze(o, p)
 }
 

@@ -28,8 +28,10 @@ type Status struct {
 	// fault is why its background work last failed, or empty.
 	fault   atomic.Pointer[string]
 	planner atomic.Pointer[costs.Planner]
-	// Activations counts the calls of activate, each of which accepts a gap in a topic.
+	// Activations counts the calls of activate on a stream that was active already. Each accepts a gap in its topic.
 	Activations atomic.Int64
+	// Pauses counts the times that a stream was deactivated. Each ends the reader of its topic, however short the pause.
+	Pauses atomic.Int64
 	// bulky is nil until [Maintainer.isBulky] has found out.
 	bulky atomic.Pointer[bool]
 }
