@@ -94,7 +94,7 @@ var absentCommands = map[string]string{
 	"comment": "A table's comment is its schema in AFL.",
 	"vacuum":  "remove_versions frees the space of old versions.",
 	"refresh": "The server keeps a continuous view current.",
-	"listen":  "changes(V) follows a continuous view.",
+	"listen":  "COPY (subscribe(V)) TO STDOUT follows a continuous view as it changes.",
 }
 
 // ANALYZE table, which drivers send after making one. It has nothing to do, since every write keeps the statistics current.

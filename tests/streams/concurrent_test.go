@@ -19,14 +19,15 @@ import (
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 )
 
-// holdSteps keeps every step waiting until release is called.
-func holdSteps(t *testing.T, db *testdb.DB) (release func()) {
+// holdSteps keeps every step that may change the named object waiting until release is called, as a slow step would.
+func holdSteps(t *testing.T, db *testdb.DB, name string) (release func()) {
 	held, released := make(chan struct{}), make(chan struct{})
 	go func() {
 		_ = (*store.DB)(db.Storage).Update(t.Context(), nil, func(txn *store.Txn) error {
-			err := txn.Exclusive()
+			err := txn.TakeTurns(func(*store.Snapshot) []string { return []string{name} })
 			close(held)
 			<-released
 			return err
@@ -65,7 +66,7 @@ func TestWritersShareASync(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{Disk: disk})
 	db.Must(`create stream S <p:int64, v:int64, ts:int64> with (time = ts, producer = p, sequence = ts);
 		create continuous view V as aggregate(apply(S, r, v / v), sum(r) as n); create continuous view Log as changes(V)`)
-	rows, release := subscribe(t, db, "S"), holdSteps(t, db)
+	rows, release := subscribe(t, db, "S"), holdSteps(t, db, "S")
 	(*store.DB)(db.Storage).OnCommit(func(*store.Txn) error {
 		if commits.Add(1) == good+1 { // with the one that holds the steps up
 			close(allCommitting)
@@ -107,7 +108,7 @@ func TestWritersShareASync(t *testing.T) {
 func TestAWaitingWriterCanBeCancelled(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{})
 	db.Must("create stream S <ts:int64> with (time = ts)")
-	release, ended := holdSteps(t, db), make(chan error)
+	release, ended := holdSteps(t, db, "S"), make(chan error)
 	go func() {
 		_, err := db.Try("insert into S values (1)")
 		ended <- err
@@ -121,6 +122,56 @@ func TestAWaitingWriterCanBeCancelled(t *testing.T) {
 	release()
 	db.Must("insert into S values (2)")
 	await(t, db, "list('streams')", "[1]", "rows_in")
+}
+
+// TestOnlyStepsThatShareAViewTakeTurns holds up the view V, which joins S to J.
+func TestOnlyStepsThatShareAViewTakeTurns(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must(joined + `; create stream S <k:int64, ts:int64> with (time = ts); create stream T like S with (time = ts);
+		create continuous view V as op_count(equi_join(S, J, left_names:k, right_names:j));
+		create continuous view W as op_count(equi_join(T, J, left_names:k, right_names:j));
+		create array A <v:int64>[i=0:9]; create continuous view X as op_sum(A, v)`)
+	release := holdSteps(t, db, "V")
+	var waiting sync.WaitGroup
+	for _, statement := range []string{"insert into S values (1, 1)", "delete(J, j = 4)", "create continuous view Log as changes(V)"} {
+		waiting.Go(func() {
+			if _, err := db.Try(statement); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	await(t, db, "op_count(list('queries'))", "[4]", "count")
+	db.Must("insert into T values (1, 1); insert(build(A, 1), A)")
+	await(t, db, "scan(V)", "[0]", "count")
+	await(t, db, "cross_join(W, X)", "[2|10]", "count", "v_sum")
+	release()
+	waiting.Wait()
+	await(t, db, "scan(V)", "[2]", "count")
+}
+
+// TestStreamsSideBySideSurviveARestart has the steps of several streams draw on the counters that they share.
+func TestStreamsSideBySideSurviveARestart(t *testing.T) {
+	const streams, steps = 4, 15
+	dir := t.TempDir()
+	for round := 1; round <= 2; round++ {
+		server := testenv.Serve(t, dir)
+		var all sync.WaitGroup
+		for i := range streams {
+			c := connect(t, server, "root")
+			all.Go(func() {
+				_, err := c.try(fmt.Sprintf(`create stream if not exists S%d <ts:int64> with (time = ts);
+					create continuous view if not exists V%[1]d with (range = 100, slide = 1) as op_count(S%[1]d)`, i))
+				for step := 0; step < steps && err == nil; step++ {
+					_, err = c.try(fmt.Sprintf("insert into S%d values (%d)", i, round*steps+step))
+				}
+				if got, readErr := c.try(fmt.Sprintf("select count from V%d", i)); err != nil || got != strconv.Itoa(round*steps) {
+					t.Errorf("in round %d, view %d has %s; %v, %v", round, i, got, err, readErr)
+				}
+			})
+		}
+		all.Wait()
+		server.Kill()
+	}
 }
 
 // TestANewViewMissesNoRow creates views of a retained stream while it is being written.
@@ -154,7 +205,7 @@ func TestAStalledStreamStopsReading(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{})
 	db.Must("create stream S <s:string>")
 	row := &chunk.Batch{Len: 1, Cols: []chunk.Vector{{Type: array.String, Texts: []string{strings.Repeat("x", batchBytes)}}}}
-	release, ended := holdSteps(t, db), make(chan error)
+	release, ended := holdSteps(t, db, "S"), make(chan error)
 	var read atomic.Int64
 	go func() {
 		_, err := db.Append(t.Context(), "S", func() (*chunk.Batch, error) {

@@ -21,19 +21,18 @@ const mostDepth, mostReaders = 16, 1024
 // bindDefinition binds create, alter and drop. The statement is checked now, so that a fault is reported early, and
 // again in its step, because the definitions may have changed in between.
 func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Definition, allowedBrokers []string) (*bind.Command, error) {
-	tag, locks := strings.ToUpper(d.Title()), []string{d.Name.Name}
+	tag := strings.ToUpper(d.Title())
 	if why := reasonToSkip(reader, d); why != "" {
 		return b.Skip(tag, why), nil
 	}
 	var change func(*maintenance.Step) error
+	var uses []string
 	var err error
 	switch d.Verb {
 	case "create":
 		var o *catalogue.Object
 		if o, err = define(reader, d, b.Zone, allowedBrokers); err == nil {
-			// With these locks, a write to an array that the view uses either commits before the view
-			// is first filled, or finds the view and updates it.
-			locks = append(locks, o.Uses...)
+			uses = o.Uses
 		}
 		change = func(s *maintenance.Step) error {
 			if isReplaced(s.Reader, d) {
@@ -60,7 +59,7 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 		_, err = reader.LookUp(d.Name, d.Kind)
 		change = func(s *maintenance.Step) error { return s.Drop(d) }
 	}
-	return reader.Maintainer.Command(b, &bind.Outcome{Tag: tag, Written: []string{d.Name.Name}}, locks, func(s *maintenance.Step) error {
+	return reader.Maintainer.DefinitionCommand(b, &bind.Outcome{Tag: tag, Written: []string{d.Name.Name}}, d.Name.Name, uses, func(s *maintenance.Step) error {
 		if reasonToSkip(s.Reader, d) != "" {
 			return nil
 		}

@@ -45,8 +45,8 @@ import (
 //   - No reader sees a commit, and no writer is told that it succeeded, before it is durable.
 //   - A transaction holds its arrays' locks until it is published. So those arrays are the same in
 //     its snapshot as in the head, and its changes mean the same in both.
-//   - The exclusive lock alone is released as soon as its holder is sequenced, and [Txn.Exclusive]
-//     gives the next holder the head. That is how the steps of views, which must take turns, share a
+//   - Turns alone are released as soon as their holder is sequenced, and [Txn.TakeTurns]
+//     gives the next holder the head. That is how the steps of a view, which must take turns, share a
 //     sync. Since such a transaction has read what may yet be lost, it does not end, even by a
 //     rollback or with nothing to write, until all that it read is durable.
 //   - The first failure of a sync is final. It fails its group and every later commit, any of which

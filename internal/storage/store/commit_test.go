@@ -68,9 +68,13 @@ func readTally(s *Snapshot) (int64, error) {
 	return turns, err
 }
 
+func awaitTurn(txn *Txn) error {
+	return txn.TakeTurns(func(*Snapshot) []string { return []string{"turns"} })
+}
+
 // takeTurn builds on all earlier turns, as a step of a view does, and returns its own number.
 func takeTurn(txn *Txn) (int64, error) {
-	if err := txn.Exclusive(); err != nil {
+	if err := awaitTurn(txn); err != nil {
 		return 0, err
 	}
 	turns, err := readTally(txn.Snapshot())
@@ -181,9 +185,9 @@ func TestCommitFailsWithTheSyncThatItBuiltOn(t *testing.T) {
 	}
 	disk.stall(&writers, failing(turn))
 	writers.Go(failing(turn))
-	writers.Go(failing((*Txn).Exclusive)) // it only reads
+	writers.Go(failing(awaitTurn)) // it only reads
 	writers.Go(failing(func(txn *Txn) error {
-		return errors.Join(txn.Exclusive(), sqlerr.New(sqlerr.BadArgument, "a refusal that rests on what was read"))
+		return errors.Join(awaitTurn(txn), sqlerr.New(sqlerr.BadArgument, "a refusal that rests on what was read"))
 	}))
 	eventually(t, "all have had their turn", func() bool { return db.Queued() == 3 })
 	disk.outcome <- syscall.EIO

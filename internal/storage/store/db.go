@@ -85,6 +85,7 @@ type DB struct {
 	writers   lockTable
 	exclusive lockTable
 	hook      atomic.Pointer[func(*Txn) error]
+	counters  sync.Map // of a *Counter for each name
 
 	janitor    janitor
 	background background

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"arrayd/internal/sqlerr"
 )
 
 // This file is what data that is derived from arrays needs in order to change in their commits.
 
 // HiddenPrefix starts the name of an array that holds derived data. Such an array is not
-// listed and never repacked, and is changed under [Txn.Exclusive] in place of a lock of its own.
+// listed and never repacked, and is changed under [Txn.TakeTurns] in place of a lock of its own.
 const HiddenPrefix = "$"
 
 func isHidden(name string) bool { return strings.HasPrefix(name, HiddenPrefix) }
@@ -28,26 +30,55 @@ func (txn *Txn) Changed() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(txn.tables)), isHidden)
 }
 
-// Exclusive waits for the transaction's turn among all those that call it, and then moves
-// [Txn.Snapshot] on to include the commits of all earlier turns. Those may not be durable yet, so
-// nothing that is read from then on may be shown to anyone before the transaction has ended without
-// an error, or in [Txn.AfterCommit]. The exclusive lock is the last taken, so it cannot deadlock.
-func (txn *Txn) Exclusive() error {
+// TakeTurns waits for the transaction's turn at each of the names that needed returns, and then moves [Txn.Snapshot] on to
+// include the commits of all earlier turns. Those may not be durable yet, so nothing that is read from then on may be
+// shown to anyone before the transaction has ended without an error, or in [Txn.AfterCommit].
+//
+// The names may depend on what is stored, so needed is last called with the snapshot that the transaction then has.
+// Turns are taken all at once, and after every other lock, so they cannot deadlock.
+func (txn *Txn) TakeTurns(needed func(*Snapshot) []string) error {
 	if txn.isExclusive() {
-		return nil
+		return sqlerr.New(sqlerr.Internal, "a transaction takes turns twice")
 	}
-	release, err := txn.db.exclusive.acquire(txn.ctx, []string{HiddenPrefix})
+	for names := needed(txn.snapshot); ; {
+		release, err := txn.db.exclusive.acquire(txn.ctx, names)
+		if err != nil {
+			return err
+		}
+		head, held := txn.db.headSnapshot(), names
+		names = needed(head)
+		if !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(held, name) }) {
+			txn.releaseExclusive = release
+			txn.advanceTo(head)
+			return nil
+		}
+		head.Release()
+		release()
+	}
+}
+
+// TakeLastTurn follows [Txn.TakeTurns], just before the commit. It waits for one more turn, which is the same for all
+// transactions, so those that take it commit in the order that they took it.
+func (txn *Txn) TakeLastTurn() error {
+	// The wait is too short to need a limit, and a lock timeout would now waste all the work.
+	releaseLast, err := txn.db.exclusive.acquire(context.Background(), []string{lastTurn})
 	if err != nil {
 		return err
 	}
-	txn.releaseExclusive = release
-	txn.advanceTo(txn.db.headSnapshot())
+	releaseOthers := txn.releaseExclusive
+	txn.releaseExclusive = func() {
+		releaseLast()
+		releaseOthers()
+	}
 	return nil
 }
 
+// lastTurn is a name that no statement can spell.
+const lastTurn = "\x00"
+
 func (txn *Txn) isExclusive() bool { return txn.releaseExclusive != nil }
 
-// passTurn releases the exclusive lock, if the transaction holds it.
+// passTurn gives up the turns that the transaction holds.
 func (txn *Txn) passTurn() {
 	if txn.isExclusive() {
 		txn.releaseExclusive()

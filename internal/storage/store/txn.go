@@ -114,7 +114,7 @@ func (txn *Txn) sequence() (*ticket, error) {
 }
 
 // Rollback ends the transaction and drops its changes. After the end it does nothing. It fails only
-// if the transaction read, under [Txn.Exclusive], a commit that then failed. Whatever the caller
+// if the transaction read, under [Txn.TakeTurns], a commit that then failed. Whatever the caller
 // concluded from the transaction, even an error, is then void.
 func (txn *Txn) Rollback() error {
 	if txn.ended {

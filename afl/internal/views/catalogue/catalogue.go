@@ -40,6 +40,24 @@ func newCatalogue(objects []*Object) *Catalogue {
 	return c
 }
 
+// Downstream returns the given names, and those of all objects that depend on them, however indirectly.
+func (c *Catalogue) Downstream(names ...string) map[string]bool {
+	found := map[string]bool{}
+	var visit func(string)
+	visit = func(name string) {
+		if !found[name] {
+			found[name] = true
+			for _, user := range c.Users[name] {
+				visit(user.Name)
+			}
+		}
+	}
+	for _, name := range names {
+		visit(name)
+	}
+	return found
+}
+
 // Cache keeps the records that were last read in parsed form, since every statement and every step
 // reads them. The zero Cache is ready for use, and its methods may be called concurrently.
 type Cache struct {

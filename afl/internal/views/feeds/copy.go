@@ -79,7 +79,7 @@ func (c *Copier) commit(ctx context.Context, batch microBatch, notify func(strin
 	if batch.rows.Len == 0 {
 		return 0, nil
 	}
-	notices, err := c.m.Update(ctx, nil, func(s *maintenance.Step) error {
+	notices, err := c.m.Update(ctx, c.o.Name, func(s *maintenance.Step) error {
 		o, err := s.Current(c.o)
 		if err == nil {
 			accepted, err = s.Append(o, &batch.rows)

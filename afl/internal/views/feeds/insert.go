@@ -29,7 +29,7 @@ func writableStream(reader *maintenance.Reader, n syntax.Node) (*catalogue.Objec
 // appendCommand returns the command that appends to a stream, in one step, all the micro-batches that rows sends.
 func appendCommand(m *maintenance.Maintainer, b *bind.Binder, o *catalogue.Object, rows func(r *exec.Run, send exec.Emit) error) *bind.Command {
 	outcome := &bind.Outcome{Written: []string{o.Name}}
-	return m.Command(b, outcome, nil, func(s *maintenance.Step) error {
+	return m.Command(b, outcome, o.Name, func(s *maintenance.Step) error {
 		o, err := s.Current(o)
 		if err != nil {
 			return err

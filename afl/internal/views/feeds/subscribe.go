@@ -70,7 +70,7 @@ func (n Subscription) Plan(plan.Request) *plan.Step {
 	return &plan.Step{Label: "subscribe " + n.head.Text, Start: func(r *exec.Run) (exec.Stream, error) {
 		sub := n.m.NewSubscriber(n.head, n.owner, n.startsWithCells)
 		r.Defer(func() { sub.End(context.Canceled) })
-		_, err := n.m.Update(r.Context(), nil, sub.Begin)
+		_, err := n.m.Update(r.Context(), n.owner.Name, sub.Begin)
 		return exec.Stream{Parts: 1, NewReader: func() exec.Reader {
 			return func(_ int, emit exec.Emit) error { return n.read(r, sub, emit) }
 		}}, err

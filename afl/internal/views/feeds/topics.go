@@ -189,7 +189,7 @@ var errSuperseded = errors.New("the stream was paused, or has been read on meanw
 
 // commit makes one step of some records and the position that follows them.
 func (t *topicReader) commit(ctx context.Context, records []record, position kafka.Position) error {
-	_, err := t.m.Update(ctx, nil, func(s *maintenance.Step) error {
+	_, err := t.m.Update(ctx, t.o.Name, func(s *maintenance.Step) error {
 		o, err := s.Current(t.o)
 		if err != nil {
 			return err

@@ -61,7 +61,7 @@ func (m *Maintainer) tick(ctx context.Context, c *catalogue.Catalogue) {
 	for from, isDue := range due {
 		o := c.ByName[from.Name]
 		if isDue {
-			_, err := m.Update(ctx, nil, func(s *Step) error { return s.tick(o, from.Output) })
+			_, err := m.Update(ctx, o.Name, func(s *Step) error { return s.tick(o, from.Output) })
 			if err != nil || o.Kafka == "" {
 				m.Status(o).Report(err)
 			}
@@ -139,7 +139,13 @@ func bulkyRunsDue(list []runs.Descriptor) []runs.Descriptor {
 
 // mergeRuns writes the merged run while other steps go on, and needs a step of its own only to put the run in place.
 func (m *Maintainer) mergeRuns(ctx context.Context, o *catalogue.Object) error {
-	id := m.lastID.Add(1)
+	snapshot := m.db.Snapshot()
+	err := m.counters.load(snapshot)
+	snapshot.Release()
+	if err != nil {
+		return err
+	}
+	id := m.counters.lastID.Next()
 	return m.db.Update(ctx, []string{runs.Name(id)}, func(txn *store.Txn) error {
 		reader := m.At(txn.Snapshot())
 		if _, err := reader.Current(o); err != nil {
@@ -161,7 +167,7 @@ func (m *Maintainer) mergeRuns(ctx context.Context, o *catalogue.Object) error {
 		}
 		merged, err := runs.Write(r, txn, v.core.Shape(), states, runs.Options{ID: id, Bounded: -1})
 		if err == nil {
-			_, err = m.within(ctx, txn, func(s *Step) error { return s.replaceRuns(o, old, merged) })
+			_, err = m.within(ctx, txn, scope{names: []string{o.Name}}, func(s *Step) error { return s.replaceRuns(o, old, merged) })
 		}
 		return err
 	})

@@ -20,7 +20,11 @@ func (s *Step) redefine(objects []*catalogue.Object) error {
 
 // Create adds an object, gives it an ID, and fills it with what its source holds already.
 func (s *Step) Create(o *catalogue.Object) error {
-	o.ID = s.Maintainer.lastID.Add(1)
+	// The statement chose its turns before it had them, and another may have changed what its names stand for.
+	if i := slices.IndexFunc(o.Uses, func(name string) bool { return !s.turns[name] }); i >= 0 {
+		return sqlerr.New(sqlerr.ObjectIsRequired, "%s changed while %s was being created", o.Uses[i], o.Name).WithHint("Run the statement again.")
+	}
+	o.ID = s.newID()
 	p, err := s.Edit(o)
 	if err = cmp.Or(err, s.redefine(append(slices.Clip(s.Objects), o))); err != nil || o.Kind == catalogue.Stream {
 		return err

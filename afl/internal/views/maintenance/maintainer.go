@@ -2,8 +2,9 @@
 // The package views has a worked example.
 //
 // All change happens in a [Step]: rows are appended to a stream, or a commit changes an array, and the step
-// carries that through every view and transform that depends on it, oldest first. Steps take turns. A step
-// works on its own copy of what it changes, so one that fails leaves nothing.
+// carries that through every view and transform that depends on it, oldest first. Steps that may change
+// the same object take turns, as turns.go explains. A step works on its own copy of what it changes, so one that fails
+// leaves nothing.
 //
 // A view's state is a list of immutable runs, or with windows a list for each pane. A step adds a run and
 // merges a few small ones. A [Reader] merges the rest, finishes the states and runs the tail. It takes no lock.
@@ -14,7 +15,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -38,11 +38,11 @@ type Options struct {
 
 // Maintainer keeps the streams and views of one database. Its methods may be called concurrently.
 type Maintainer struct {
-	db      *store.DB
-	options Options
-	cache   catalogue.Cache
-	lastID  atomic.Int64
-	started sync.Once
+	db       *store.DB
+	options  Options
+	cache    catalogue.Cache
+	counters counters
+	started  sync.Once
 
 	mu         sync.Mutex
 	subscribed []*Subscriber
@@ -51,13 +51,10 @@ type Maintainer struct {
 
 // New returns the maintainer of a database, which from now on updates its views in every commit.
 func New(db *store.DB, options Options) *Maintainer {
-	m := &Maintainer{db: db, options: options, statuses: map[int64]*Status{}}
+	m := &Maintainer{db: db, options: options, counters: countersOf(db), statuses: map[int64]*Status{}}
 	db.OnCommit(m.onCommit)
 	snapshot := db.Snapshot()
 	defer snapshot.Release()
-	var known catalogue.Counters
-	_ = catalogue.Decode(snapshot, catalogue.CountersKey, &known) // every step reports the damage
-	m.lastID.Store(known.LastID)
 	if catalogue.Exists(snapshot) {
 		m.start()
 	}
@@ -67,10 +64,21 @@ func New(db *store.DB, options Options) *Maintainer {
 // Now returns the wall clock, in milliseconds since 1970.
 func Now() int64 { return time.Now().UnixMilli() }
 
-// Update makes one step of change, with the given arrays or names locked. It returns the step's notices.
-func (m *Maintainer) Update(ctx context.Context, locks []string, change func(*Step) error) (notices []string, err error) {
+// Update makes one step, in which change may edit the object named start and those downstream of it. It returns the
+// step's notices.
+func (m *Maintainer) Update(ctx context.Context, start string, change func(*Step) error) (notices []string, err error) {
+	return m.update(ctx, scope{names: []string{start}}, change)
+}
+
+func (m *Maintainer) update(ctx context.Context, sc scope, change func(*Step) error) (notices []string, err error) {
+	var locks []string
+	if sc.redefines {
+		// With these locks no array takes a new object's name. And a write to an array that a new view uses either
+		// commits before the view is first filled, or finds the view and updates it.
+		locks = slices.Concat(sc.names, sc.uses)
+	}
 	err = m.db.Update(ctx, locks, func(txn *store.Txn) (err error) {
-		notices, err = m.within(ctx, txn, change)
+		notices, err = m.within(ctx, txn, sc, change)
 		return err
 	})
 	if err != nil {
@@ -97,7 +105,7 @@ func (m *Maintainer) onCommit(txn *store.Txn) error {
 	if len(used) == 0 {
 		return nil
 	}
-	_, err = m.within(txn.Context(), txn, func(s *Step) error {
+	_, err = m.within(txn.Context(), txn, scope{names: used}, func(s *Step) error {
 		for _, name := range used {
 			if err := s.arrayChanged(name); err != nil {
 				return err

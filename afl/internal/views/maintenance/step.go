@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -21,7 +22,10 @@ type Step struct {
 	before    *Reader
 	txn       *store.Txn
 	Execution *exec.Run
-	counters  catalogue.Counters
+	// number is higher than that of every earlier step which changed any of the same objects.
+	number int64
+	// turns marks the names of the objects that the step may change.
+	turns map[string]bool
 
 	// pending is what each stream carries in the present pass over the objects.
 	pending map[catalogue.Ref]*StreamBatch
@@ -41,17 +45,18 @@ type Step struct {
 }
 
 // within makes one step of change inside a transaction, and returns its notices.
-func (m *Maintainer) within(ctx context.Context, txn *store.Txn, change func(*Step) error) (notices []string, err error) {
+func (m *Maintainer) within(ctx context.Context, txn *store.Txn, sc scope, change func(*Step) error) (notices []string, err error) {
 	if err := txn.FinishWrites(); err != nil {
 		return nil, err
 	}
-	if err := txn.Exclusive(); err != nil {
+	turns, err := m.takeTurns(txn, sc)
+	if err != nil {
 		return nil, err
 	}
 	s := &Step{
-		before: m.At(txn.Snapshot()), txn: txn, Execution: exec.NewRun(ctx, m.options.Resources),
+		before: m.At(txn.Snapshot()), txn: txn, turns: turns, Execution: exec.NewRun(ctx, m.options.Resources),
 		pending: map[catalogue.Ref]*StreamBatch{}, changed: map[string]bool{}, edited: map[int64]*catalogue.Object{}, lateRows: map[string]int{},
-		subscribers: m.subscribers(), deliveries: map[*Subscriber][]*StreamBatch{}, deliveryBytes: map[*Subscriber]int{},
+		subscribers: m.subscribersOf(turns), deliveries: map[*Subscriber][]*StreamBatch{}, deliveryBytes: map[*Subscriber]int{},
 	}
 	defer s.Execution.Close()
 	s.Reader = &Reader{s.before.Draft(txn), m}
@@ -70,11 +75,8 @@ func (s *Step) begin() error {
 	if err := s.before.Damage(); err != nil {
 		return err
 	}
-	err := catalogue.Decode(s.txn, catalogue.CountersKey, &s.counters)
-	s.counters.Step++
-	if s.Maintainer.lastID.Load() < s.counters.LastID { // another engine has been at work
-		s.Maintainer.lastID.Store(s.counters.LastID)
-	}
+	err := s.Maintainer.counters.load(s.txn)
+	s.number = s.Maintainer.counters.lastStep.Next()
 	return err
 }
 
@@ -176,7 +178,7 @@ func (s *Step) save() error {
 		unneeded[id] = true
 	}
 	for _, o := range s.edited {
-		if err := s.SaveProgress(s.txn, s.before.Snapshot, o, unneeded); err != nil {
+		if err := cmp.Or(s.checkTurn(o), s.SaveProgress(s.txn, s.before.Snapshot, o, unneeded)); err != nil {
 			return err
 		}
 	}
@@ -186,8 +188,7 @@ func (s *Step) save() error {
 		}
 	}
 	s.txn.AfterCommit(s.notifySubscribers)
-	s.counters.LastID = s.Maintainer.lastID.Load()
-	return catalogue.Encode(s.txn, catalogue.CountersKey, s.counters)
+	return s.Maintainer.counters.save(s.txn)
 }
 
 func (s *Step) notices() []string {

@@ -58,20 +58,21 @@ func (m *Maintainer) NewSubscriber(head, owner *catalogue.Object, startsWithCell
 	}
 }
 
-func (m *Maintainer) subscribers() []*Subscriber {
+// subscribersOf returns the subscribers to the streams of the named objects.
+func (m *Maintainer) subscribersOf(names map[string]bool) []*Subscriber {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.subscribed
+	return slices.DeleteFunc(slices.Clone(m.subscribed), func(sub *Subscriber) bool { return !names[sub.owner.Name] })
 }
 
-// Begin adds the subscriber to those that steps deliver to. It needs a step, so that it gets all the rows of any other
-// or none.
+// Begin adds the subscriber to those that steps deliver to. It needs a step that starts at its source, so that it gets
+// all the rows of any other or none.
 func (sub *Subscriber) Begin(s *Step) error {
 	if _, err := s.Current(sub.owner); err != nil {
 		return err
 	}
 	if sub.startsWithCells {
-		sub.deliver(Delivery{Step: s.counters.Step - 1, Snapshot: s.before.Arrays.Share()})
+		sub.deliver(Delivery{Step: s.number, Snapshot: s.before.Arrays.Share()})
 	}
 	s.Maintainer.mu.Lock()
 	defer s.Maintainer.mu.Unlock()
@@ -108,7 +109,7 @@ func (s *Step) notifySubscribers() {
 			sub.End(sqlerr.New(insufficientResources, "the subscription to %s fell more than %d MiB behind", sub.owner.Name, mostBehind>>20).
 				WithHint("Subscribe again, and read faster."))
 		default:
-			sub.deliver(Delivery{Step: s.counters.Step, Batches: s.deliveries[sub], Snapshot: s.pinForJoins(sub)})
+			sub.deliver(Delivery{Step: s.number, Batches: s.deliveries[sub], Snapshot: s.pinForJoins(sub)})
 		}
 	}
 	s.Maintainer.mu.Lock()

@@ -113,7 +113,7 @@ func (u *updater) write(c plan.Decomposition, states plan.Node) ([]runs.Descript
 	if err != nil {
 		return nil, err
 	}
-	options := runs.Options{ID: u.s.Maintainer.lastID.Add(1), Bounded: u.expiring.column, Small: u.recordLimit()}
+	options := runs.Options{ID: u.s.newID(), Bounded: u.expiring.column, Small: u.recordLimit()}
 	run, err := runs.Write(u.s.Execution, u.s.txn, c.Shape(), cells, options)
 	if err != nil || run.Rows == 0 {
 		return nil, err
