@@ -35,7 +35,7 @@ func (e *Engine) LoadDataset(ctx context.Context, name string, mode LoadMode, st
 	}
 	return e.start(ctx, "COPY DATASET "+name+" FROM STDIN", func(result *Result) error {
 		result.notices.Limit = 0 // a load's report must reach the client whole
-		outcome, err := dataset.Load(result.run, e.db, name, dataset.Mode(mode), stream, &result.notices)
+		outcome, err := dataset.Load(result.run, e.data, name, dataset.Mode(mode), stream, &result.notices)
 		result.outcome = bind.Outcome{Tag: fmt.Sprint("COPY ", outcome.Regions), Written: outcome.Written}
 		return err
 	})

@@ -26,7 +26,7 @@ func (e *Engine) describe(ctx context.Context, text string, parse func(string) (
 		return d, err
 	}
 	_, err = e.start(ctx, "DESCRIBE "+text, func(result *Result) (err error) {
-		snapshot := e.db.Snapshot()
+		snapshot := e.data.Snapshot()
 		defer snapshot.Release()
 		d, err = general.Describe(result.run, bind.New(e.environment(result.run.Context(), snapshot, &result.notices), nil), subject)
 		return err

@@ -3,7 +3,7 @@
 //
 // A query reads one commit, whatever is written meanwhile. It runs on all cores within
 // the database's memory budget, and its result streams. A statement that writes is atomic,
-// and durable when it returns.
+// and durable when it returns. A [Transaction] makes several statements one commit.
 package afl
 
 import (
@@ -48,10 +48,14 @@ type Options struct {
 
 // Engine runs statements. Its methods may be called concurrently.
 type Engine struct {
-	db       *store.DB
+	db *store.DB
+	// data is what statements read and write. It is db, or in a [Transaction] its branch.
+	data   store.Database
+	branch *store.Branch
+
 	options  Options
-	activity activity.Registry
-	labels   bind.LabelCache
+	activity *activity.Registry
+	labels   *bind.LabelCache
 	views    *views.Manager
 	gate     *exec.Gate
 	// planner is nil without a cluster.
@@ -73,11 +77,12 @@ const (
 // Close all its results before closing db.
 func Open(db *storage.DB, options Options) *Engine {
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
-	e := &Engine{db: (*store.DB)(db), options: options}
+	e := &Engine{db: (*store.DB)(db), options: options, activity: new(activity.Registry), labels: new(bind.LabelCache)}
+	e.data = e.db
 	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
 	e.gate = exec.NewGate(e.places, longestWait)
 	e.planner = stages.NewPlanner(e.db, options.Cluster, options.Threads)
-	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: &e.labels, KafkaBrokers: options.KafkaBrokers, Planner: e.planner})
+	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: e.labels, KafkaBrokers: options.KafkaBrokers, Planner: e.planner})
 	return e
 }
 
@@ -123,10 +128,10 @@ func mayWrite(ctx context.Context) error {
 
 // environment returns the world of one statement.
 func (e *Engine) environment(ctx context.Context, snapshot *store.Snapshot, notices *notice.Log) bind.Environment {
-	client, derived := clientOf(ctx), e.views.At(snapshot)
+	client, derived := clientOf(ctx), e.views.At(snapshot.Committed())
 	return bind.Environment{
 		Snapshot: snapshot, Context: ctx, Files: e.options.Files, User: client.User, Admin: client.Admin,
-		Activity: &e.activity, Labels: &e.labels, Derived: derived, Notices: notices, Zone: pgtext.ZoneNamed(client.TimeZone),
+		Activity: e.activity, Labels: e.labels, Derived: derived, Notices: notices, Zone: pgtext.ZoneNamed(client.TimeZone),
 		DerivedCommands: e.views, Catalogue: newCatalogue(ctx, snapshot, derived),
 	}
 }
@@ -158,7 +163,7 @@ type ArrayInfo struct {
 
 // Arrays returns the stored arrays, sorted by name.
 func (e *Engine) Arrays() []ArrayInfo {
-	snapshot := e.db.Snapshot()
+	snapshot := e.data.Snapshot()
 	defer snapshot.Release()
 	var arrays []ArrayInfo
 	for _, table := range snapshot.Tables() {

@@ -124,7 +124,7 @@ func (e *Engine) load(ctx context.Context, name string, load ArrayLoad, schema a
 		if err != nil {
 			return err
 		}
-		return e.db.Update(result.run.Context(), []string{name}, func(txn *store.Txn) error {
+		return e.data.Update(result.run.Context(), []string{name}, func(txn *store.Txn) error {
 			cells, err = load.store(result.run, txn, name, schema, sorted, place)
 			return err
 		})
@@ -153,7 +153,7 @@ func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) 
 	if load.Mode == LoadUpdate {
 		return schema, nil, sqlerr.New(sqlerr.BadArgument, "the mode 'update' is for datasets").WithHint("'append' overwrites the cells of an array that it gives anew.")
 	}
-	snapshot := e.db.Snapshot()
+	snapshot := e.data.Snapshot()
 	defer snapshot.Release()
 	if _, exists := snapshot.Table(name); exists && load.Mode == LoadCreate {
 		return schema, nil, sqlerr.New(sqlerr.ArrayExists, "there is already an array %s", name)
@@ -188,7 +188,7 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	case fits && load.Mode == LoadAppend:
 		mode = store.Overwrite
 		if load.Renumber || schema.Dataframe {
-			cells, err = afterLast(old, cells)
+			cells = afterLast(old, cells)
 		}
 	case fits && load.Mode == LoadReplace && load.Schema == "":
 	case fits && load.Mode == LoadReplace && sameCoords(old.Schema, schema):
@@ -230,14 +230,10 @@ func sameCoords(a, b array.Schema) bool {
 }
 
 // afterLast moves cells along the first dimension, or a dataframe's numbering of rows, to follow those that an array has.
-func afterLast(table *store.Table, cells exec.Stream) (exec.Stream, error) {
-	stored, err := table.At(0)
-	if err != nil {
-		return cells, err
-	}
-	_, high, ok := stored.Bounds()
+func afterLast(table *store.Table, cells exec.Stream) exec.Stream {
+	high, ok := table.End()
 	if !ok {
-		return cells, nil
+		return cells
 	}
 	along := 0
 	if table.Schema.Dataframe {
@@ -262,5 +258,5 @@ func afterLast(table *store.Table, cells exec.Stream) (exec.Stream, error) {
 			moved.Cols[along] = chunk.Vector{Type: array.Int64, Ints: coordinates}
 			return emit(&moved)
 		}
-	}), nil
+	})
 }

@@ -53,7 +53,7 @@ func (e *Engine) parse(text string) (*Statement, error) {
 }
 
 func (s *Statement) describe(params []array.Type) error {
-	snapshot := s.engine.db.Snapshot()
+	snapshot := s.engine.data.Snapshot()
 	defer snapshot.Release()
 	binder := bind.Describer(s.engine.environment(context.Background(), snapshot, nil), params)
 	return exec.Guard(func() error {
@@ -81,22 +81,26 @@ func (s *Statement) Params() []array.Type { return s.params }
 // Writes reports whether the statement changes anything.
 func (s *Statement) Writes() bool { return s.writes }
 
-// Run runs the statement on the latest commit. A write has finished when Run returns; a
-// query goes on as its result is read, until ctx ends. The caller must close the result.
+// Run runs the statement on the latest commit, or on what its transaction sees. A write has finished when
+// Run returns; a query goes on as its result is read, until ctx ends. The caller must close the result.
 func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, error) {
 	return s.engine.start(ctx, s.text, func(result *Result) error {
 		placer, err := s.engine.planner.Placer(clientOf(ctx).Engine)
 		if err != nil {
 			return err
 		}
-		snapshot := s.engine.db.Snapshot()
+		snapshot := s.engine.data.Snapshot()
 		release := sync.OnceFunc(snapshot.Release)
 		result.run.Defer(release)
 		binder, placed, err := s.bind(result, snapshot, placer, params, false)
+		if err != nil {
+			return err
+		}
+		if err := s.engine.checkTakesPart(placed); err != nil {
+			return err
+		}
 		node, command := placed.Node, placed.Command
 		switch {
-		case err != nil:
-			return err
 		case command == nil:
 			result.endless = placed.Tree.Traits.Endless
 			if result.endless {
@@ -115,7 +119,7 @@ func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, err
 			return result.carryOut(placed, nil)
 		}
 		release()
-		return s.engine.db.Update(result.run.Context(), command.Targets, func(txn *store.Txn) error {
+		return s.engine.data.Update(result.run.Context(), command.Targets, func(txn *store.Txn) error {
 			// Bound again, the command sees every earlier write to its targets.
 			_, placed, err := s.bind(result, txn.Snapshot(), placer, params, true)
 			if err != nil {
@@ -158,6 +162,9 @@ const mostNotices = 100
 
 // start gives a statement its run and its result, and lets begin fill that in.
 func (e *Engine) start(ctx context.Context, text string, begin func(*Result) error) (*Result, error) {
+	if err := e.checkOpen(); err != nil {
+		return nil, err
+	}
 	result := &Result{run: e.newRun(ctx, text)}
 	result.notices = notice.Log{Strict: clientOf(ctx).Strict, Limit: mostNotices, Stop: result.run.Stop}
 	if err := exec.Guard(func() error { return cmp.Or(begin(result), result.notices.Err()) }); err != nil {

@@ -18,7 +18,7 @@ func (e *Engine) StreamColumns(name string) ([]Column, error) {
 }
 
 func (e *Engine) copier(name string) (*feeds.Copier, []Column, error) {
-	snapshot := e.db.Snapshot()
+	snapshot := e.data.Snapshot()
 	defer snapshot.Release()
 	copier, err := e.views.Copier(snapshot, name)
 	if copier == nil || err != nil {
@@ -36,6 +36,9 @@ func (e *Engine) copier(name string) (*feeds.Copier, []Column, error) {
 func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Batch, error)) (*Result, error) {
 	if err := mayWrite(ctx); err != nil {
 		return nil, err
+	}
+	if e.branch != nil {
+		return nil, sqlerr.CannotTakePart("a COPY to a stream")
 	}
 	copier, columns, err := e.copier(name)
 	if err != nil {

@@ -14,10 +14,13 @@ func (s *pgSession) accountChange(tag, name string, change func(context.Context)
 		if s.readOnly() {
 			return s.mayWrite()
 		}
+		if err := s.refuseInRealTransaction(tag); err != nil {
+			return err
+		}
 		if err := change(ctx); err != nil {
 			return err
 		}
-		s.transaction.noteWritten([]string{"user " + name})
+		s.noteWritten([]string{"user " + name})
 		return nil
 	})
 	st.source = unplaced(tag) // so that no log sees the verifier
@@ -68,7 +71,12 @@ func (s *pgSession) parseShowUsers(*command) *statement {
 func (s *pgSession) parseBackup(c *command) *statement {
 	c.expect("to")
 	given := c.text()
-	return action("BACKUP", func(context.Context) error { return s.session.Backup(given) })
+	return action("BACKUP", func(context.Context) error {
+		if err := s.refuseInRealTransaction("BACKUP"); err != nil {
+			return err
+		}
+		return s.session.Backup(given)
+	})
 }
 
 // CHECK DATABASE gives a row for each thing that is damaged.

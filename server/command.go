@@ -106,6 +106,9 @@ func parseAnalyze(c *command) *statement {
 // prepare reads one statement.
 func (s *pgSession) prepare(src source, declared []pgvalue.OID, prepareAFL aflPreparer) (*statement, error) {
 	s.lastText = src.text()
+	if s.hasFailed() && !newCommand(src, nil).accept("rollback", "abort", "commit", "end") {
+		return nil, errFailedTransaction
+	}
 	if st, err := s.prepareSettingCalls(src, declared); st != nil || err != nil {
 		return st, err
 	}

@@ -21,7 +21,7 @@ func TestSettings(t *testing.T) {
 		SHOW TIME ZONE => UTC
 		SHOW TRANSACTION ISOLATION LEVEL => read committed
 		SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ COMMITTED => SET
-		SET default_transaction_isolation = 'serializable' => 0A000
+		SET default_transaction_isolation = 'snapshot' => 22023
 		show standard_conforming_strings => off
 		set standard_conforming_strings = on => 0A000
 		set client_encoding = 'utf-8' => SET
@@ -83,7 +83,7 @@ func TestDriversProbes(t *testing.T) {
 func TestTransactions(t *testing.T) {
 	script(t, `
 		SAVEPOINT a => 25P01
-		BEGIN ISOLATION LEVEL SERIALIZABLE => 0A000
+		BEGIN ISOLATION LEVEL SNAPSHOT => 42601
 		begin transaction isolation level read committed, read only => BEGIN
 		store(build(<v:int64>[i=0:1], i), A) => 25006
 		COPY A FROM STDIN => 25006

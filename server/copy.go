@@ -57,7 +57,7 @@ func (s *pgSession) parseCopy(c *command) *statement {
 		if load.Schema == "" { // with one, the name may be a new array's
 			name = s.spelling(written)
 		}
-		switch attrs, err := s.server.engine.StreamColumns(name); {
+		switch attrs, err := s.engine().StreamColumns(name); {
 		case err != nil:
 			return nil, err
 		case attrs != nil && load != (afl.ArrayLoad{Mode: afl.LoadAppend}):
@@ -154,7 +154,7 @@ func (s *pgSession) copyIn(ctx context.Context, name string, listed []string, di
 		if dialect.Format == pgcopy.Arrow {
 			return s.loadArrow(ctx, name, load, dialect.Dense, data)
 		}
-		return s.server.engine.LoadCells(ctx, name, load, data)
+		return s.engine().LoadCells(ctx, name, load, data)
 	}
 	var data *wire.CopyIn
 	defer func() {
@@ -162,7 +162,7 @@ func (s *pgSession) copyIn(ctx context.Context, name string, listed []string, di
 			data.Close()
 		}
 	}()
-	return s.server.engine.LoadArray(ctx, name, load, func(columns []afl.Column) (func() (*chunk.Batch, error), error) {
+	return s.engine().LoadArray(ctx, name, load, func(columns []afl.Column) (func() (*chunk.Batch, error), error) {
 		widen := func(b *chunk.Batch) *chunk.Batch { return b }
 		if listed != nil {
 			indexes, err := columnIndexes(name, columns, listed)
@@ -192,7 +192,7 @@ func (s *pgSession) copyIn(ctx context.Context, name string, listed []string, di
 // of an array's. The attributes that are left out take their defaults.
 func (s *pgSession) widener(name string, columns []afl.Column, indexes []int) (func(*chunk.Batch) *chunk.Batch, error) {
 	defaults := map[string]array.Value{}
-	for _, a := range s.server.engine.Arrays() {
+	for _, a := range s.engine().Arrays() {
 		if a.Name == name {
 			for _, attribute := range a.Schema.Attrs {
 				defaults[attribute.Name] = attribute.Default
@@ -240,6 +240,6 @@ func (s *pgSession) parseCopyDataset(c *command) *statement {
 	return &statement{writes: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
 		data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: pgproto3.BinaryFormat})
 		defer data.Close()
-		return s.server.engine.LoadDataset(ctx, name, mode, data)
+		return s.engine().LoadDataset(ctx, name, mode, data)
 	}}
 }

@@ -50,8 +50,8 @@ func (s *pgSession) sendArrow(r result, dense bool) (sent int64, err error) {
 // loadArrow stores the data of a COPY FROM (FORMAT arrow).
 func (s *pgSession) loadArrow(ctx context.Context, name string, load afl.ArrayLoad, dense bool, data io.Reader) (cells int64, err error) {
 	load.Positions = load.Positions || dense
-	return s.server.engine.LoadCells(ctx, name, load, &lazyReader{open: func() (io.Reader, error) {
-		target, err := description.OfSchema(ctx, s.server.engine, cmp.Or(load.Schema, lex.QuoteName(name)))
+	return s.engine().LoadCells(ctx, name, load, &lazyReader{open: func() (io.Reader, error) {
+		target, err := description.OfSchema(ctx, s.engine(), cmp.Or(load.Schema, lex.QuoteName(name)))
 		if err != nil {
 			return nil, err
 		}

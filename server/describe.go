@@ -13,7 +13,7 @@ import (
 func (s *pgSession) parseDescribe(c *command) *statement {
 	if c.accept("arrays") {
 		return describing(func(context.Context) (all []description.Description, err error) {
-			for _, a := range s.server.engine.Arrays() {
+			for _, a := range s.engine().Arrays() {
 				d := description.New(a.Schema)
 				d.Name = a.Name
 				all = append(all, d)
@@ -28,7 +28,7 @@ func (s *pgSession) parseDescribe(c *command) *statement {
 	}
 	text := c.text()
 	st := describing(func(ctx context.Context) ([]description.Description, error) {
-		d, err := describe(ctx, s.server.engine, text)
+		d, err := describe(ctx, s.engine(), text)
 		return []description.Description{d}, err
 	})
 	st.source = unplaced(text) // an error's position is within the string, not the statement

@@ -18,20 +18,19 @@ import (
 
 // The SQLSTATEs that only the server gives.
 const (
-	plainNotice        = "00000"
-	plainWarning       = "01000"
-	inTransaction      = "25001"
-	notInTransaction   = "25P01"
-	idleInTransaction  = "25P03"
-	noSuchStatement    = "26000"
-	noSuchPortal       = "34000"
-	noSuchSavepoint    = "3B001"
-	duplicatePortal    = "42P03"
-	duplicateStatement = "42P05"
-	tooManyConnections = "53300"
-	wrongState         = "55000"
-	fixedSetting       = "55P02"
-	idleTooLong        = "57P05"
+	plainNotice         = "00000"
+	plainWarning        = "01000"
+	inFailedTransaction = "25P02"
+	idleInTransaction   = "25P03"
+	noSuchStatement     = "26000"
+	noSuchPortal        = "34000"
+	noSuchSavepoint     = "3B001"
+	duplicatePortal     = "42P03"
+	duplicateStatement  = "42P05"
+	tooManyConnections  = "53300"
+	wrongState          = "55000"
+	fixedSetting        = "55P02"
+	idleTooLong         = "57P05"
 )
 
 var errColumnsChanged = sqlerr.New(sqlerr.Unsupported, "cached plan must not change result type").

@@ -37,6 +37,7 @@ type pgSession struct {
 	transaction *transaction // nil outside BEGIN and COMMIT
 	statements  map[string]*statement
 	portals     map[string]*portal
+	portalsMade int
 	// running is the portal that a request to cancel would stop.
 	running atomic.Pointer[portal]
 	// skipping is set from an error in the extended protocol to the next Sync.
@@ -96,7 +97,7 @@ func (s *pgSession) converse() (err error) {
 	s.server.metrics.connections.Inc()
 	defer s.server.metrics.connections.Dec()
 	defer s.closePortals(func(*portal) bool { return true })
-	defer s.logAbandonedTransaction()
+	defer s.abandonTransaction()
 	for {
 		message, err := s.conn.Receive()
 		if s.idle != nil {
@@ -131,7 +132,7 @@ func (s *pgSession) start() error {
 	if err := s.openSession(user); err != nil {
 		return err
 	}
-	if err := s.settings.start(s.server.version(), greeting.Parameters); err != nil {
+	if err := s.settings.start(s.server.version(), s.server.options.Isolation, greeting.Parameters); err != nil {
 		return err
 	}
 	if err := s.server.connections.admit(s); err != nil {
@@ -162,6 +163,7 @@ func (s *pgSession) handle(message pgproto3.FrontendMessage) {
 	}
 	err := s.dispatch(message)
 	if err != nil {
+		s.noteError()
 		s.report(err)
 	}
 	if _, simple := message.(*pgproto3.Query); simple {
@@ -199,13 +201,11 @@ func (s *pgSession) dispatch(message pgproto3.FrontendMessage) (err error) {
 
 // ready ends an exchange. Outside a transaction, its portals end with it.
 func (s *pgSession) ready() {
-	status := byte('T')
 	if s.transaction == nil {
-		status = 'I'
 		s.closePortals(func(p *portal) bool { return !p.held })
 	}
 	s.settings.report(s.conn)
-	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: status})
+	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: s.status()})
 	_ = s.conn.Flush()
 	s.limitIdling()
 }
@@ -217,7 +217,7 @@ func (s *pgSession) limitIdling() {
 		limit, code = idleInTransactionTimeout, idleInTransaction
 	}
 	s.idle = nil
-	if timeout := s.settings.duration(limit); timeout > 0 {
+	if timeout := durationOf(s.show(limit)); timeout > 0 {
 		s.idle = time.AfterFunc(timeout, func() {
 			_ = s.conn.End(sqlerr.New(code, "the connection was ended: it passed the %s of %v", limit.name, timeout))
 		})

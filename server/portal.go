@@ -34,6 +34,8 @@ type portal struct {
 	undescribed bool
 	// held makes a cursor outlive its transaction.
 	held bool
+	// number counts the session's portals from 1, so that a rollback can close those that came after its savepoint.
+	number int
 
 	// ctx lasts as long as the portal, since a suspended query still runs under it.
 	ctx    context.Context
@@ -51,7 +53,8 @@ func (s *pgSession) newPortal(st *statement, args []array.Value) *portal {
 	client := s.session.Client()
 	client.Engine, client.Strict = s.settings.get(chosenEngine), s.strict()
 	client.TimeZone, client.LockTimeout = s.settings.zone.Name(), s.settings.duration(lockTimeout)
-	p := &portal{statement: st, args: args}
+	s.portalsMade++
+	p := &portal{statement: st, args: args, number: s.portalsMade}
 	p.ctx, p.cancel = context.WithCancelCause(afl.WithClient(s.ctx, client))
 	return p
 }
@@ -118,6 +121,9 @@ func (s *pgSession) closePortals(doomed func(*portal) bool) {
 // run starts or resumes a portal, and sends at most limit rows.
 func (s *pgSession) run(p *portal, limit int64) error {
 	if err := s.refreshRole(); err != nil {
+		return err
+	}
+	if err := s.checkNotFailed(p.statement); err != nil {
 		return err
 	}
 	defer s.attend(p)()
@@ -195,7 +201,7 @@ func (s *pgSession) open(p *portal) error {
 		return err
 	}
 	p.result = result
-	s.transaction.noteWritten(result.Written())
+	s.noteWritten(result.Written())
 	switch columns := result.Columns(); {
 	case p.undescribed && columns != nil:
 		s.conn.Send(rowDescription(columns, p.binary))

@@ -97,6 +97,9 @@ func (s *pgSession) bind(message *pgproto3.Bind) error {
 	if err != nil {
 		return err
 	}
+	if err := s.checkNotFailed(st); err != nil {
+		return err
+	}
 	if len(message.Parameters) != len(st.params) {
 		return sqlerr.New(wire.ProtocolViolation, "the statement has %d parameters, but Bind gives %d", len(st.params), len(message.Parameters))
 	}

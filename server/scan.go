@@ -23,13 +23,13 @@ func (c *command) arrayName() lex.Token {
 
 // spelling returns the name of the one array that a name without quotes finds in any letter case, or else the name as written.
 func (s *pgSession) spelling(name lex.Token) string {
-	if attrs, _ := s.server.engine.StreamColumns(name.Text); attrs != nil || name.Kind == lex.QuotedName {
+	if attrs, _ := s.engine().StreamColumns(name.Text); attrs != nil || name.Kind == lex.QuotedName {
 		return name.Text
 	}
-	if _, err := s.server.engine.Columns(name.Text); sqlerr.Code(err) != sqlerr.NoSuchArray {
+	if _, err := s.engine().Columns(name.Text); sqlerr.Code(err) != sqlerr.NoSuchArray {
 		return name.Text
 	}
-	alike := slices.DeleteFunc(s.server.engine.Arrays(), func(a afl.ArrayInfo) bool { return !strings.EqualFold(a.Name, name.Text) })
+	alike := slices.DeleteFunc(s.engine().Arrays(), func(a afl.ArrayInfo) bool { return !strings.EqualFold(a.Name, name.Text) })
 	if len(alike) != 1 {
 		return name.Text
 	}

@@ -1,8 +1,8 @@
 // Package server serves a database to PostgreSQL's clients, which send AFL in place of SQL.
 //
-// Each connection has one goroutine, which runs its statements in order. Every statement
-// commits alone: BEGIN and ROLLBACK are accepted, and undo nothing. Results stream, so a
-// slow reader slows only its own query.
+// Each connection has one goroutine, which runs its statements in order. A transaction at REPEATABLE READ
+// or SERIALIZABLE commits as one. After a plain BEGIN, unless [Options.Isolation] says otherwise, each statement
+// commits alone. Results stream, so a slow reader slows only its own query.
 //
 // While the database has no account, connections on a loopback address are trusted and all
 // others are refused. Once it has one, every connection proves its password with SCRAM-SHA-256.
@@ -36,6 +36,8 @@ type Options struct {
 	Files string
 	// Version is arrayd's version, as clients are told it.
 	Version string
+	// Isolation, if set, is the level of a BEGIN that names none, in sessions that do not choose another.
+	Isolation afl.Isolation
 
 	// MaxConnections limits the authenticated connections. The default is 500.
 	MaxConnections int

@@ -69,24 +69,27 @@ func (s *pgSession) parseSet(c *command) *statement {
 		}
 		return action("SET", func(context.Context) error { return nil })
 	}
-	target := transactionReadOnly
+	isolation, readOnly := transactionIsolation, transactionReadOnly
 	if c.accept("characteristics") {
 		c.expect("as")
-		target = defaultReadOnly
+		isolation, readOnly = defaultIsolation, defaultReadOnly
 	}
 	if c.accept("transaction") {
-		readOnly := c.modes()
-		return action("SET", func(context.Context) error {
-			if readOnly == "" {
-				return nil
+		m := c.modes()
+		return action("SET", func(context.Context) (err error) {
+			if m.isolation != "" {
+				err = s.set(isolation, m.isolation, local)
 			}
-			return s.set(target, readOnly, local)
+			if m.readOnly != "" && err == nil {
+				err = s.set(readOnly, m.readOnly, local)
+			}
+			return err
 		})
 	}
 	setting := c.setting()
 	c.accept("=", "to")
 	if c.accept("default") || setting == timeZone && c.accept("local") {
-		return action("SET", func(context.Context) error { return s.set(setting, s.settings.initial[setting], local) })
+		return action("SET", func(context.Context) error { return s.reset(setting, local) })
 	}
 	var values []string
 	if setting == timeZone && c.accept("interval") {
@@ -111,7 +114,7 @@ func (c *command) intervalZone() string {
 
 func (s *pgSession) set(setting *setting, value string, local bool) error {
 	value, err := setting.accept(value)
-	if err == nil && setting == timeZone && value != s.settings.initial[timeZone] {
+	if err == nil && setting == timeZone && value != s.settings.atStart(timeZone) {
 		if unknown := pgtext.ZoneNamed(value).Check(); unknown != nil {
 			err = s.doubt(unknown.Error())
 		}
@@ -119,14 +122,25 @@ func (s *pgSession) set(setting *setting, value string, local bool) error {
 	switch {
 	case err != nil:
 		return err
-	case s.transaction == nil && (local || setting == transactionReadOnly):
-		s.warn(notInTransaction, "this SET has no effect outside a transaction")
+	case s.transaction == nil && (local || setting == transactionReadOnly || setting == transactionIsolation):
+		s.warn(sqlerr.NotInTransaction, "this SET has no effect outside a transaction")
 	case setting == transactionReadOnly:
-		s.setReadOnly(value)
+		return s.transaction.setModes(modes{readOnly: value})
+	case setting == transactionIsolation:
+		return s.transaction.setModes(modes{isolation: value})
 	default:
 		s.settings.set(setting, value, local)
 	}
 	return nil
+}
+
+// reset gives a setting the value that the session started with.
+func (s *pgSession) reset(setting *setting, local bool) error {
+	err := s.set(setting, s.settings.atStart(setting), local)
+	if err == nil && !local {
+		delete(s.settings.session, setting)
+	}
+	return err
 }
 
 func (s *pgSession) parseReset(c *command) *statement {
@@ -144,7 +158,7 @@ func (s *pgSession) parseReset(c *command) *statement {
 		return action("RESET", func(context.Context) error { return nil })
 	}
 	setting := c.setting()
-	return action("RESET", func(context.Context) error { return s.set(setting, s.settings.initial[setting], false) })
+	return action("RESET", func(context.Context) error { return s.reset(setting, false) })
 }
 
 func (s *pgSession) parseShow(c *command) *statement {
@@ -165,10 +179,21 @@ func (s *pgSession) parseShow(c *command) *statement {
 	})
 }
 
+// realIdleLimit is the default of idle_in_transaction_session_timeout within a real transaction,
+// which keeps memory, and the space of all that is removed meanwhile.
+const realIdleLimit = "10min"
+
 func (s *pgSession) show(setting *setting) string {
-	if setting == transactionReadOnly {
+	switch {
+	case setting == transactionReadOnly:
 		value, _ := checkBool(strconv.FormatBool(s.readOnly()))
 		return value
+	case setting == transactionIsolation && s.transaction != nil:
+		return s.transaction.isolation
+	case setting == transactionIsolation:
+		return s.settings.get(defaultIsolation)
+	case setting == idleInTransactionTimeout && s.transaction.isReal():
+		return s.settings.getOr(setting, realIdleLimit)
 	}
 	return s.settings.get(setting)
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"arrayd/afl"
 	"arrayd/array"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/formats/pgtext"
@@ -37,6 +38,8 @@ var (
 	strictMode               = &setting{"strict", "off", false, checkBool}
 	defaultReadOnly          = &setting{"default_transaction_read_only", "off", true, checkBool}
 	transactionReadOnly      = &setting{"transaction_read_only", "off", false, checkBool} // kept in the transaction
+	defaultIsolation         = &setting{"default_transaction_isolation", readCommitted, false, checkIsolation}
+	transactionIsolation     = &setting{"transaction_isolation", readCommitted, false, checkIsolation} // likewise
 )
 
 // messageLevels is the values of client_min_messages, from the least severe.
@@ -54,7 +57,7 @@ var ownSettings = []*setting{
 	leastMessage,
 	{"client_encoding", "UTF8", true, checkEncoding},
 	{"DateStyle", "ISO, MDY", true, checkDateStyle},
-	{"default_transaction_isolation", "read committed", false, checkIsolation},
+	defaultIsolation,
 	defaultReadOnly,
 	chosenEngine,
 	idleInTransactionTimeout,
@@ -72,7 +75,7 @@ var ownSettings = []*setting{
 	strictMode,
 	sessionUser,
 	timeZone,
-	{"transaction_isolation", "read committed", false, checkIsolation},
+	transactionIsolation,
 	transactionReadOnly,
 }
 
@@ -186,10 +189,10 @@ func checkEngine(value string) (string, error) {
 }
 
 func checkIsolation(value string) (string, error) {
-	if !strings.EqualFold(value, "read committed") && !strings.EqualFold(value, "read uncommitted") {
-		return "", unsupportedIsolation(-1)
+	if strings.EqualFold(value, "read uncommitted") {
+		return readCommitted, nil
 	}
-	return "read committed", nil
+	return oneOf(readCommitted, string(afl.RepeatableRead), string(afl.Serializable))(value)
 }
 
 var (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgproto3/v2"
 
+	"arrayd/afl"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/wire"
@@ -15,7 +16,7 @@ import (
 
 // settings is a session's values. Each layer hides the one before it.
 type settings struct {
-	// initial is as the session started, session as SET left it, and local as SET LOCAL did.
+	// initial is what the session started with in place of the defaults, session what SET gave, and local what SET LOCAL did.
 	initial, session, local map[*setting]string
 	// told is what the client has been sent, and stale is set if that may be out of date.
 	told  map[*setting]string
@@ -26,17 +27,19 @@ type settings struct {
 }
 
 // start takes the parameters of the start-up packet.
-func (s *settings) start(version string, parameters map[string]string) error {
+func (s *settings) start(version string, isolation afl.Isolation, parameters map[string]string) error {
 	s.initial, s.session, s.local, s.told = map[*setting]string{}, map[*setting]string{}, map[*setting]string{}, map[*setting]string{}
-	for _, setting := range allSettings {
-		s.initial[setting] = setting.initial
-	}
 	s.initial[serverVersion], s.initial[sessionUser] = version, parameters["user"]
 	given, err := parseOptions(parameters["options"])
 	if err != nil {
 		return err
 	}
 	maps.Copy(given, parameters)
+	if isolation != "" {
+		if s.initial[defaultIsolation], err = defaultIsolation.accept(string(isolation)); err != nil {
+			return err
+		}
+	}
 	for name, value := range given {
 		if name == "user" || name == "database" || name == "options" {
 			continue
@@ -72,14 +75,40 @@ func parseOptions(text string) (map[string]string, error) {
 	return options, nil
 }
 
-func (s *settings) get(setting *setting) string {
+func (s *settings) get(setting *setting) string { return s.getOr(setting, setting.initial) }
+
+// getOr is [settings.get] with another default.
+func (s *settings) getOr(setting *setting, fallback string) string {
 	if value, ok := s.local[setting]; ok {
 		return value
 	}
 	if value, ok := s.session[setting]; ok {
 		return value
 	}
-	return s.initial[setting]
+	if value, ok := s.initial[setting]; ok {
+		return value
+	}
+	return fallback
+}
+
+// atStart returns the value that RESET brings back.
+func (s *settings) atStart(setting *setting) string {
+	if value, ok := s.initial[setting]; ok {
+		return value
+	}
+	return setting.initial
+}
+
+// savedSettings is what SET and SET LOCAL had given at some moment.
+type savedSettings struct{ session, local map[*setting]string }
+
+func (s *settings) save() savedSettings {
+	return savedSettings{maps.Clone(s.session), maps.Clone(s.local)}
+}
+
+func (s *settings) restore(saved savedSettings) {
+	s.session, s.local = maps.Clone(saved.session), maps.Clone(saved.local)
+	s.changed()
 }
 
 func (s *settings) set(setting *setting, value string, local bool) {
@@ -113,8 +142,9 @@ func (s *settings) changed() {
 }
 
 // duration returns the value of a timeout, of which 0 means none.
-func (s *settings) duration(setting *setting) time.Duration {
-	value := s.get(setting)
+func (s *settings) duration(setting *setting) time.Duration { return durationOf(s.get(setting)) }
+
+func durationOf(value string) time.Duration {
 	if value == "0" { // Every statement asks, and this is the usual answer.
 		return 0
 	}

@@ -32,6 +32,8 @@ type statement struct {
 	writes bool
 	// indirect marks an EXECUTE or a FETCH. Neither may run another, so nothing runs itself.
 	indirect bool
+	// rollsBack marks the statements that a transaction still takes after an error.
+	rollsBack bool
 	// run is nil for the empty statement.
 	run func(ctx context.Context, args []array.Value) (result, error)
 	// retype prepares AFL again for other types of parameters.
@@ -53,7 +55,7 @@ func (s *pgSession) deferAFL(src source, _ []pgvalue.OID) (*statement, error) {
 		return s.prepareAFL(src, nil)
 	}
 	return &statement{source: src, run: func(ctx context.Context, _ []array.Value) (result, error) {
-		return s.server.engine.Run(ctx, src.text())
+		return s.engine().Run(ctx, src.text())
 	}}, nil
 }
 
@@ -121,14 +123,16 @@ func (s *pgSession) prepareTyped(src source, declared []param) (*statement, erro
 	for i, p := range declared {
 		types[i] = p.typ
 	}
-	prepared, err := s.server.engine.Prepare(src.text(), types)
+	prepared, err := s.engine().Prepare(src.text(), types)
 	if err != nil {
 		return nil, src.locate(err)
 	}
 	return &statement{
 		source: src, params: completeParams(declared, prepared.Params()),
 		columns: prepared.Columns(), writes: prepared.Writes(),
-		run:    func(ctx context.Context, args []array.Value) (result, error) { return prepared.Run(ctx, args) },
+		run: func(ctx context.Context, args []array.Value) (result, error) {
+			return s.engine().Statement(prepared).Run(ctx, args)
+		},
 		retype: func(params []param) (*statement, error) { return s.prepareTyped(src, params) },
 	}, nil
 }

@@ -15,6 +15,9 @@ import (
 
 // copyToStream is COPY FROM STDIN for a stream, which commits rows as they arrive.
 func (s *pgSession) copyToStream(ctx context.Context, name string, columns []afl.Column, listed []string, dialect pgcopy.Dialect) (result, error) {
+	if err := s.refuseInRealTransaction("a COPY to a stream"); err != nil {
+		return nil, err
+	}
 	widen := func(b *chunk.Batch) *chunk.Batch { return b }
 	if slices.Contains(listed, "row_no") || slices.Contains(listed, "arrival") {
 		return nil, sqlerr.New(sqlerr.DuplicateName, "row_no and arrival are set by the server")
@@ -38,7 +41,7 @@ func (s *pgSession) copyToStream(ctx context.Context, name string, columns []afl
 	decoder := pgcopy.NewDecoder(data, rows.CopyColumns(columns), dialect)
 	decoder.Zone = s.settings.zone
 	decoder.Eager = true
-	return s.server.engine.Append(ctx, name, func() (*chunk.Batch, error) {
+	return s.engine().Append(ctx, name, func() (*chunk.Batch, error) {
 		b, err := decoder.Next()
 		if err != nil {
 			return nil, err

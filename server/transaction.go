@@ -2,238 +2,265 @@ package server
 
 import (
 	"context"
-	"fmt"
-	"slices"
-	"strings"
 
+	"arrayd/afl"
+	"arrayd/array"
 	"arrayd/internal/sqlerr"
 )
 
-const (
-	maxSavepoints = 1000
-	// writesNamed is how many of a transaction's writes a warning names.
-	writesNamed = 20
-)
+// readCommitted is the isolation level of a transaction that is not real.
+const readCommitted = "read committed"
 
-// transaction is the time from BEGIN to COMMIT or ROLLBACK. Its statements still commit one by one.
-// It keeps cursors open, and remembers its writes so as to say that ROLLBACK leaves them.
+// transaction is the time from BEGIN to COMMIT or ROLLBACK. It keeps cursors open, and is of one of two kinds.
+//
+// At REPEATABLE READ or SERIALIZABLE it is real, and behaves as PostgreSQL's. At READ COMMITTED its statements commit
+// one by one, since drivers send BEGIN by themselves, and programs that were written for the first release may never commit.
 type transaction struct {
-	readOnly   bool
-	writes     int
-	latest     []string
+	modes
+	// start is what ROLLBACK returns to.
+	start      savepoint
 	savepoints []savepoint
+	// hasQueried is set by the first statement that looks at the database. The isolation level is fixed from then on.
+	hasQueried bool
+
+	// work is the engine's transaction. As in PostgreSQL, a real transaction takes its snapshot at its first query.
+	work *afl.Transaction
+	// undoAllWrites is a savepoint at the start of work.
+	undoAllWrites func()
+	// failed is set from an error in a real transaction until a rollback.
+	failed bool
+	// kept is the writes of a transaction that is not real.
+	kept keptWrites
 }
 
-type savepoint struct {
-	name   string
-	writes int
-}
+// isReal may be called on nil, outside a transaction.
+func (t *transaction) isReal() bool { return t != nil && t.isolation != readCommitted }
 
-// noteWritten may be called on nil, outside a transaction.
-func (t *transaction) noteWritten(written []string) {
+// engine returns the engine that the session's next statement runs on.
+func (s *pgSession) engine() *afl.Engine {
+	t := s.transaction
 	if t != nil {
-		t.writes += len(written)
-		t.latest = append(t.latest, written...)
-		t.latest = t.latest[max(0, len(t.latest)-writesNamed):]
+		t.hasQueried = true
 	}
+	if !t.isReal() {
+		return s.server.engine
+	}
+	if t.work == nil {
+		t.work = s.server.engine.Begin(afl.Isolation(t.isolation))
+		t.undoAllWrites = t.work.Savepoint()
+	}
+	return t.work.Engine
+}
+
+// noteError spoils a real transaction.
+func (s *pgSession) noteError() {
+	if s.transaction.isReal() {
+		s.transaction.failed = true
+	}
+}
+
+func (s *pgSession) hasFailed() bool { return s.transaction != nil && s.transaction.failed }
+
+var errFailedTransaction = sqlerr.New(inFailedTransaction, "current transaction is aborted, commands ignored until end of transaction block").
+	WithHint("Send ROLLBACK, or ROLLBACK TO a savepoint.")
+
+// checkNotFailed refuses all but a way out, once an error has spoilt the transaction.
+func (s *pgSession) checkNotFailed(st *statement) error {
+	if s.hasFailed() && !st.rollsBack {
+		return errFailedTransaction
+	}
+	return nil
+}
+
+// status is that of ReadyForQuery.
+func (s *pgSession) status() byte {
+	switch {
+	case s.transaction == nil:
+		return 'I'
+	case s.transaction.failed:
+		return 'E'
+	}
+	return 'T'
 }
 
 func (s *pgSession) readOnly() bool {
 	if s.transaction != nil {
-		return s.transaction.readOnly
+		return s.transaction.readOnly == "on"
 	}
 	return s.settings.get(defaultReadOnly) == "on"
 }
 
-// writesAfter names the transaction's writes after the first few, or returns "" if there are none. It may be called on nil.
-func (t *transaction) writesAfter(first int) string {
-	if t == nil {
-		return ""
-	}
-	count := t.writes - first
-	named := t.latest[max(0, len(t.latest)-count):]
-	text := strings.Join(named, ", ")
-	if count > len(named) {
-		text += fmt.Sprintf(" and %d before them", count-len(named))
-	}
-	return text
+// defaultModes returns those that a transaction starts with.
+func (s *pgSession) defaultModes() modes {
+	return modes{isolation: s.settings.get(defaultIsolation), readOnly: s.settings.get(defaultReadOnly)}
 }
 
-// doubtRollback tells the client of the writes that a rollback leaves, and the log too, since most drivers hide a warning.
-func (s *pgSession) doubtRollback(writesBefore int) error {
-	kept := s.transaction.writesAfter(writesBefore)
-	if kept == "" {
-		return nil
-	}
-	s.log.Warn("ROLLBACK undid nothing", "kept", kept)
-	return s.doubt("ROLLBACK undoes nothing, since each statement commits alone. These changes stay: " + kept +
-		". To bring back an earlier version of an array, store it again, as in store(scan(A@3), A).")
-}
+// modes is the options of a transaction, as the values of their settings. One that a statement leaves out is "".
+type modes struct{ isolation, readOnly string }
 
-// logAbandonedTransaction is for the end of a connection, at which PostgreSQL would roll back.
-func (s *pgSession) logAbandonedTransaction() {
-	if kept := s.transaction.writesAfter(0); kept != "" {
-		s.log.Warn("connection ended without COMMIT, which undid nothing", "kept", kept)
-	}
-}
-
-// modes reads the options of a transaction, and returns READ ONLY as "on", "off" or "".
-func (c *command) modes() (readOnly string) {
+func (c *command) modes() (m modes) {
 	for {
-		at := c.token.Pos
 		switch {
 		case c.accept("isolation"):
 			c.expect("level")
-			if c.token.Is("repeatable") || c.token.Is("serializable") {
-				c.fail(unsupportedIsolation(at))
-			}
-			c.expect("read")
-			if !c.accept("uncommitted") {
-				c.expect("committed")
-			}
+			m.isolation = c.isolationLevel()
 		case c.accept("read"):
-			readOnly = "on"
+			m.readOnly = "on"
 			if !c.accept("only") {
-				readOnly = "off"
+				m.readOnly = "off"
 				c.expect("write")
 			}
 		case c.accept("not"):
 			c.expect("deferrable")
 		case !c.accept("deferrable", ","):
-			return readOnly
+			return m
 		}
 	}
 }
 
-func unsupportedIsolation(at int) error {
-	return sqlerr.At(at, sqlerr.Unsupported, "the only isolation level is read committed: each statement sees the latest commit").
-		WithHint("To read one state several times, name its version, as in A@3.")
+func (c *command) isolationLevel() string {
+	switch {
+	case c.accept("serializable"):
+		return string(afl.Serializable)
+	case c.accept("repeatable"):
+		c.expect("read")
+		return string(afl.RepeatableRead)
+	}
+	c.expect("read")
+	if !c.accept("uncommitted") {
+		c.expect("committed")
+	}
+	return readCommitted
 }
 
-func (s *pgSession) parseBegin(c *command) *statement {
-	c.accept("work", "transaction")
-	return s.begin("BEGIN", c.modes())
-}
-
-func (s *pgSession) parseStart(c *command) *statement { return s.begin("START TRANSACTION", c.modes()) }
-
-func (s *pgSession) begin(tag, readOnly string) *statement {
-	return action(tag, func(context.Context) error {
-		if s.transaction != nil {
-			s.warn(inTransaction, "there is already a transaction in progress")
-		} else {
-			s.transaction = &transaction{readOnly: s.readOnly()}
+// setModes changes the modes that are given.
+func (t *transaction) setModes(m modes) error {
+	isTooLate := t.hasQueried || len(t.savepoints) > 0
+	if m.isolation != "" && m.isolation != t.isolation {
+		if isTooLate {
+			return sqlerr.New(sqlerr.InTransaction, "the isolation level must be set before any query or savepoint")
 		}
-		s.setReadOnly(readOnly)
-		return nil
-	})
-}
-
-func (s *pgSession) setReadOnly(mode string) {
-	if s.transaction != nil && mode != "" {
-		s.transaction.readOnly = mode == "on"
+		t.isolation = m.isolation
 	}
-}
-
-func (s *pgSession) endTransaction() {
-	s.transaction = nil
-	s.settings.endTransaction()
-	s.closePortals(func(p *portal) bool { return !p.held })
-}
-
-func (s *pgSession) parseCommit(c *command) *statement {
-	c.accept("work", "transaction")
-	return action("COMMIT", func(context.Context) error {
-		s.endTransaction()
-		return nil
-	})
-}
-
-func (s *pgSession) parseRollback(c *command) *statement {
-	c.accept("work", "transaction")
-	if c.accept("to") {
-		return s.atSavepoint(c, "ROLLBACK", func(at int) error {
-			s.transaction.savepoints = s.transaction.savepoints[:at+1]
-			return s.doubtRollback(s.transaction.savepoints[at].writes)
-		})
-	}
-	return action("ROLLBACK", func(context.Context) error {
-		defer s.endTransaction() // even after an error, or a pool could never use the connection again
-		return s.doubtRollback(0)
-	})
-}
-
-func (s *pgSession) needTransaction(what string) error {
-	if s.transaction == nil {
-		return sqlerr.New(notInTransaction, "%s can only be used after BEGIN", what)
+	if m.readOnly != "" && m.readOnly != t.readOnly {
+		if m.readOnly == "off" && t.isReal() && isTooLate {
+			return sqlerr.New(sqlerr.InTransaction, "READ WRITE must be set before any query or savepoint")
+		}
+		t.readOnly = m.readOnly
 	}
 	return nil
 }
 
-func (s *pgSession) parseSavepoint(c *command) *statement {
-	name := c.savepointName()
-	return action("SAVEPOINT", func(context.Context) error {
-		if err := s.needTransaction("a savepoint"); err != nil {
-			return err
-		}
-		if len(s.transaction.savepoints) >= maxSavepoints {
-			return sqlerr.New(sqlerr.OverLimit, "a transaction may have %d savepoints", maxSavepoints)
-		}
-		s.transaction.savepoints = append(s.transaction.savepoints, savepoint{name, s.transaction.writes})
-		return nil
-	})
+// BEGIN [WORK | TRANSACTION] modes
+func (s *pgSession) parseBegin(c *command) *statement {
+	c.accept("work", "transaction")
+	return s.beginning("BEGIN", c.modes())
 }
 
-// savepointName cuts a long name short, as PostgreSQL does, and does not keep the query's text alive.
-func (c *command) savepointName() string {
-	const longest = 63
-	name := c.foldedName()
-	return strings.Clone(name[:min(len(name), longest)])
+// START TRANSACTION modes
+func (s *pgSession) parseStart(c *command) *statement {
+	return s.beginning("START TRANSACTION", c.modes())
 }
 
-func (s *pgSession) parseRelease(c *command) *statement {
-	return s.atSavepoint(c, "RELEASE", func(at int) error {
-		s.transaction.savepoints = s.transaction.savepoints[:at]
-		return nil
-	})
-}
-
-// atSavepoint returns a statement that acts on the latest savepoint of a name.
-func (s *pgSession) atSavepoint(c *command, tag string, do func(at int) error) *statement {
-	c.accept("savepoint")
-	name := c.savepointName()
+func (s *pgSession) beginning(tag string, m modes) *statement {
 	return action(tag, func(context.Context) error {
-		if err := s.needTransaction("a savepoint"); err != nil {
-			return err
+		if s.transaction != nil {
+			s.warn(sqlerr.InTransaction, "there is already a transaction in progress")
+		} else {
+			s.begin(s.defaultModes())
 		}
-		for at, point := range slices.Backward(s.transaction.savepoints) {
-			if point.name == name {
-				return do(at)
-			}
-		}
-		return sqlerr.New(noSuchSavepoint, "there is no savepoint %q", name)
+		return s.transaction.setModes(m)
 	})
 }
 
-// DISCARD {ALL | PLANS | SEQUENCES | TEMP | TEMPORARY}
-func (s *pgSession) parseDiscard(c *command) *statement {
-	// Pools send the others too. A session keeps no plans, sequences or temporary arrays.
-	if c.accept("plans", "sequences", "temp", "temporary") {
-		return action("DISCARD", func(context.Context) error { return nil })
-	}
-	c.expect("all")
-	return action("DISCARD ALL", func(context.Context) error {
-		s.closePortals(func(*portal) bool { return true })
-		clear(s.statements)
-		s.settings.resetAll()
-		return nil
+func (s *pgSession) begin(m modes) {
+	s.transaction = &transaction{modes: m}
+	s.transaction.start = s.newSavepoint("")
+}
+
+// {COMMIT | END} [WORK | TRANSACTION] [AND [NO] CHAIN]
+func (s *pgSession) parseCommit(c *command) *statement {
+	c.accept("work", "transaction")
+	return s.ending(c, func(ctx context.Context) (tag string, err error) {
+		t := s.transaction
+		if t != nil && t.work != nil && !t.failed {
+			err = t.work.Commit(ctx)
+		}
+		if err == nil && !s.hasFailed() {
+			return "COMMIT", nil
+		}
+		s.returnTo(t.start)
+		return "ROLLBACK", err
 	})
 }
 
-// parseUnlisten serves connection pools. Nothing can be listened to.
-func parseUnlisten(c *command) *statement {
-	if !c.accept("*") {
-		c.name()
+// {ROLLBACK | ABORT} [WORK | TRANSACTION] [AND [NO] CHAIN | TO [SAVEPOINT] name]
+func (s *pgSession) parseRollback(c *command) *statement {
+	c.accept("work", "transaction")
+	if c.accept("to") {
+		return s.parseRollbackTo(c)
 	}
-	return action("UNLISTEN", func(context.Context) error { return nil })
+	return s.ending(c, func(context.Context) (string, error) {
+		if s.transaction == nil {
+			return "ROLLBACK", nil
+		}
+		return "ROLLBACK", s.rollBackTo(s.transaction.start)
+	})
+}
+
+// ending returns a statement that ends the transaction even if it fails, or a pool could never use the connection again.
+func (s *pgSession) ending(c *command, end func(context.Context) (tag string, err error)) *statement {
+	chains := false
+	if c.accept("and") {
+		chains = !c.accept("no")
+		c.expect("chain")
+	}
+	return &statement{rollsBack: true, run: func(ctx context.Context, _ []array.Value) (result, error) {
+		if err := s.needTransaction("AND CHAIN"); err != nil && chains {
+			return nil, err
+		}
+		var ended modes
+		if chains {
+			ended = s.transaction.modes
+		}
+		tag, err := end(ctx)
+		s.endTransaction()
+		if chains && err == nil {
+			s.begin(ended)
+		}
+		return &answer{tag: tag}, err
+	}}
+}
+
+// endTransaction drops whatever has not been committed.
+func (s *pgSession) endTransaction() {
+	s.closePortals(func(p *portal) bool { return !p.held })
+	if t := s.transaction; t != nil && t.work != nil {
+		t.work.Rollback()
+	}
+	s.transaction = nil
+	s.settings.endTransaction()
+}
+
+// abandonTransaction is for the end of a connection.
+func (s *pgSession) abandonTransaction() {
+	if t := s.transaction; t != nil && t.kept.count > 0 {
+		s.log.Warn("connection ended without COMMIT, which undid nothing", "kept", t.kept.after(0))
+	}
+	s.endTransaction()
+}
+
+func (s *pgSession) needTransaction(what string) error {
+	if s.transaction == nil {
+		return sqlerr.New(sqlerr.NotInTransaction, "%s can only be used after BEGIN", what)
+	}
+	return nil
+}
+
+// refuseInRealTransaction is for one of the server's own commands that no rollback could undo.
+func (s *pgSession) refuseInRealTransaction(what string) error {
+	if s.transaction.isReal() {
+		return sqlerr.CannotTakePart(what)
+	}
+	return nil
 }

@@ -11,11 +11,14 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"os"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"arrayd/afl"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/host"
 )
@@ -26,6 +29,7 @@ type serveCommand struct {
 	config                  host.Config
 	listen, memory, metrics string
 	certificate, key        string
+	isolation               string
 	pprof                   bool
 	spark                   sparkFlags
 	bucket                  bucketFlags
@@ -56,6 +60,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.StringVar(&c.certificate, "tls-cert", "", "offer TLS with the certificate in `FILE` (PEM)")
 	flags.StringVar(&c.key, "tls-key", "", "the certificate's private key, in `FILE` (PEM)")
 	flags.BoolVar(&options.AllowPlaintext, "allow-plaintext", false, "accept connections without TLS from other machines")
+	flags.StringVar(&c.isolation, "isolation", "read-committed", "run a plain BEGIN at `LEVEL`; at repeatable-read and serializable it can be rolled back")
 	flags.IntVar(&options.MaxConnections, "max-connections", 500, "accept at most `N` connections at once")
 	flags.DurationVar(&options.AuthTimeout, "auth-timeout", time.Minute, "drop a client that has not logged in within `TIME`")
 	flags.DurationVar(&options.StallTimeout, "stall-timeout", 10*time.Minute, "drop a client that stalls in a result or a COPY for `TIME`")
@@ -85,6 +90,10 @@ func (c *serveCommand) checkFlags() error {
 	}
 	if info, err := os.Stat(options.Files); options.Files != "" && (err != nil || !info.IsDir()) {
 		return usageErrorf("--files is %s, which is not a directory", options.Files)
+	}
+	c.config.Server.Isolation = afl.Isolation(strings.ReplaceAll(strings.ToLower(c.isolation), "-", " "))
+	if !slices.Contains([]afl.Isolation{"read committed", afl.RepeatableRead, afl.Serializable}, c.config.Server.Isolation) {
+		return usageErrorf("--isolation is %q; expected read-committed, repeatable-read or serializable", c.isolation)
 	}
 	if err := c.bucket.apply(&c.config); err != nil {
 		return err

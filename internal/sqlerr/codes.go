@@ -48,6 +48,13 @@ const (
 	Collision        = "23505"
 )
 
+// Transactions.
+const (
+	Conflict         = "40001"
+	InTransaction    = "25001"
+	NotInTransaction = "25P01"
+)
+
 // The server.
 const (
 	Cancelled    = "57014"

@@ -26,6 +26,11 @@ func (c *Cells) spans(in *gridChunk) []span {
 
 // Count returns the number of cells.
 func (c *Cells) Count() int64 {
+	c.table.reads.noteAll()
+	return c.count()
+}
+
+func (c *Cells) count() int64 {
 	var count int64
 	for _, in := range c.table.chunks {
 		for _, s := range c.spans(in) {
@@ -37,6 +42,7 @@ func (c *Cells) Count() int64 {
 
 // Bounds returns the least and greatest coordinate in each dimension, if there is a cell.
 func (c *Cells) Bounds() (low, high []int64, ok bool) {
+	c.table.reads.noteAll()
 	extend := func(f *footprint) {
 		if !ok {
 			low, high, ok = slices.Clone(f.low), slices.Clone(f.high), true
@@ -66,6 +72,7 @@ func (c *Cells) Bounds() (low, high []int64, ok bool) {
 // WithoutBlocks offers take, in a fixed order, the index entry of each block whose cells are all in the
 // version and all meet the conditions. It returns the cells without the blocks that were taken.
 func (c *Cells) WithoutBlocks(conditions []*where.Condition, take func(*block.Info) bool) *Cells {
+	c.table.reads.note(conditions)
 	rest := *c.table
 	rest.chunks = nil
 	taken := map[*storedBlock]bool{}
@@ -132,6 +139,7 @@ type ChunkSummary struct {
 
 // Summary describes each chunk that has cells.
 func (c *Cells) Summary() []ChunkSummary {
+	c.table.reads.noteAll()
 	var summaries []ChunkSummary
 	for _, in := range c.table.chunks {
 		spans := c.spans(in)

@@ -21,7 +21,7 @@ func (txn *Txn) changes() []change {
 	if len(txn.tables)+len(txn.records) == 0 {
 		return nil
 	}
-	var c changeList
+	c := txn.adopted
 	for _, w := range txn.segmentWriters {
 		w.finish(&c)
 	}

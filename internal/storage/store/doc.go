@@ -26,7 +26,8 @@
 // catalogue and the segments it names, without a lock. A [Txn] holds the writer locks of the
 // arrays it names, and writes segments that nobody sees yet. Its commit is a numbered list of
 // changed entries, from which one function makes the next catalogue. Commits that wait together
-// share a sync. The file commit.go explains that pipeline.
+// share a sync. The file commit.go explains that pipeline. A [Branch] gathers the transactions of
+// several statements into one commit, as branch.go explains.
 //
 // # Memory
 //

@@ -60,6 +60,22 @@ func (t *lockTable) acquire(ctx context.Context, names []string) (release func()
 	return release, nil
 }
 
+// awaitEach waits until each of several locks has been free, and holds none meanwhile. A writer that calls it
+// before acquire does not keep the first lock from others for as long as a long statement has the second.
+func (t *lockTable) awaitEach(ctx context.Context, names []string) error {
+	if len(names) < 2 {
+		return nil
+	}
+	for i := range names {
+		release, err := t.acquire(ctx, names[i:i+1])
+		if err != nil {
+			return err
+		}
+		release()
+	}
+	return nil
+}
+
 func (l *nameLock) take(ctx context.Context) error {
 	select {
 	case l.held <- struct{}{}: // A free lock is taken however short the timeout is.

@@ -15,6 +15,7 @@ type Portion struct {
 
 // Portion returns the blocks in which the conditions may hold.
 func (c *Cells) Portion(conditions []*where.Condition) *Portion {
+	c.table.reads.note(conditions)
 	var chunks []*gridChunk
 	for _, in := range c.table.chunks {
 		if !c.table.mayMatch(in, conditions) {

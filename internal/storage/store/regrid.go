@@ -80,15 +80,9 @@ func (c *cohort) cellsIn(t Table) *Cells {
 }
 
 func (w *Writer) copyCells(cells *Cells, out *packer) error {
-	scan := cells.Scan(ScanOptions{Columns: allColumns(cells.table), RowMajor: true, Context: w.ctx})
-	read := scan.NewReader()
-	for part := range scan.Parts {
-		if err := w.interrupted(); err != nil {
-			return err
-		}
-		if err := read(part, func(b *chunk.Batch) error { return out.add(b, 0, b.Len) }); err != nil {
-			return err
-		}
+	err := cells.each(ScanOptions{RowMajor: true, Context: w.ctx}, func(b *chunk.Batch) error { return out.add(b, 0, b.Len) })
+	if err != nil {
+		return err
 	}
 	return out.seal()
 }

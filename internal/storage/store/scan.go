@@ -57,6 +57,7 @@ type Scan struct {
 
 // Scan plans a scan.
 func (c *Cells) Scan(options ScanOptions) *Scan {
+	c.table.reads.note(options.Where)
 	if options.Stats == nil {
 		options.Stats = new(ScanStats)
 	}

@@ -87,6 +87,10 @@ func (e *epoch) unpin() {
 type Snapshot struct {
 	state    *catalogue
 	released atomic.Bool
+
+	// Only the snapshots of a [Branch] have these. onLookUp may stand a copy in for the table that was found, or nil.
+	committed *Snapshot
+	onLookUp  func(name string, t *Table) *Table
 }
 
 // Snapshot pins the latest commit that is durable.
@@ -99,7 +103,11 @@ func (db *DB) Snapshot() *Snapshot {
 }
 
 // Share returns another hold on the commit of s, which must not have been released.
-func (s *Snapshot) Share() *Snapshot { return s.state.pin() }
+func (s *Snapshot) Share() *Snapshot {
+	shared := s.state.pin()
+	shared.committed, shared.onLookUp = s.committed, s.onLookUp
+	return shared
+}
 
 // Release lets the space that only s needs be given back. A second call does nothing.
 func (s *Snapshot) Release() {
@@ -111,10 +119,14 @@ func (s *Snapshot) Release() {
 // Table returns the named array.
 func (s *Snapshot) Table(name string) (*Table, bool) {
 	t, ok := s.state.tables[name]
+	if s.onLookUp != nil {
+		t = s.onLookUp(name, t)
+	}
 	return t, ok
 }
 
-// Tables returns all arrays that are not hidden, sorted by name.
+// Tables returns all arrays that are not hidden, sorted by name. It is for listing them:
+// a [Branch] does not learn what is read of these.
 func (s *Snapshot) Tables() []*Table {
 	return slices.DeleteFunc(s.allTables(), func(t *Table) bool { return isHidden(t.Name) })
 }

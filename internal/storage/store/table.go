@@ -24,6 +24,10 @@ type Table struct {
 	grid      grid // nil until the first write with cells; see also [Writer.regrid]
 	versions  []Version
 	chunks    []*gridChunk // sorted by position
+
+	// reads is set in a copy that a [Branch] has made of original, to learn what is read of it.
+	reads    *arrayReads
+	original *Table
 }
 
 // Version is one state of an array.
@@ -33,7 +37,10 @@ type Version struct {
 }
 
 // Versions returns the versions, oldest first. The caller must not change them.
-func (t *Table) Versions() []Version { return slices.Clip(t.versions) }
+func (t *Table) Versions() []Version {
+	t.reads.noteAll()
+	return slices.Clip(t.versions)
+}
 
 // Latest returns the number of the newest version, or 0 if the array was never written.
 func (t *Table) Latest() int64 {

@@ -10,7 +10,7 @@ import (
 )
 
 // Txn is a transaction: the changes that one commit will make. It is for one goroutine at a time,
-// and must end with [Txn.Commit] or [Txn.Rollback].
+// and must end with [Txn.Commit] or [Txn.Rollback]. For a transaction of several statements, see [Branch].
 type Txn struct {
 	writeScope
 	db       *DB
@@ -22,6 +22,8 @@ type Txn struct {
 	segmentWriters []*segmentWriter
 	writers        map[*Table]*Writer // those not yet finished
 	err            error              // a failure that left a draft half changed
+	lastWriter     *Writer            // the latest that was finished
+	adopted        changeList         // the entries of the segments that a [Branch] has written
 	// keepsCells marks a transaction that only moves cells between blocks, which is no concern of the hook.
 	keepsCells bool
 
@@ -29,7 +31,7 @@ type Txn struct {
 	releaseExclusive func()
 	afterCommit      []func()
 	atEnd            []func()
-	ended            bool
+	ended, sequenced bool
 }
 
 // Begin takes the writer locks of the named arrays, which need not exist, and starts a transaction
@@ -40,12 +42,17 @@ func (db *DB) Begin(ctx context.Context, names []string) (*Txn, error) {
 	if err != nil {
 		return nil, err
 	}
+	return db.begin(ctx, names, unlock, db.Snapshot)
+}
+
+// begin starts a transaction on the snapshot that pin gives. It sees to it that unlock is called.
+func (db *DB) begin(ctx context.Context, names []string, unlock func(), pin func() *Snapshot) (*Txn, error) {
 	if err := db.Enter(); err != nil {
 		unlock()
 		return nil, err
 	}
 	txn := &Txn{
-		writeScope: db.space.newWriteScope(ctx), db: db, locked: names, snapshot: db.Snapshot(),
+		writeScope: db.space.newWriteScope(ctx), db: db, locked: names, snapshot: pin(),
 		tables: map[string]*Table{}, records: map[string][]byte{}, writers: map[*Table]*Writer{},
 	}
 	txn.atEnd = []func(){unlock, db.Leave, txn.snapshot.Release, txn.memory.GiveAll}
@@ -130,7 +137,7 @@ func (txn *Txn) Rollback() error {
 
 // end gives back all that the transaction holds, in the reverse of the order that it took them.
 func (txn *Txn) end(sequenced bool) {
-	txn.ended = true
+	txn.ended, txn.sequenced = true, sequenced
 	for _, w := range txn.segmentWriters {
 		if sequenced {
 			txn.db.releasePacks(w.written) // the catalogue has references of its own
@@ -184,7 +191,7 @@ func (txn *Txn) prepare(name string) error {
 func (txn *Txn) finishWriter(t *Table) error {
 	if w := txn.writers[t]; w != nil && txn.err == nil {
 		delete(txn.writers, t)
-		txn.err = w.finish()
+		txn.lastWriter, txn.err = w, w.finish()
 	}
 	return txn.err
 }

@@ -38,6 +38,7 @@ type Writer struct {
 	sampleBytes int
 	err         error
 	version     int64
+	written     []*storedBlock // the cells that it was given, once it is finished
 }
 
 // Write starts a new version of an array.
@@ -117,6 +118,7 @@ func (w *Writer) finish() error {
 	if err != nil {
 		return err
 	}
+	w.written = blocks
 	if w.mode == Replace {
 		w.table.endAll(w.version)
 	} else if err := w.overwrite(changes); err != nil {

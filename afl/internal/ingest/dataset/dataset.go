@@ -60,7 +60,7 @@ type load struct {
 
 // Load reads a load stream to its end and commits it to the named dataset, unless notices
 // refuses a doubt.
-func Load(run *exec.Run, db *store.DB, name string, mode Mode, stream io.Reader, notices *notice.Log) (Outcome, error) {
+func Load(run *exec.Run, db store.Database, name string, mode Mode, stream io.Reader, notices *notice.Log) (Outcome, error) {
 	if err := checkMode(db, name, mode); err != nil { // before the client has sent everything
 		return Outcome{}, err
 	}
@@ -80,7 +80,7 @@ func Load(run *exec.Run, db *store.DB, name string, mode Mode, stream io.Reader,
 	return outcome, err
 }
 
-func checkMode(db *store.DB, name string, mode Mode) error {
+func checkMode(db store.Database, name string, mode Mode) error {
 	snapshot := db.Snapshot()
 	defer snapshot.Release()
 	return checkUnused(snapshot, name, mode)
@@ -99,7 +99,7 @@ func checkUnused(snapshot *store.Snapshot, name string, mode Mode) error {
 	return nil
 }
 
-func (u *upload) commit(db *store.DB, name string, mode Mode, lockChromosomes bool) (Outcome, error) {
+func (u *upload) commit(db store.Database, name string, mode Mode, lockChromosomes bool) (Outcome, error) {
 	l := &load{upload: u, mode: mode, regions: region.RegionsOf(name), metadata: region.MetadataOf(name)}
 	locks := []string{l.regions, l.metadata}
 	if lockChromosomes {

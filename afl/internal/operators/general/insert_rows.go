@@ -73,21 +73,22 @@ func bindInsertRows(c *bind.Call) (*bind.Command, error) {
 		if err != nil {
 			return bind.Outcome{}, err
 		}
+		before, _ := txn.Table(table.Name)
 		written, err := placing.Write(r, txn, table.Name, store.Overwrite, cells)
 		if err == nil && !n.numbered {
-			err = n.checkNoneReplaced(txn, written.Cells)
+			err = n.checkNoneReplaced(txn, before, written.Cells)
 		}
 		return write.Outcome(written), err
 	}}, nil
 }
 
 // checkNoneReplaced fails unless the array has grown by all the cells written. To SQL the dimensions are a primary key.
-func (n insertion) checkNoneReplaced(txn *store.Txn, written int64) error {
+func (n insertion) checkNoneReplaced(txn *store.Txn, earlier *store.Table, written int64) error {
 	if err := txn.FinishWrites(); err != nil {
 		return err
 	}
 	grown, _ := txn.Table(n.table.Name)
-	before, err := n.table.At(0)
+	before, err := earlier.At(0)
 	if err != nil {
 		return err
 	}
@@ -170,12 +171,8 @@ func (n insertion) cells(r *exec.Run, source plan.Node, values *write.Values) (e
 	if !n.numbered {
 		return values.Sort(r, rows.Through(n.newConverter))
 	}
-	stored, err := n.table.At(0)
-	if err != nil {
-		return rows, err
-	}
 	first := max(0, n.table.Schema.Dims[rank-1].Low)
-	if _, high, ok := stored.Bounds(); ok {
+	if high, ok := n.table.End(); ok {
 		first = high[rank-1] + 1
 	}
 	return write.Numbered(rows.Through(n.newConverter), first, rank-1), nil

@@ -40,7 +40,7 @@ func bindSave(c *bind.Call) (*bind.Command, error) {
 		return nil, err
 	}
 	encoder, err := format.Encoder(target)
-	return &bind.Command{Source: source, Run: func(r *exec.Run, _ *store.Txn) (bind.Outcome, error) {
+	return &bind.Command{StoresNothing: true, Source: source, Run: func(r *exec.Run, _ *store.Txn) (bind.Outcome, error) {
 		var cells int64
 		err := confined.Write(c.Files, path, func(file io.Writer) (err error) {
 			cells, err = saveCells(r, source, encoder, file)

@@ -45,7 +45,7 @@ func (b *Binder) LabelsOf(column plan.Column) (*array.Labels, error) {
 	if !ok || !canLabel(table.Schema) {
 		return noLabels, nil
 	}
-	return b.Labels.of(b.Context, table)
+	return b.Labels.of(b.Context, table.ReadWhole())
 }
 
 func canLabel(schema array.Schema) bool {

@@ -74,6 +74,9 @@ type Command struct {
 	Targets []string
 	// Harmless allows it to clients that may only read.
 	Harmless bool
+	// StoresNothing says that it changes nothing in the database. Any other command without targets makes a
+	// commit of its own, unless it is harmless, and so is refused in a transaction.
+	StoresNothing bool
 	// Source, if set, is the array that it consumes, for explain and show.
 	Source plan.Node
 	// Run does it. The transaction is nil unless there are targets.
@@ -89,7 +92,7 @@ func Change(tag string, change func(*store.Txn) error, targets ...string) *Comma
 
 // Skip returns the command for a statement with if exists or if not exists that has nothing to do, and says why not.
 func (b *Binder) Skip(tag, why string) *Command {
-	return &Command{Run: func(*exec.Run, *store.Txn) (Outcome, error) {
+	return &Command{StoresNothing: true, Run: func(*exec.Run, *store.Txn) (Outcome, error) {
 		b.Notices.Inform(why + ", so nothing was done")
 		return Outcome{Tag: tag}, nil
 	}}

@@ -66,7 +66,7 @@ func (s *Scan) Shape() Shape { return s.shape }
 func (s *Scan) IsWhole() bool { return len(s.conditions) == 0 }
 
 // Count implements [Counter].
-func (s *Scan) Count() (most int64, exact bool) { return s.Cells.Count(), s.IsWhole() }
+func (s *Scan) Count() (most int64, exact bool) { return s.Cells.Estimate(), s.IsWhole() }
 
 // Conditions returns those that it has taken on. The caller must not change them.
 func (s *Scan) Conditions() []where.Condition { return s.conditions }
