@@ -1,0 +1,58 @@
+package transactions_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
+)
+
+// TestScripts covers what PostgreSQL cannot be asked. Each script starts with an array A of the cells 0 to 9, all 100,
+// and with connections whose plain BEGIN is serializable. A line without an outcome must succeed.
+func TestScripts(t *testing.T) {
+	text, err := os.ReadFile(filepath.Join("testdata", "arrays.txt"))
+	check(t, err)
+	for script := range strings.SplitSeq(string(text), "\n\n") {
+		title, _, _ := strings.Cut(strings.TrimPrefix(script, "# "), "\n")
+		for _, config := range []testdb.Config{{}, {Threads: 3, BlockCells: 2, Memory: 1}, {BlockCells: 5, TaskCells: 1}} {
+			if config.TaskCells > 0 && strings.HasSuffix(title, "on the server") {
+				continue
+			}
+			t.Run(fmt.Sprint(title, ",", config), func(t *testing.T) {
+				all := newClients(t, serve(t, config)+"&default_transaction_isolation=serializable", config.Threads > 0)
+				all.named("a").must("store(build(<v:int64>[i=0:9], 100), A)")
+				for _, l := range parseScript(script) {
+					c := all.named(l.client)
+					if l.want == "" {
+						c.must(l.statement)
+					} else if got := c.outcome(l.statement); got != l.want {
+						t.Fatalf("%s: %s\n got %s\nwant %s", l.client, l.statement, got, l.want)
+					}
+				}
+			})
+		}
+	}
+}
+
+// example matches a block of statements, and the block of text with the last one's rows if one follows.
+var example = regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:\n```text\n.*?\n(.*?)\n```)?")
+
+func TestManual(t *testing.T) {
+	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "transactions.md"))
+	examples := example.FindAllStringSubmatch(string(manual), -1)
+	if len(examples) == 0 {
+		t.Fatalf("found no examples (%v)", err)
+	}
+	c := connect(t, serve(t, testdb.Config{}))
+	for _, e := range examples {
+		got, want := c.must(e[1]), strings.NewReplacer(" ", "", "\n", "; ").Replace(e[2])
+		if want != "" && got != want {
+			t.Errorf("%s\n got %s\nwant %s", e[1], got, want)
+		}
+	}
+}
