@@ -114,7 +114,7 @@ func TestRollbackSaysWhatStays(t *testing.T) {
 	equal(t, "status after an error", c.PgConn().TxStatus(), 'T')
 	c.must("rollback")
 	equal(t, "status", c.PgConn().TxStatus(), 'I')
-	contains(t, strings.Join(c.notices, "\n"), "01000 ROLLBACK undoes nothing", "A@1")
+	contains(t, strings.Join(c.notices, "\n"), "01000 ROLLBACK undoes nothing", "A@1", "BEGIN ISOLATION LEVEL SERIALIZABLE")
 }
 
 func TestCursors(t *testing.T) {

@@ -141,6 +141,16 @@ func TestQueries(t *testing.T) {
 	c.expect(404, "no GET /api/absent", "GET /api/absent", "")
 }
 
+func TestABeginIsReal(t *testing.T) {
+	c := serve(t)
+	const begun = "BEGIN; store(build(<v:int64>[i=0:99999], i), A); "
+	c.expect(400, "Its transaction is not committed", "POST /api/execute", statement(begun+"scan(Absent); COMMIT"))
+	c.expect(400, "BEGIN has no COMMIT", "POST /api/execute", statement(begun+"list()"))
+	c.expect(200, "[]", "GET /api/catalogue", "")
+	c.expect(200, `"tag":"COMMIT"`, "POST /api/execute", statement(begun+"scan(A); COMMIT"))
+	c.expect(200, `"rows":[[0,100000]]`, "POST /api/query", statement("op_count(A)"))
+}
+
 func TestRoutesThatReadCannotWrite(t *testing.T) {
 	files := t.TempDir()
 	c := serve(t, "--files", files)

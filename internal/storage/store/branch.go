@@ -69,11 +69,15 @@ type branchWrite struct {
 	// overlay is set if the statement only laid these cells over one array. Any other write conflicts
 	// with every other change to its arrays.
 	overlay *Cells
-	// time is that of the versions that it made.
+	// time is that of its last version of each array.
 	time time.Time
 
 	inlineBytes, overlayBytes int64
 }
+
+// statementTick is the time between the versions of one statement and those of the next. A branch's versions are all of
+// one moment, but a dataset's regions still find the metadata that was written with them by the nearest time.
+const statementTick = 8 * time.Nanosecond
 
 // Branch starts a branch at the latest commit. If it is serializable its commit checks what it has read as well as what
 // it has written. Otherwise it has snapshot isolation.
@@ -155,7 +159,7 @@ func (b *Branch) Update(ctx context.Context, names []string, change func(*Txn) e
 	if err := txn.FinishWrites(); err != nil {
 		return err
 	}
-	w := &branchWrite{names: names, records: txn.records, overlay: txn.overlay(), time: b.began.Add(time.Duration(len(b.writes)))}
+	w := &branchWrite{names: names, records: txn.records, overlay: txn.overlay(), time: b.began.Add(time.Duration(len(b.writes)+1) * statementTick)}
 	if err := b.checkWrite(ctx, w); err != nil {
 		return err
 	}
@@ -240,7 +244,7 @@ func (b *Branch) advance(txn *Txn, w *branchWrite) {
 		b.ownsVersions[t.ID] = true
 		made := t.versionsAfter(txn.snapshot.state.tableByID(t.ID))
 		for i := range made {
-			made[i].Time = w.time
+			made[i].Time = w.time.Add(time.Duration(i + 1 - len(made)))
 		}
 	}
 	if len(txn.records) > 0 {

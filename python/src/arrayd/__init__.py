@@ -11,5 +11,6 @@ from psycopg import Error
 
 from arrayd._database import Database, Subscription, connect, open
 from arrayd._notice import Notice
+from arrayd._transactions import Conflict
 
-__all__ = ["Database", "Error", "Notice", "Subscription", "connect", "open"]
+__all__ = ["Conflict", "Database", "Error", "Notice", "Subscription", "connect", "open"]

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -18,6 +18,7 @@ from arrayd._afl import enclosed, is_name, quote_name
 from arrayd._datasets import Mode, put_dataset, read_dataset, whole_dataset
 from arrayd._download import read_grid
 from arrayd._tables import frame_of, put_table, table_of
+from arrayd._transactions import Isolation, atomically, transaction
 from arrayd._upload import NaN
 from arrayd._wire import Connection, Params, settings_of
 
@@ -76,6 +77,19 @@ class Database:
         if self._server:
             self._server.stop()
 
+    def transaction(self, isolation: Isolation = "serializable") -> AbstractContextManager[None]:
+        """Makes a block's statements read one snapshot and commit as one. An exception rolls them back.
+
+        If another writer has come between, Conflict is raised, and the block should be run again. A block within
+        another is a savepoint. Other threads wait for the block's end.
+        """
+        return transaction(self._connection, isolation)
+
+    def _refuse_in_transaction(self, method: str) -> None:
+        with self._connection.reserved() as in_transaction:
+            if in_transaction:
+                raise RuntimeError(f"{method} has a connection of its own, so it cannot be part of a transaction")
+
     def execute(self, statement: str, params: Params = ()) -> None:
         """Runs a statement for what it does, such as store or create."""
         self._connection.execute(statement, params)
@@ -106,7 +120,8 @@ class Database:
         The bare name of an array gives all that put() stored under that name.
         """
         if is_name(query) and not params:
-            return whole_dataset(self._connection, query)
+            with transaction(self._connection):
+                return whole_dataset(self._connection, query)
         return read_dataset(self._connection, query, params)
 
     def url(self, name: str) -> str:
@@ -134,7 +149,7 @@ class Database:
         if isinstance(data, pd.DataFrame | pa.Table):
             put_table(self._connection, name, table_of(data, nan) if isinstance(data, pd.DataFrame) else data, mode, dims, nan)
         else:
-            put_dataset(self._connection, name, _as_dataset(data, dims), mode, nan)
+            atomically(self._connection, lambda: put_dataset(self._connection, name, _as_dataset(data, dims), mode, nan))
 
     def load(
         self,
@@ -145,6 +160,7 @@ class Database:
         **flags: object,
     ) -> None:
         """Loads files as `arrayd load` does. Its flags are keywords, as in chr_style="ucsc", and meta may be a DataFrame."""
+        self._refuse_in_transaction("load")
         with tempfile.TemporaryDirectory() as folder:
             if isinstance(meta, pd.DataFrame):
                 sheet = Path(folder, "meta.csv")
@@ -169,6 +185,7 @@ class Database:
 
     def export_grid(self, name: str, path: _programs.Path) -> None:
         """Writes a stored array as a new NetCDF file or Zarr store, whose name ends in .nc or .zarr."""
+        self._refuse_in_transaction("export_grid")
         _files.export(self._connection, name, Path(path))
 
     def subscribe(self, view: str, params: Params = ()) -> "Subscription":

@@ -51,7 +51,6 @@ def put_dataset(connection: Connection, name: str, dataset: xr.Dataset, mode: Mo
         _check_alike(main, old)
         for companion in companions:
             _check_alike(companion, connection.find(companion.name) or companion.schema)
-    # The main array is the one that may be refused, so it goes first, and a refusal changes nothing.
     write_grid(connection, name, main.schema, main.variables, options, nan)
     for companion in companions:
         companion_mode = "MODE 'append'" if mode == "append" and old else "MODE 'replace'"

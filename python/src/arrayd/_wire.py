@@ -9,7 +9,7 @@ import os
 import selectors
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from urllib.parse import quote, urlencode
 
 import cftime
@@ -61,6 +61,7 @@ class Connection:
         self._connection = psycopg.connect(psycopg.conninfo.make_conninfo("", **settings), autocommit=True)
         self._libpq = self._connection.pgconn
         self._turn = threading.Lock()
+        self._reservation = threading.RLock()
         self._has_answered = True
         notices: list[str] = []
         self._notices = notices
@@ -74,6 +75,22 @@ class Connection:
         public = {key: value for key, value in self.settings.items() if key not in ("password", "dbname")}
         return f"{scheme}:///{quote(path, safe='')}?{urlencode(public, quote_via=quote)}"
 
+    @property
+    def status(self) -> pq.TransactionStatus:
+        return pq.TransactionStatus(self._libpq.transaction_status)
+
+    @property
+    def in_transaction(self) -> bool:
+        return self.status in (pq.TransactionStatus.INTRANS, pq.TransactionStatus.INERROR)
+
+    @contextmanager
+    def reserved(self) -> Iterator[bool]:
+        """Keeps other threads' statements out for the length of a block. Gives whether a transaction is open."""
+        with self._reservation:
+            with self._turn:
+                is_open = self.in_transaction
+            yield is_open
+
     def execute(self, statement: str, params: Params = ()) -> pq.abc.PGresult:
         with self._statement(statement, params):
             return self._result()
@@ -84,10 +101,18 @@ class Connection:
 
     def find(self, name: str) -> Schema | None:
         """Describes an array, if there is one of that name."""
-        try:
-            return self.describe(name)
-        except psycopg.errors.UndefinedTable:
-            return None
+        with self.reserved() as in_transaction:
+            if in_transaction:  # which the error would spoil
+                self.execute("SAVEPOINT find")
+            try:
+                found = self.describe(name)
+            except psycopg.errors.UndefinedTable:
+                found = None
+                if in_transaction:
+                    self.execute("ROLLBACK TO find")
+            if in_transaction:
+                self.execute("RELEASE find")
+            return found
 
     @contextmanager
     def download(self, query: str, params: Params = (), *, dense: bool = False) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
@@ -119,7 +144,9 @@ class Connection:
             raise TypeError("the parameters are a list, with a value for each of $1, $2 and so on")
         if "\0" in text:  # libpq would end the statement there
             raise ValueError("a query, a name or a property cannot hold the character NUL")
-        with self._turn:
+        with ExitStack() as turn:
+            with self._reservation:
+                turn.enter_context(self._turn)
             transformer = Transformer(self._connection)
             values = transformer.dump_sequence([_parameter(value) for value in params], [PyFormat.AUTO] * len(params))
             self._libpq.send_query_params(text.encode(), values, transformer.types, transformer.formats)

@@ -37,7 +37,7 @@ type Document struct {
 	Body json.RawMessage `json:"body"`
 }
 
-// key is the document's coordinate. It follows from the name, so that saving is one statement that needs no lock.
+// key is the document's coordinate. It follows from the name, so that saving need not look for it.
 func (d Document) key() uint64 {
 	const bits = 60
 	hash := sha256.Sum256([]byte(d.Kind + " " + d.Name))
@@ -52,7 +52,7 @@ func (d Document) Save(ctx context.Context, conn *connect.Conn) error {
 	}
 	cell := fmt.Sprintf("apply(build(<key:int64>[i=0:0], %d), kind, %s, name, %s, body, %s)",
 		d.key(), lex.QuoteString(d.Kind), lex.QuoteString(d.Name), lex.QuoteString(string(d.Body)))
-	return conn.Run(ctx, fmt.Sprintf("insert(redimension(%s, %s), %[2]s); remove_versions(%[2]s, keep:%d)", cell, documentArray, documentVersions))
+	return conn.RunAtomically(ctx, fmt.Sprintf("insert(redimension(%s, %s), %[2]s); remove_versions(%[2]s, keep:%d)", cell, documentArray, documentVersions))
 }
 
 func (r *request) documentKind() (string, error) {

@@ -76,22 +76,32 @@ func notAQuery(format string, args ...any) error {
 	return f.withHint("Statements that change something go to /api/execute.")
 }
 
-// execute runs any statements in turn, and gives the first rows of the last.
+// execute runs any statements in turn, and gives the first rows of the last. A plain BEGIN starts a real transaction.
 func execute(r *request) (any, error) {
 	p, statements, err := r.decodePage()
 	if err != nil {
 		return nil, err
 	}
+	if err := r.conn.Run(r.Context(), "SET default_transaction_isolation = serializable"); err != nil {
+		return nil, err
+	}
 	var res *result
 	started := time.Now()
 	for i, statement := range statements {
+		earlier := "What was run before it stays done."
+		if r.conn.InTransaction() {
+			earlier = "Its transaction is not committed."
+		}
 		if res, err = r.runStatement(statement, p, false); err != nil {
 			f := failureOf(err)
 			if i > 0 {
-				f.Detail = strings.TrimSpace(fmt.Sprintf("%s\nThis is statement %d. What was run before it stays done.", f.Detail, i+1))
+				f.Detail = strings.TrimSpace(fmt.Sprintf("%s\nThis is statement %d. %s", f.Detail, i+1, earlier))
 			}
 			return nil, f
 		}
+	}
+	if r.conn.InTransaction() {
+		return nil, badRequest("BEGIN has no COMMIT, so the transaction is rolled back").withHint("Run a whole transaction at once: each run has a new connection.")
 	}
 	return timedResult{res, time.Since(started).Seconds(), statements[len(statements)-1].Text}, nil
 }

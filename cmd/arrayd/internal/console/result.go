@@ -38,6 +38,10 @@ func (r *request) fetch(statement string, limit int) (*result, error) {
 
 // fetchAfter is fetch for the rows that follow the first few.
 func (r *request) fetchAfter(statement string, skipped, limit int) (*result, error) {
+	enough := errEnoughRows
+	if r.conn.InTransaction() { // which a cancel would spoil
+		enough = nil
+	}
 	rows, err := r.conn.Query(r.Context(), statement)
 	if err != nil {
 		return nil, err
@@ -49,7 +53,7 @@ func (r *request) fetchAfter(statement string, skipped, limit int) (*result, err
 			return nil
 		}
 		if res.More = len(res.Rows) == limit || size > maxResultBytes; res.More {
-			return errEnoughRows
+			return enough
 		}
 		for _, value := range row {
 			size += len(value) + len(`"",`)
@@ -57,7 +61,7 @@ func (r *request) fetchAfter(statement string, skipped, limit int) (*result, err
 		res.Rows = append(res.Rows, jsonRow(rows.Columns, row))
 		return nil
 	})
-	if err != nil && !res.More {
+	if err != nil && !errors.Is(err, errEnoughRows) {
 		return nil, err
 	}
 	if len(res.Columns) == 0 {

@@ -81,5 +81,9 @@ func (s *Shell) reconnectIfLost(ctx context.Context) error {
 		return nil
 	}
 	fmt.Fprintln(s.status, "The connection was lost. Connecting again.")
-	return s.conn.Reconnect(ctx)
+	wasInTransaction := s.conn.InTransaction()
+	if err := s.conn.Reconnect(ctx); err != nil || !wasInTransaction {
+		return err
+	}
+	return errors.New("the transaction ended with the connection, so this input was not run")
 }

@@ -1,0 +1,71 @@
+package transactions_test
+
+import (
+	"bytes"
+	"testing"
+
+	"arrayd/array"
+	"arrayd/chunk"
+	"arrayd/internal/formats/loadstream"
+	"arrayd/internal/testing/testdb"
+)
+
+// load appends a sample of one region to a dataset, as arrayd load does.
+func (c *client) load(dataset, sample, chromosome string) {
+	c.t.Helper()
+	regions := loadstream.Regions{Chromosome: chromosome}
+	column := func(value int64) chunk.Vector { return chunk.Vector{Type: array.Int64, Ints: []int64{value}} }
+	regions.SetBatch(&chunk.Batch{Len: 1, Cols: []chunk.Vector{column(10), column(20), column(0)}})
+	described := loadstream.Sample{Source: sample, Metadata: []loadstream.Pair{{Name: loadstream.SampleKey, Value: sample}}}
+	stream := regions.AppendFrame(described.AppendFrame(loadstream.AppendHeader(nil)))
+	stream = (&loadstream.End{Samples: 1, Regions: 1}).AppendFrame(stream)
+	_, err := c.CopyFrom(c.t.Context(), bytes.NewReader(stream), "COPY DATASET "+dataset+" FROM STDIN (FORMAT arrayd, MODE 'append')")
+	check(c.t, err)
+}
+
+func (c *client) want(statement, want string) {
+	c.t.Helper()
+	if got := c.outcome(statement); got != want {
+		c.t.Errorf("%s\n got %s\nwant %s", statement, got, want)
+	}
+}
+
+func TestDatasets(t *testing.T) {
+	address := serve(t, testdb.Config{})
+	a, b := connect(t, address), connect(t, address)
+	samples := func(regions string) string {
+		return "SELECT sid, chr, sample FROM with_meta(" + regions + ", sample) ORDER BY sid"
+	}
+
+	a.must("BEGIN ISOLATION LEVEL SERIALIZABLE")
+	a.load("DS", "undone", "chrX")
+	a.want(samples("DS_RD"), "1|chrX|undone")
+	b.want("scan(CHROMOSOMES)", "SELECT 0")
+	a.must("ROLLBACK AND CHAIN")
+	a.load("DS", "one", "chr1")
+	a.load("DS", "two", "chr2")
+	a.must("set_meta(DS, sid = 1, sample, 'first'); remove_samples(DS, sid = 2)")
+	a.load("DS", "three", "chr1")
+	b.want("scan(DS_RD)", "42P01")
+	a.must("COMMIT")
+	b.want(samples("DS_RD"), "1|chr1|first; 3|chr1|three")
+	b.want(samples("DS_RD@2"), "1|chr1|one; 2|chr2|two")
+	b.want("scan(CHROMOSOMES)", "1|chr1; 2|chr2")
+
+	// Both would take the sid 4, for regions that lie apart.
+	a.must("BEGIN ISOLATION LEVEL REPEATABLE READ")
+	a.load("DS", "late", "chr1")
+	b.load("DS", "four", "chr2")
+	a.want("COMMIT", conflict)
+
+	// Both would give their chromosome the number 3.
+	a.must("BEGIN ISOLATION LEVEL REPEATABLE READ")
+	a.load("X", "x", "chrX")
+	b.load("Y", "y", "chrY")
+	a.want("COMMIT", conflict)
+
+	a.must("BEGIN ISOLATION LEVEL SERIALIZABLE")
+	a.load("X", "x", "chr1")
+	b.load("Y", "z", "chr2")
+	a.want("COMMIT", "COMMIT")
+}
