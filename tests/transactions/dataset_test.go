@@ -15,19 +15,13 @@ func (c *client) load(dataset, sample, chromosome string) {
 	c.t.Helper()
 	regions := loadstream.Regions{Chromosome: chromosome}
 	column := func(value int64) chunk.Vector { return chunk.Vector{Type: array.Int64, Ints: []int64{value}} }
-	regions.SetBatch(&chunk.Batch{Len: 1, Cols: []chunk.Vector{column(10), column(20), column(0)}})
+	regions.SetBatch(&chunk.Batch{Len: 1, Cols: []chunk.Vector{column(10), column(20), column(0), column(5)}})
 	described := loadstream.Sample{Source: sample, Metadata: []loadstream.Pair{{Name: loadstream.SampleKey, Value: sample}}}
+	described.Features = []array.Attribute{{Name: "score", Type: array.Int64}}
 	stream := regions.AppendFrame(described.AppendFrame(loadstream.AppendHeader(nil)))
 	stream = (&loadstream.End{Samples: 1, Regions: 1}).AppendFrame(stream)
 	_, err := c.CopyFrom(c.t.Context(), bytes.NewReader(stream), "COPY DATASET "+dataset+" FROM STDIN (FORMAT arrayd, MODE 'append')")
 	check(c.t, err)
-}
-
-func (c *client) want(statement, want string) {
-	c.t.Helper()
-	if got := c.outcome(statement); got != want {
-		c.t.Errorf("%s\n got %s\nwant %s", statement, got, want)
-	}
 }
 
 func TestDatasets(t *testing.T) {

@@ -101,6 +101,13 @@ func (c *client) outcome(statement string) string {
 	return shown
 }
 
+func (c *client) want(statement, want string) {
+	c.t.Helper()
+	if got := c.outcome(statement); got != want {
+		c.t.Errorf("%s\n got %s\nwant %s", statement, got, want)
+	}
+}
+
 func sqlstate(err error) string {
 	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return e.Code

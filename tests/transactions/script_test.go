@@ -30,8 +30,8 @@ func TestScripts(t *testing.T) {
 					c := all.named(l.client)
 					if l.want == "" {
 						c.must(l.statement)
-					} else if got := c.outcome(l.statement); got != l.want {
-						t.Fatalf("%s: %s\n got %s\nwant %s", l.client, l.statement, got, l.want)
+					} else {
+						c.want(l.statement, l.want)
 					}
 				}
 			})

@@ -23,9 +23,8 @@ func TestALostOrIdleConnectionIsRolledBack(t *testing.T) {
 	if message, err := idle.ReceiveMessage(t.Context()); err == nil || sqlstate(err) != "25P03" {
 		t.Errorf("the idle connection got %v and %v", message, err)
 	}
-	if got := other.must("SELECT name, (SELECT sum(v) FROM A) FROM list('arrays')"); got != "A|10" {
-		t.Errorf("the arrays are %s", got)
-	}
+	other.want("project(list('arrays'), name)", "0|A")
+	other.want("op_sum(A, v)", "0|10")
 }
 
 // A portal that was bound before an error cannot be run after it, and nothing more of the batch is done.
@@ -90,7 +89,5 @@ func TestPgx(t *testing.T) {
 	if err == nil || sqlstate(err) != conflict {
 		t.Errorf("the commit gave %v", err)
 	}
-	if got := other.must("SELECT v FROM t ORDER BY v"); got != "1; 3; 4" {
-		t.Errorf("the table has %s", got)
-	}
+	other.want("SELECT v FROM t ORDER BY v", "1; 3; 4")
 }

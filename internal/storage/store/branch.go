@@ -217,9 +217,18 @@ func (b *Branch) takeSegments(txn *Txn, w *branchWrite) error {
 	return nil
 }
 
-// tryToKeep reports whether the branch may keep more bytes in memory, and takes them if so.
+// tryToKeep reports whether the branch may keep more bytes in memory, and takes them if so. A little is granted
+// even beyond the budget, or a large query would make each small write of every branch a file.
 func (b *Branch) tryToKeep(memory *budget.Budget, bytes int64) bool {
-	return bytes == 0 || memory.Used()+bytes <= int64(b.db.space.segmentBytes) && memory.TryTake(bytes)
+	const little = 64 << 10
+	switch total := memory.Used() + bytes; {
+	case total > int64(b.db.space.segmentBytes):
+		return false
+	case total > little && bytes > 0:
+		return memory.TryTake(bytes)
+	}
+	memory.Take(bytes)
+	return true
 }
 
 // finishReadable is [segmentWriter.finish] for blocks that are read before their commit.

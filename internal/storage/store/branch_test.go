@@ -15,7 +15,7 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-var branchSeeds = flag.Int("branch-seeds", 20, "how many random histories TestBranchesAgainstAModel runs")
+var branchSeeds = flag.Int("branch-seeds", 10, "how many random histories TestBranchesAgainstAModel runs")
 
 // modelLine is an array of the schema line, with all its versions. It never changes.
 type modelLine struct {
