@@ -28,22 +28,22 @@ func TestDatasets(t *testing.T) {
 	address := serve(t, testdb.Config{})
 	a, b := connect(t, address), connect(t, address)
 	samples := func(regions string) string {
-		return "SELECT sid, chr, sample FROM with_meta(" + regions + ", sample) ORDER BY sid"
+		return "with_meta(aggregate(" + regions + ", count(*), sid, chr), sample)"
 	}
 
 	a.must("BEGIN ISOLATION LEVEL SERIALIZABLE")
 	a.load("DS", "undone", "chrX")
-	a.want(samples("DS_RD"), "1|chrX|undone")
+	a.want(samples("DS_RD"), "1|chrX|1|undone")
 	b.want("scan(CHROMOSOMES)", "SELECT 0")
 	a.must("ROLLBACK AND CHAIN")
 	a.load("DS", "one", "chr1")
 	a.load("DS", "two", "chr2")
-	a.must("set_meta(DS, sid = 1, sample, 'first'); remove_samples(DS, sid = 2)")
+	a.must("set_meta(DS, sample = 'one', sample, 'first'); remove_samples(DS, sample = 'two')")
 	a.load("DS", "three", "chr1")
 	b.want("scan(DS_RD)", "42P01")
 	a.must("COMMIT")
-	b.want(samples("DS_RD"), "1|chr1|first; 3|chr1|three")
-	b.want(samples("DS_RD@2"), "1|chr1|one; 2|chr2|two")
+	b.want(samples("DS_RD"), "1|chr1|1|first; 3|chr1|1|three")
+	b.want(samples("DS_RD@2"), "1|chr1|1|one; 2|chr2|1|two")
 	b.want("scan(CHROMOSOMES)", "1|chr1; 2|chr2")
 
 	// Both would take the sid 4, for regions that lie apart.

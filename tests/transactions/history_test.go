@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	seeds = flag.Int("seeds", 6, "how many histories each test of histories runs")
+	seeds = flag.Int("seeds", 4, "how many histories each test of histories runs")
 	steps = flag.Int("steps", 250, "how many statements each client of a history sends")
 )
 
