@@ -15,7 +15,9 @@ def names(db):
 
 def with_bounds(*days):
     time = np.array(days, dtype=float)
-    return xr.Dataset({"rain": (("time", "x"), np.ones((len(days), 3))), "edges": (("time", "side"), np.ones((len(days), 2)))}, {"time": time})
+    return xr.Dataset(
+        {"rain": (("time", "x"), np.ones((len(days), 3))), "edges": (("time", "side"), np.ones((len(days), 2)))}, {"time": time}
+    )
 
 
 @pytest.fixture
