@@ -1,4 +1,4 @@
-// Command kernelgen writes the AVX2 kernels of internal/chunk/kernel. Run it with
+// Command kernelgen writes the AVX2 and AVX-512 kernels of internal/chunk/kernel. Run it with
 // `go generate ./internal/chunk/kernel`.
 //
 // Every kernel takes only whole vectors, at least one: its Go caller checks the lengths and
@@ -41,6 +41,7 @@ func main() {
 	digitKernels()
 	int32Kernels()
 	overlapsKernel()
+	wideKernels()
 	asm.Generate()
 	if err := writeAbsent(*absent, flag.Lookup("stubs").Value.String()); err != nil {
 		log.Fatal(err)

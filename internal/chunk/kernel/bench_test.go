@@ -5,7 +5,8 @@ import (
 	"testing"
 )
 
-// BenchmarkKernels times a batch of values. Run it with -tags purego for the portable twins.
+// BenchmarkKernels times a batch of values. Run it with -tags purego for the portable twins,
+// and with GODEBUG=cpu.avx512f=off for those in AVX2.
 func BenchmarkKernels(b *testing.B) {
 	const n, width = 4096, 14
 	r := rand.New(rand.NewPCG(1, 1))
@@ -23,6 +24,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"Unpack", func() { Unpack(intsOut, packed, width, 0) }},
 		{"UnpackFloats", func() { UnpackFloats(floatsOut, packed, width, 0, 1e4) }},
 		{"AppendPacked", func() { AppendPacked(selection, packed, 0, n, width, 9000, 9999) }},
+		{"SumPacked", func() { SumPacked(packed, 0, n, width, 9000, 9999) }},
 		{"PrefixSum", func() { PrefixSum(intsOut, 0) }},
 		{"AddInts", func() { AddInts(intsOut, ints, ints) }},
 		{"MulIntConst", func() { MulIntConst(intsOut, ints, 3) }},

@@ -4,7 +4,7 @@
 // Each kernel is written in portable Go. Where the processor has AVX2, a twin in assembly takes
 // the leading whole vectors and the portable loop finishes the tail. So no kernel touches memory
 // outside its slices, and every machine gives the same bits, the payload of a computed NaN apart.
-// The build tag purego leaves the assembly out.
+// The kernels that read packed values have a further twin in AVX-512. The build tag purego leaves the assembly out.
 //
 // A kernel with a dst of values fills all of it, and its inputs must be at least as long.
 // dst may be one of the inputs, but must not overlap one in any other way. Integers wrap round.
@@ -14,7 +14,7 @@
 // packages that sort, load several values first and store them afterwards. That can double their speed.
 package kernel
 
-//go:generate go run -C ../../../tools ./kernelgen -pkg kernel -out ../internal/chunk/kernel/avx2_amd64.s -stubs ../internal/chunk/kernel/avx2_amd64.go -absent ../internal/chunk/kernel/avx2_other.go
+//go:generate go run -C ../../../tools ./kernelgen -pkg kernel -out ../internal/chunk/kernel/vector_amd64.s -stubs ../internal/chunk/kernel/vector_amd64.go -absent ../internal/chunk/kernel/vector_other.go
 
 import "unsafe"
 
@@ -26,6 +26,7 @@ const (
 	lanes       = 4  // in most kernels
 	group       = 8  // in those that select, pack and unpack
 	reduceLanes = 16 // in reductions, and to compress
+	wideGroup   = 16 // with AVX-512, to select and sum packed values
 )
 
 // vectorised returns how many of n values are left to assembly that takes step at a time.

@@ -19,7 +19,11 @@ type trial struct {
 
 func bothWays(t *testing.T, test func(t *testing.T)) {
 	t.Run("this machine", test)
-	defer func(was bool) { useAVX2 = was }(useAVX2)
+	defer func(was, wasWide bool) { useAVX2, useAVX512 = was, wasWide }(useAVX2, useAVX512)
+	if useAVX512 {
+		useAVX512 = false
+		t.Run("AVX2", test)
+	}
 	useAVX2 = false
 	t.Run("portable", test)
 }

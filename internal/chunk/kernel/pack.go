@@ -52,9 +52,12 @@ func Unpack(dst []int64, src []byte, width int, base int64) {
 		return
 	}
 	n := 0
-	if width <= widestUnpacked || width == 64 {
+	if l := &layouts[width]; width <= widestUnpacked || width == 64 {
+		if wide := widelyLoadable(len(dst), group, width, len(src)); wide > 0 {
+			unpackAVX512(dst[:wide], src, width, &l.permutation64, &l.shifts64, maskOf(width), base)
+			dst, src = dst[wide:], src[wide/group*width:]
+		}
 		if n = loadable(len(dst), width, len(src)); n > 0 {
-			l := &layouts[width]
 			unpackAVX2(dst[:n], src, width, &l.shuffle64, &l.shifts64, maskOf(width), base)
 		}
 	}
@@ -110,9 +113,14 @@ func AppendPacked(dst []int32, src []byte, from, to, width int, low, high uint64
 			dst = append(dst, int32(from))
 		}
 	}
-	rest := src[from/group*width:]
+	l, rest := &layouts[width], src[from/group*width:]
+	if n := widelyLoadable(to-from, wideGroup, width, len(rest)); n > 0 && width <= widestSelected {
+		var first [wideGroup]int32
+		AppendIndexes(first[:0], from, from+wideGroup)
+		found := selectPackedAVX512(dst[len(dst):len(dst)+n], rest, &first, width, &l.permutation32, &l.wideShifts32, maskOf(width), low, high-low)
+		dst, from, rest = dst[:len(dst)+found], from+n, rest[n/group*width:]
+	}
 	if n := loadable(to-from, width, len(rest)); n > 0 && width <= widestSelected {
-		l := &layouts[width]
 		found := selectPackedAVX2(dst[len(dst):len(dst)+n], rest, from, width, &l.shuffle32, &l.shifts32, maskOf(width), low, high-low)
 		dst, from = dst[:len(dst)+found], from+n
 	}

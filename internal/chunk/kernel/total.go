@@ -10,8 +10,13 @@ func SumPacked(src []byte, from, to, width int, low, high uint64) (sum uint64, c
 		rest := src[from/group*width:]
 		if from%group == 0 && width <= widestSelected {
 			// So many values cannot overflow the lanes of 32 bits.
-			if n := loadable(min(to-from, group<<min(32-width, 20)), width, len(rest)); n > 0 {
-				s, c := sumGroups(rest, n, width, low, high)
+			most := min(to-from, group<<min(32-width, 20))
+			n, sumAll := widelyLoadable(most, wideGroup, width, len(rest)), sumWideGroups
+			if n == 0 {
+				n, sumAll = loadable(most, width, len(rest)), sumGroups
+			}
+			if n > 0 {
+				s, c := sumAll(rest, n, width, low, high)
 				sum, count, from = sum+s, count+c, from+n
 				continue
 			}
@@ -34,6 +39,20 @@ func sumGroups(src []byte, n, width int, low, high uint64) (sum uint64, count in
 	}
 	for lane := range group {
 		sum, count = sum+uint64(sums[lane]), count+int(counts[lane])
+	}
+	return sum + low*uint64(count), count
+}
+
+func sumWideGroups(src []byte, n, width int, low, high uint64) (sum uint64, count int) {
+	var sums [wideGroup]uint32
+	l, count := &layouts[width], n
+	if high-low == maskOf(width) {
+		sumPackedAVX512(&sums, src, n, width, &l.permutation32, &l.wideShifts32, maskOf(width))
+	} else {
+		count = sumPackedBetweenAVX512(&sums, src, n, width, &l.permutation32, &l.wideShifts32, maskOf(width), low, high-low)
+	}
+	for _, lane := range sums {
+		sum += uint64(lane)
 	}
 	return sum + low*uint64(count), count
 }

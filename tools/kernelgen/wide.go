@@ -1,0 +1,132 @@
+package main
+
+import (
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// wideKernels are twins in AVX-512 of the kernels that read packed values. One permutation of 64 bytes puts
+// twice as many values in their lanes as AVX2's two loads and a shuffle do.
+func wideKernels() {
+	const (
+		layout32 = "permutation *[64]byte, shifts *[16]uint32, mask uint64"
+		packed   = "src []byte, n, width int, " + layout32
+	)
+
+	wideFunction("sumPacked", "(sums *[16]uint32, "+packed+")")
+	sums := wideZeros()
+	eachWideGroup(argument("n"), func(v reg.VecVirtual) { asm.VPADDD(v, sums, sums) })
+	asm.VMOVDQU32(sums, operand.Mem{Base: argument("sums")})
+	finish()
+
+	// This one sums the values less low, and returns their number.
+	wideFunction("sumPackedBetween", "(sums *[16]uint32, "+packed+", low, span uint64) int")
+	sums, count, between := wideZeros(), asm.GP64(), wideRange()
+	asm.XORQ(count, count)
+	eachWideGroup(argument("n"), func(v reg.VecVirtual) {
+		inside := between(v)
+		asm.VPADDD(v, sums, inside, sums)
+		addHits(inside, count)
+	})
+	asm.VMOVDQU32(sums, operand.Mem{Base: argument("sums")})
+	asm.Store(count, asm.ReturnIndex(0))
+	finish()
+
+	wideFunction("selectPacked", "(dst []int32, src []byte, first *[16]int32, width int, "+layout32+", low, span uint64) int")
+	dst, found, between := base("dst"), asm.GP64(), wideRange()
+	asm.XORQ(found, found)
+	indexes, step := wideLoad("first"), asm.GP64()
+	asm.MOVQ(operand.U32(2*group), step)
+	steps := asm.ZMM()
+	asm.VPBROADCASTD(step.As32(), steps)
+	eachWideGroup(length("dst"), func(v reg.VecVirtual) {
+		inside, kept := between(v), asm.ZMM()
+		asm.VPCOMPRESSD_Z(indexes, inside, kept) // straight to memory is many times slower on some processors
+		asm.VMOVDQU32(kept, narrowElement(dst, found))
+		asm.VPADDD(steps, indexes, indexes)
+		addHits(inside, found)
+	})
+	asm.Store(found, asm.ReturnIndex(0))
+	finish()
+
+	wideUnpack()
+}
+
+func wideUnpack() {
+	wideFunction("unpack", "(dst []int64, src []byte, width int, permutation *[64]byte, shifts *[8]uint64, mask uint64, base int64)")
+	dst, src, width := base("dst"), base("src"), argument("width")
+	permutation, shifts, mask, reference := wideLoad("permutation"), wideLoad("shifts"), asm.ZMM(), asm.ZMM()
+	asm.VPBROADCASTQ(argument("mask"), mask)
+	asm.VPBROADCASTQ(argument("base"), reference)
+	loop("next", length("dst"), group, func(i reg.Register) {
+		v := asm.ZMM()
+		asm.VPERMB(operand.Mem{Base: src}, permutation, v)
+		advance(src, width)
+		asm.VPSRLVQ(shifts, v, v)
+		asm.VPANDQ(mask, v, v)
+		asm.VPADDQ(reference, v, v)
+		asm.VMOVDQU64(v, element(dst, i))
+	})
+	finish()
+}
+
+func wideFunction(name, signature string) {
+	asm.TEXT(name+"AVX512", asm.NOSPLIT, "func"+signature)
+	asm.Pragma("noescape")
+}
+
+func wideZeros() reg.VecVirtual {
+	v := asm.ZMM()
+	asm.VPXORD(v, v, v)
+	return v
+}
+
+// wideLoad returns the 64 bytes that an argument points to.
+func wideLoad(name string) reg.VecVirtual {
+	v := asm.ZMM()
+	asm.VMOVDQU64(operand.Mem{Base: argument(name)}, v)
+	return v
+}
+
+// wideSpread returns a vector with the low 32 bits of an argument in each of sixteen lanes.
+func wideSpread(name string) reg.VecVirtual {
+	v, value := asm.ZMM(), asm.GP64()
+	asm.Load(asm.Param(name), value)
+	asm.VPBROADCASTD(value.As32(), v)
+	return v
+}
+
+// wideRange returns a test that takes `low` from each lane, and marks those that are then at most `span`.
+func wideRange() func(v reg.VecVirtual) reg.OpmaskVirtual {
+	const lessOrEqual = 2
+	low, span := wideSpread("low"), wideSpread("span")
+	return func(v reg.VecVirtual) reg.OpmaskVirtual {
+		inside := asm.K()
+		asm.VPSUBD(low, v, v)
+		asm.VPCMPUD(operand.U8(lessOrEqual), span, v, inside)
+		return inside
+	}
+}
+
+func addHits(hits reg.OpmaskVirtual, total reg.Register) {
+	bits := asm.GP64()
+	asm.KMOVW(hits, bits.As32())
+	asm.POPCNTQ(bits, bits)
+	asm.ADDQ(bits, total)
+}
+
+// eachWideGroup emits a loop that hands use the n packed values, sixteen at a time.
+func eachWideGroup(n reg.Register, use func(v reg.VecVirtual)) {
+	src, bytes := base("src"), argument("width")
+	asm.ADDQ(bytes, bytes)
+	permutation, shifts, mask := wideLoad("permutation"), wideLoad("shifts"), wideSpread("mask")
+	loop("next", n, 2*group, func(reg.Register) {
+		v := asm.ZMM()
+		asm.VPERMB(operand.Mem{Base: src}, permutation, v)
+		advance(src, bytes)
+		asm.VPSRLVD(shifts, v, v)
+		asm.VPANDD(mask, v, v)
+		use(v)
+	})
+}
