@@ -9,8 +9,12 @@ import (
 	"arrayd/internal/chunk/kernel"
 )
 
-// Encoder makes blocks. It holds only scratch memory, and its zero value is ready for use.
+// Encoder makes blocks. Its zero value is ready for use.
 type Encoder struct {
+	// Light keeps to the encodings that are quickest to read, at some cost in bytes.
+	Light bool
+
+	// The rest is scratch memory.
 	codec   codec.Encoder
 	data    []byte
 	present []int32
@@ -50,7 +54,7 @@ func (e *Encoder) EncodeLike(b *chunk.Batch, rank int, earlier Precedent) (Info,
 	afterShared := false
 	for c := range info.Columns {
 		column, v := &info.Columns[c], &b.Cols[c]
-		options := codec.Options{Previous: previous, Zones: c < rank}
+		options := codec.Options{Previous: previous, Zones: c < rank, Light: e.Light}
 		shared := column.form == stored && earlier.has(c) && (afterShared || !codec.IsRelative(earlier.Columns[c]))
 		previous, afterShared = nil, shared
 		var encoded []byte

@@ -64,6 +64,16 @@ func (r *runs) find(cell int) int {
 	return run
 }
 
+// findAfter is find for a cell that lies past the end of a run, and likely not far past it.
+func (r *runs) findAfter(run, cell int) int {
+	step := 1
+	for run+step < r.count-1 && r.ends.at(run+step) <= int64(cell) {
+		run, step = run+step, 2*step
+	}
+	between := min(step, r.count-1-run) - 1
+	return run + 1 + sort.Search(between, func(i int) bool { return r.ends.at(run+1+i) > int64(cell) })
+}
+
 // each visits the part of every run that lies in the span.
 func (r *runs) each(span Span, visit func(part Span, value int64)) error {
 	for run := r.find(span.From); span.From < span.To; run++ {
@@ -87,10 +97,7 @@ func (r *runs) gather(dst []int64, cells []int32) error {
 	run, end, value := -1, int64(0), int64(0)
 	for i, cell := range cells {
 		if int64(cell) >= end {
-			run++
-			if r.ends.at(run) <= int64(cell) {
-				run = r.find(int(cell))
-			}
+			run = r.findAfter(run, int(cell))
 			end, value = r.ends.at(run), r.values.at(run)
 		}
 		dst[i] = value

@@ -25,6 +25,8 @@ type packer struct {
 }
 
 func (s *segmentWriter) newPacker(position []int64, encoder *block.Encoder) *packer {
+	// A dataset's metadata is a thousandth of its bytes, and nearly every query of it looks samples up there.
+	encoder.Light = isMetadataShape(s.table.Schema.Dims)
 	return &packer{segments: s, encoder: encoder, instance: s.table.instanceOf(position), held: new(int)}
 }
 
