@@ -25,6 +25,8 @@ type server struct {
 	port, data string
 	// opening is the time from its start to its first connection.
 	opening time.Duration
+	// loadTimes has the time that each generated dataset took to load.
+	loadTimes map[string]time.Duration
 }
 
 func freePort() (string, error) {
@@ -49,7 +51,7 @@ func (b *bench) serve(flags ...string) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &server{bench: b, port: port, data: b.path("arrayd-data")}
+	s := &server{bench: b, port: port, data: b.path("arrayd-data"), loadTimes: map[string]time.Duration{}}
 	s.process = b.command(b.binary, append([]string{"serve", "--data", s.data, "--listen", "127.0.0.1:" + port}, flags...)...)
 	return s, s.start()
 }

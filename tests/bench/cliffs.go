@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"strings"
+	"time"
 
 	"arrayd/internal/genome/synthetic"
 )
@@ -23,6 +25,8 @@ type cliffGroup struct {
 	title  string
 	load   func(*server) error
 	cliffs []cliff
+	// loads, if set, names the awkward dataset and the ordinary one, whose times to load are compared too.
+	loads [2]string
 }
 
 // reduced returns a query that computes all the regions of another, and sends only a checksum.
@@ -82,7 +86,8 @@ func spreadCliffs(title string, load func(*server) error, awkward, ordinary [3]s
 	both := func(name string, query func(regions, reference, sizes string) string) cliff {
 		return cliff{title + ": " + name, query(awkward[0], awkward[1], awkward[2]), query(ordinary[0], ordinary[1], ordinary[2])}
 	}
-	return cliffGroup{title: title + ", beside the usual spread", load: load, cliffs: []cliff{
+	loads := [2]string{strings.TrimSuffix(awkward[0], "_RD"), strings.TrimSuffix(ordinary[0], "_RD")}
+	return cliffGroup{title: title + ", beside the usual spread", load: load, loads: loads, cliffs: []cliff{
 		both("merge", func(regions, _, _ string) string { return reduced("region_merge(%s)", regions) }),
 		both("histogram", func(regions, _, _ string) string { return reduced("region_histogram(%s)", regions) }),
 		both("group by sample", func(regions, _, _ string) string {
@@ -130,6 +135,9 @@ func (b *bench) measureCliffGroup(group cliffGroup) error {
 		return err
 	}
 	printHeading(group.title, "ordinary", "awkward")
+	if awkward, ordinary := group.loads[0], group.loads[1]; awkward != "" {
+		printRow("load, one run", s.loadTimes[ordinary], s.loadTimes[awkward])
+	}
 	for _, c := range chosen {
 		ordinary, ordinaryErr := b.measure(s.query(c.ordinary))
 		awkward, awkwardErr := b.measure(s.query(c.awkward))
@@ -149,14 +157,17 @@ func (s *server) loadUsual() error {
 	return s.loadBoth(d)
 }
 
-// loadSamples generates and loads the samples first to last.
+// loadSamples generates and loads the samples first to last, and notes how long the load took.
 func (s *server) loadSamples(name string, shape synthetic.Shape, first, last, regions int) error {
 	folder := s.path(name)
 	defer os.RemoveAll(folder)
 	if err := synthetic.WriteSamples(shape, folder, first, last, regions); err != nil {
 		return err
 	}
-	return s.load(name, folder)
+	start := time.Now()
+	err := s.load(name, folder)
+	s.loadTimes[name] = time.Since(start)
+	return err
 }
 
 // The generated genome has so many chromosomes, none longer than this. A scaffold is about a 100,000th of it.
@@ -183,7 +194,7 @@ func wholeChromosomes() (names []string) {
 func (s *server) loadScaffolds() error {
 	const samples, regions = 4, 200_000
 	whole := synthetic.NewStudy(s.seed, sharedSites)
-	cut := scaffolded{whole}
+	cut := scaffolded{whole, scaffoldBases}
 	scaffolds := map[string]bool{}
 	var names []string
 	for sample := 1; sample <= samples; sample++ {
@@ -210,15 +221,19 @@ func (s *server) loadTinySamples() error {
 }
 
 // scaffolded moves each region of a shape onto the scaffold in which it starts.
-type scaffolded struct{ whole synthetic.Shape }
+type scaffolded struct {
+	whole synthetic.Shape
+	// bases is the length of a scaffold.
+	bases int
+}
 
 func (s scaffolded) BED(sample, regions int) (text []byte) {
 	for line := range bytes.Lines(s.whole.BED(sample, regions)) {
 		fields := bytes.SplitN(line, []byte("\t"), 4)
 		left, _ := strconv.Atoi(string(fields[1]))
 		right, _ := strconv.Atoi(string(fields[2]))
-		start := left / scaffoldBases * scaffoldBases
-		text = fmt.Appendf(text, "%s_%d\t%d\t%d\t%s", fields[0], start/scaffoldBases, left-start, right-start, fields[3])
+		start := left / s.bases * s.bases
+		text = fmt.Appendf(text, "%s_%d\t%d\t%d\t%s", fields[0], start/s.bases, left-start, right-start, fields[3])
 	}
 	return text
 }

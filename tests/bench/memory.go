@@ -5,17 +5,22 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"arrayd/internal/genome/synthetic"
 )
 
 func init() {
-	suites["memory"] = suite{"the peak of memory with --memory 256MiB, at 200 samples and for one file of 50 million regions", func(b *bench) error {
-		return errors.Join(b.eachShape(b.measureTightQueries), b.measureOneFile())
+	suites["memory"] = suite{"the peak of memory with --memory 256MiB, at 200 samples, for one file of 50 million regions and for 500,000 scaffolds", func(b *bench) error {
+		return errors.Join(b.eachShape(b.measureTightQueries), b.measureOneFile(), b.measureManyScaffolds())
 	}}
 }
 
 var tightFlags = []string{"--memory", "256MiB"}
 
 func (b *bench) measureTightQueries(shape string) error {
+	if !b.only.MatchString("queries") {
+		return nil
+	}
 	d, err := b.dataset(shape)
 	if err != nil {
 		return err
@@ -55,6 +60,9 @@ func (b *bench) measureTightQueries(shape string) error {
 
 func (b *bench) measureOneFile() error {
 	const pieces, pieceRegions = 1000, 50_000
+	if !b.only.MatchString("one file") {
+		return nil
+	}
 	shape, err := b.shape("genome")
 	if err != nil {
 		return err
@@ -81,4 +89,33 @@ func (b *bench) measureOneFile() error {
 	fmt.Printf("\none file of 50 million unsorted regions: %s; peaks: the server %.0f MiB, the loader %.0f MiB\n",
 		milliseconds(took), peakMiB(s.process), peakMiB(loader))
 	return errors.Join(err, count.check(answer{{pieces * pieceRegions}}))
+}
+
+// measureManyScaffolds cuts the chromosomes so finely that the regions lie on over 500,000 scaffolds.
+func (b *bench) measureManyScaffolds() error {
+	const samples, regions, bases = 4, 500_000, 3000
+	if !b.only.MatchString("scaffolds") {
+		return nil
+	}
+	s, err := b.serveNew(tightFlags...)
+	if err != nil {
+		return err
+	}
+	defer s.stop()
+	if err := s.loadSamples("CUT", scaffolded{synthetic.NewStudy(b.seed, 4*sharedSites), bases}, 1, samples, regions); err != nil {
+		return err
+	}
+	scaffolds, err := s.ask("op_count(aggregate(CUT_RD, count(*), chr))")
+	for _, afl := range []string{reduced("region_merge(CUT_RD)"), reduced("region_histogram(CUT_RD)"), reducedMap("region_map", "filter(CUT_RD, sid = 1)", "CUT_RD", "count")} {
+		if err == nil {
+			_, err = s.ask(afl)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	s.stop()
+	fmt.Printf("\n%.0f scaffolds, loaded in %s, merged, piled up and mapped; the server's peak: %.0f MiB\n",
+		scaffolds[0][0], milliseconds(s.loadTimes["CUT"]), peakMiB(s.process))
+	return nil
 }
