@@ -30,6 +30,7 @@ type Reader struct {
 	filters      []codec.Filter
 	spans, spare []codec.Span
 	selection    []int32
+	runBounds    []int32
 	batch        chunk.Batch
 	emit         func(*chunk.Batch) error
 

@@ -1,8 +1,6 @@
 package block
 
 import (
-	"slices"
-
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/codec"
@@ -12,7 +10,8 @@ import (
 // encodings allow it. Such a vector has Type 0, as if it were left out, and none of its cells is null.
 type Shortcuts struct {
 	// Summed is columns of which only the sums are wanted, over cells that agree in the other wanted columns.
-	// Where those others are constant, a batch may have any number of cells, and these columns one value each: the sum.
+	// Where those others come in long runs, a batch may hold totals. Its Len is still the number of cells, but each
+	// vector has one entry for each run. A summed column has the run's number of cells in Ints, and their sum in Floats.
 	Summed []int
 	// Coded is columns of texts that may come as a dictionary: Texts has its words, and Ints each cell's place among them.
 	Coded []int
@@ -28,61 +27,4 @@ func (r *Reader) readCodes(c int, cells codec.Cells) (chunk.Vector, error) {
 	codes.Reset(array.Int64, cells.Len())
 	words, err := r.columns[c].ReadCodes(codes.Ints, cells)
 	return chunk.Vector{Ints: codes.Ints, Texts: words}, err
-}
-
-// fewestTotalled is the least cells that are worth a total.
-const fewestTotalled = 128
-
-// emitTotals emits a span as totals if it can, and reports whether it has.
-func (r *Reader) emitTotals(span codec.Span) (done bool, err error) {
-	if len(r.Shortcuts.Summed) == 0 || span.To-span.From < fewestTotalled || len(r.filters) > 1 {
-		return false, nil
-	}
-	var filter *codec.Filter
-	if len(r.filters) == 1 {
-		filter = &r.filters[0]
-		if len(r.Shortcuts.Summed) > 1 || !filter.IsRangeOf(&r.columns[r.Shortcuts.Summed[0]]) {
-			return false, nil
-		}
-	}
-	if err := r.flush(); err != nil {
-		return false, err
-	}
-	if err := r.openWanted(); err != nil || !r.canTotal(span) {
-		return false, err
-	}
-	for span.From < span.To && err == nil {
-		run := codec.Span{From: span.From, To: min(span.To, r.runEnd(span.From))}
-		span.From, err = run.To, r.emitTotal(run, filter)
-	}
-	return true, err
-}
-
-func (r *Reader) canTotal(span codec.Span) bool {
-	for _, c := range r.wanted {
-		if slices.Contains(r.Shortcuts.Summed, c) {
-			if !r.columns[c].CanTotal(span) {
-				return false
-			}
-		} else if r.info.Columns[c].form != constant && !slices.Contains(r.inRuns, c) {
-			return false
-		}
-	}
-	return true
-}
-
-// emitTotal emits the batch for cells that share their values in r.inRuns, unless none passes the filter.
-func (r *Reader) emitTotal(run codec.Span, filter *codec.Filter) error {
-	for _, c := range r.wanted {
-		if slices.Contains(r.Shortcuts.Summed, c) {
-			r.batch.Len = r.columns[c].Total(&r.decoded[c], run, filter)
-			r.batch.Cols[c] = r.decoded[c]
-		} else if err := r.readColumn(c, codec.Cells{Span: run}, run.From); err != nil {
-			return err
-		}
-	}
-	if r.batch.Len == 0 {
-		return nil
-	}
-	return r.emit(&r.batch)
 }

@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"arrayd/array"
-	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 )
 
@@ -33,28 +32,24 @@ func (c *Column) CanTotal(span Span) bool {
 	return ok
 }
 
-// Total adds up those cells of a span, of which [Column.CanTotal] holds, that pass a filter, and returns their number.
-// The filter is nil, or one for which [Filter.IsRangeOf] holds. The sum becomes the one value of dst,
-// which has no type. A sum of decimals is rounded only once.
-func (c *Column) Total(dst *chunk.Vector, span Span, filter *Filter) (cells int) {
-	terms, scale, _ := c.packedTerms(span)
+// Total adds up consecutive runs of cells, of which [Column.CanTotal] holds. The run i is from bounds[i] up to bounds[i+1].
+// It takes only the cells that pass the filter, which is nil or one for which [Filter.IsRangeOf] holds. For each run
+// it sets the number of those in counts, and their sum in sums. A sum of integers is exact, and one of decimals is rounded only once.
+func (c *Column) Total(counts []int64, sums []float64, bounds []int32, filter *Filter) {
+	terms, scale, _ := c.packedTerms(Span{int(bounds[0]), int(bounds[len(bounds)-1])})
 	low, high := uint64(0), uint64(math.MaxUint64)
 	if filter != nil {
 		r := filter.ranges[0]
 		if r.High < terms.base {
-			return 0
+			clear(counts)
+			return
 		}
 		low, high = uint64(max(r.Low, terms.base)-terms.base), uint64(r.High-terms.base)
 	}
-	above, cells := kernel.SumPacked(terms.bits, span.From, span.To, terms.width, low, high)
-	sum := int64(above) + terms.base*int64(cells)
-	dst.Reset(0, 0)
-	if c.floats != nil {
-		dst.Floats = append(dst.Floats, float64(sum)/scale)
-	} else {
-		dst.Ints = append(dst.Ints, sum)
+	for i := range counts {
+		above, cells := kernel.SumPacked(terms.bits, int(bounds[i]), int(bounds[i+1]), terms.width, low, high)
+		counts[i], sums[i] = int64(cells), float64(int64(above)+terms.base*int64(cells))/scale
 	}
-	return cells
 }
 
 // IsRangeOf reports whether f keeps the values of the given column that lie in one range.

@@ -87,7 +87,7 @@ type Set struct {
 	list    List
 	members []Accumulator
 	groups  int
-	total   totalState
+	totals  totalStates
 	pair    [2]chunk.Vector
 }
 
@@ -122,20 +122,20 @@ func (s *Set) Grow(groups int) {
 	}
 }
 
-// Add takes in the first to.N cells of the input's columns.
-// If they go to one group, a column may be just its total: see [plan.WithShortcuts].
+// Add takes in the first to.N cells of the input's columns, or if [Set.CountsIn] finds totals there, the first to.N of those.
 func (s *Set) Add(to Groups, columns []chunk.Vector) {
 	if to.N == 0 {
 		return
 	}
+	counts := s.CountsIn(columns)
 	for i, member := range s.members {
 		switch a := &s.list[i]; {
+		case counts != nil:
+			member.Merge(to, s.totals.of(a, columns, counts))
 		case a.mergedWidth > 0:
 			member.Merge(to, columns[a.Input:a.Input+a.mergedWidth])
 		case a.Input < 0:
 			member.Add(to, nil)
-		case columns[a.Input].Type == 0:
-			member.Merge(One(to.of(0), 1), s.total.of(a, &columns[a.Input], to.N))
 		case len(a.second) > 0:
 			s.pair = [2]chunk.Vector{columns[a.Input], columns[a.second[0]]}
 			member.Add(to, s.pair[:])

@@ -24,24 +24,38 @@ func (a *Aggregate) needsOnlyTotal() bool {
 	return a.function == "sum" || a.function == "strict_sum" || a.function == "count"
 }
 
-// totalState is the memory for the state that stands for some cells, made from their total.
-type totalState struct {
-	vectors [2]chunk.Vector
-	sum     [1]float64
-	count   [1]int64
+// CountsIn returns the number of cells in each run if the input's columns hold totals of runs, as
+// [plan.WithShortcuts] allows, and otherwise nil.
+func (s *Set) CountsIn(columns []chunk.Vector) []int64 {
+	for i := range s.list {
+		if a := &s.list[i]; a.Input >= 0 && a.mergedWidth == 0 && columns[a.Input].Type == 0 {
+			return columns[a.Input].Ints
+		}
+	}
+	return nil
 }
 
-// of returns a's state for n values, given a vector with no type that holds their sum. It is lent until the next call.
-func (s *totalState) of(a *Aggregate, total *chunk.Vector, n int) []chunk.Vector {
-	s.count[0] = int64(n)
-	s.vectors[0], s.vectors[1] = *total, vectorOf(array.Uint64, s.count[:])
-	s.vectors[0].Type = a.States[0]
-	switch {
-	case a.function == "count":
+// totalStates is the memory for the states that stand for runs of cells, made from their totals.
+type totalStates struct {
+	vectors  [2]chunk.Vector
+	integers []int64
+}
+
+// of returns a's states for the totals in the input's columns. They are lent until the next call.
+func (s *totalStates) of(a *Aggregate, columns []chunk.Vector, counts []int64) []chunk.Vector {
+	s.vectors[1] = vectorOf(array.Uint64, counts)
+	if a.Input < 0 || a.function == "count" {
 		return s.vectors[1:]
-	case a.function == "avg" && len(total.Ints) > 0:
-		s.sum[0] = float64(total.Ints[0]) // which is exact, so there is no remainder
-		s.vectors[0] = vectorOf(array.Double, s.sum[:])
+	}
+	sums := columns[a.Input].Floats
+	if a.States[0] == array.Double {
+		s.vectors[0] = vectorOf(array.Double, sums) // a mean of integers has no remainder, since their sums are exact
+	} else {
+		s.integers = resized(s.integers, len(sums))
+		for i, sum := range sums {
+			s.integers[i] = int64(sum)
+		}
+		s.vectors[0] = vectorOf(a.States[0], s.integers)
 	}
 	return s.vectors[:]
 }

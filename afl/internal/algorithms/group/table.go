@@ -59,7 +59,7 @@ type table struct {
 	heads                chunk.Batch
 	ids                  []int32
 	decoded              chunk.Vector
-	row, view            chunk.Batch
+	totals, row, view    chunk.Batch
 }
 
 func (j *job) newTable(keys []int, aggregates agg.List, allowance int) *table {
@@ -81,6 +81,11 @@ func (j *job) newTable(keys []int, aggregates agg.List, allowance int) *table {
 }
 
 func (t *table) add(b *chunk.Batch, emit exec.Emit) error {
+	counts := t.states.CountsIn(b.Cols)
+	if counts != nil {
+		t.totals = chunk.Batch{Len: len(counts), Cols: b.Cols} // a row for each run
+		b = &t.totals
+	}
 	t.keys.Len = b.Len
 	for k, column := range t.keyColumns {
 		key := &t.keys.Cols[k]
@@ -98,6 +103,8 @@ func (t *table) add(b *chunk.Batch, emit exec.Emit) error {
 		return t.passBy(b, emit)
 	case coded:
 		t.addTo(agg.ByID(t.index.locateCodes(t.keyType, &t.keys.Cols[0])), b)
+	case counts != nil && !allConstant(t.keys.Cols):
+		t.addTo(agg.ByID(t.index.locateAll(&t.keys)), b) // totals cannot be cut into pieces
 	default:
 		t.fold(b)
 	}
