@@ -3,9 +3,11 @@ package afl
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/views/feeds"
+	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
 )
@@ -33,6 +35,8 @@ func (e *Engine) copier(name string) (*feeds.Copier, []Column, error) {
 // time, so an error leaves the earlier ones. The result has the tag "COPY n", for n accepted rows.
 //
 // Next runs on another goroutine, and after an error a last call may still be under way.
+//
+// A datetime may come as an int64 of milliseconds since 1970, all of which the stream's time then keeps.
 func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Batch, error)) (*Result, error) {
 	if err := mayWrite(ctx); err != nil {
 		return nil, err
@@ -50,10 +54,16 @@ func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Ba
 	return e.start(ctx, "COPY "+name+" FROM STDIN", func(result *Result) error {
 		accepted, err := copier.Copy(result.run.Context(), func() (*chunk.Batch, error) {
 			b, err := next()
-			if err == nil && b.Len > 0 {
-				err = checkBatch(b, columns)
+			if err != nil || b.Len == 0 {
+				return b, err
 			}
-			return b, err
+			given := slices.Clone(columns)
+			for c := range min(len(given), len(b.Cols)) {
+				if given[c].Type == array.Datetime && b.Cols[c].Type == array.Int64 {
+					given[c].Type = array.Int64
+				}
+			}
+			return b, checkBatch(b, given)
 		}, result.notices.Inform)
 		result.outcome = bind.Outcome{Tag: fmt.Sprint("COPY ", accepted), Written: []string{name}}
 		return err

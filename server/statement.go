@@ -143,14 +143,21 @@ type argument struct {
 	null, binary bool
 }
 
-func (a argument) read(p param, zone pgtext.Zone) (array.Value, error) {
+func (a argument) read(p param, zone pgtext.Zone) (value array.Value, err error) {
+	isTime := p.typ == array.Datetime || p.typ == array.DatetimeTZ // A stream takes the milliseconds of its time from Float.
 	switch {
 	case a.null:
 		return array.Value{Type: p.typ, Null: 1}, nil
 	case a.binary:
-		return pgvalue.ParseBinary(p.oid, p.typ, a.data)
+		if value, err = pgvalue.ParseBinary(p.oid, p.typ, a.data); err == nil && isTime {
+			value.Float = float64(pgvalue.Milliseconds(p.oid, a.data))
+		}
+	default:
+		if value, err = zone.Parse(p.typ, a.data); err == nil && isTime {
+			value.Float = float64(pgtext.Milliseconds(a.data))
+		}
 	}
-	return zone.Parse(p.typ, a.data)
+	return value, err
 }
 
 // bind reads the arguments, and returns the statement to run them with. That is another one

@@ -40,7 +40,7 @@ func (s *pgSession) copyToStream(ctx context.Context, name string, columns []afl
 	defer data.Close()
 	decoder := pgcopy.NewDecoder(data, rows.CopyColumns(columns), dialect)
 	decoder.Zone = s.settings.zone
-	decoder.Eager = true
+	decoder.Eager, decoder.Milliseconds = true, true
 	return s.engine().Append(ctx, name, func() (*chunk.Batch, error) {
 		b, err := decoder.Next()
 		if err != nil {

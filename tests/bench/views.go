@@ -8,7 +8,7 @@ import (
 )
 
 func init() {
-	suites["views"] = suite{"appending a sample under a live histogram, at 20, 200 and 2,000 samples, beside storing it afresh", measureViews}
+	suites["views"] = suite{"appending a sample under a live histogram, at 20, 200 and 2,000 samples, and reading that, beside computing it afresh", measureViews}
 }
 
 func measureViews(b *bench) error {
@@ -41,15 +41,19 @@ func measureViews(b *bench) error {
 
 	afresh, err := s.query("store(region_histogram(DS_RD), KEPT)").once()
 	want, wantErr := s.ask(fmt.Sprintf(reduceHistogramAFL, "KEPT"))
-	read, readErr := s.query(fmt.Sprintf(reduceHistogramAFL, "LIVE")).once()
-	computed, computedErr := s.query(fmt.Sprintf(reduceHistogramAFL, "region_histogram(DS_RD)")).once()
+	computed, computedErr := b.measure(s.query(fmt.Sprintf(reduceHistogramAFL, "region_histogram(DS_RD)")))
+	read, readErr := b.measure(s.query(fmt.Sprintf(reduceHistogramAFL, "LIVE")))
 	if err := errors.Join(err, wantErr, readErr, computedErr, read.answer.check(want)); err != nil {
 		return err
 	}
 	printHeading(fmt.Sprintf("genome shape, %d samples", most), "the view", "afresh")
 	printRow("append one, or store the histogram", times[2], afresh.time)
 	printRow("read the histogram", read.time, computed.time)
-	return nil
+	const locus = "filter(%s, chr = 'chr2' and right > 50000000 and left < 50100000)"
+	atLocus := func(histogram string) task {
+		return s.query(fmt.Sprintf(reduceHistogramAFL, fmt.Sprintf(locus, histogram)))
+	}
+	return b.race("read 100 kb of it", atLocus("LIVE"), atLocus("region_histogram(DS_RD)"))
 }
 
 // growUnderView loads samples in bulk, with the view deactivated meanwhile.

@@ -85,9 +85,32 @@ func summedChanges(initial [][]string, log testdb.Table, columns []string) (cell
 	return cells
 }
 
-func firstEnd(time, slide int) (end int) {
-	for end = -100 * slide; end < time; {
-		end += slide
+// windows is the options of a view, and says by itself which rows they put where.
+type windows struct {
+	width, slide, slack int
+	closedLeft          bool
+}
+
+func randomWindows(rng *rand.Rand) (w windows, options string) {
+	if rng.IntN(4) == 0 {
+		return w, ""
+	}
+	w.width = 1 + rng.IntN(12)
+	side := pick(rng, "left", "right")
+	w.slide, w.slack, w.closedLeft = 1+rng.IntN(min(w.width, 4)), pick(rng, 0, 0, 3), side == "left"
+	return w, fmt.Sprintf("with (range = %d, slide = %d, slack = %d, closed = '%s')", w.width, w.slide, w.slack, side)
+}
+
+// hasPassed reports whether a time is beyond the window with the given end.
+func (w windows) hasPassed(time, end int) bool { return time > end || w.closedLeft && time == end }
+
+func (w windows) covers(end, time int) bool {
+	return w.hasPassed(time, end-w.width) && !w.hasPassed(time, end)
+}
+
+func (w windows) firstEnd(time int) (end int) {
+	for end = -100 * w.slide; w.hasPassed(time, end); {
+		end += w.slide
 	}
 	return end
 }
@@ -100,27 +123,11 @@ func TestViewsOfStreams(t *testing.T) {
 	}
 }
 
-func tryStream(t *testing.T, rng *rand.Rand) {
-	db := testdb.Open(t, testdb.RandomConfig(rng))
-	expression, columns := randomView(rng)
-	width, slide, slack, options := 0, 0, 0, ""
-	if rng.IntN(4) > 0 {
-		width = 1 + rng.IntN(12)
-		slide, slack = 1+rng.IntN(min(width, 4)), pick(rng, 0, 0, 3)
-		options = fmt.Sprintf("with (range = %d, slide = %d, slack = %d)", width, slide, slack)
-	}
-	t.Log(options, expression)
-	db.Must(joined + "; create stream S <k:int64, v:int64, ts:int64> with (time = ts); create continuous transform T as filter(S, ts <> 7)")
-	from := pick(rng, "S", "T")
-	db.Must("create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1))
-	db.Must("create continuous view Log as changes(V)")
-	initial, keepsClosed := db.Must("scan(V)").Only(columns...).Rows, width > 0 && rng.IntN(4) > 0
-	if keepsClosed {
-		db.Must("create continuous view H as closed(V)")
-	}
+const firstTime = -20
 
-	var rows []row
-	clock := -20
+// sendRandomRows makes some steps into S, and calls afterStep with the rows that from, which is S or T, has had so far.
+func sendRandomRows(db *testdb.DB, rng *rand.Rand, from string, afterStep func(rows []row, clock int)) (rows []row, clock int) {
+	clock = firstTime
 	for step := range 10 {
 		var values []string
 		for range pick(rng, 1, 3, 12) {
@@ -135,29 +142,95 @@ func tryStream(t *testing.T, rng *rand.Rand) {
 			}
 		}
 		db.Must("insert into S values " + strings.Join(values, ","))
+		if rng.IntN(5) == 0 {
+			clock += rng.IntN(9)
+			db.Must(fmt.Sprintf("advance(S, %d)", clock))
+		}
+		afterStep(rows, clock)
+	}
+	return rows, clock
+}
+
+const streamAndTransform = joined + "; create stream S <k:int64, v:int64, ts:int64> with (time = ts); create continuous transform T as filter(S, ts <> 7)"
+
+func tryStream(t *testing.T, rng *rand.Rand) {
+	db := testdb.Open(t, testdb.RandomConfig(rng))
+	expression, columns := randomView(rng)
+	w, options := randomWindows(rng)
+	t.Log(options, expression)
+	db.Must(streamAndTransform)
+	from := pick(rng, "S", "T")
+	db.Must("create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1))
+	db.Must("create continuous view Log as changes(V)")
+	initial := db.Must("scan(V)").Only(columns...).Rows
+	var outputs []string
+	for _, output := range []string{"closed(V)", "closed(V, empty:true)", "changes(V, per:'window')"} {
+		// Whether two windows differ in the last digit of a rounded value cannot be foreseen.
+		isRounded := strings.Contains(expression, "var(") && strings.HasPrefix(output, "changes")
+		if w.width > 0 && rng.IntN(3) > 0 && !isRounded {
+			db.Must(fmt.Sprintf("create continuous view H%d as %s", len(outputs), output))
+			outputs = append(outputs, output)
+		}
+	}
+
+	rows, clock := sendRandomRows(db, rng, from, func(rows []row, clock int) {
 		if _, err := db.Try("alter continuous view V with (plan = '" + pick(rng, "incremental", "incremental", "panes", "recompute", "auto") + "')"); err != nil &&
 			sqlerr.Code(err) != sqlerr.BadArgument {
 			t.Fatal(err)
 		}
-		want := once(db, expression, columns, rows, func(r row) bool { return width == 0 || r.time > firstEnd(clock, slide)-width })
-		mustAgree(t, fmt.Sprint("the view after step ", step), db.Must("scan(V)").Only(columns...).Rows, want)
-	}
+		want := once(db, expression, columns, rows, func(r row) bool { return w.width == 0 || w.covers(w.firstEnd(clock), r.time) })
+		for _, read := range []string{"read", "cached"} {
+			mustAgree(t, fmt.Sprint("the view at ", clock, ", ", read), db.Must("scan(V)").Only(columns...).Rows, want)
+		}
+	})
 	mustAgree(t, "the sum of its changes", summedChanges(initial, db.Must("scan(Log)"), columns), db.Must("scan(V)").Only(columns...).Rows)
-	defer mustLeaveNothing(t, db)
-	if !keepsClosed {
-		return
-	}
-	var want [][]string
-	for end := firstEnd(-40, slide); end+slack < clock; end += slide {
-		inWindow := func(r row) bool { return end-width < r.time && r.time <= end && r.clock <= end+slack }
-		if !slices.ContainsFunc(rows, func(r row) bool { return inWindow(r) && passes(expression, r) }) {
-			continue
-		}
-		for _, cell := range once(db, expression, columns, rows, inWindow) {
-			want = append(want, append([]string{strconv.Itoa(end)}, cell...))
+	if len(outputs) > 0 {
+		want := w.outputs(db, expression, columns, rows, clock)
+		for i, output := range outputs {
+			mustAgree(t, output, db.Must(fmt.Sprintf("scan(H%d)", i)).Only(append([]string{"window_end", "diff"}, columns...)...).Rows, want[output])
 		}
 	}
-	mustAgree(t, "its closed windows", db.Must("scan(H)").Only(append([]string{"window_end"}, columns...)...).Rows, want)
+	mustLeaveNothing(t, db)
+}
+
+// outputs returns the rows of each output stream of closed windows, by running the expression for every window.
+func (w windows) outputs(db *testdb.DB, expression string, columns []string, rows []row, clock int) map[string][][]string {
+	want := map[string][][]string{}
+	add := func(output string, cells [][]string, leading ...string) {
+		for _, cell := range cells {
+			want[output] = append(want[output], slices.Concat(leading, cell))
+		}
+	}
+	ofNoRows := once(db, expression, columns, nil, nil)
+	var previous [][]string
+	for end, begun := w.firstEnd(firstTime-w.slack), false; w.hasPassed(clock-w.slack, end); end += w.slide {
+		inWindow := func(r row) bool { return w.covers(end, r.time) && !w.hasPassed(r.clock-w.slack, end) }
+		cells, label := ofNoRows, strconv.Itoa(end)
+		if slices.ContainsFunc(rows, func(r row) bool { return inWindow(r) && passes(expression, r) }) {
+			cells, begun = once(db, expression, columns, rows, inWindow), true
+			add("closed(V)", cells, label)
+		} else if len(cells) == 0 {
+			add("closed(V, empty:true)", [][]string{slices.Repeat([]string{"NULL"}, len(columns))}, label)
+		}
+		add("closed(V, empty:true)", cells, label)
+		if begun {
+			add("changes(V, per:'window')", without(previous, cells), label, "-1")
+			add("changes(V, per:'window')", without(cells, previous), label, "1")
+			previous = cells
+		}
+	}
+	return want
+}
+
+// without takes each of the others away from some cells once.
+func without(cells, others [][]string) [][]string {
+	cells = slices.Clone(cells)
+	for _, other := range others {
+		if i := slices.IndexFunc(cells, func(cell []string) bool { return slices.Equal(cell, other) }); i >= 0 {
+			cells = slices.Delete(cells, i, i+1)
+		}
+	}
+	return cells
 }
 
 // passes reports whether a row gets through the head of an expression that randomView made.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"arrayd/afl/internal/pipeline/bind"
+	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/views/analysis"
@@ -13,6 +14,7 @@ import (
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/store"
 )
 
 // mostDepth limits the length of a chain of views and transforms, and mostReaders how many may read one stream.
@@ -26,13 +28,13 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 		return b.Skip(tag, why), nil
 	}
 	var change func(*maintenance.Step) error
-	var uses []string
+	var created catalogue.Split
 	var err error
 	switch d.Verb {
 	case "create":
 		var o *catalogue.Object
 		if o, err = define(reader, d, b.Zone, allowedBrokers); err == nil {
-			uses = o.Uses
+			created = o.Split
 		}
 		change = func(s *maintenance.Step) error {
 			if isReplaced(s.Reader, d) {
@@ -59,12 +61,20 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 		_, err = reader.LookUp(d.Name, d.Kind)
 		change = func(s *maintenance.Step) error { return s.Drop(d) }
 	}
-	return reader.Maintainer.DefinitionCommand(b, &bind.Outcome{Tag: tag, Written: []string{d.Name.Name}}, d.Name.Name, uses, func(s *maintenance.Step) error {
+	command := reader.Maintainer.DefinitionCommand(b, &bind.Outcome{Tag: tag, Written: []string{d.Name.Name}}, d.Name.Name, created.Uses, func(s *maintenance.Step) error {
 		if reasonToSkip(s.Reader, d) != "" {
 			return nil
 		}
 		return change(s)
-	}), err
+	})
+	run := command.Run
+	command.Run = func(r *exec.Run, txn *store.Txn) (bind.Outcome, error) {
+		if err := reader.Maintainer.CatchUp(r.Context(), reader.Catalogue, created.Source); err != nil {
+			return bind.Outcome{}, err
+		}
+		return run(r, txn)
+	}
+	return command, err
 }
 
 // reasonToSkip says why a statement with if exists or if not exists has nothing to do, or returns "".
@@ -141,6 +151,7 @@ func defineStream(reader *maintenance.Reader, c *bind.Call, o *catalogue.Object,
 	if o.Time == "" {
 		o.Attrs = append(o.Attrs, catalogue.IntAttribute(catalogue.Arrival))
 	}
+	o.KeepsMilliseconds = o.HasDatetime()
 	return catalogue.CheckNames(d.Body, o.Attrs)
 }
 
@@ -172,6 +183,9 @@ func altered(reader *maintenance.Reader, d *syntax.Definition) (*catalogue.Objec
 		return nil, err
 	}
 	c, o := reader.Binder(old).Loose(d.Title(), d.At), *old
+	if o.Kind == catalogue.Stream && d.Body == nil {
+		return &o, alterStreamOptions(c, &o, d.Options)
+	}
 	if o.Kind == catalogue.Stream {
 		more, err := declaredAttrs(reader, c, d.Body)
 		if err == nil && slices.ContainsFunc(more, func(a catalogue.Attribute) bool { return a.NotNull }) {
@@ -180,7 +194,7 @@ func altered(reader *maintenance.Reader, d *syntax.Definition) (*catalogue.Objec
 		o.Attrs = slices.Concat(o.Attrs, more)
 		return &o, cmp.Or(err, catalogue.CheckNames(d.Body, o.Attrs))
 	}
-	if _, err := setOptions(c, d.Options, alterable(&o)); err != nil {
+	if err := alterViewOptions(c, &o, d.Options); err != nil {
 		return nil, err
 	}
 	return &o, reader.CheckOptions(c, &o)

@@ -11,7 +11,7 @@
 //	source   S
 //	head     filter              works row by row, so it needs to see each row only once
 //	core     grouped_aggregate   decomposes into states, here a sum for each k, which the view stores
-//	tail     sort                is whatever remains, and runs at each read
+//	tail     sort                is whatever remains, and runs when the view is read
 //
 // Each insert is a step. The step binds the head and the core over just the new rows, and stores the
 // states as an immutable run. A state here has k, the sum, and a count of rows:
@@ -35,6 +35,7 @@
 //	maintenance   makes steps, and reads views
 //	feeds         INSERT, COPY, Kafka topics and subscribe
 //	runs          writes and reads runs
+//	results       caches what a read gave, until the view's next step
 //	panes         the arithmetic of windows
 //	costs         chooses the plan of a view with windows
 //	kafka         the client of a topic

@@ -102,6 +102,13 @@ func oneOf(to *string, words ...string) setter {
 	}
 }
 
+func flag(to *bool) setter {
+	return func(c *bind.Call, option syntax.Keyword) (err error) {
+		*to, err = c.Flag(option.Value)
+		return err
+	}
+}
+
 func text(to *string) setter {
 	return func(c *bind.Call, option syntax.Keyword) error {
 		literal, ok := option.Value.(*syntax.Literal)
@@ -143,21 +150,39 @@ func keyAttribute(o *catalogue.Object, to *string, types ...array.Type) setter {
 	}
 }
 
+// alterableOfStream returns the options of a stream that alter may change.
+func alterableOfStream(o *catalogue.Object) map[string]setter {
+	return map[string]setter{
+		"max_ahead":   duration(&o.MaxAhead, 0, nil),
+		"idle":        duration(&o.Idle, 1, off),
+		"retain":      duration(&o.Retain, 1, map[string]int64{"off": 0, "forever": catalogue.Forever}),
+		"nan_as_null": flag(&o.NaNAsNull),
+	}
+}
+
+func alterStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
+	given, err := setOptions(c, options, alterableOfStream(o))
+	if err != nil {
+		return err
+	}
+	given["time"] = o.Time != ""
+	return checkNeeds(c, given, "max_ahead", "time", "idle", "time")
+}
+
 func setStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword, allowedBrokers []string) error {
 	const hour = 3_600_000
 	o.MaxAhead = hour
-	given, err := setOptions(c, options, map[string]setter{
-		"time":      keyAttribute(o, &o.Time, array.Int64, array.Datetime),
-		"max_ahead": duration(&o.MaxAhead, 0, nil),
-		"idle":      duration(&o.Idle, 1, off),
-		"retain":    duration(&o.Retain, 1, map[string]int64{"off": 0, "forever": catalogue.Forever}),
-		"producer":  keyAttribute(o, &o.Producer, array.Int64, array.String),
-		"sequence":  keyAttribute(o, &o.Sequence, array.Int64),
-		"kafka":     text(&o.Kafka),
-		"topic":     text(&o.Topic),
-		"format":    oneOf(&o.Format, "json", "csv", "tsv"),
-		"start":     oneOf(&o.Start, "earliest", "latest"),
+	setters := alterableOfStream(o)
+	maps.Copy(setters, map[string]setter{
+		"time":     keyAttribute(o, &o.Time, array.Int64, array.Datetime),
+		"producer": keyAttribute(o, &o.Producer, array.Int64, array.String),
+		"sequence": keyAttribute(o, &o.Sequence, array.Int64),
+		"kafka":    text(&o.Kafka),
+		"topic":    text(&o.Topic),
+		"format":   oneOf(&o.Format, "json", "csv", "tsv"),
+		"start":    oneOf(&o.Start, "earliest", "latest"),
 	})
+	given, err := setOptions(c, options, setters)
 	return cmp.Or(err, checkNeeds(c, given,
 		"producer", "sequence", "sequence", "producer", "max_ahead", "time", "idle", "time",
 		"kafka", "topic", "topic", "kafka", "format", "kafka", "start", "kafka"), checkBrokers(c, o, allowedBrokers))
@@ -175,34 +200,59 @@ func checkNeeds(c *bind.Call, given map[string]bool, pairs ...string) error {
 
 // alterable returns the options of a view that alter may change.
 func alterable(o *catalogue.Object) map[string]setter {
-	setters := map[string]setter{
-		"plan":      oneOf(&o.Plan, catalogue.Auto, string(costs.Incremental), string(costs.Panes), string(costs.Recompute)),
-		"engine":    oneOf(&o.Engine, catalogue.Auto, catalogue.LocalEngine, catalogue.ClusterEngine),
-		"max_slide": duration(&o.MaxSlide, 1, off),
+	return map[string]setter{
+		"plan":       oneOf(&o.Plan, catalogue.Auto, string(costs.Incremental), string(costs.Panes), string(costs.Recompute)),
+		"engine":     oneOf(&o.Engine, catalogue.Auto, catalogue.LocalEngine, catalogue.ClusterEngine),
+		"max_slide":  duration(&o.MaxSlide, 1, off),
+		"ttl":        duration(&o.TTL, 1, off),
+		"ttl_column": columnName(&o.TTLColumn),
 	}
-	if o.TTL > 0 {
-		setters["ttl"] = duration(&o.TTL, 1, nil)
+}
+
+func alterViewOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
+	given, err := setOptions(c, options, alterable(o))
+	if err != nil {
+		return err
 	}
-	return setters
+	if o.TTL == 0 && !given["ttl_column"] {
+		o.TTLColumn = ""
+	}
+	return checkLife(c, o)
+}
+
+// checkLife checks the options that say how long a row counts.
+func checkLife(c *bind.Call, o *catalogue.Object) error {
+	switch {
+	case (o.HasWindows() || o.TTL > 0) && !o.Streamed:
+		return errOptions(c, "range, gap and ttl need a stream, and the expression names none")
+	case o.Range > 0 && o.Gap > 0, o.HasWindows() && o.TTL > 0:
+		return errOptions(c, "range, gap and ttl exclude each other")
+	}
+	return checkNeeds(c, map[string]bool{"ttl": o.TTL > 0, "ttl_column": o.TTLColumn != ""}, "ttl", "ttl_column", "ttl_column", "ttl")
 }
 
 func setViewOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
 	const defaultSlides, mostPanes = 20, 100_000
 	o.Plan, o.Engine = catalogue.Auto, catalogue.Auto
-	setters := alterable(o)
-	setters["range"], setters["slide"], setters["slack"] = duration(&o.Range, 1, nil), duration(&o.Slide, 1, nil), duration(&o.Slack, 0, nil)
-	setters["ttl"], setters["ttl_column"] = duration(&o.TTL, 1, nil), columnName(&o.TTLColumn)
+	setters, closedSide := alterable(o), ""
+	maps.Copy(setters, map[string]setter{
+		"range":  duration(&o.Range, 1, nil),
+		"slide":  duration(&o.Slide, 1, nil),
+		"slack":  duration(&o.Slack, 0, nil),
+		"gap":    duration(&o.Gap, 1, nil),
+		"closed": oneOf(&closedSide, "left", "right"),
+	})
 	given, err := setOptions(c, options, setters)
-	if err = cmp.Or(err, checkNeeds(c, given, "slide", "range", "slack", "range", "ttl", "ttl_column", "ttl_column", "ttl")); err != nil {
+	if err = cmp.Or(err, checkNeeds(c, given, "slide", "range", "closed", "range"), checkLife(c, o)); err != nil {
 		return err
 	}
-	o.Slide = cmp.Or(o.Slide, o.Range/defaultSlides)
+	o.Slide, o.LeftClosed = cmp.Or(o.Slide, o.Range/defaultSlides), closedSide == "left"
 	switch {
-	case (o.Range > 0 || o.TTL > 0) && !o.Streamed:
-		return errOptions(c, "range and ttl need a stream, and the expression names none")
+	case given["slack"] && !o.HasWindows():
+		return errOptions(c, "slack needs range or gap too")
+	case o.Gap > 0 && o.Slack/o.Gap > mostPanes:
+		return c.Errorf(c.Syntax, sqlerr.OverLimit, "slack is %d times the gap; the limit is %d", o.Slack/o.Gap, mostPanes)
 	case o.Range == 0:
-	case o.TTL > 0:
-		return errOptions(c, "range and ttl exclude each other")
 	case !given["slide"] && o.Range%defaultSlides != 0:
 		return errOptions(c, "a range that is not a multiple of %d ms needs a slide", defaultSlides)
 	case o.Slide > o.Range:

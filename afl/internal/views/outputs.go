@@ -1,6 +1,7 @@
 package views
 
 import (
+	"cmp"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -14,10 +15,12 @@ import (
 )
 
 func init() {
-	registerOutput("changes(view)", "The net change of each step: diff, which is -1 for an old cell and 1 for a new one, and the view's columns.",
-		exampleView, "V", output{name: catalogue.Changes, kinds: []string{catalogue.View}})
-	registerOutput("closed(view)", "The result of each window once it has closed: window_end, and the view's columns.",
-		exampleWindow, "V", output{name: catalogue.Closed, kinds: []string{catalogue.View}, needsWindow: true})
+	registerOutput("changes(view [, per:'window'])", "The net change of each step: diff, which is -1 for an old cell and 1 for a new one, and the view's columns. "+
+		"With per:'window', it is how each window that closes differs from the one before, after its window_end. That is the same however the rows were batched.",
+		exampleView, "V", output{name: catalogue.Changes, kinds: []string{catalogue.View}, keyword: "per"})
+	registerOutput("closed(view [, empty:true])", "The result of each window once it has closed: window_end, for a session window_start, and the view's columns. "+
+		"With empty:true, a window without rows is there too, as the result over no rows or else as a row of nulls.",
+		exampleWindow, "V", output{name: catalogue.Closed, kinds: []string{catalogue.View}, needsWindow: true, keyword: "empty"})
 	registerOutput("late(view)", "The rows that came after the first window that covers them had closed.",
 		exampleWindow, "V", output{name: catalogue.Late, kinds: []string{catalogue.View}, needsWindow: true})
 	registerOutput("rejected(stream)", "The Kafka records that could not be used: partition, offset, raw and message.",
@@ -32,6 +35,8 @@ type output struct {
 	// kinds lists the kinds of object that have this output.
 	kinds       []string
 	needsWindow bool
+	// keyword, if any, can ask for a variant of the output, which needs a range.
+	keyword string
 }
 
 // registerOutput registers an output, whose example applies it to an object that setUp makes.
@@ -41,6 +46,7 @@ func registerOutput(signature, help, setUp, object string, o output) {
 		Signature: signature,
 		Help:      help + " It is a stream, for a view, a transform or subscribe to read.",
 		Example:   setUp + "create continuous view Log as " + name + "(" + object + "); " + exampleRows + "insert into S values (1, 1, 1500); scan(Log)",
+		Keywords:  strings.Fields(o.keyword),
 		Traits:    traits.Whole,
 		Bind:      o.bind,
 	})
@@ -58,21 +64,46 @@ func (out output) bind(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if out.needsWindow {
+	variant, err := bindVariant(c)
+	if err != nil {
+		return nil, err
+	}
+	if variant != "" || out.needsWindow && o.Gap == 0 {
 		if err := needWindow(c.Syntax, o); err != nil {
 			return nil, err
 		}
 	}
-	ref := catalogue.Ref{Output: out.name, Name: o.Name}
+	ref := catalogue.Ref{Output: cmp.Or(variant, out.name), Name: o.Name}
 	if o.Kind == catalogue.Transform { // A transform is itself the stream of its rows.
 		ref.Output = ""
 	}
 	return analysis.Placeholder(reader.Catalogue, ref), catalogue.CheckNames(c.Syntax, reader.AttrsOf(ref))
 }
 
+// bindVariant returns the output that a call's keyword asks for in the place of the usual one, or "".
+func bindVariant(c *bind.Call) (string, error) {
+	if empty, err := c.Flag(c.Keyword("empty")); empty || err != nil {
+		return catalogue.AllClosed, err
+	}
+	n := c.Keyword("per")
+	if n == nil {
+		return "", nil
+	}
+	switch per, err := c.Word(n); {
+	case err != nil || per == "window":
+		return catalogue.WindowChanges, err
+	case per != "step":
+		return "", c.Errorf(n, sqlerr.BadArgument, "per must be 'step' or 'window'; got %s", bind.Excerpt(n))
+	}
+	return "", nil
+}
+
 func needWindow(call *syntax.Call, o *catalogue.Object) error {
-	if o.Range > 0 {
+	switch {
+	case o.Range > 0:
 		return nil
+	case o.Gap > 0:
+		return sqlerr.At(call.At, sqlerr.WrongObjectKind, "%s needs a view with a range, and the windows of %s are sessions", bind.Excerpt(call), o.Name)
 	}
 	return sqlerr.At(call.At, sqlerr.WrongObjectKind, "%s needs a view with a window, and %s has none", call.Name, o.Name).
 		WithHint("Create the view with (range = ...).")

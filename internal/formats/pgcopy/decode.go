@@ -44,6 +44,8 @@ type Decoder struct {
 	Eager bool
 	// Zone is that of times that give no offset.
 	Zone pgtext.Zone
+	// Milliseconds has each datetime come as an int64 of milliseconds, with its fraction of a second.
+	Milliseconds bool
 
 	columns []Column
 	special [256]bool
@@ -102,6 +104,9 @@ func (d *Decoder) Next() (*chunk.Batch, error) {
 	}
 	for c := range b.Cols {
 		v := &b.Cols[c]
+		if d.Milliseconds && v.Type == array.Datetime {
+			v.Type = array.Int64
+		}
 		v.Ints, v.Floats, v.Texts, v.Nulls = cut(v.Ints, b.Len), cut(v.Floats, b.Len), cut(v.Texts, b.Len), cut(v.Nulls, b.Len)
 	}
 	return b, nil
@@ -238,6 +243,9 @@ func (d *Decoder) keepAny(c int, text string) (err error) {
 	} else {
 		parsed, err = d.Zone.Parse(v.Type, text)
 	}
+	if err == nil && d.Milliseconds && v.Type == array.Datetime {
+		parsed.Int = 1000*parsed.Int + d.fractionOf(text)
+	}
 	switch v.Type.Kind() {
 	case array.IntKind:
 		v.Ints[i] = parsed.Int
@@ -247,6 +255,13 @@ func (d *Decoder) keepAny(c int, text string) (err error) {
 		v.Texts[i] = d.keepText(parsed.Text)
 	}
 	return err
+}
+
+func (d *Decoder) fractionOf(time string) int64 {
+	if d.Format == Binary {
+		return pgvalue.Milliseconds(pgvalue.Timestamp, time)
+	}
+	return pgtext.Milliseconds(time)
 }
 
 // ParseLabel returns the number that a label stands for.

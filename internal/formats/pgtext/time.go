@@ -49,6 +49,18 @@ func (z Zone) parseTime(t array.Type, text string) (int64, error) {
 	return array.PackTZ(wall.Unix()-int64(offset), offset), nil
 }
 
+// Milliseconds returns the fraction of a second in the text of a valid time, which [Zone.Parse] drops.
+func Milliseconds(text string) (milliseconds int64) {
+	point := strings.IndexAny(text, ".,")
+	if point < 0 {
+		return 0
+	}
+	for i, place := point+1, int64(100); i < len(text) && place > 0 && '0' <= text[i] && text[i] <= '9'; i, place = i+1, place/10 {
+		milliseconds += place * int64(text[i]-'0')
+	}
+	return milliseconds
+}
+
 func (z Zone) packTime(t array.Type, wall time.Time) (int64, error) {
 	if t == array.DatetimeTZ {
 		return z.Place(wall.Unix())

@@ -158,6 +158,14 @@ func parseTime(oid OID, t array.Type, n int64) (array.Value, error) {
 	return array.Value{Type: t, Int: epoch + seconds}, nil
 }
 
+// Milliseconds returns the fraction of a second in the binary form of a valid time, which [ParseBinary] drops.
+func Milliseconds(oid OID, data string) int64 {
+	if oid != Timestamp && oid != TimestampTZ {
+		return 0
+	}
+	return (Int(data)%microsPerSecond + microsPerSecond) % microsPerSecond / 1000
+}
+
 func parseVariable(oid OID, t array.Type, data string) (array.Value, error) {
 	if item, isList := t.Item(); isList {
 		return parseList(oid, item, data)

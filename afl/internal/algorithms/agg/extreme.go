@@ -50,6 +50,15 @@ func init() {
 	})
 }
 
+// Bounds returns the least and the greatest value of an int64 column. The state of each starts with that value.
+func Bounds(column int) List {
+	least, greatest := minimum.of(array.Int64), maximum.of(array.Int64)
+	least.Label, least.Input, least.function = "least", column, "min"
+	greatest.Label, greatest.Input, greatest.function = "greatest", column, "max"
+	least.Result.Nullable, greatest.Result.Nullable = true, true
+	return List{least, greatest}
+}
+
 func isBool(t array.Type) bool { return t == array.Bool }
 
 // extreme is one end of the order of values.

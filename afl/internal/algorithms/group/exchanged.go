@@ -16,6 +16,8 @@ func (n Node) Decompose(purpose plan.Purpose) (plan.Decomposition, bool) {
 		return forExchange(n, len(n.Keys), n.Aggregates)
 	case plan.Storage, plan.Combination:
 		return forStorage(n, purpose), true
+	case plan.Sessions:
+		return forSessions(n)
 	}
 	return plan.Decomposition{}, false
 }

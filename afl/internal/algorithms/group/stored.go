@@ -36,6 +36,21 @@ func forStorage(whole Node, purpose plan.Purpose) plan.Decomposition {
 	return d
 }
 
+// forSessions is [forStorage] for a grouping that has the least and the greatest time as its last two aggregates.
+func forSessions(whole Node) (plan.Decomposition, bool) {
+	time := whole.Input.Shape().Index(plan.SessionTime)
+	if time < 0 {
+		return plan.Decomposition{}, false
+	}
+	bounds := agg.Bounds(time)
+	whole.Aggregates = slices.Concat(whole.Aggregates, bounds)
+	whole.Result.Columns = slices.Concat(whole.Result.Columns, bounds.Results())
+	d := forStorage(whole, plan.Storage)
+	d.States.FirstTime = len(d.Shape().Columns) - bounds.Width()
+	d.States.LastTime = d.States.FirstTime + bounds[:1].Width()
+	return d, true
+}
+
 // Exclusive decomposes, for a view, an operator that allows one cell at each place. Its cells are
 // grouped by their coordinates, so that [Collisions] can find the places that got a second.
 func Exclusive(operator plan.Node, purpose plan.Purpose) (plan.Decomposition, bool) {

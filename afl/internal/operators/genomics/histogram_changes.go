@@ -16,10 +16,10 @@ import (
 
 // The columns of the changes of depth, which a view stores.
 const (
-	changeChr = iota
-	changeStrand
-	changePosition
-	changeAmount
+	changeChr      = depth.ChangeChr
+	changeStrand   = depth.ChangeStrand
+	changePosition = depth.ChangePosition
+	changeAmount   = depth.ChangeAmount
 )
 
 var changesShape = plan.Shape{Columns: []plan.Column{intColumn("chr"), intColumn("strand"), intColumn("position"), intColumn("change")}}
@@ -29,13 +29,18 @@ var changesKey = []int{changeChr, changeStrand, changePosition}
 
 // Decompose implements [plan.Decomposable].
 func (n histogram) Decompose(purpose plan.Purpose) (plan.Decomposition, bool) {
-	finish := func(changes plan.Node) plan.Node { return sweptChanges{like: n, changes: changes} }
+	finish := func(changes plan.Node) plan.Node {
+		if sorted, ok := changes.(plan.SortedRuns); ok {
+			return storedHistogram{like: n, runs: sorted.Runs}
+		}
+		return sweptChanges{like: n, changes: changes}
+	}
 	return plan.Decomposition{
 		Partial: depthChanges{n},
 		Merge:   func(changes plan.Node) plan.Node { return depthChanges{finish(changes)} },
 		Finish:  finish,
-		States:  plan.States{Additive: changeAmount, Bulky: true},
-	}, purpose != plan.Ranges
+		States:  plan.States{Sorted: len(changesKey), Additive: changeAmount, Bulky: true},
+	}, purpose != plan.Ranges && purpose != plan.Sessions
 }
 
 // depthChanges is the node of a histogram's changes of depth.
@@ -58,27 +63,52 @@ func (n depthChanges) Push(c where.Condition) (_ plan.Node, ok bool) {
 func (n depthChanges) Plan(plan.Request) *plan.Step {
 	input := n.histogram.Plan(plan.Request{Columns: n.histogram.Shape().All()})
 	return plan.Over("changes of depth", input, func(_ *exec.Run, runs exec.Stream) (exec.Stream, error) {
-		return splitBy(runs, false, region.Chr, region.Strand).Through(newChangeFinder), nil
+		return splitBy(runs, false, region.Chr, region.Strand).Wrap(findChanges), nil
 	})
 }
 
-// newChangeFinder returns a stage for batches of rising runs, each of one chromosome and one strand.
-func newChangeFinder() exec.Stage {
+// findChanges takes a reader of rising runs, in batches of one chromosome and one strand. It holds back the end of
+// each batch's last run, since the next may start there.
+func findChanges(read exec.Reader) exec.Reader {
+	var track depth.Track
 	var positions, changes []int64
-	return func(in *chunk.Batch, emit exec.Emit) error {
-		positions, changes = positions[:0], changes[:0]
-		lefts, rights := in.Cols[region.Left].Ints, in.Cols[region.Right].Ints
-		for i, level := range in.Cols[region.Rank].Ints {
-			if last := len(positions) - 1; last >= 0 && positions[last] == lefts[i] {
-				changes[last] += level
-			} else {
-				positions, changes = append(positions, lefts[i]), append(changes, level)
-			}
-			positions, changes = append(positions, rights[i]), append(changes, -level)
+	flush := func(n int, emit exec.Emit) (err error) {
+		if n > 0 {
+			err = emit(&chunk.Batch{Len: n, Cols: []chunk.Vector{constant(track.Chr), constant(track.Strand), integers(positions[:n]), integers(changes[:n])}})
 		}
-		chr, strand := constant(in.Cols[region.Chr].Int(0)), constant(in.Cols[region.Strand].Int(0))
-		return emit(&chunk.Batch{Len: len(positions), Cols: []chunk.Vector{chr, strand, integers(positions), integers(changes)}})
+		positions, changes = append(positions[:0], positions[n:]...), append(changes[:0], changes[n:]...)
+		return err
 	}
+	return func(part int, emit exec.Emit) error {
+		positions, changes = positions[:0], changes[:0]
+		err := read(part, func(in *chunk.Batch) error {
+			if next := (depth.Track{Chr: in.Cols[region.Chr].Int(0), Strand: in.Cols[region.Strand].Int(0)}); next != track {
+				if err := flush(len(positions), emit); err != nil {
+					return err
+				}
+				track = next
+			}
+			positions, changes = appendChanges(positions, changes, in)
+			return flush(len(positions)-1, emit)
+		})
+		if err != nil {
+			return err
+		}
+		return flush(len(positions), emit)
+	}
+}
+
+func appendChanges(positions, changes []int64, runs *chunk.Batch) (_, _ []int64) {
+	lefts, rights := runs.Cols[region.Left].Ints, runs.Cols[region.Right].Ints
+	for i, level := range runs.Cols[region.Rank].Ints {
+		if last := len(positions) - 1; last >= 0 && positions[last] == lefts[i] {
+			changes[last] += level
+		} else {
+			positions, changes = append(positions, lefts[i]), append(changes, level)
+		}
+		positions, changes = append(positions, rights[i]), append(changes, -level)
+	}
+	return positions, changes
 }
 
 // sweptChanges is the histogram whose depth is the running sum of some changes, which may come in any order.

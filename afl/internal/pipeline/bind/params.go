@@ -3,6 +3,7 @@ package bind
 import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
+	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
 
@@ -22,7 +23,10 @@ func (p *parameters) get(n *syntax.Param, want array.Type) (value array.Value, k
 		return array.Value{}, false, sqlerr.At(n.At, sqlerr.NoSuchParameter, "there is no parameter $%d", n.Number)
 	}
 	if !p.describing {
-		return p.values[i], true, nil
+		if value = p.values[i]; isTime(value) {
+			value.Float = 0
+		}
+		return value, true, nil
 	}
 	if missing := n.Number - len(p.types); missing > 0 {
 		p.types = append(p.types, make([]array.Type, missing)...)
@@ -34,6 +38,20 @@ func (p *parameters) get(n *syntax.Param, want array.Type) (value array.Value, k
 		p.types[i] = array.String
 	}
 	return array.Value{Type: p.types[i]}, false, nil
+}
+
+func isTime(value array.Value) bool {
+	return value.Type == array.Datetime || value.Type == array.DatetimeTZ
+}
+
+// MillisecondsOf returns the fraction of a second that came with a parameter which has been bound as a time. A value of
+// one of the types of time carries that in its Float, which only a stream looks at.
+func (b *Binder) MillisecondsOf(n *syntax.Param) int64 {
+	value := b.params.values[n.Number-1]
+	if isTime(value) {
+		return int64(value.Float)
+	}
+	return pgtext.Milliseconds(value.Text)
 }
 
 // Describing reports whether the statement's parameters or subqueries have types but no values yet.

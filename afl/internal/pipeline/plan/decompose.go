@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
@@ -30,7 +32,13 @@ const (
 	// operator's cells within the range, given those rows of all ranges in order. There the first
 	// column says how far away each range is: it is negative for the earlier ones.
 	Ranges
+	// Sessions is Storage for groups of rows that have the attribute [SessionTime]. A state also has the least and the
+	// greatest of its rows' times, which Finish gives as two further attributes.
+	Sessions
 )
+
+// SessionTime names the attribute that has the rows' times, for [Sessions].
+const SessionTime = "$time"
 
 // Decomposition is an operator in three steps, each an ordinary node. States are ordinary rows,
 // so they are sorted, spilled, sent and stored as any cells are.
@@ -48,6 +56,10 @@ type Decomposition struct {
 type States struct {
 	// Keys is how many leading columns identify a state. Partial and Merge can sort by them.
 	Keys int
+	// Sorted, for states without keys, is how many leading columns a view keeps each run in the order of. See [SortedRuns].
+	Sorted int
+	// FirstTime and LastTime are the columns that have the bounds of a state's times, for [Sessions].
+	FirstTime, LastTime int
 	// Additive, unless it is 0, is the first of the columns that are integers and merge by addition.
 	// States in which those are negated take their cells away again: see [Decomposition.Negate].
 	Additive int
@@ -96,6 +108,10 @@ type negation struct {
 }
 
 func (n negation) Shape() Shape { return n.states.Shape() }
+
+func (n negation) CanOrder(order exec.Order) bool {
+	return !slices.ContainsFunc(order.Keys, func(key exec.Key) bool { return key.Column >= n.first }) && CanOrder(n.states, order)
+}
 
 func (n negation) Plan(want Request) *Step {
 	return Streaming("subtract", n.states.Plan(want), func() exec.Stage {

@@ -54,7 +54,7 @@ func (p *parser) atDefinition() bool {
 	return (p.token.Is("create") || p.token.Is("alter") || p.token.Is("drop")) && (p.ahead.Is("stream") || p.ahead.Is("continuous"))
 }
 
-// definition = "create" "stream" name (schema | "like" name) [options] | "alter" "stream" name "add" schema
+// definition = "create" "stream" name (schema | "like" name) [options] | "alter" "stream" name ("add" schema | options)
 // | "create" "continuous" "view" name [options] "as" argument | "alter" "continuous" "view" name options
 // | "create" "continuous" "transform" name "as" argument | "drop" kind name ["cascade"]
 //
@@ -80,8 +80,10 @@ func (p *parser) definition() Node {
 	switch {
 	case d.Verb == "drop":
 		d.Cascade = p.accept("cascade")
-	case d.Verb == "alter" && d.Kind == "stream":
-		p.expect("add")
+	case d.Verb == "alter" && d.Kind == "stream" && !p.token.Is("with"):
+		if !p.accept("add") {
+			panic(p.unexpected(`"add" or "with"`))
+		}
 		d.Body = p.schema()
 	case d.Verb == "alter":
 		if d.Options = p.options(); d.Options == nil {

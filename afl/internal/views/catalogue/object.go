@@ -35,6 +35,8 @@ type Object struct {
 
 	StreamOptions
 	ViewOptions
+	// KeepsMilliseconds marks a stream whose time is a datetime, and whose retained rows have their exact times as well.
+	KeepsMilliseconds bool `json:"keeps_ms,omitempty"`
 	// Text is the expression of a view or a transform.
 	Text string `json:"text,omitempty"`
 	// TimeZone is that of the session that made the object, or "" for UTC. Times in Text that give no offset are read in it.
@@ -82,6 +84,11 @@ func ErrNameInUse(o *Object) error {
 	return sqlerr.New(sqlerr.ArrayExists, "there is already a %s %s", o.Kind, o.Name)
 }
 
+// HasDatetime reports whether a stream's time is an attribute of the type datetime.
+func (o *Object) HasDatetime() bool {
+	return o.Time != "" && o.Attrs[o.AttrIndex(o.Time)].Type == array.Datetime
+}
+
 // Forever is the retention of all rows.
 const Forever = -1
 
@@ -105,6 +112,8 @@ type StreamOptions struct {
 	Topic    string `json:"topic,omitempty"`
 	Format   string `json:"format,omitempty"`
 	Start    string `json:"start,omitempty"`
+
+	NaNAsNull bool `json:"nan_as_null,omitempty"`
 }
 
 // ViewOptions holds the options of a view, in the same way.

@@ -24,6 +24,10 @@ type Progress struct {
 	RowsIn      int64 `json:"rows_in,omitempty"`
 	RowsSkipped int64 `json:"rows_skipped,omitempty"`
 	RowsLate    int64 `json:"rows_late,omitempty"`
+	// LastRow is when a stream with the option idle last had a row, by the wall clock. Its clock includes the time that
+	// has passed until IdleUntil.
+	LastRow   int64 `json:"last_row,omitempty"`
+	IdleUntil int64 `json:"idle_until,omitempty"`
 	// NextRowNo has the next row_no of each output stream, and NextValueNo is the next value_no of a join in the head.
 	NextRowNo   map[string]int64 `json:"emitted,omitempty"`
 	NextValueNo int64            `json:"listed,omitempty"`
@@ -36,6 +40,8 @@ type Progress struct {
 	Pages []int64 `json:"pages,omitempty"`
 	// Running is what the incremental plan keeps: the merged states of the whole window that ends at its End.
 	Running *Pane `json:"total,omitempty"`
+	// LastClosed is what changes(V, per:'window') compares the next window with. It is nil while that has no reader.
+	LastClosed *ClosedWindow `json:"last_closed,omitempty"`
 	// Frozen holds the cells of an inactive view whose tail reads an array that may change, and so cannot be run again.
 	Frozen *Pane `json:"frozen,omitempty"`
 
@@ -54,6 +60,15 @@ type Progress struct {
 
 func newProgress() *Progress { return &Progress{Clock: panes.NoClock, WallClock: panes.NoClock} }
 
+// HasClock reports whether the object has seen any time.
+func (p *Progress) HasClock() bool { return p.Clock != panes.NoClock }
+
+// ClosedWindow is the cells of a window that has closed, in the form and order of the view's output streams.
+type ClosedWindow struct {
+	Runs    []runs.Descriptor `json:"runs,omitempty"`
+	HadRows bool              `json:"had_rows,omitempty"`
+}
+
 // Pane is the runs that hold the rows, or their states, of the stretch of time that ends at End.
 type Pane struct {
 	End  int64             `json:"end"`
@@ -63,6 +78,9 @@ type Pane struct {
 // unpagedRuns returns the runs that p's own record names.
 func (p *Progress) unpagedRuns() []runs.Descriptor {
 	list := slices.Clone(p.Runs)
+	if p.LastClosed != nil {
+		list = append(list, p.LastClosed.Runs...)
+	}
 	for _, in := range []*Pane{p.Running, p.Frozen} {
 		if in != nil {
 			list = append(list, in.Runs...)

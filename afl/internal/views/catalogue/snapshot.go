@@ -5,7 +5,6 @@ import (
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/syntax"
-	"arrayd/afl/internal/views/panes"
 	"arrayd/afl/internal/views/runs"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
@@ -115,7 +114,7 @@ func (s *Snapshot) ClockOf(ref Ref) (int64, error) {
 	switch {
 	case ref.Output != "" && s.FollowsWallClock(ref):
 		return p.WallClock, err
-	case ref.Output == Closed && p.Clock != panes.NoClock:
+	case ref.IsByWindow() && p.HasClock():
 		return p.Clock - o.Slack, err
 	}
 	return p.Clock, err

@@ -13,12 +13,20 @@ const (
 	Closed   = "closed"
 	Late     = "late"
 	Rejected = "rejected"
+	// AllClosed is closed(V, empty:true), and WindowChanges is changes(V, per:'window').
+	AllClosed     = "all_closed"
+	WindowChanges = "window_changes"
 )
 
 // Ref names an array or an object or, if Output is set, one of that object's output streams.
 type Ref struct {
 	Output string `json:"of,omitempty"`
 	Name   string `json:"name,omitempty"`
+}
+
+// IsByWindow reports whether a stream's rows come as windows close. Their time is then window_end.
+func (ref Ref) IsByWindow() bool {
+	return ref.Output == Closed || ref.Output == AllClosed || ref.Output == WindowChanges
 }
 
 const (
@@ -41,11 +49,24 @@ func IntAttribute(name string) Attribute {
 // AttrsOf returns a stream's attributes.
 func (c *Catalogue) AttrsOf(ref Ref) []Attribute {
 	o := c.ByName[ref.Name]
+	windowEnd := IntAttribute("window_end")
 	switch ref.Output {
 	case Changes:
 		return append([]Attribute{IntAttribute("diff")}, o.Attrs...)
 	case Closed:
-		return append([]Attribute{IntAttribute("window_end")}, o.Attrs...)
+		if o.Gap > 0 {
+			return append([]Attribute{windowEnd, IntAttribute("window_start")}, o.Attrs...)
+		}
+		return append([]Attribute{windowEnd}, o.Attrs...)
+	case AllClosed:
+		attrs := []Attribute{windowEnd}
+		for _, a := range o.Attrs {
+			a.NotNull = false // An empty window may give a row of nulls.
+			attrs = append(attrs, a)
+		}
+		return attrs
+	case WindowChanges:
+		return append([]Attribute{windowEnd, IntAttribute("diff")}, o.Attrs...)
 	case Late:
 		return c.AttrsOf(o.Source)[:o.SourceAttrs]
 	case Rejected:

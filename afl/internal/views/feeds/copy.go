@@ -17,6 +17,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/maintenance"
+	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
@@ -51,7 +52,7 @@ func (c *Copier) Copy(ctx context.Context, next func() (*chunk.Batch, error), no
 	buffer := &copyBuffer{status: c.m.Status(c.o), ready: make(chan struct{}, 1)}
 	buffer.room = sync.NewCond(&buffer.mu)
 	defer buffer.abandon(cancel)
-	go func() { buffer.end(exec.Guard(func() error { return buffer.fill(ctx, next) })) }()
+	go func() { buffer.end(exec.Guard(func() error { return buffer.fill(ctx, c.uniform(next)) })) }()
 
 	for read := int64(0); ; {
 		batch, end := buffer.take(ctx)
@@ -71,6 +72,28 @@ func (c *Copier) Copy(ctx context.Context, next func() (*chunk.Batch, error), no
 		if end != nil {
 			return accepted, nil
 		}
+	}
+}
+
+// uniform has the stream's time always come in milliseconds and any other datetime in seconds, so that batches can be joined.
+func (c *Copier) uniform(next func() (*chunk.Batch, error)) func() (*chunk.Batch, error) {
+	attrs := c.o.WritableAttrs()
+	var out chunk.Batch
+	return func() (*chunk.Batch, error) {
+		b, err := next()
+		if err != nil || b.Len == 0 {
+			return b, err
+		}
+		out.Len, out.Cols = b.Len, append(out.Cols[:0], b.Cols...)
+		for i, a := range attrs {
+			switch v := &out.Cols[i]; {
+			case a.Name == c.o.Time && v.Type == array.Datetime:
+				*v = maintenance.InMilliseconds(v)
+			case a.Name != c.o.Time && v.Type != a.Type:
+				*v = maintenance.InSeconds(v)
+			}
+		}
+		return &out, nil
 	}
 }
 

@@ -62,8 +62,11 @@ func BindValues(reader *maintenance.Reader, b *bind.Binder, n *syntax.Values) (*
 	rows, columns := &chunk.Batch{Len: len(n.Rows), Cols: make([]chunk.Vector, len(attrs))}, catalogue.ColumnsOf(attrs)
 	for i, a := range attrs {
 		rows.Cols[i].Reset(a.Type, 0)
+		if a.Name == o.Time { // in milliseconds, whatever its type
+			rows.Cols[i].Reset(array.Int64, 0)
+		}
 		if !slices.Contains(places, i) {
-			null := maintenance.NullOf(a.Type)
+			null := maintenance.NullOf(rows.Cols[i].Type)
 			rows.Cols[i].Append(&null, 0, rows.Len)
 		}
 	}
@@ -72,7 +75,11 @@ func BindValues(reader *maintenance.Reader, b *bind.Binder, n *syntax.Values) (*
 			return nil, c.Errorf(row, sqlerr.Syntax, "expected %d values, for %v; got %d", len(places), plan.Shape{Columns: columns}.Names(places), len(row.Items))
 		}
 		for i, item := range row.Items {
-			value, err := valueFor(c, item, columns[places[i]])
+			evaluate := valueFor
+			if attrs[places[i]].Name == o.Time && o.HasDatetime() {
+				evaluate = BindTimestamp
+			}
+			value, err := evaluate(c, item, columns[places[i]])
 			if err != nil {
 				return nil, err
 			}
@@ -132,6 +139,36 @@ func valueFor(c *bind.Call, n syntax.Node, to plan.Column) (array.Value, error) 
 		return value, c.Errorf(n, sqlerr.Code(err), "%s: %w", to.Name, err)
 	}
 	return value, nil
+}
+
+// BindTimestamp evaluates a constant for a datetime, and returns it as milliseconds. Those include the fraction of a
+// second in a string or a parameter, which a datetime itself would lose.
+func BindTimestamp(c *bind.Call, n syntax.Node, to plan.Column) (array.Value, error) {
+	value, err := valueFor(c, n, to)
+	if value.Type = array.Int64; err != nil || value.Null != 0 || c.Describing() {
+		return value, err
+	}
+	value.Int = maintenance.TimeOfSeconds(value.Int) + fractionOf(c, n)
+	return value, nil
+}
+
+// fractionOf returns the milliseconds past the second in a timestamp that is written out, or is a parameter.
+func fractionOf(c *bind.Call, n syntax.Node) int64 {
+	switch n := n.(type) {
+	case *syntax.Literal:
+		return pgtext.Milliseconds(n.Value.Text)
+	case *syntax.Param:
+		return c.MillisecondsOf(n)
+	case *syntax.Cast:
+		if n.Type != "date" {
+			return fractionOf(c, n.X)
+		}
+	case *syntax.Call:
+		if n.Name == "datetime" && len(n.Args) == 1 {
+			return fractionOf(c, n.Args[0])
+		}
+	}
+	return 0
 }
 
 // BindInsert binds insert(source, stream), which matches columns by name.

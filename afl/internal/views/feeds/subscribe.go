@@ -36,6 +36,7 @@ type Subscription struct {
 	binder *bind.Binder
 	// head is the expression that each new row passes through, and sourceShape the shape in which it sees the stream.
 	head        *catalogue.Object
+	definitions *catalogue.Catalogue
 	sourceShape plan.Shape
 	// owner is the object that the rows come from. With startsWithCells it is a view, whose present cells are sent first.
 	owner           *catalogue.Object
@@ -47,7 +48,7 @@ func bindSubscribe(c *bind.Call) (plan.Node, error) {
 	if len(call.Args) != 1 {
 		return nil, sqlerr.At(call.At, sqlerr.Syntax, "subscribe takes one view, stream, or head over a stream")
 	}
-	n, tree := Subscription{m: reader.Maintainer, binder: b, head: &catalogue.Object{Kind: "subscription to"}}, call.Args[0]
+	n, tree := Subscription{m: reader.Maintainer, binder: b, definitions: reader.Catalogue, head: &catalogue.Object{Kind: "subscription to"}}, call.Args[0]
 	if name, ok := tree.(*syntax.Name); ok && reader.Kind(name.Name) == catalogue.View {
 		n.startsWithCells, tree = true, &syntax.Call{Name: catalogue.Changes, Args: call.Args, At: name.At}
 	}
@@ -68,6 +69,9 @@ func (n Subscription) Shape() plan.Shape { return plan.NewDataframe(catalogue.Co
 // Plan implements [plan.Node].
 func (n Subscription) Plan(plan.Request) *plan.Step {
 	return &plan.Step{Label: "subscribe " + n.head.Text, Start: func(r *exec.Run) (exec.Stream, error) {
+		if err := n.m.CatchUp(r.Context(), n.definitions, n.head.Source); err != nil {
+			return exec.Stream{}, err
+		}
 		sub := n.m.NewSubscriber(n.head, n.owner, n.startsWithCells)
 		r.Defer(func() { sub.End(context.Canceled) })
 		_, err := n.m.Update(r.Context(), n.owner.Name, sub.Begin)

@@ -9,7 +9,6 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/views/catalogue"
-	"arrayd/afl/internal/views/panes"
 	"arrayd/afl/internal/views/runs"
 	"arrayd/internal/storage/store"
 )
@@ -17,7 +16,7 @@ import (
 // start starts the background work, which a database without streams or views never does.
 func (m *Maintainer) start() {
 	m.started.Do(func() {
-		m.Every(50*time.Millisecond, m.tick)
+		m.Every(50*time.Millisecond, m.tickAll)
 		m.Every(time.Second, m.mergeBulky)
 		if m.options.OnStart != nil {
 			m.options.OnStart(m)
@@ -44,60 +43,6 @@ func (m *Maintainer) Every(interval time.Duration, look func(context.Context, *c
 	})
 }
 
-// tick moves on the clocks that follow the wall clock, where anything depends on them, and those of idle streams.
-func (m *Maintainer) tick(ctx context.Context, c *catalogue.Catalogue) {
-	due := map[catalogue.Ref]bool{}
-	for _, o := range c.Objects {
-		from := catalogue.Ref{Name: o.Name}
-		if o.Range > 0 || o.TTL > 0 {
-			for from = o.Source; !c.FollowsWallClock(from) && c.ByName[from.Name].Streamed; {
-				from = c.ByName[from.Name].Source
-			}
-		} else if o.Retain <= 0 && o.Idle == 0 {
-			continue
-		}
-		due[from] = c.FollowsWallClock(from) || due[from] || o.Idle > 0 && Now()-m.Status(o).lastRow.Load() >= o.Idle
-	}
-	for from, isDue := range due {
-		o := c.ByName[from.Name]
-		if isDue {
-			_, err := m.Update(ctx, o.Name, func(s *Step) error { return s.tick(o, from.Output) })
-			if err != nil || o.Kafka == "" {
-				m.Status(o).Report(err)
-			}
-		}
-	}
-}
-
-func (s *Step) tick(o *catalogue.Object, output string) error {
-	o, err := s.Current(o)
-	if err != nil {
-		return err
-	}
-	p, err := s.Progress(o)
-	if err != nil || p.Inactive || o.Time != "" && output == "" && p.Clock == panes.NoClock {
-		return err
-	}
-	s.edited[o.ID] = o
-	switch {
-	case output == catalogue.Changes: // Marking the view as edited is enough to move this clock on.
-		return nil
-	case output == catalogue.Rejected:
-		p.WallClock = max(p.WallClock, Now())
-		s.Emit(o, catalogue.Rejected, nil, nil, p.WallClock)
-		return nil
-	case o.Time == "":
-		return s.publishRows(o, p, &StreamBatch{clock: max(Now(), p.Clock)})
-	}
-	status := s.Maintainer.Status(o)
-	quiet := Now() - status.lastRow.Load()
-	if quiet < o.Idle { // a row has just come
-		return nil
-	}
-	s.txn.AfterCommit(func() { status.idleAdvance.Store(quiet) })
-	return s.publishRows(o, p, &StreamBatch{clock: p.Clock + max(0, quiet-status.idleAdvance.Load())})
-}
-
 // mergeBulky merges the runs of the views whose states are too large to merge within a step, as a histogram's are.
 func (m *Maintainer) mergeBulky(ctx context.Context, c *catalogue.Catalogue) {
 	for _, o := range c.Objects {
@@ -122,18 +67,25 @@ func (m *Maintainer) isBulky(o *catalogue.Object) bool {
 	return *known.Load()
 }
 
-// bulkyRunsDue returns the runs that it is time to merge. A run that takes cells away can be merged only with all the
-// others, since any of them may hold the cells that it takes.
-func bulkyRunsDue(list []runs.Descriptor) []runs.Descriptor {
-	const bulkyFanIn, removedShare = 16, 4
+// bulkyRunsDue returns the runs that it is time to merge. A read is about as quick as a scan while nearly all the rows are
+// in one run, so with mayMergeAll they are all merged once that is no longer so.
+//
+// A run that takes cells away can be merged only with all the others, since any of them may hold the cells that it takes.
+func bulkyRunsDue(list []runs.Descriptor, mayMergeAll bool) []runs.Descriptor {
+	const bulkyFanIn, removedShare, minorShare = 16, 4, 32
+	// These states merge in any order. Sorting by size keeps a large run from being rewritten for the sake of small ones.
+	list = slices.SortedStableFunc(slices.Values(list), func(a, b runs.Descriptor) int { return cmp.Compare(b.Rows, a.Rows) })
 	isRemoval := func(run runs.Descriptor) bool { return run.Removal }
 	removals := slices.DeleteFunc(slices.Clone(list), func(run runs.Descriptor) bool { return !run.Removal })
-	if len(removals) >= bulkyFanIn || removedShare*runs.Rows(removals) > runs.Rows(list) {
+	switch {
+	case len(removals) >= bulkyFanIn || removedShare*runs.Rows(removals) > runs.Rows(list):
+		return list
+	case slices.ContainsFunc(list, func(run runs.Descriptor) bool { return !run.Sorted }): // from an earlier release
+		return list
+	case mayMergeAll && len(list) > 1 && minorShare*runs.Rows(list[1:]) > list[0].Rows:
 		return list
 	}
-	// These states merge in any order. Sorting by size keeps a large run from being rewritten for the sake of small ones.
-	additions := slices.DeleteFunc(slices.Clone(list), isRemoval)
-	slices.SortStableFunc(additions, func(a, b runs.Descriptor) int { return cmp.Compare(b.Rows, a.Rows) })
+	additions := slices.DeleteFunc(list, isRemoval)
 	return additions[len(additions)-runs.Due(additions, bulkyFanIn, isRemoval):]
 }
 
@@ -155,17 +107,24 @@ func (m *Maintainer) mergeRuns(ctx context.Context, o *catalogue.Object) error {
 		if err != nil {
 			return err
 		}
-		old := bulkyRunsDue(v.p.Runs)
+		restsUntil, began := &m.Status(o).restsUntil, Now()
+		old := bulkyRunsDue(v.p.Runs, began >= restsUntil.Load())
 		if len(old) == 0 {
 			return nil
 		}
+		if len(old) == len(v.p.Runs) {
+			// However fast samples come, merging all of them takes no more than a part of the time.
+			const restPerWork = 3
+			defer func() { restsUntil.Store(Now() + restPerWork*(Now()-began)) }()
+		}
 		r := m.NewExecution(ctx)
 		defer r.Close()
-		states, err := v.core.Merge(v.concat(v.core, old)).Plan(plan.Request{Columns: v.core.Shape().All()}).Open(r)
+		states, err := v.core.Merge(v.asSorted(v.concat(v.core, old), old)).Plan(plan.Request{Columns: v.core.Shape().All()}).Open(r)
 		if err != nil {
 			return err
 		}
 		merged, err := runs.Write(r, txn, v.core.Shape(), states, runs.Options{ID: id, Bounded: -1})
+		merged.Sorted = true
 		if err == nil {
 			_, err = m.within(ctx, txn, scope{names: []string{o.Name}}, func(s *Step) error { return s.replaceRuns(o, old, merged) })
 		}

@@ -3,6 +3,7 @@ package maintenance
 import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
@@ -42,11 +43,22 @@ type StreamBatch struct {
 	times, clocks []int64
 	// clock is the stream's clock after all of them.
 	clock int64
+	// firstClock is the clock before them or, if the stream had none, the first that it got. It may be [panes.NoClock]
+	// if there are no rows.
+	firstClock int64
+}
+
+// clockBatch returns a batch that has no rows, and only raises the clock.
+func clockBatch(clock int64) *StreamBatch {
+	return &StreamBatch{clock: clock, firstClock: panes.NoClock}
 }
 
 // newStreamBatch numbers rows from first. The clock starts at clock and follows their times.
 func newStreamBatch(attrs *chunk.Batch, first int64, times []int64, clock int64) *StreamBatch {
-	batch := &StreamBatch{times: times, clocks: make([]int64, len(times))}
+	batch := &StreamBatch{times: times, clocks: make([]int64, len(times)), firstClock: clock}
+	if clock == panes.NoClock && len(times) > 0 {
+		batch.firstClock = times[0]
+	}
 	for i, time := range times {
 		clock = max(clock, time)
 		batch.clocks[i] = clock

@@ -15,7 +15,7 @@ import (
 // Runs never change, so without a tail only the runs that came or went can make a difference.
 func (s *Step) changeCandidates(o *catalogue.Object) (sides [2]plan.Node, err error) {
 	readers := [2]*Reader{s.before, s.Reader}
-	if o.HasTail() {
+	if o.HasTail() || o.Gap > 0 {
 		for i, reader := range readers {
 			if sides[i], err = reader.ReadView(reader.ByName[o.Name], o.Range, false); err != nil {
 				break
@@ -30,7 +30,8 @@ func (s *Step) changeCandidates(o *catalogue.Object) (sides [2]plan.Node, err er
 		}
 	}
 	whole := [2]runSet{views[0].visibleRuns(o.Range), views[1].visibleRuns(o.Range)}
-	sets := withoutSharedRuns(whole, views[0].expiry(), views[1].expiry())
+	unmerged := runSet{added: s.beforeMerging(whole[1].added), subtracted: s.beforeMerging(whole[1].subtracted)}
+	sets := withoutSharedRuns([2]runSet{whole[0], unmerged}, views[0].expiry(), views[1].expiry())
 	if o.Core {
 		only, err := s.changedKeysFilter(views, sets, whole)
 		if err != nil {
@@ -47,13 +48,25 @@ func (s *Step) changeCandidates(o *catalogue.Object) (sides [2]plan.Node, err er
 	return sides, err
 }
 
+// beforeMerging returns a list in which each run that the step has merged from others is replaced by those.
+func (s *Step) beforeMerging(list []runs.Descriptor) (unmerged []runs.Descriptor) {
+	for _, run := range list {
+		if parts, merged := s.mergedFrom[run.ID]; merged {
+			unmerged = append(unmerged, s.beforeMerging(parts)...)
+		} else {
+			unmerged = append(unmerged, run)
+		}
+	}
+	return unmerged
+}
+
 // withoutSharedRuns removes from two sets the runs that are in both, unless some of such a run's rows may have expired
 // in between.
 func withoutSharedRuns(sets [2]runSet, before, after expiry) [2]runSet {
 	without := func(list, other []runs.Descriptor) []runs.Descriptor {
 		shared := make(map[int64]bool, len(other))
 		for _, run := range other {
-			shared[run.ID] = before == after || run.Low > max(before.horizon, after.horizon)
+			shared[run.ID] = before == after || before.column == after.column && run.Low > max(before.horizon, after.horizon)
 		}
 		return slices.DeleteFunc(slices.Clone(list), func(run runs.Descriptor) bool { return shared[run.ID] })
 	}
@@ -70,16 +83,15 @@ func (v *boundView) canFilterByKey() bool {
 	if v.core.States.Keys == 0 || v.o.Range > 0 && !v.hasStates() {
 		return false
 	}
-	columns := v.core.Shape().Columns
-	return columns[0].Type != array.Uint64 && !slices.ContainsFunc(columns, func(c plan.Column) bool { return c.Type.Kind() == array.FloatKind })
+	return !slices.ContainsFunc(v.core.Shape().Columns, func(c plan.Column) bool { return c.Type.Kind() == array.FloatKind })
 }
 
 // changedKeysFilter returns a condition on the first key that holds for every group in the changed runs, which are in
 // some. It returns no condition if reading the whole of both sides would cost little more.
 func (s *Step) changedKeysFilter(views [2]*boundView, some, whole [2]runSet) ([]where.Condition, error) {
 	const mostRows = 4 * MicroBatchRows
-	rows := some[0].rows() + some[1].rows()
-	if !views[1].canFilterByKey() || rows > mostRows || 2*rows >= whole[0].rows()+whole[1].rows() {
+	isMuch := some[0].rows()+some[1].rows() > mostRows || 2*(some[0].weight()+some[1].weight()) >= whole[0].weight()+whole[1].weight()
+	if isMuch || !views[1].canFilterByKey() {
 		return nil, nil
 	}
 	var keys chunk.Vector
@@ -96,8 +108,18 @@ func (s *Step) changedKeysFilter(views [2]*boundView, some, whole [2]runSet) ([]
 			return nil, err
 		}
 	}
+	keys.Type = views[1].core.Shape().Columns[0].Type
+	return amongKeys(&keys), nil
+}
+
+// amongKeys returns a condition that a core's first key is one of some values, or none if no condition can say that.
+func amongKeys(keys *chunk.Vector) []where.Condition {
+	hasNull := slices.ContainsFunc(keys.Nulls, func(null uint8) bool { return null != 0 })
+	if hasNull || keys.Type == array.Uint64 || keys.Type.Kind() == array.FloatKind {
+		return nil
+	}
 	slices.Sort(keys.Texts)
 	among := where.OneOf(0, keys.Ints)
-	among.Type, among.Texts = views[1].core.Shape().Columns[0].Type, slices.Compact(keys.Texts)
-	return []where.Condition{among}, nil
+	among.Type, among.Texts = keys.Type, slices.Compact(keys.Texts)
+	return []where.Condition{among}
 }

@@ -29,7 +29,8 @@ func (s *Step) emitChanges(o *catalogue.Object) error {
 	if clock == panes.NoClock {
 		time = -panes.Limit
 	}
-	s.Emit(o, catalogue.Changes, rows, slices.Repeat([]int64{time}, rows.Len), clock).clock = clock
+	batch := s.Emit(o, catalogue.Changes, rows, slices.Repeat([]int64{time}, rows.Len), clock)
+	batch.clock, batch.firstClock = clock, panes.NoClock
 	return nil
 }
 
@@ -46,17 +47,23 @@ func (s *Step) difference(o *catalogue.Object) (*chunk.Batch, error) {
 	if err != nil {
 		return nil, err
 	}
-	var cursors [2]*exec.Cursor
+	var streams [2]exec.Stream
 	for i, side := range sides {
-		cells, err := SortedCells(side).Open(s.Execution)
-		if err != nil {
+		if streams[i], err = SortedCells(side).Open(s.Execution); err != nil {
 			return nil, err
 		}
-		defer cells.Close()
-		cursors[i] = exec.NewCursor(s.Execution.Serial(cells).NewReader(), 0)
-		defer cursors[i].Close()
+		defer streams[i].Close()
 	}
-	gone, come, err := unmatched(cursors[0], cursors[1], exec.RowMajor(len(o.Attrs)).Keys, outputLimit(s.Execution))
+	return signedDifference(s.Execution, streams[0], streams[1], len(o.Attrs))
+}
+
+// signedDifference takes two streams that are sorted by all their columns. It returns the rows that only the first has,
+// after a diff of -1, and then those that only the second has, after a 1.
+func signedDifference(r *exec.Run, before, after exec.Stream, columns int) (*chunk.Batch, error) {
+	a, b := exec.NewCursor(r.Serial(before).NewReader(), 0), exec.NewCursor(r.Serial(after).NewReader(), 0)
+	defer a.Close()
+	defer b.Close()
+	gone, come, err := unmatched(a, b, exec.RowMajor(columns).Keys, outputLimit(r))
 	diffs := slices.Concat(slices.Repeat([]int64{-1}, gone.Len), slices.Repeat([]int64{1}, come.Len))
 	if come.Len > 0 {
 		gone.Append(come, 0, come.Len)

@@ -12,11 +12,15 @@ func (s *Step) Activate(o *catalogue.Object, p *catalogue.Progress) error {
 	wasActive := !p.Inactive
 	s.changed[o.Name] = p.Frozen != nil
 	p.Inactive, p.Frozen = false, nil
+	endIdleness(o, p)
 	switch {
 	case o.Kind == catalogue.Stream && wasActive:
 		s.txn.AfterCommit(func() { s.Maintainer.Status(o).Activations.Add(1) })
 	case o.Kind == catalogue.Stream, wasActive:
 	case o.Streamed:
+		if err := s.rewindReaders(o); err != nil { // The stream's clock may have been forced back meanwhile.
+			return err
+		}
 		return s.adoptStreamClock(o)
 	default:
 		s.activated = o

@@ -4,11 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"arrayd/afl/internal/pipeline/exec"
-	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/views/catalogue"
-	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
 )
 
@@ -51,40 +48,23 @@ func (s *Step) adoptStreamClock(o *catalogue.Object) error {
 	if err != nil {
 		return err
 	}
-	return catalogue.NameInError(o, s.consume(o, &StreamBatch{clock: clock}))
-}
-
-// replay gives a new view the rows that its stream has kept.
-func (s *Step) replay(o, stream *catalogue.Object, p *catalogue.Progress) error {
-	kept, err := s.retainedRows(stream)
-	if err != nil {
-		return err
-	}
-	ordered := plan.Input(kept, plan.Request{Columns: kept.Shape().All(), Order: exec.RowMajor(1)})
-	return InMicroBatches(s.Execution, ordered, func(rows *chunk.Batch) error {
-		in := newStreamBatch(rows, 0, timesOf(stream, rows.Cols[1:]), p.Clock)
-		in.Rows = *rows
-		return s.consume(o, in)
-	})
+	return catalogue.NameInError(o, s.consume(o, clockBatch(clock)))
 }
 
 // Alter replaces the definition of the object that has the same name.
 func (s *Step) Alter(o *catalogue.Object) error {
 	old := s.ByName[o.Name]
-	if o.TTL != old.TTL {
-		// What has expired must not come back under a longer life.
-		u, err := s.updater(old)
-		if err != nil {
+	if o.TTL != old.TTL || o.TTLColumn != old.TTLColumn || o.Retain != old.Retain {
+		if err := s.changeExpiry(old, o); err != nil {
 			return err
 		}
-		if err := u.expire(true); err != nil {
-			return err
-		}
-		s.changed[o.Name] = true
 	}
 	objects := slices.Clone(s.Objects)
 	objects[slices.Index(objects, old)] = o
-	_, err := s.Edit(o)
+	p, err := s.Edit(o)
+	if o.Idle != old.Idle {
+		endIdleness(o, p)
+	}
 	if err == nil && o.Kind == catalogue.View {
 		err = s.choosePlan(o)
 	}

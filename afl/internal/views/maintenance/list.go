@@ -78,17 +78,20 @@ func nullUnless(known bool, value array.Value) array.Value {
 	return value
 }
 
+// describeClock gives the present clock, which may be ahead of the stored one.
+func (reader *Reader) describeClock(o *catalogue.Object) array.Value {
+	clock, err := reader.presentClock(catalogue.Ref{Name: o.Name})
+	return nullUnless(err == nil && clock != panes.NoClock, array.Value{Int: clock})
+}
+
 func (reader *Reader) describeStream(o *catalogue.Object, p *catalogue.Progress) []array.Value {
-	kind, clock, status := o.Kind, p.Clock, reader.Maintainer.Status(o)
+	kind, status := o.Kind, reader.Maintainer.Status(o)
 	if o.Kafka != "" {
 		kind = "kafka"
 	}
-	if reader.FollowsWallClock(catalogue.Ref{Name: o.Name}) {
-		clock = max(clock, Now()) // ticks are stored only when a window or an expiry needs them
-	}
 	fault := *status.fault.Load()
 	return []array.Value{
-		{Text: kind}, stateOf(p), {Int: p.RowsIn}, {Int: p.RowsSkipped}, nullUnless(clock != panes.NoClock, array.Value{Int: clock}),
+		{Text: kind}, stateOf(p), {Int: p.RowsIn}, {Int: p.RowsSkipped}, reader.describeClock(o),
 		nullUnless(o.Kafka != "", array.Value{Int: status.Lag.Load()}), nullUnless(fault != "", array.Value{Text: fault}),
 	}
 }
@@ -104,7 +107,7 @@ func (reader *Reader) describeView(o *catalogue.Object, p *catalogue.Progress) [
 	rate, cost := reader.planner(o).Seen()
 	return []array.Value{
 		stateOf(p), {Text: string(p.Plan)}, {Text: engineOf(o, p)}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
-		{Int: p.RowsIn}, {Int: p.RowsLate}, nullUnless(p.Clock != panes.NoClock, array.Value{Int: p.Clock}),
+		{Int: p.RowsIn}, {Int: p.RowsLate}, reader.describeClock(o),
 		{Float: rate}, {Float: cost.Seconds() * 1000}, {Int: bytes}, {Text: o.Text},
 	}
 }

@@ -7,7 +7,8 @@
 // leaves nothing.
 //
 // A view's state is a list of immutable runs, or with windows a list for each pane. A step adds a run and
-// merges a few small ones. A [Reader] merges the rest, finishes the states and runs the tail. It takes no lock.
+// merges a few small ones. A [Reader] merges the rest, finishes the states and runs the tail. It takes no lock,
+// and its result is cached until the view's next step.
 package maintenance
 
 import (
@@ -22,6 +23,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/stages"
 	"arrayd/afl/internal/views/catalogue"
+	"arrayd/afl/internal/views/results"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
 )
@@ -42,6 +44,7 @@ type Maintainer struct {
 	options  Options
 	cache    catalogue.Cache
 	counters counters
+	results  *results.Cache
 	started  sync.Once
 
 	mu         sync.Mutex
@@ -49,9 +52,13 @@ type Maintainer struct {
 	statuses   map[int64]*Status
 }
 
+// resultsShare is how many times larger the budget of memory is than the cache of views' results.
+const resultsShare = 16
+
 // New returns the maintainer of a database, which from now on updates its views in every commit.
 func New(db *store.DB, options Options) *Maintainer {
 	m := &Maintainer{db: db, options: options, counters: countersOf(db), statuses: map[int64]*Status{}}
+	m.results = results.NewCache(int(options.Resources.Memory.Limit() / resultsShare))
 	db.OnCommit(m.onCommit)
 	snapshot := db.Snapshot()
 	defer snapshot.Release()

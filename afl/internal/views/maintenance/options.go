@@ -12,6 +12,11 @@ import (
 
 // CheckOptions checks the options of a view that depend on its core, or that alter can change.
 func (reader *Reader) CheckOptions(c *bind.Call, o *catalogue.Object) error {
+	if o.Gap > 0 {
+		if err := reader.checkSessions(c, o); err != nil {
+			return err
+		}
+	}
 	v, err := reader.bindView(o)
 	if err != nil {
 		return err

@@ -1,7 +1,6 @@
 package maintenance
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,11 +22,13 @@ import (
 type Reader struct {
 	*catalogue.Snapshot
 	Maintainer *Maintainer
+	// isDraft marks the reader of a step, whose state is not yet that of any commit.
+	isDraft bool
 }
 
 // At returns the streams and views of a snapshot.
 func (m *Maintainer) At(snapshot *store.Snapshot) *Reader {
-	return &Reader{m.cache.At(snapshot), m}
+	return &Reader{Snapshot: m.cache.At(snapshot), Maintainer: m}
 }
 
 // Environment returns what a binder needs in order to find names in this snapshot.
@@ -90,7 +91,7 @@ func (reader *Reader) Definition(name *syntax.Name) (*bind.Tree, error) {
 // ErrNotKept is the error of a query that reads a stream which does not retain its rows.
 func ErrNotKept(n syntax.Node) error {
 	return sqlerr.At(n.Pos(), sqlerr.WrongObjectKind, "%s is a stream that keeps no rows, so a query cannot read it", n).
-		WithHint("Make a continuous view of it, subscribe to it, or create a stream with retain.")
+		WithHint("Make a continuous view of it, subscribe to it, or give it the option retain.")
 }
 
 // ReadView returns a view's cells, for a window of the given width if it has windows. With withStates, the states behind
@@ -100,13 +101,16 @@ func (reader *Reader) ReadView(o *catalogue.Object, width int64, withStates bool
 	if err != nil {
 		return nil, catalogue.NameInError(o, err)
 	}
-	node, err := v.result(v.visibleRuns(width), withStates)
+	set := v.visibleRuns(width)
+	node, err := v.result(set, withStates)
 	if err != nil {
 		return nil, catalogue.NameInError(o, err)
 	}
 	shape := node.Shape().Clone()
 	if v.p.Frozen != nil && width == o.Range && !withStates {
 		node = v.concat(rowsOf(shape), v.p.Frozen.Runs)
+	} else if !reader.isDraft && v.isWorthCaching(set) {
+		node = reader.Maintainer.results.Through(node, fmt.Sprint(o.ID, width, withStates), reader.Stamp(o))
 	}
 	for i := range shape.Columns {
 		shape.Columns[i].Qualifiers = []string{o.Name}
@@ -139,17 +143,10 @@ func (n labelled) Plan(want plan.Request) *plan.Step {
 	return planned
 }
 
-// bindRetained presents a stream's retained rows as a view that has no core, since they are stored in the same way.
-func (reader *Reader) bindRetained(o *catalogue.Object) (*boundView, expiry, error) {
-	p, err := reader.Progress(o)
-	rows := rowsOf(catalogue.StreamShape(o.Name, o.Attrs))
-	return &boundView{reader: reader, o: o, p: p, rows: rows, core: rows},
-		newExpiry(rows.Shape(), cmp.Or(o.Time, catalogue.Arrival), p.Clock, o.Retain), err
-}
-
-func (reader *Reader) retainedRows(o *catalogue.Object) (plan.Node, error) {
-	v, e, err := reader.bindRetained(o)
-	return e.apply(v.concat(v.rows, v.p.Runs)), err
+// isWorthCaching reports whether reading a set of runs costs much more than reading the result would.
+func (v *boundView) isWorthCaching(set runSet) bool {
+	const mostStates = 1 << 20 // More would hardly give a result that fits.
+	return v.o.HasTail() || v.o.Core && (v.o.HasWindows() || set.rows() <= mostStates) && !v.core.States.Bulky
 }
 
 // ReaderOf returns the streams and views that a binder finds names in.

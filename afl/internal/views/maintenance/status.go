@@ -21,8 +21,11 @@ const (
 type Status struct {
 	// Uncommitted bounds the input that waits for a step.
 	Uncommitted *semaphore.Weighted
-	// lastRow is when a stream last took a row, in milliseconds, and idleAdvance how far its clock has been moved on since.
-	lastRow, idleAdvance atomic.Int64
+	// since is when this process first looked at the object, by the wall clock.
+	since int64
+	// ticking is set while a goroutine sees to the object's ticks.
+	ticking atomic.Bool
+	expiry  atomic.Pointer[knownExpiry]
 	// Lag is how many records of a Kafka stream's topic are still to be read.
 	Lag atomic.Int64
 	// fault is why its background work last failed, or empty.
@@ -34,6 +37,8 @@ type Status struct {
 	Pauses atomic.Int64
 	// bulky is nil until [Maintainer.isBulky] has found out.
 	bulky atomic.Pointer[bool]
+	// restsUntil is the wall clock before which the background does not merge all of a bulky view's runs again.
+	restsUntil atomic.Int64
 }
 
 // Report records why background work failed, for list('streams'). A nil error clears that.
@@ -50,8 +55,7 @@ func (m *Maintainer) Status(o *catalogue.Object) *Status {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.statuses[o.ID] == nil {
-		m.statuses[o.ID] = &Status{Uncommitted: semaphore.NewWeighted(MostUncommitted)}
-		m.statuses[o.ID].lastRow.Store(Now())
+		m.statuses[o.ID] = &Status{Uncommitted: semaphore.NewWeighted(MostUncommitted), since: Now()}
 		m.statuses[o.ID].Report(nil)
 	}
 	return m.statuses[o.ID]

@@ -3,10 +3,7 @@ package maintenance
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/views/catalogue"
@@ -35,8 +32,15 @@ type Step struct {
 	createdRuns []int64
 	// activated is the view over arrays that the step makes active again, if any.
 	activated *catalogue.Object
+	// fed is the stream that the step has given rows, if any.
+	fed *catalogue.Object
+	// mergedFrom has, under the ID of each run that the step made only to have fewer, the runs that went into it.
+	mergedFrom map[int64][]runs.Descriptor
+
 	// lateRows counts each view's late rows.
-	lateRows map[string]int
+	lateRows        map[string]int
+	otherNotices    []string
+	warnedOfSeconds bool
 
 	subscribers []*Subscriber
 	deliveries  map[*Subscriber][]*StreamBatch
@@ -56,10 +60,10 @@ func (m *Maintainer) within(ctx context.Context, txn *store.Txn, sc scope, chang
 	s := &Step{
 		before: m.At(txn.Snapshot()), txn: txn, turns: turns, Execution: exec.NewRun(ctx, m.options.Resources),
 		pending: map[catalogue.Ref]*StreamBatch{}, changed: map[string]bool{}, edited: map[int64]*catalogue.Object{}, lateRows: map[string]int{},
-		subscribers: m.subscribersOf(turns), deliveries: map[*Subscriber][]*StreamBatch{}, deliveryBytes: map[*Subscriber]int{},
+		mergedFrom: map[int64][]runs.Descriptor{}, subscribers: m.subscribersOf(turns), deliveries: map[*Subscriber][]*StreamBatch{}, deliveryBytes: map[*Subscriber]int{},
 	}
 	defer s.Execution.Close()
-	s.Reader = &Reader{s.before.Draft(txn), m}
+	s.Reader = &Reader{Snapshot: s.before.Draft(txn), Maintainer: m, isDraft: true}
 	err = exec.Guard(func() error {
 		for _, stage := range []func() error{s.begin, func() error { return change(s) }, s.finishPropagation, s.save} {
 			if err := stage(); err != nil {
@@ -173,6 +177,9 @@ func (s *Step) save() error {
 	if len(s.edited) == 0 && len(s.createdRuns) == 0 {
 		return nil
 	}
+	if s.fed != nil {
+		endIdleness(s.fed, s.Loaded(s.fed))
+	}
 	unneeded := map[int64]bool{}
 	for _, id := range s.createdRuns {
 		unneeded[id] = true
@@ -189,15 +196,4 @@ func (s *Step) save() error {
 	}
 	s.txn.AfterCommit(s.notifySubscribers)
 	return s.Maintainer.counters.save(s.txn)
-}
-
-func (s *Step) notices() []string {
-	var counts []string
-	for _, name := range slices.Sorted(maps.Keys(s.lateRows)) {
-		counts = append(counts, fmt.Sprintf("%d for %s", s.lateRows[name], name))
-	}
-	if counts == nil {
-		return nil
-	}
-	return []string{"rows came late, after a window that covers them had closed: " + strings.Join(counts, ", ")}
 }

@@ -65,6 +65,11 @@ func (m *Maintainer) subscribersOf(names map[string]bool) []*Subscriber {
 	return slices.DeleteFunc(slices.Clone(m.subscribed), func(sub *Subscriber) bool { return !names[sub.owner.Name] })
 }
 
+// isRead reports whether a view, a transform or a subscription reads a stream.
+func (m *Maintainer) isRead(c *catalogue.Catalogue, stream catalogue.Ref) bool {
+	return c.IsRead[stream] || slices.ContainsFunc(m.subscribersOf(map[string]bool{stream.Name: true}), func(sub *Subscriber) bool { return sub.source == stream })
+}
+
 // Begin adds the subscriber to those that steps deliver to. It needs a step that starts at its source, so that it gets
 // all the rows of any other or none.
 func (sub *Subscriber) Begin(s *Step) error {

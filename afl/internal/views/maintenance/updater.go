@@ -107,18 +107,26 @@ func (u *updater) recordLimit() int {
 	return int(min(max(room, leastBytes), mostBytes))
 }
 
+// boundedColumn returns the column whose least and greatest values the view's runs note, or -1.
+func (u *updater) boundedColumn() int {
+	if u.o.Gap > 0 {
+		return u.lastTimeColumn()
+	}
+	return u.expiring.column
+}
+
 // write stores a core's states as a run, and returns it unless it is empty.
 func (u *updater) write(c plan.Decomposition, states plan.Node) ([]runs.Descriptor, error) {
-	cells, err := plan.Input(u.expiring.apply(states), plan.Request{Columns: c.Shape().All(), Order: exec.RowMajor(c.States.Keys)}).Open(u.s.Execution)
+	cells, err := plan.Input(u.expiring.apply(states), plan.Request{Columns: c.Shape().All(), Order: exec.RowMajor(max(c.States.Keys, c.States.Sorted))}).Open(u.s.Execution)
 	if err != nil {
 		return nil, err
 	}
-	options := runs.Options{ID: u.s.newID(), Bounded: u.expiring.column, Small: u.recordLimit()}
+	options := runs.Options{ID: u.s.newID(), Bounded: u.boundedColumn(), Small: u.recordLimit()}
 	run, err := runs.Write(u.s.Execution, u.s.txn, c.Shape(), cells, options)
 	if err != nil || run.Rows == 0 {
 		return nil, err
 	}
-	run.Raw = c.States.Raw
+	run.Raw, run.Sorted = c.States.Raw, c.States.Sorted > 0
 	if !run.Raw {
 		u.observed.Work[costs.Emitted] += float64(run.Rows)
 	}
@@ -135,6 +143,11 @@ func (u *updater) fold(c plan.Decomposition, cells plan.Node) (run []runs.Descri
 	if err != nil {
 		return nil, false, err
 	}
+	return u.foldHead(c, head)
+}
+
+// foldHead is [updater.fold] for the result of the head.
+func (u *updater) foldHead(c plan.Decomposition, head plan.Node) (run []runs.Descriptor, passed bool, err error) {
 	watched := emptinessProbe{head, new(atomic.Bool)}
 	states, err := u.partial(c, watched)
 	if err == nil {
@@ -189,7 +202,16 @@ func (u *updater) countReads(lists ...[]runs.Descriptor) {
 func (u *updater) merge(list []runs.Descriptor) ([]runs.Descriptor, error) {
 	c := u.decompositionOf(list[0])
 	u.countReads(list)
-	return u.write(c, c.Merge(u.concat(c, list)))
+	return u.write(c, c.Merge(u.asSorted(u.concat(c, list), list)))
+}
+
+// compact is [updater.merge] for runs that are merged only to have fewer, so that no cell of the view changes by it.
+func (u *updater) compact(list []runs.Descriptor) ([]runs.Descriptor, error) {
+	merged, err := u.merge(list)
+	if len(merged) > 0 {
+		u.s.mergedFrom[merged[0].ID] = slices.Clone(list)
+	}
+	return merged, err
 }
 
 // fanIn is how many runs of about one size a step merges.
@@ -205,7 +227,7 @@ func (u *updater) appendRuns(list, more []runs.Descriptor) ([]runs.Descriptor, e
 	if kept == len(list) {
 		return list, nil
 	}
-	merged, err := u.merge(list[kept:])
+	merged, err := u.compact(list[kept:])
 	return append(list[:kept:kept], merged...), err
 }
 
@@ -213,9 +235,12 @@ func (u *updater) appendRuns(list, more []runs.Descriptor) ([]runs.Descriptor, e
 func (u *updater) addBatch(in *StreamBatch) (err error) {
 	began := time.Now()
 	u.p.RowsIn += int64(in.Rows.Len)
-	if u.o.Range > 0 {
+	switch {
+	case u.o.Range > 0:
 		err = u.addToWindows(in)
-	} else {
+	case u.o.Gap > 0:
+		err = u.addToSessions(in)
+	default:
 		err = u.accumulate(in)
 	}
 	if err == nil {
@@ -231,17 +256,28 @@ func (u *updater) accumulate(in *StreamBatch) error {
 	}
 	u.p.Clock = max(u.p.Clock, in.clock)
 	u.expiring = u.expiry()
-	if in.Rows.Len > 0 {
-		run, passed, err := u.fold(u.core, plan.Held(u.reader.SourceShape(u.o), &in.Rows))
-		if err == nil && u.core.States.Exclusive && len(run) > 0 {
-			err = u.checkCollisions(run)
-		}
-		if err == nil && passed {
-			u.p.Runs, err = u.appendRuns(u.p.Runs, run)
-		}
-		if err != nil {
+	if in.Rows.Len == 0 {
+		return u.expire(false)
+	}
+	run, passed, err := u.fold(u.core, plan.Held(u.reader.SourceShape(u.o), &in.Rows))
+	switch {
+	case err != nil:
+		return err
+	case !passed:
+		return u.expire(false)
+	}
+	return u.keepRun(run)
+}
+
+// keepRun adds the run that some rows gave, if any, to a view without windows, and frees what has expired.
+func (u *updater) keepRun(run []runs.Descriptor) (err error) {
+	if u.core.States.Exclusive && len(run) > 0 {
+		if err := u.checkCollisions(run); err != nil {
 			return err
 		}
+	}
+	if u.p.Runs, err = u.appendRuns(u.p.Runs, run); err != nil {
+		return err
 	}
 	return u.expire(false)
 }

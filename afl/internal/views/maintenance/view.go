@@ -28,6 +28,9 @@ func (reader *Reader) bindView(o *catalogue.Object) (*boundView, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Kind == catalogue.Stream {
+		return bindRetained(reader, o, p), nil
+	}
 	var inputs []bind.Input
 	if o.Streamed {
 		inputs = []bind.Input{{At: o.Levels[0], Node: plan.Held(reader.SourceShape(o), nil)}}
@@ -38,7 +41,10 @@ func (reader *Reader) bindView(o *catalogue.Object) (*boundView, error) {
 	}
 	rows := plan.Undecomposed(head.Node)
 	v := &boundView{reader: reader, o: o, p: p, rows: rows, core: rows, stored: head}
-	if o.Core {
+	switch {
+	case o.Gap > 0:
+		v.stored, v.core, err = v.bindCore(timedRows{Node: head.Node})
+	case o.Core:
 		v.stored, v.core, err = v.bindCore(head.Node)
 	}
 	return v, err
@@ -50,7 +56,11 @@ func (v *boundView) bindCore(head plan.Node) (*bind.Tree, plan.Decomposition, er
 	if err != nil {
 		return nil, plan.Decomposition{}, err
 	}
-	core, ok := operator.Decompose(plan.Storage)
+	purpose := plan.Storage
+	if v.o.Gap > 0 {
+		purpose = plan.Sessions
+	}
+	core, ok := operator.Decompose(purpose)
 	if !ok {
 		return nil, core, catalogue.ErrDamaged(catalogue.DefinitionsKey, fmt.Errorf("%s cannot be the core of a view", operator.Operator()))
 	}
@@ -86,6 +96,18 @@ func (v *boundView) concat(c plan.Decomposition, list []runs.Descriptor) plan.No
 	return runs.Concat(c.Shape(), runs.Rows(list), nodes...)
 }
 
+// asSorted offers a core the runs that some states come from, if it can merge those faster than it can take any states.
+func (v *boundView) asSorted(states plan.Node, list []runs.Descriptor) plan.Node {
+	if v.core.States.Sorted == 0 || len(list) == 0 || slices.ContainsFunc(list, func(run runs.Descriptor) bool { return !run.Sorted }) {
+		return states
+	}
+	sorted := plan.SortedRuns{Node: states}
+	for _, run := range list {
+		sorted.Runs = append(sorted.Runs, runs.Pages(v.reader.Storage, run, v.core.Shape()))
+	}
+	return sorted
+}
+
 // runSet is the state that results from adding some runs and subtracting others.
 type runSet struct {
 	added, subtracted []runs.Descriptor
@@ -94,6 +116,8 @@ type runSet struct {
 }
 
 func (set runSet) rows() int64 { return runs.Rows(set.added) + runs.Rows(set.subtracted) }
+
+func (set runSet) weight() int64 { return runs.Weight(set.added...) + runs.Weight(set.subtracted...) }
 
 // visibleRuns returns the runs that a read sees, for a window of the given width if the view has windows.
 func (v *boundView) visibleRuns(width int64) runSet {
@@ -135,6 +159,9 @@ func (v *boundView) states(set runSet) (plan.Node, error) {
 
 // result returns the view's cells for a set of runs. With withStates, the states come as further columns.
 func (v *boundView) result(set runSet, withStates bool) (plan.Node, error) {
+	if v.o.Gap > 0 {
+		return v.openSessions(), nil
+	}
 	kept, level, err := v.finish(set, withStates)
 	if err != nil {
 		return nil, err
@@ -158,6 +185,9 @@ func (v *boundView) finish(set runSet, withStates bool) (cells plan.Node, level 
 		return nil, 0, err
 	}
 	core := v.core
+	if set.keyFilter == nil && len(set.subtracted) == 0 && v.o.TTL == 0 {
+		states = v.asSorted(states, set.added)
+	}
 	if withStates {
 		core, _ = v.stored.Decompose(plan.Combination) // which is a kind of Storage
 	}

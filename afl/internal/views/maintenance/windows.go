@@ -22,27 +22,19 @@ func (v *boundView) window(end, width int64) runSet {
 	return runSet{added: slices.Concat(total.Runs, v.p.RunsIn(total.End, end)), subtracted: v.p.RunsIn(total.End-width, end-width)}
 }
 
-// closedWindows is the windows that have closed in one pass, as rows of closed(V).
-type closedWindows struct {
-	wanted bool
-	rows   chunk.Batch
-	ends   []int64
-}
-
 // addToWindows is [updater.addBatch] for a view with windows. For speed it adds many rows at once and closes windows
 // afterwards. It stops at a late row to close the windows that were due before that row came, so that the result does
 // not depend on how rows were batched.
 func (u *updater) addToWindows(in *StreamBatch) error {
 	o, p := u.o, u.p
-	closed := &closedWindows{wanted: u.s.hasReader(catalogue.Ref{Output: catalogue.Closed, Name: o.Name})}
-	clockBefore, from := p.Clock, 0
+	closed, from := u.beginClosing(in), 0
 	var late []int32
 	for i, time := range in.times {
 		if !o.IsLate(time, in.clocks[i]) {
 			continue
 		}
 		late = append(late, int32(i))
-		if closed.wanted && time > o.Horizon(p.Clock) && o.FirstOpen(in.clocks[i]) > o.FirstOpen(p.Clock) {
+		if closed.wanted && o.PaneOf(time) > o.Horizon(p.Clock) && o.FirstOpen(in.clocks[i]) > o.FirstOpen(p.Clock) {
 			if err := u.addThenClose(in, from, i, in.clocks[i], closed); err != nil {
 				return err
 			}
@@ -52,16 +44,17 @@ func (u *updater) addToWindows(in *StreamBatch) error {
 	if err := u.addThenClose(in, from, len(in.times), in.clock, closed); err != nil {
 		return err
 	}
-	// Closing a window merges runs, which may move the last digits of a floating-point sum.
-	if in.Rows.Len > 0 || o.Current(clockBefore) != o.Current(p.Clock) || o.FirstOpen(clockBefore) != o.FirstOpen(p.Clock) {
-		u.s.changed[o.Name] = true
-	}
-	if closed.wanted && p.Clock != panes.NoClock {
-		closed.rows.Cols = append([]chunk.Vector{integers(closed.ends)}, closed.rows.Cols...)
-		u.s.Emit(o, catalogue.Closed, &closed.rows, closed.ends, clockBefore-o.Slack).clock = p.Clock - o.Slack
-	}
 	u.emitLate(in, late)
-	return nil
+	return u.finishWindows(closed, in.Rows.Len > 0)
+}
+
+// finishWindows ends a pass over a view with windows.
+func (u *updater) finishWindows(closed *closedWindows, hadRows bool) error {
+	// Closing a window merges runs, which may move the last digits of a floating-point sum.
+	if hadRows || u.p.Clock >= u.o.NextChange(closed.clockBefore) {
+		u.s.changed[u.o.Name] = true
+	}
+	return u.finishClosing(closed)
 }
 
 func (u *updater) emitLate(in *StreamBatch, late []int32) {
@@ -84,7 +77,7 @@ func (s *Step) emitDerived(o *catalogue.Object, output string, attrs *chunk.Batc
 	for i, origin := range origins {
 		batch.times[i], batch.clocks[i] = in.times[origin], in.clocks[origin]
 	}
-	batch.clock = in.clock
+	batch.clock, batch.firstClock = in.clock, in.firstClock
 }
 
 // addThenClose puts rows from to to-1 in their panes, and then raises the clock.
@@ -96,7 +89,7 @@ func (u *updater) addThenClose(in *StreamBatch, from, to int, clock int64, close
 		horizon = u.o.Horizon(max(clock, u.p.Clock))
 	}
 	var some chunk.Batch
-	for _, group := range byPane(in.times, from, to, u.o.Pane(), horizon) {
+	for _, group := range byPane(in.times, from, to, u.o.Geometry, horizon) {
 		rows := &in.Rows
 		if len(group.rows) < rows.Len {
 			some.Gather(rows, group.rows)
@@ -115,16 +108,16 @@ type paneRows struct {
 }
 
 // byPane groups the rows from from to to-1 by the end of their pane. All rows up to the horizon form one group.
-func byPane(times []int64, from, to int, length, horizon int64) (groups []paneRows) {
-	places := map[int64]int{}
+func byPane(times []int64, from, to int, g panes.Geometry, horizon int64) (groups []paneRows) {
+	places, length := map[int64]int{}, g.Pane()
 	for i := from; i < to; {
-		end := max(panes.RoundUp(times[i], length), horizon)
+		end := max(g.PaneOf(times[i]), horizon)
 		place, ok := places[end]
 		if !ok {
 			place, places[end], groups = len(groups), len(groups), append(groups, paneRows{end: end})
 		}
-		next := i + 1
-		for next < to && end-length < times[next] && times[next] <= end {
+		next, last := i+1, g.LastTime(end)
+		for next < to && last-length < times[next] && times[next] <= last {
 			next++
 		}
 		rows := slices.Grow(groups[place].rows, next-i)
@@ -150,6 +143,11 @@ func (u *updater) addToPane(end int64, rows *chunk.Batch, keep bool) error {
 	if err != nil || !passed || !keep {
 		return err
 	}
+	return u.keepInPane(end, run)
+}
+
+// keepInPane adds to a pane the run that some of its rows gave. There is none if they passed the head and gave no state.
+func (u *updater) keepInPane(end int64, run []runs.Descriptor) (err error) {
 	p := u.p
 	i, found := slices.BinarySearchFunc(p.Panes, end, func(in catalogue.Pane, end int64) int { return cmp.Compare(in.End, end) })
 	if !found {
@@ -168,7 +166,7 @@ func (u *updater) addToPane(end int64, rows *chunk.Batch, keep bool) error {
 // are tried, since a row that shares any window with the pane is in one of those two.
 func (u *updater) checkWindows(paneEnd int64) error {
 	o := u.o
-	for _, end := range []int64{max(o.Current(paneEnd), o.FirstOpen(u.p.Clock)), panes.RoundDown(paneEnd+o.Range-1, o.Slide)} {
+	for _, end := range []int64{max(panes.RoundUp(paneEnd, o.Slide), o.FirstOpen(u.p.Clock)), panes.RoundDown(paneEnd+o.Range-1, o.Slide)} {
 		if err := u.checkNextOperator(u.concat(u.rows, u.p.RunsIn(end-o.Range, end))); err != nil {
 			return err
 		}
@@ -179,6 +177,9 @@ func (u *updater) checkWindows(paneEnd int64) error {
 // advance raises the clock, closes windows, and frees the panes that are of no more use.
 func (u *updater) advance(clock int64, closed *closedWindows) error {
 	o, p := u.o, u.p
+	if !p.HasClock() {
+		p.Clock = clock
+	}
 	first, open := o.FirstOpen(p.Clock), o.FirstOpen(max(clock, p.Clock))
 	p.Clock = max(clock, p.Clock)
 	if first == open {
@@ -191,13 +192,19 @@ func (u *updater) advance(clock int64, closed *closedWindows) error {
 	if !closed.wanted {
 		first = max(first, lastClosed)
 	}
+	if !closed.changes.wanted {
+		p.LastClosed = nil
+	}
 	for end := panes.RoundUp(first, p.Slide); end < open; end += p.Slide {
-		// Windows without a row are passed over, however many they are.
-		next := p.PanesIn(end-o.Range, open+o.Slack+o.Range)
-		if len(next) == 0 {
-			break
+		// Windows without a row are dealt with all at once, however many they are.
+		withRows := open
+		if next := p.PanesIn(end-o.Range, open+o.Slack+o.Range); len(next) > 0 {
+			withRows = min(max(end, panes.RoundUp(next[0].End, p.Slide)), open)
 		}
-		if end = max(end, panes.RoundUp(next[0].End, p.Slide)); end >= open {
+		if err := u.reportEmptyWindows(closed, end, withRows); err != nil {
+			return err
+		}
+		if end = withRows; end == open {
 			break
 		}
 		if err := u.closeWindow(end, closed); err != nil {
@@ -225,7 +232,7 @@ func (u *updater) finishPanes(from, to int64) (err error) {
 			continue
 		}
 		if len(in.Runs) > 1 && u.o.Range > u.p.Slide {
-			if in.Runs, err = u.merge(in.Runs); err != nil {
+			if in.Runs, err = u.compact(in.Runs); err != nil {
 				return err
 			}
 		}
@@ -256,17 +263,5 @@ func (u *updater) closeWindow(end int64, closed *closedWindows) error {
 	if !closed.wanted {
 		return nil
 	}
-	u.countReads(set.added, set.subtracted)
-	result, err := u.closedWindowCells(set)
-	if err != nil {
-		return err
-	}
-	if err := appendCells(u.s.Execution, &closed.rows, SortedCells(result)); err != nil {
-		return err
-	}
-	cells := closed.rows.Len - len(closed.ends)
-	closed.ends = append(closed.ends, slices.Repeat([]int64{end}, cells)...)
-	u.observed.Work[costs.Emitted] += float64(cells)
-	u.observed.Groups = max(u.observed.Groups, float64(cells))
-	return nil
+	return u.reportWindow(closed, end, set)
 }

@@ -45,7 +45,7 @@ func TestEachRowGoesToItsPane(t *testing.T) {
 		times[i] = int64(i/10) - rng.Int64N(3)*rng.Int64N(12)
 	}
 	seen, ends := map[int32]bool{}, map[int64]bool{}
-	for _, group := range byPane(times, from, len(times), length, horizon) {
+	for _, group := range byPane(times, from, len(times), panes.Geometry{Range: length, Slide: length}, horizon) {
 		if ends[group.end] {
 			t.Errorf("pane %d has two groups", group.end)
 		}

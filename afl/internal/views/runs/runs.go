@@ -19,6 +19,10 @@ type Descriptor struct {
 	ID    int64 `json:"id"`
 	Rows  int64 `json:"rows"`
 	Bytes int64 `json:"bytes"`
+	// TextBytes is the length of the texts and bytes in the rows, decoded. A state such as a median's has any number.
+	TextBytes int64 `json:"text_bytes,omitempty"`
+	// Sorted means that the rows are in the order that [plan.States.Sorted] asks for.
+	Sorted bool `json:"sorted,omitempty"`
 	// Raw means that the rows are a head's, and not the states of a core.
 	Raw bool `json:"raw,omitempty"`
 	// Removal means that the states take cells away.
@@ -59,19 +63,28 @@ func Rows(list []Descriptor) (rows int64) {
 	return rows
 }
 
+// Weight returns the work of merging some runs, counted in rows of a small, fixed size.
+func Weight(list ...Descriptor) (weight int64) {
+	const bytesPerRow = 16
+	for _, run := range list {
+		weight += max(run.Rows, max(run.Bytes, run.TextBytes)/bytesPerRow)
+	}
+	return weight
+}
+
 // Due returns how many of the last runs to merge now, which is 0 or at least 2. It waits for fanIn runs of about one
-// size, so that a row is rewritten a logarithmic number of times and a read meets few runs. A run that is full is never
+// weight, so that a value is rewritten a logarithmic number of times and a read meets few runs. A run that is full is never
 // merged, and neither are those before it.
 func Due(list []Descriptor, fanIn int, full func(Descriptor) bool) int {
 	const few = 256
-	n, rows := 0, int64(0)
+	n, weight := 0, int64(0)
 	for _, run := range slices.Backward(list) {
-		if full(run) || run.Raw != list[len(list)-1].Raw || n > 0 && run.Rows > 2*max(rows, few) {
+		if full(run) || run.Raw != list[len(list)-1].Raw || n > 0 && Weight(run) > 2*max(weight, few) {
 			break
 		}
-		n, rows = n+1, rows+run.Rows
+		n, weight = n+1, weight+Weight(run)
 	}
-	if n >= fanIn || n >= 2 && rows <= few {
+	if n >= fanIn || n >= 2 && weight <= few {
 		return n
 	}
 	return 0

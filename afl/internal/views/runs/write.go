@@ -96,6 +96,11 @@ func (w *writer) count(b *chunk.Batch) (_ *store.Writer, err error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.run.Rows += int64(b.Len)
+	for c := range b.Cols {
+		for _, text := range b.Cols[c].Texts {
+			w.run.TextBytes += int64(len(text))
+		}
+	}
 	if w.Bounded >= 0 {
 		low, high := kernel.MinMaxInts(b.Cols[w.Bounded].Ints)
 		w.run.Low, w.run.High = min(w.run.Low, low), max(w.run.High, high)
