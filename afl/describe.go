@@ -5,8 +5,11 @@ import (
 
 	"arrayd/afl/internal/operators/general"
 	"arrayd/afl/internal/pipeline/bind"
+	"arrayd/afl/internal/pipeline/sql/ast"
+	"arrayd/afl/internal/pipeline/sql/lower"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/internal/description"
+	"arrayd/internal/lex"
 )
 
 func init() {
@@ -16,6 +19,7 @@ func init() {
 	description.OfSchema = func(ctx context.Context, engine any, text string) (description.Description, error) {
 		return engine.(*Engine).describe(ctx, text, syntax.ParseExpression)
 	}
+	description.NameOf = func(engine any, table lex.Token) (string, error) { return engine.(*Engine).nameOf(table) }
 }
 
 // describe binds a text against the latest commit, and reads no cells but those that place a gene. It drops
@@ -32,4 +36,11 @@ func (e *Engine) describe(ctx context.Context, text string, parse func(string) (
 		return err
 	})
 	return d, err
+}
+
+func (e *Engine) nameOf(table lex.Token) (string, error) {
+	snapshot := e.data.Snapshot()
+	defer snapshot.Release()
+	name := ast.Name{Text: table.Text, Quoted: table.Kind == lex.QuotedName, At: ast.At(table.Pos)}
+	return lower.ArrayName(bind.New(e.environment(context.Background(), snapshot, nil), nil), name)
 }

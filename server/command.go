@@ -77,7 +77,7 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 		return s.parseDescribe
 	case c.token.Is("as") || !c.atName(): // an array that is named like the words below
 	case word == "analyze":
-		return parseAnalyze
+		return s.parseAnalyze
 	case absentCommands[word] != "":
 		return func(c *command) *statement {
 			c.fail(sqlerr.At(first.Pos, sqlerr.Unsupported, "%s is not supported", strings.ToUpper(word)).WithHint(absentCommands[word]))
@@ -95,12 +95,6 @@ var absentCommands = map[string]string{
 	"vacuum":  "remove_versions frees the space of old versions.",
 	"refresh": "The server keeps a continuous view current.",
 	"listen":  "COPY (subscribe(V)) TO STDOUT follows a continuous view as it changes.",
-}
-
-// ANALYZE table, which drivers send after making one. It has nothing to do, since every write keeps the statistics current.
-func parseAnalyze(c *command) *statement {
-	c.list(func() { c.arrayName() })
-	return action("ANALYZE", func(context.Context) error { return nil })
 }
 
 // prepare reads one statement.

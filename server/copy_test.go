@@ -160,6 +160,23 @@ func TestCopyAddsRowsToATable(t *testing.T) {
 	}
 }
 
+func TestCopyAndAnalyzeFindNamesAsSQLDoes(t *testing.T) {
+	c := start(t, Options{}).connect()
+	c.must("create stream Events <k:int64>; create continuous view Total as aggregate(Events, sum(k))")
+	c.must("store(build(<v:int64>[i=0:0], 1), a); store(build(<v:int64>[i=0:0], 2), A)")
+	check(t, c.copyIn("COPY events FROM STDIN csv", "5\n"))
+	for name, want := range map[string]string{"a": "0,1\n", "A": "0,2\n", `"A"`: "0,2\n"} {
+		equal(t, "COPY "+name, c.copyOut("COPY "+name+" TO STDOUT csv"), want)
+	}
+	c.must(`ANALYZE a, public."A", total`)
+	for statement, want := range map[string]string{"ANALYZE absent": "42P01", `ANALYZE a, "total"`: "42P01", "ANALYZE A": "42702"} {
+		equal(t, statement, c.simple(statement), want)
+	}
+	for _, statement := range []string{"BEGIN ISOLATION LEVEL SERIALIZABLE", "CREATE TABLE fresh (n bigint)", "ANALYZE Fresh", "COMMIT"} {
+		c.must(statement)
+	}
+}
+
 func TestCopyMakesReplacesAndRenumbers(t *testing.T) {
 	c := start(t, Options{}).connect()
 	for _, step := range []struct{ options, data, code, cells string }{

@@ -3,10 +3,10 @@ package server
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"arrayd/afl"
 	"arrayd/array"
+	"arrayd/internal/description"
 	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 )
@@ -21,19 +21,13 @@ func (c *command) arrayName() lex.Token {
 	return name
 }
 
-// spelling returns the name of the one array that a name without quotes finds in any letter case, or else the name as written.
+// spelling returns the name that SQL finds for COPY's table, or else the name as written. So where there are
+// both a and A, which SQL takes for a doubt, COPY A means A, as it does in AFL.
 func (s *pgSession) spelling(name lex.Token) string {
-	if attrs, _ := s.engine().StreamColumns(name.Text); attrs != nil || name.Kind == lex.QuotedName {
-		return name.Text
+	if found, err := description.NameOf(s.engine(), name); err == nil {
+		return found
 	}
-	if _, err := s.engine().Columns(name.Text); sqlerr.Code(err) != sqlerr.NoSuchArray {
-		return name.Text
-	}
-	alike := slices.DeleteFunc(s.engine().Arrays(), func(a afl.ArrayInfo) bool { return !strings.EqualFold(a.Name, name.Text) })
-	if len(alike) != 1 {
-		return name.Text
-	}
-	return alike[0].Name
+	return name.Text
 }
 
 // prepareScan prepares the query of a COPY that names an array, for the listed columns or else for all.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"arrayd/array"
+	"arrayd/internal/lex"
 )
 
 // Package afl sets these, and the engine is an *afl.Engine. As its methods they would be part of the API for good.
@@ -16,6 +17,8 @@ var (
 	OfQuery func(ctx context.Context, engine any, query string) (Description, error)
 	// OfSchema describes a schema as a user writes it.
 	OfSchema func(ctx context.Context, engine any, schema string) (Description, error)
+	// NameOf returns the name of the array, view or stream that SQL would find by a table's name.
+	NameOf func(engine any, table lex.Token) (string, error)
 )
 
 // Description describes an array, stored or not.

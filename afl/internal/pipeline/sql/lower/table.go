@@ -3,6 +3,7 @@ package lower
 import (
 	"strings"
 
+	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/array"
 	"arrayd/internal/genome/region"
@@ -24,6 +25,16 @@ func (l *lowerer) table(t *ast.TableName) (*relation, string) {
 		return r, t.Name.Folded()
 	}
 	panic(l.noSuchRelation(t))
+}
+
+// ArrayName returns the name of the array, view or stream that a table's name would find in FROM.
+func ArrayName(b *bind.Binder, id ast.Name) (_ string, err error) {
+	defer sqlerr.Recover(&err)
+	l, table := &lowerer{binder: b}, &ast.TableName{Name: id, At: id.At}
+	if found := l.arrayName(table); found != "" {
+		return found, nil
+	}
+	return "", l.noSuchRelation(table)
 }
 
 // isPublic reports whether a name is in the one schema that holds all arrays.
