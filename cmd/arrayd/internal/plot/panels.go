@@ -6,7 +6,6 @@ import (
 	"image/color"
 	"io"
 	"math"
-	"slices"
 
 	gonum "gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -36,7 +35,7 @@ type Panel struct {
 // FullShade is the shade of the values at the end of the scale, and beyond.
 const FullShade = math.MaxInt8
 
-// PanelRow names a row. Series chooses its colour, and is -1 for the grey of a row that pools all samples.
+// PanelRow names a row. Series is its colour in the console, and is -1 for the grey of a row that pools all samples.
 type PanelRow struct {
 	Label  string `json:"label"`
 	Series int    `json:"series"`
@@ -44,25 +43,18 @@ type PanelRow struct {
 	Group string `json:"group"`
 }
 
-// seriesInks are the console's colours for categories, in its light theme.
-var seriesInks = []color.RGBA{
-	{0x1f, 0x5f, 0xa8, 0xff}, {0xc8, 0x5a, 0x0a, 0xff}, {0x15, 0x80, 0x5a, 0xff}, {0xb8, 0x32, 0x80, 0xff},
-	{0x6b, 0x4f, 0xbb, 0xff}, {0x8d, 0x72, 0x00, 0xff}, {0x0b, 0x82, 0x96, 0xff}, {0x68, 0x71, 0x80, 0xff},
-}
-
 var negativeInk = color.RGBA{R: 0x30, G: 0x30, B: 0x30, A: 0xff}
-
-func (r PanelRow) ink() color.RGBA { return seriesInks[uint(r.Series)%uint(len(seriesInks))] }
 
 // panels is a picture of tracks above each other. As in a track's, its vertical axis counts points from the top.
 type panels struct {
 	locus description.Locus
 	list  []Panel
+	key   panelKey
 }
 
 // WritePanels writes a picture of some tracks as SVG.
 func WritePanels(out io.Writer, locus description.Locus, list []Panel) error {
-	figure := panels{locus, list}
+	figure := panels{locus, list, newPanelKey(list)}
 	return writeSVG(out, figure, Page{Width: int(figure.size().X / pixel), Height: int(figure.size().Y / pixel)})
 }
 
@@ -109,30 +101,11 @@ func (p panels) compose(picture *gonum.Plot) error {
 		labels = append(labels, panel.sideLabels(tops[i]+panelTitleHeight)...)
 	}
 	picture.Add(p)
-	p.addKey(&picture.Legend)
+	p.key.addTo(&picture.Legend)
 	picture.Title.Text = fmt.Sprintf("%s:%s-%s", chromosome, formatNumber(extent.low+1), formatNumber(extent.high))
 	setTrackAxes(picture, chromosome, extent, tops[len(p.list)], labels)
 	picture.Y.Padding = vg.Points(4)
 	return nil
-}
-
-// addKey names each colour once, unless there are too many to tell apart.
-func (p panels) addKey(legend *gonum.Legend) {
-	const most = 16
-	var entries []PanelRow
-	for _, panel := range p.list {
-		for _, row := range panel.Rows {
-			if entry := (PanelRow{Series: row.Series, Group: row.Group}); row.Group != "" && len(entries) <= most && !slices.Contains(entries, entry) {
-				entries = append(entries, entry)
-			}
-		}
-	}
-	if len(entries) > most {
-		return
-	}
-	for _, entry := range entries {
-		legend.Add(shortened(printable.Line(entry.Group))+" ", swatch(entry.ink()))
-	}
 }
 
 // sideLabels labels each run of rows that have one label, if the run has the room.
@@ -167,14 +140,14 @@ func (p panels) Plot(c draw.Canvas, picture *gonum.Plot) {
 		// The bins may reach a little beyond the locus.
 		area.Min.X, area.Max.X = placeX(float64(panel.Left)), placeX(float64(panel.Left)+float64(panel.Bins)*float64(panel.Width))
 		if panel.Shades != nil {
-			panel.plotShades(area)
+			panel.plotShades(area, p.key)
 		} else {
-			panel.plotBars(area, small)
+			panel.plotBars(area, small, p.key)
 		}
 	}
 }
 
-func (p Panel) plotBars(c draw.Canvas, style draw.TextStyle) {
+func (p Panel) plotBars(c draw.Canvas, style draw.TextStyle, key panelKey) {
 	height, scale := c.Size().Y/vg.Length(len(p.Rows)), span{p.Low, p.High}
 	gap, lane := min(height/8, 4), make([]bar, p.Bins)
 	style.YAlign = draw.YTop
@@ -193,7 +166,7 @@ func (p Panel) plotBars(c draw.Canvas, style draw.TextStyle) {
 		area := c
 		area.Max.Y, area.Min.Y = c.Max.Y-height*vg.Length(r)-gap, c.Max.Y-height*vg.Length(r+1)+gap
 		plotBaseline(area, scale.fraction(0))
-		plotLane(area, lane, scale, row.ink())
+		plotLane(area, lane, scale, key.inkOf(row))
 	}
 }
 
@@ -209,7 +182,7 @@ func (p Panel) scaleOfRow(row int) (scale span) {
 	return scale
 }
 
-func (p Panel) plotShades(c draw.Canvas) {
+func (p Panel) plotShades(c draw.Canvas, key panelKey) {
 	const leastPixels, faintest = 1024, 0x28
 	if len(p.Rows) == 0 {
 		return
@@ -218,8 +191,9 @@ func (p Panel) plotShades(c draw.Canvas) {
 	tall, wide := max(leastPixels/2/len(p.Rows), 1), max(leastPixels/p.Bins, 1)
 	strip := image.NewNRGBA(image.Rect(0, 0, p.Bins*wide, len(p.Rows)*tall))
 	for y := range strip.Rect.Dy() {
+		ink := key.inkOf(p.Rows[y/tall])
 		for x := range strip.Rect.Dx() {
-			shade, colour := int(p.Shades[y/tall*p.Bins+x/wide]), p.Rows[y/tall].ink()
+			shade, colour := int(p.Shades[y/tall*p.Bins+x/wide]), ink
 			if shade < 0 {
 				shade, colour = -shade, negativeInk
 			}

@@ -3,6 +3,8 @@ package plot
 import (
 	"bytes"
 	"encoding/xml"
+	"fmt"
+	"image/color"
 	"math"
 	"slices"
 	"strings"
@@ -34,6 +36,34 @@ func TestPanelsAreWellFormedWhateverTheirValues(t *testing.T) {
 	for _, want := range []string{"chr1:6-25", "<a>", "K562 & co", "0 to 7", "no samples"} {
 		if !slices.ContainsFunc(parsed.Texts, func(text string) bool { return strings.HasPrefix(text, want) }) {
 			t.Errorf("%q is not among the texts %q", want, parsed.Texts)
+		}
+	}
+}
+
+func TestAColourInTheKeyMeansOneGroup(t *testing.T) {
+	grouped := func(prefix string, groups int) (p Panel) {
+		for series := range groups {
+			p.Rows = append(p.Rows, PanelRow{Series: series, Group: fmt.Sprint(prefix, series)})
+		}
+		return p
+	}
+	plain := Panel{Rows: []PanelRow{{Series: 0}, {Series: -1}}}
+	figure := []Panel{plain, grouped("cell", 10), grouped("donor", 6), grouped("cell", 2)}
+	key, meanings := newPanelKey(figure), map[color.RGBA]string{}
+	for _, panel := range figure {
+		for _, row := range panel.Rows {
+			if other, isTaken := meanings[key.inkOf(row)]; isTaken && other != row.Group {
+				t.Errorf("%q and %q have one colour", other, row.Group)
+			}
+			meanings[key.inkOf(row)] = row.Group
+		}
+	}
+	if len(key.groups) != 16 || !slices.Equal(key.inks[:len(seriesInks)], seriesInks) {
+		t.Errorf("the key has %v in %v; want 16 groups, the first in the console's colours", key.groups, key.inks)
+	}
+	for _, keyless := range [][]Panel{{plain}, {plain, grouped("cell", 17)}} {
+		if key := newPanelKey(keyless); key.groups != nil || key.inkOf(plain.Rows[0]) != seriesInks[0] {
+			t.Errorf("got the key %v; want none, and the console's colours", key)
 		}
 	}
 }
