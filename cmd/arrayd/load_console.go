@@ -25,12 +25,14 @@ func loadForConsole(ctx context.Context, job console.LoadJob) (string, error) {
 	cmd.SetIn(strings.NewReader(""))
 	cmd.SetErr(&summary)
 	f.site = consoleSite{ctx, job}
-	for name, value := range job.Flags {
+	for name, values := range job.Flags {
 		if !slices.Contains(consoleLoadFlags, name) {
 			return "", fmt.Errorf("a load has no option %q; it has %s", name, strings.Join(slices.Sorted(slices.Values(consoleLoadFlags)), ", "))
 		}
-		if err := cmd.Flags().Set(name, value); err != nil {
-			return "", err
+		for _, value := range values {
+			if err := cmd.Flags().Set(name, value); err != nil {
+				return "", err
+			}
 		}
 	}
 	if job.Sheet != "" {

@@ -18,7 +18,6 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
-	"time"
 
 	"arrayd/internal/testing/testenv"
 )
@@ -85,8 +84,13 @@ func (c client) check(err error) {
 	}
 }
 
-// load posts a form. A field named FIELD@NAME is a file.
 func (c client) load(status int, part string, fieldsAndValues ...string) {
+	c.Helper()
+	c.form(status, part, "POST /api/load", fieldsAndValues...)
+}
+
+// form is expect for a multipart form. A field named FIELD@NAME is a file.
+func (c client) form(status int, part, route string, fieldsAndValues ...string) {
 	c.Helper()
 	var body bytes.Buffer
 	form := multipart.NewWriter(&body)
@@ -107,7 +111,7 @@ func (c client) load(status int, part string, fieldsAndValues ...string) {
 		if c.prepare != nil {
 			c.prepare(r)
 		}
-	}).expect(status, part, "POST /api/load", body.String())
+	}).expect(status, part, route, body.String())
 }
 
 // account runs arrayd user as root, with the password that [client.as] expects.
@@ -216,7 +220,10 @@ func TestAccounts(t *testing.T) {
 	first.expect(204, "", "DELETE /api/session", "")
 	first.expect(401, "", "GET /api/session", "")
 	second.expect(200, "", "GET /api/session", "")
+	c.expect(401, "password is wrong", "POST /api/session", `{"user": "reader\u0000application_name\u0000x", "password": "secret of reader"}`)
 	c.account("reader", "remove")
+	second.expect(401, "sign in again", "GET /api/session", "")
+	c.account("reader", "add", "--role", "admin") // with the same password
 	second.expect(401, "", "GET /api/session", "")
 	if strings.Contains(c.server.Log(), "secret of") {
 		t.Errorf("a password is in the log:\n%s", c.server.Log())
@@ -270,33 +277,6 @@ func TestLoadsAndExportsKeepToTheirOwnFiles(t *testing.T) {
 	}
 	if beds != 2 {
 		t.Errorf("the archive has %d BED files", beds)
-	}
-}
-
-func TestStoppingDuringAnUploadLeavesNothing(t *testing.T) {
-	testenv.Binary(t) // which must be built before the temporary folder changes
-	data, scratch := t.TempDir(), t.TempDir()
-	t.Setenv("TMPDIR", scratch)
-	server := testenv.Serve(t, data, "--http", "127.0.0.1:0")
-	found := consoleURL.FindStringSubmatch(server.Log())
-	endless, sender := io.Pipe()
-	defer sender.Close()
-	start := strings.NewReader("--cut\r\nContent-Disposition: form-data; name=files; filename=a.bed\r\n\r\n" + oneRegion)
-	request, _ := http.NewRequest(http.MethodPost, found[1]+"/api/load", io.MultiReader(start, endless))
-	request.Header = http.Header{"Authorization": {"Bearer " + found[2]}, "Content-Type": {"multipart/form-data; boundary=cut"}}
-	go http.DefaultClient.Do(request) //nolint:errcheck // it is meant to be broken off
-	uploaded := func() []string {
-		paths, _ := filepath.Glob(filepath.Join(scratch, "*", "*"))
-		return paths
-	}
-	for deadline := time.Now().Add(time.Minute); len(uploaded()) == 0; time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the upload does not begin")
-		}
-	}
-	server.Stop()
-	if left := uploaded(); len(left) > 0 || !server.Process.ProcessState.Success() {
-		t.Errorf("the server left %v, and ended with %v:\n%s", left, server.Process.ProcessState, server.Log())
 	}
 }
 

@@ -168,3 +168,64 @@ consoleTest("shows the demo's data", async ({ page, open, shoot }) => {
   await page.getByRole("img", { name: "Chart of" }).waitFor();
   await shoot("query-saved");
 }, { start: (server) => server.launch(["demo", "--ui", "--no-open", "--http", "127.0.0.1:0"]) });
+
+/** Drops folders, given as objects of files' texts and further folders. A test cannot drag real ones. */
+function dropFolders(page, folders) {
+  return page.locator(".drop-zone").evaluate((zone, folders) => {
+    const entryOf = ([name, content]) => {
+      if (typeof content === "string") return { name, isDirectory: false, file: (give) => give(new File([content], name)) };
+      const unread = Object.entries(content).map(entryOf);
+      return { name, isDirectory: true, createReader: () => ({ readEntries: (give) => give(unread.splice(0)) }) };
+    };
+    const items = Object.entries(folders).map((folder) => ({ webkitGetAsEntry: () => entryOf(folder) }));
+    zone.dispatchEvent(Object.assign(new Event("drop"), { dataTransfer: { items } }));
+  }, folders);
+}
+
+consoleTest("says so when a dropped file would not be loaded, and keeps the choice of no sheet", async ({ page, open }) => {
+  const region = "chr1\t1\t2\n";
+  await open("data?open=load");
+  await dropFolders(page, { rep1: { "peaks.bed": region }, rep2: { "peaks.bed": region } });
+  await page.getByRole("alert").getByText("Several of these files are named peaks.bed").waitFor();
+  await dropFolders(page, { rep1: { "peaks.bed": region, "more.txt": region, old: { "first.bed": region } } });
+  await page.getByText("rep1/old is a folder within a folder").waitFor();
+  await page.getByLabel("Sample sheet", { exact: true }).selectOption("");
+  await dropFolders(page, { rep2: { "peaks.bed": region } });
+  await page.getByText("peaks.bed has taken the place").waitFor();
+  assert.equal(await page.getByLabel("Sample sheet", { exact: true }).inputValue(), "");
+});
+
+consoleTest("names the form's fields in its messages, and not the flags that they stand for", async ({ page, server, open }) => {
+  server.load("TAKEN", { "a.bed": "chr1\t1\t2\n" });
+  await open("data?open=load");
+  const loadAnew = async (files) => {
+    await choose(page, server.write(files));
+    await pressLoad(page);
+    const message = await page.getByRole("alert").innerText();
+    const notices = await page.locator(".notices").innerText();
+    await page.getByRole("button", { name: "Clear" }).click();
+    return `${message}\n${notices}`;
+  };
+  const taken = await loadAnew({ "taken.bed": "chr1\t1\t2\n" });
+  assert.match(taken, /“Add to it”.*“Update its samples”.*“Replace all of it”/);
+  assert.doesNotMatch(taken, /--/);
+  assert.match(await loadAnew({ "dates.csv": "day,rain\n01/02/2020,1\n" }), /Type flags such as --date-order in “Other flags”/);
+  assert.match(await loadAnew({ "--replace.bed": "chr1\t1\t2\nchr1\t1\ta --format b\n" }), /^--replace\.bed:2: .*a --format b/);
+
+  await open("data?open=dataset:TAKEN");
+  await page.getByRole("button", { name: "Download" }).click();
+  await page.getByLabel("Format").selectOption("bigBed");
+  await page.getByRole("dialog").getByRole("button", { name: "Download" }).click();
+  await page.getByRole("alert").getByText("give “Chromosome sizes”").waitFor();
+});
+
+consoleTest("does not call a stored load a failure, nor an unanswered one a success", async ({ page, server, open }) => {
+  await open("data?open=load");
+  await choose(page, server.write({ "a.bed": "chr1\t1\t2\n" }));
+  await page.route("**/api/load", (route) => route.fulfill({ body: '{"read":9,"total":9}\n' }), { times: 1 });
+  await pressLoad(page);
+  await page.getByRole("alert").getByText("look at the data before you load again").waitFor();
+  await page.route("**/api/catalogue", (route) => route.abort());
+  await pressLoad(page);
+  await page.getByText("Loaded 1 region").waitFor();
+});

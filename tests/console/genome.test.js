@@ -284,3 +284,13 @@ consoleTest("sums many samples into a heat strip, whose size follows the pixels"
   await drawn(page);
   assert.match(await savedFigure(page, "chr1_1-100000.svg"), /<image preserveAspectRatio="none" /);
 });
+
+consoleTest("draws pooled regions as a heat strip", async ({ page, server, open }) => {
+  loadStudy(server);
+  const tracks = [{ query: 'select chr, "left", "right" from PEAKS_RD', title: "Pooled", display: "heat" }];
+  await open(`genome?locus=chr1:1-10000&tracks=${encodeURIComponent(JSON.stringify(tracks))}`);
+  await page.getByRole("img", { name: "Pooled: mean" }).waitFor();
+  await drawn(page);
+  assert.equal(await page.getByRole("alert").count(), 0);
+  assert.ok((await heightsAt(trackNamed(page, "Pooled"), 0.175, 1))[0] > 0);
+});

@@ -163,3 +163,9 @@ consoleTest("shows a grid as a heat map with a slider, and averages a large one"
   assert.match(map, />500 </); // May's values are on the scale
   await shoot("query-coords");
 });
+
+consoleTest("sorts integers that differ only beyond 2^53", async ({ page, open }) => {
+  await open(addressOf("build(<ns:int64>[i=0:3], iif(i < 2, 1700000000000000009 - i, -1700000000000000000 - i))"));
+  await page.getByRole("button", { name: "ns", exact: true }).click();
+  await eventually(async () => (await result(page)).map(([i]) => i), ["3", "2", "1", "0"]);
+});

@@ -74,6 +74,8 @@ consoleTest("names the line of a bad file, and can be cancelled", async ({ page,
   await page.getByRole("button", { name: "Apply" }).click();
   await eventually(ranked(page, SAMPLE, OVERLAPS), [["same", "1"], ["far", "0"], ["near", "0"]]);
   await page.getByRole("status").getByText(/bad\.bed:2: /).waitFor();
+  await drop(page, "worse.bed", "chr1\t1\t9\nchr1\t20\t10\nchr1\t30\t10\n");
+  await page.getByRole("alert").getByText("that “Skip bad rows” allows").waitFor();
   await drop(page, "elsewhere.bed", bed(0, 5, "scaffold9"));
   await page.getByText("No sample of PEAKS overlaps it").waitFor();
 

@@ -97,10 +97,20 @@ func (a *Access) admit(r *http.Request, given credentials, e effect, notify func
 	switch {
 	case err == nil:
 		return conn, nil
-	case a.sessions != nil && connect.Code(err) == connect.BadPassword:
-		return nil, challenge(needsPassword, "the user's name or the password is wrong")
+	case a.sessions == nil || connect.Code(err) != connect.BadPassword:
+		return nil, refusal(http.StatusServiceUnavailable, "cannot reach the database: %s", failureOf(err).Message)
+	case given.Token == "":
+		return nil, errWrongPassword()
 	}
-	return nil, refusal(http.StatusServiceUnavailable, "cannot reach the database: %s", failureOf(err).Message)
+	// The session's password is of no more use. Kept, it would be tried at each request, and would work again if it were set again.
+	if err := a.sessions.end(given.Token); err != nil {
+		return nil, err
+	}
+	return nil, challenge(needsPassword, "the account has been removed or has a new password, so sign in again")
+}
+
+func errWrongPassword() error {
+	return challenge(needsPassword, "the user's name or the password is wrong")
 }
 
 func (a *Access) dialerFor(r *http.Request, given credentials) (connect.Dialer, error) {
@@ -113,6 +123,8 @@ func (a *Access) dialerFor(r *http.Request, given credentials) (connect.Dialer, 
 		return connect.Dialer{}, err
 	case hasAccounts && given.User == "":
 		return connect.Dialer{}, challenge(needsPassword, "sign in with an account's name and password")
+	case hasAccounts && strings.ContainsRune(given.User, 0): // which would end the name in the protocol, and make settings of the rest
+		return connect.Dialer{}, errWrongPassword()
 	case !hasAccounts && !isSecret(given.Token, a.token):
 		return connect.Dialer{}, challenge(needsToken, "the console needs the token in the address that arrayd printed when it started")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"arrayd/internal/description"
 	"arrayd/internal/genome/region"
@@ -66,8 +67,7 @@ func datasetsAmong(arrays []description.Description) map[string]string {
 		exists[a.Name] = true
 	}
 	for name := range exists {
-		dataset := name[:max(len(name)-len(region.RegionsOf("")), 0)]
-		if region.RegionsOf(dataset) == name && exists[region.MetadataOf(dataset)] {
+		if dataset, isRegions := strings.CutSuffix(name, region.RegionsOf("")); isRegions && exists[region.MetadataOf(dataset)] {
 			datasets[name] = dataset
 		}
 	}

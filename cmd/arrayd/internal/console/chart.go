@@ -4,13 +4,9 @@ import (
 	"bytes"
 
 	"arrayd/cmd/arrayd/internal/plot"
-	"arrayd/internal/description"
 )
 
-func init() {
-	register("POST /api/chart", reading, drawChart)
-	register("POST /api/describe", reading, describeQuery)
-}
+func init() { register("POST /api/chart", reading, drawChart) }
 
 func drawChart(r *request) (any, error) {
 	const least, most = 100, 4000
@@ -41,23 +37,4 @@ func drawChart(r *request) (any, error) {
 	r.response.Header().Set("Content-Disposition", "attachment")
 	_, err = picture.WriteTo(r.response)
 	return nil, err
-}
-
-// describeQuery gives a query's dimensions and attributes, and the query as AFL that can stand inside another.
-func describeQuery(r *request) (any, error) {
-	var body struct {
-		Query string `json:"query"`
-	}
-	if err := r.decode(&body); err != nil {
-		return nil, err
-	}
-	query, err := r.operand(body.Query)
-	if err != nil {
-		return nil, err
-	}
-	d, err := r.conn.Describe(r.Context(), query)
-	return struct {
-		description.Description
-		Operand string `json:"operand"`
-	}{d, query}, err
 }

@@ -44,13 +44,15 @@ type Options struct {
 // console is what all requests share.
 type console struct {
 	Options
-	// serving is held for reading by each request, so that taking it waits for them all.
+	uploads *uploadQuota
+	// serving is held for reading by each request, so that taking it waits for them all. A WaitGroup would not do:
+	// the HTTP server may start a last handler while it is being closed.
 	serving sync.RWMutex
 }
 
 // Serve answers requests until ctx ends, and returns once they have closed their connections to the database.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
-	c := &console{Options: options}
+	c := &console{Options: options, uploads: newUploadQuota(maxUploadsOfUser, maxUploadBytes)}
 	handler, err := c.handler()
 	if err != nil {
 		return err
@@ -84,7 +86,7 @@ func Serve(ctx context.Context, listener net.Listener, options Options) error {
 	return nil
 }
 
-// awaitRequests lets the requests whose connections have been closed remove their temporary files.
+// awaitRequests lets the requests that have been cut off close their connections to the database, and remove their temporary files.
 func (c *console) awaitRequests() {
 	c.serving.Lock()
 	defer c.serving.Unlock()
@@ -105,5 +107,11 @@ func (c *console) handler() (http.Handler, error) {
 	for _, route := range routes {
 		mux.HandleFunc(route.pattern, func(w http.ResponseWriter, r *http.Request) { c.serve(route, w, r) })
 	}
-	return c.guard(mux), nil
+	return c.guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		c.serving.RLock()
+		defer c.serving.RUnlock()
+		mux.ServeHTTP(w, r)
+		// The HTTP server now reads what is left of a short body, for which it would wait for ever.
+		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(c.StallTimeout)) // it fails only if the client has gone
+	})), nil
 }

@@ -1,15 +1,9 @@
 package console
 
 import (
-	"archive/zip"
 	"cmp"
-	"encoding/json"
-	"io"
-	"mime"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"arrayd/cmd/arrayd/internal/export"
 	"arrayd/internal/lex"
@@ -69,43 +63,4 @@ func (e exportRequest) options(folder string) (options export.Options, err error
 	}
 	options.Path = filepath.Join(folder, options.FileName("result"))
 	return options, options.Check()
-}
-
-// sendFolder sends a folder's only file, or else all its files as a ZIP archive.
-func (r *request) sendFolder(folder string) error {
-	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return err
-	}
-	if len(entries) != 1 || entries[0].IsDir() {
-		r.beginDownload("result.zip")
-		archive := zip.NewWriter(r.response)
-		if err := archive.AddFS(os.DirFS(folder)); err != nil {
-			return err
-		}
-		return archive.Close()
-	}
-	file, err := os.Open(filepath.Join(folder, entries[0].Name()))
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	r.beginDownload(info.Name())
-	r.response.Header().Set("Content-Length", strconv.FormatInt(info.Size(), 10))
-	_, err = io.Copy(r.response, file)
-	return err
-}
-
-func (r *request) beginDownload(name string) {
-	const mostNotices = 5 // since proxies limit the size of headers
-	texts := r.noticeTexts()
-	notices, _ := json.Marshal(texts[:min(len(texts), mostNotices)]) // strings always can be
-	header := r.response.Header()
-	header.Set("Content-Type", "application/octet-stream")
-	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": name}))
-	header.Set("Arrayd-Notices", url.PathEscape(string(notices)))
 }

@@ -64,7 +64,8 @@ func (t figureTrack) panel(r *request) (plot.Panel, error) {
 		return plot.Panel{}, err
 	}
 	p.Title = cmp.Or(t.Title, t.Query)
-	switch p.HasOwnScales = t.OwnScales && p.Highs != nil; {
+	p.HasOwnScales = t.OwnScales && p.Highs != nil
+	switch {
 	case p.HasOwnScales:
 		p.Title += ": " + p.Measure
 	case p.Genes == nil:

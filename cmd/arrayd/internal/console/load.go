@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"net/http"
+	"net/url"
 	"sync/atomic"
 	"time"
 
@@ -24,7 +25,7 @@ type LoadJob struct {
 	// Sheet is the path of a sample sheet, if there is one.
 	Sheet string
 	// Flags has values for the flags of arrayd load. They come from the client, so they may name any flag.
-	Flags   map[string]string
+	Flags   url.Values
 	Notices *notice.Log
 	// Progress returns a writer for the bytes as they are read from the files.
 	Progress func(total int64) io.WriteCloser
@@ -57,7 +58,7 @@ func loadUpload(r *request) (any, error) {
 	if role, err := r.role(); err != nil || role == account.Read {
 		return nil, cmp.Or[error](err, refusal(http.StatusForbidden, "user %q may only read", r.conn.Dialer().User()))
 	}
-	u, err := r.receive()
+	u, err := r.receive(maxUploadBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -70,10 +71,7 @@ func loadUpload(r *request) (any, error) {
 	if outcome.Summary, err = r.runLoad(job); err != nil {
 		outcome.Error = u.explain(err)
 	}
-	outcome.Notices = r.noticeTexts()
-	for i, text := range outcome.Notices {
-		outcome.Notices[i] = u.withoutFolder(text)
-	}
+	outcome.Notices = u.explainAll(r.noticeTexts())
 	if err != nil && !r.response.hasBegun {
 		writeJSON(r.response, failureOf(err).status, outcome)
 		return nil, nil
@@ -82,7 +80,7 @@ func loadUpload(r *request) (any, error) {
 }
 
 func (r *request) newLoadJob(u *upload) (LoadJob, error) {
-	job := LoadJob{Conn: r.conn, Name: u.fields.Get("name"), Paths: u.files["files"], Flags: map[string]string{}, Notices: r.notices}
+	job := LoadJob{Conn: r.conn, Name: u.fields.Get("name"), Paths: u.files["files"], Flags: u.fields, Notices: r.notices}
 	for field, paths := range u.files {
 		switch {
 		case field == "meta" && len(paths) == 1:
@@ -91,11 +89,10 @@ func (r *request) newLoadJob(u *upload) (LoadJob, error) {
 			return job, badRequest("expected files in the field files, and at most one sheet in the field meta; got %d in the field %q", len(paths), field)
 		}
 	}
-	for field := range u.fields {
-		if field != "name" {
-			job.Flags[field] = u.fields.Get(field)
-		}
+	if names := u.fields["name"]; len(names) > 1 {
+		return job, badRequest("a load takes one name; got %q", names)
 	}
+	job.Flags.Del("name")
 	return job, nil
 }
 

@@ -1,11 +1,8 @@
 package console
 
 import (
-	"encoding/json"
-	"errors"
-	"io"
+	"fmt"
 	"net/http"
-	"time"
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/internal/notice"
@@ -51,9 +48,8 @@ type request struct {
 }
 
 func (c *console) serve(route route, w http.ResponseWriter, from *http.Request) {
-	c.serving.RLock()
-	defer c.serving.RUnlock()
-	r := &request{Request: from, console: c, notices: &notice.Log{Limit: maxNotices}}
+	// The handler gets a copy. If the HTTP server found its own Body replaced, it would wait for a huge one before it sent a refusal.
+	r := &request{Request: from.Clone(from.Context()), console: c, notices: &notice.Log{Limit: maxNotices + 1}} // the last only shows that there are more
 	r.response = &response{ResponseWriter: w, patience: c.StallTimeout}
 	r.Body = &patientBody{r.Body, r.response}
 	var err error
@@ -78,22 +74,15 @@ func (r *request) decode(into any) error {
 	return decodeJSON(r.response, r.Request, maxBodyBytes, into)
 }
 
-func decodeJSON(w http.ResponseWriter, r *http.Request, limit int64, into any) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, limit))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if err == nil {
-		// Only once the body has been read to its end does the HTTP server notice a client that leaves.
-		if _, next := decoder.Token(); !errors.Is(next, io.EOF) {
-			err = errors.New("more follows the first value")
-		}
+// decodeOperand reads a body that has only a query, and returns that as [request.operand] does.
+func (r *request) decodeOperand() (string, error) {
+	var body struct {
+		Query string `json:"query"`
 	}
-	if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
-		return refusal(http.StatusRequestEntityTooLarge, "the request has more than %d bytes", limit)
-	} else if err != nil {
-		return badRequest("the request is not the JSON that was expected: %v", err)
+	if err := r.decode(&body); err != nil {
+		return "", err
 	}
-	return nil
+	return r.operand(body.Query)
 }
 
 // operand returns a user's AFL, SQL or array's name as AFL that can stand inside another query.
@@ -116,51 +105,8 @@ func (r *request) noticeTexts() []string {
 	for _, n := range r.notices.List() {
 		texts = append(texts, n.Text)
 	}
+	if len(texts) > maxNotices {
+		texts[maxNotices] = fmt.Sprintf("there are more notices than these %d", maxNotices)
+	}
 	return texts
-}
-
-// response is a reply that is given up if its reader stalls.
-type response struct {
-	http.ResponseWriter
-	patience time.Duration
-	hasBegun bool
-}
-
-func (w *response) Write(p []byte) (int, error) {
-	w.hasBegun = true
-	control := http.NewResponseController(w.ResponseWriter)
-	if err := control.SetWriteDeadline(time.Now().Add(w.patience)); err != nil {
-		return 0, err
-	}
-	n, err := w.ResponseWriter.Write(p)
-	return n, errors.Join(err, control.SetWriteDeadline(time.Time{}))
-}
-
-// Unwrap serves [http.ResponseController].
-func (w *response) Unwrap() http.ResponseWriter { return w.ResponseWriter }
-
-// patientBody is a request's body that is given up if its sender stalls.
-type patientBody struct {
-	io.ReadCloser
-	response *response
-}
-
-func (b *patientBody) Read(p []byte) (int, error) {
-	control := http.NewResponseController(b.response)
-	if err := control.SetReadDeadline(time.Now().Add(b.response.patience)); err != nil {
-		return 0, err
-	}
-	defer control.SetReadDeadline(time.Time{}) //nolint:errcheck // it has just worked
-	return b.ReadCloser.Read(p)
-}
-
-func writeJSON(w http.ResponseWriter, status int, value any) {
-	body, err := json.Marshal(value)
-	if err != nil {
-		writeError(w, refusal(http.StatusInternalServerError, "cannot write the reply: %v", err))
-		return
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(append(body, '\n')) // it fails only if the client has gone
 }

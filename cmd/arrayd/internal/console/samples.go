@@ -11,7 +11,10 @@ import (
 	"arrayd/internal/lex"
 )
 
-func init() { register("GET /api/datasets/{name}/samples", reading, listSamples) }
+func init() {
+	register("GET /api/datasets/{name}/samples", reading, listSamples)
+	register("POST /api/sample-names", reading, nameSamples)
+}
 
 type sample struct {
 	Sid  int64  `json:"sid"`
@@ -27,6 +30,31 @@ func listSamples(r *request) (any, error) {
 	}
 	names, all, err := r.samplesOf(regions)
 	return map[string]any{"names": names, "samples": all}, err
+}
+
+// nameSamples gives, for each column of a query that numbers samples, the names of those that have one.
+func nameSamples(r *request) (any, error) {
+	query, err := r.decodeOperand()
+	if err != nil {
+		return nil, err
+	}
+	byColumn := map[string]map[string]string{}
+	for _, column := range []string{samples.Own, samples.Partners} {
+		described, err := samples.Of(r.Context(), r.conn, query, column)
+		if err != nil {
+			return nil, err
+		}
+		names := map[string]string{}
+		for sid, known := range described {
+			if known.Name != "" {
+				names[sid] = known.Name
+			}
+		}
+		if len(names) > 0 {
+			byColumn[column] = names
+		}
+	}
+	return byColumn, nil
 }
 
 // samplesOf returns the names of the metadata, and the samples, that a query of regions stands for.

@@ -22,6 +22,15 @@ import (
 
 func init() { register("POST /api/search", reading, searchSamples) }
 
+// maxSearchBytes is far more than a search's regions take. Any role may search, so it is less than a load may send.
+const maxSearchBytes = 1 << 30
+
+// The fields that a search takes as files, and those that it takes as text.
+var (
+	searchFiles = []string{"regions", "sizes", "universe"}
+	searchTexts = []string{"dataset", "sizes", "universe", "tail", "part", "format", "columns", "skip-bad", "positions", "csv"}
+)
+
 // searchForm is an uploaded search, as it is turned into [search.Options].
 type searchForm struct {
 	*request
@@ -32,7 +41,7 @@ type searchForm struct {
 }
 
 func searchSamples(r *request) (any, error) {
-	u, err := r.receive()
+	u, err := r.receive(maxSearchBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -45,6 +54,9 @@ func searchSamples(r *request) (any, error) {
 }
 
 func (f *searchForm) run() (any, error) {
+	if err := f.checkFields(); err != nil {
+		return nil, err
+	}
 	options, err := f.options()
 	if err != nil {
 		return nil, err
@@ -60,10 +72,7 @@ func (f *searchForm) run() (any, error) {
 		f.beginDownload("search.csv")
 		return nil, table.GuardedCSV(f.response, columns, rows)
 	}
-	ranking := &result{Columns: describeColumns(columns), Rows: [][]any{}, Notices: f.noticeTexts()}
-	for i, text := range ranking.Notices {
-		ranking.Notices[i] = f.withoutFolder(text)
-	}
+	ranking := &result{Columns: describeColumns(columns), Rows: [][]any{}, Notices: f.explainAll(f.noticeTexts())}
 	err = rows(func(row connect.Row) error {
 		ranking.Rows = append(ranking.Rows, jsonRow(columns, row))
 		return nil
@@ -94,6 +103,24 @@ func (f *searchForm) withMetadata(columns []connect.Column, rows table.Source) (
 			return visit(row)
 		})
 	}, err
+}
+
+// checkFields refuses a field that would be passed over, since a misspelt universe would silently give another test.
+func (f *searchForm) checkFields() error {
+	for field := range f.files {
+		if !slices.Contains(searchFiles, field) {
+			return badRequest("a search takes no file in the field %q; its files are %s", field, strings.Join(searchFiles, ", "))
+		}
+	}
+	for field, values := range f.fields {
+		if !slices.Contains(searchTexts, field) {
+			return badRequest("a search takes no text in the field %q; its texts are %s", field, strings.Join(searchTexts, ", "))
+		}
+		if len(values) > 1 || values[0] == "" && (field == "sizes" || field == "universe") {
+			return badRequest("the field %s must have one value; got %q", field, values)
+		}
+	}
+	return nil
 }
 
 // given counts the files and the datasets that a field of the form has.
@@ -129,7 +156,6 @@ func (f *searchForm) options() (o search.Options, err error) {
 	case len(f.files[background]) > 0:
 		o.Background, err = f.read(background)
 	case o.BackgroundDataset == "":
-		o.InUniverse = false
 		o.Background, err = f.estimateSizes(o.Query)
 	}
 	return o, err

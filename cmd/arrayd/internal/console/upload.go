@@ -16,7 +16,6 @@ import (
 const (
 	maxUploadedFiles = 20_000
 	maxFieldBytes    = 1 << 20
-	maxUploadBytes   = 64 << 30
 )
 
 // upload is a form with files. They lie in one temporary folder under their own names, from which
@@ -26,31 +25,45 @@ type upload struct {
 	// files has the paths of each field's files.
 	files  map[string][]string
 	fields url.Values
+	body   *chargedBody
 }
 
-// receive reads a body of multipart/form-data. The caller must remove the upload.
-func (r *request) receive() (*upload, error) {
-	if r.ContentLength > maxUploadBytes {
-		return nil, refusal(http.StatusRequestEntityTooLarge, "the upload has more than %s", humanize.IBytes(maxUploadBytes)).
-			withHint("Load the files in several parts, or with arrayd load.")
+// receive reads a body of multipart/form-data, of at most so many bytes. The caller must remove the upload.
+func (r *request) receive(limit int64) (*upload, error) {
+	tooLarge := refusal(http.StatusRequestEntityTooLarge, "the upload has more than %s", humanize.IBytes(uint64(limit))).
+		withHint("Send fewer or compressed files, or use the command line.")
+	if r.ContentLength > limit {
+		return nil, tooLarge
 	}
-	r.Body = http.MaxBytesReader(r.response, r.Body, maxUploadBytes)
-	parts, err := r.MultipartReader()
+	body, err := r.console.uploads.admit(r.conn.Dialer().User(), http.MaxBytesReader(r.response, r.Body, limit))
 	if err != nil {
-		return nil, badRequest("expected files as multipart/form-data: %v", err)
-	}
-	u := &upload{files: map[string][]string{}, fields: url.Values{}}
-	if u.folder, err = os.MkdirTemp("", "arrayd-upload-"); err != nil {
 		return nil, err
 	}
-	if err = u.read(parts); err == nil {
-		_, err = io.Copy(io.Discard, r.Body) // only then does the HTTP server notice a client that leaves
-	}
-	if err != nil {
+	r.Body = body
+	u := &upload{files: map[string][]string{}, fields: url.Values{}, body: body}
+	if err := u.fill(r.Request); err != nil {
 		u.remove()
+		if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
+			return nil, tooLarge
+		}
 		return nil, u.explain(err)
 	}
 	return u, nil
+}
+
+func (u *upload) fill(from *http.Request) (err error) {
+	if u.folder, err = os.MkdirTemp("", "arrayd-upload-"); err != nil {
+		return refusal(http.StatusInternalServerError, "the server cannot keep the files: %v", err)
+	}
+	parts, err := from.MultipartReader()
+	if err != nil {
+		return badRequest("expected files as multipart/form-data: %v", err)
+	}
+	if err := u.read(parts); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, from.Body) // only then does the HTTP server notice a client that leaves
+	return err
 }
 
 func (u *upload) read(parts *multipart.Reader) error {
@@ -73,11 +86,11 @@ func (u *upload) read(parts *multipart.Reader) error {
 			return err
 		}
 		if fieldRoom -= len(value) + len(part.FormName()); fieldRoom < 0 {
-			return badRequest("the form's fields have more than %d bytes", maxFieldBytes)
+			return refusal(http.StatusRequestEntityTooLarge, "the form's fields have more than %d bytes", maxFieldBytes)
 		}
 		u.fields.Add(part.FormName(), string(value))
 	}
-	return badRequest("an upload may have fewer than %d files", maxUploadedFiles)
+	return refusal(http.StatusRequestEntityTooLarge, "an upload must have fewer than %d files", maxUploadedFiles)
 }
 
 func (u *upload) save(part *multipart.Part) error {
@@ -97,10 +110,16 @@ func (u *upload) save(part *multipart.Part) error {
 	return errors.Join(err, file.Close())
 }
 
-func (u *upload) remove() { _ = os.RemoveAll(u.folder) } // the system clears its temporary files in the end
+func (u *upload) remove() {
+	_ = os.RemoveAll(u.folder) // the system clears its temporary files in the end
+	u.body.release()
+}
 
 // withoutFolder returns a message in which files have the names that the user knows.
 func (u *upload) withoutFolder(message string) string {
+	if u.folder == "" {
+		return message
+	}
 	return strings.ReplaceAll(message, u.folder+string(filepath.Separator), "")
 }
 
@@ -109,4 +128,12 @@ func (u *upload) explain(err error) error {
 	f := failureOf(err)
 	f.Message, f.Detail, f.Hint = u.withoutFolder(f.Message), u.withoutFolder(f.Detail), u.withoutFolder(f.Hint)
 	return f
+}
+
+// explainAll is withoutFolder for notices, which it changes in place.
+func (u *upload) explainAll(notices []string) []string {
+	for i, text := range notices {
+		notices[i] = u.withoutFolder(text)
+	}
+	return notices
 }

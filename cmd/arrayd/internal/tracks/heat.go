@@ -22,7 +22,7 @@ func (t *Track) drawHeat(ctx context.Context, r Request) (*Picture, error) {
 		share, values := 1/float64(len(r.Rows[row])), measures[0].Floats[:len(bins)]
 		for i, bin := range bins {
 			means[bin] += values[i] * share
-			shades[bin] = 1
+			shades[bin] = 1 // the faintest, which stays if the mean is 0
 		}
 	})
 	if err != nil {

@@ -2,17 +2,16 @@
 
 import { addressOf } from "../lib/address.js";
 import { quoteName } from "../lib/afl.js";
-import { ApiError, isAbort, upload } from "../lib/api.js";
+import { ApiError, isAbort, isUnreachable, unreachable, upload } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { bytes, count, counted } from "../lib/format.js";
-import { button, CLOSE_ICON, dropZone, errorBox, field, iconButton, noticeList, progressBar, select } from "../lib/widgets.js";
-import { loadOptions } from "./load-options.js";
+import { dropZone } from "../lib/drop-zone.js";
+import { bytes } from "../lib/format.js";
+import { button, errorBox, field, noticeList, progressBar } from "../lib/widgets.js";
+import { chosenFiles } from "./chosen-files.js";
+import { adviceOnFlags, LOAD_LABELS, loadOptions } from "./load-options.js";
 
 /** @import { Entry } from "../lib/catalogue.js" */
 /** @import { Page } from "../lib/screen.js" */
-
-const COULD_BE_A_SHEET = /\.(csv|tsv|txt)$/i;
-const MOST_FILES_LISTED = 200;
 
 /**
  * @param {Page} page
@@ -33,13 +32,23 @@ export function loadPage(page, { isFirst, onLoaded }) {
     options.details,
     h("div", { className: "row actions" }, button("Clear", clear), h("button", { className: "primary" }, "Load")));
   const form = h("form", { hidden: true, onsubmit }, controls);
-  const zone = dropZone("Drop files or a folder here, with a sample sheet if you have one", (files) => {
+  const zone = dropZone("Drop files or a folder here, with a sample sheet if you have one", take, { multiple: true });
+
+  /**
+   * @param {File[]} files
+   * @param {string[]} innerFolders
+   */
+  function take(files, innerFolders) {
     if (controls.disabled) return;
-    chosen.add(files);
-    fill(outcome);
-    name.value ||= suggestedName(chosen.data());
+    try {
+      const leftOut = innerFolders.map((folder) => `${folder} is a folder within a folder, so its files are left out. Drop it here to add them.`);
+      fill(outcome, noticeList([...leftOut, ...chosen.add(files)]));
+    } catch (error) {
+      return fill(outcome, errorBox(error));
+    }
+    if (chosen.files.size > 0) name.value ||= suggestedName(chosen.data());
     name.select();
-  }, { multiple: true });
+  }
 
   function clear() {
     chosen.clear();
@@ -52,15 +61,15 @@ export function loadPage(page, { isFirst, onLoaded }) {
     controls.disabled = true;
     try {
       const { summary, notices } = await send();
-      const made = (await onLoaded()).find((entry) => entry.name === name.value);
+      // The load is stored by now. An error here must not pass for its failure, or the user would load the files twice.
+      const made = (await onLoaded().catch(() => [])).find((entry) => entry.name === name.value);
       const link = made && h("a", { className: "button primary", href: addressOf("data", { open: `${made.kind}:${made.name}` }) }, `Open ${made.name}`);
-      fill(outcome, h("div", { className: "message success", role: "status" }, h("strong", {}, summary), h("div", { className: "row" }, link)), noticeList(notices));
+      fill(outcome, h("div", { className: "message success", role: "status" }, h("strong", {}, summary), h("div", { className: "row" }, link)), noticesOf(LOAD_LABELS.rewordAll(notices)));
       chosen.clear();
       fill(title, "Load files");
       link?.focus();
     } catch (error) {
-      if (isAbort(error)) fill(outcome, noticeList(["The load was cancelled. It is stored whole or not at all, so nothing is half loaded."]));
-      else fill(outcome, errorBox(error), error instanceof ApiError && noticeList(error.notices));
+      fill(outcome, ...failureView(error));
     }
     controls.disabled = false;
     outcome.scrollIntoView({ block: "nearest" });
@@ -79,11 +88,14 @@ export function loadPage(page, { isFirst, onLoaded }) {
     page.showAFL(`COPY ${chosen.isTable() ? "" : "DATASET "}${quoteName(name.value)} FROM STDIN`);
     addEventListener("beforeunload", (event) => event.preventDefault(), { signal });
     try {
-      return await upload("/api/load", body, {
+      const last = await upload("/api/load", body, {
         signal,
         onProgress: (sent, total) => progress.set(sent / total, `Sending: ${bytes(sent)} of ${bytes(total)}. Leaving this screen cancels the load.`),
         onEvent: ({ read, total }) => (read < total ? progress.set(read / total, `Reading: ${bytes(read)} of ${bytes(total)}`) : progress.set(null, "Storing")),
       });
+      // A proxy may end the reply early, after a line of progress.
+      if (!last.summary) throw unreachable();
+      return last;
     } finally {
       cancel.abort();
     }
@@ -97,47 +109,22 @@ export function loadPage(page, { isFirst, onLoaded }) {
     zone, outcome, form));
 }
 
-/**
- * Keeps and lists the files to load, and which of them is the sample sheet.
- * @param {() => void} onchange
- */
-function chosenFiles(onchange) {
-  /** @type {Map<string, File>} */
-  const files = new Map();
-  const element = h("div", { className: "stack" });
-  const sheetField = h("div", { className: "field" });
-  let sheetName = "";
-  const sheet = () => files.get(sheetName);
-  const data = () => [...files.values()].filter((file) => file !== sheet() && !file.name.endsWith(".meta"));
-  const candidates = () => [...files.keys()].filter((name) => COULD_BE_A_SHEET.test(name));
-
-  function show() {
-    const all = [...files.values()];
-    const rows = all.slice(0, MOST_FILES_LISTED).map(({ name, size }) => h("div", { className: "row" },
-      h("span", { className: "grow clipped" }, name), h("span", { className: "muted" }, bytes(size)),
-      iconButton(CLOSE_ICON, `Leave out ${name}`, () => files.delete(name) && show())));
-    const unlisted = all.length > rows.length && h("div", { className: "row muted" }, `and ${count(all.length - rows.length)} more`);
-    fill(element, h("h2", {}, `${counted(all.length, "file")}, ${bytes(all.reduce((sum, { size }) => sum + size, 0))}`),
-      h("div", { className: "file-list" }, ...rows, unlisted));
-    fill(sheetField, field("Sample sheet", select([["", "None"], ...candidates()], sheetName, (name) => (sheetName = name))));
-    onchange();
+/** @param {unknown} error */
+function failureView(error) {
+  if (isAbort(error)) return [noticeList(["The load was cancelled. It is stored whole or not at all, so nothing is half loaded."])];
+  if (isUnreachable(error)) {
+    return [errorBox(new Error("The connection to the server was lost. The load is stored whole or not at all, so look at the data before you load again."))];
   }
+  const reworded = LOAD_LABELS.rewordError(error);
+  return [errorBox(reworded), reworded instanceof ApiError && noticesOf(reworded.notices, reworded.message, reworded.hint ?? "")];
+}
 
-  return {
-    files, element, sheetField, sheet, data,
-    isTable: () => files.size === 1 && !sheet() && /\.(csv|tsv|parquet|pq|npy)(\.gz|\.zst)?$/i.test(data()[0]?.name ?? ""),
-    /** @param {File[]} added A file takes the place of one of its name, so a mended one can be dropped again. */
-    add(added) {
-      for (const file of added) files.set(file.name, file);
-      if (files.size > 1 && candidates().length === 1) [sheetName] = candidates();
-      show();
-    },
-    clear() {
-      files.clear();
-      sheetName = "";
-      show();
-    },
-  };
+/**
+ * @param {string[]} notices
+ * @param {...string} shownAbove Other messages, which may name flags too.
+ */
+function noticesOf(notices, ...shownAbove) {
+  return noticeList([...notices, ...adviceOnFlags([...shownAbove, ...notices])]);
 }
 
 /**

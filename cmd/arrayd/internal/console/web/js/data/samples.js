@@ -6,7 +6,7 @@ import { quoteName } from "../lib/afl.js";
 import { query } from "../lib/api.js";
 import { fetchSamples } from "../lib/catalogue.js";
 import { fill, h } from "../lib/dom.js";
-import { count, counted } from "../lib/format.js";
+import { count, counted, naturally } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
 import { paramsOf, selectionIn, selectionQuery } from "../lib/selection.js";
 import { button, emptyState, field, select } from "../lib/widgets.js";
@@ -146,7 +146,7 @@ function menus(names, samples, only, onchange) {
   return facets.filter((facet) => telling.includes(facet) || only.has(facet.name)).map(({ name, groups }) => {
     /** @type {[string, string][]} */
     const options = [...groups].map(([value, members]) => [value, `${value} (${count(members.length)})`]);
-    options.sort(([a], [b]) => a.localeCompare(b, "en", { numeric: true }));
+    options.sort(([a], [b]) => naturally(a, b));
     return field(name, select([["", "any"], ...options], only.get(name) ?? "", (value) => {
       if (value) only.set(name, value);
       else only.delete(name);

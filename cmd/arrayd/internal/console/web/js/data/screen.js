@@ -3,10 +3,11 @@
 import { addressOf } from "../lib/address.js";
 import { fetchCatalogue } from "../lib/catalogue.js";
 import { fill, h, icon } from "../lib/dom.js";
+import { UPLOAD_ICON } from "../lib/drop-zone.js";
 import { bytes, count, counted } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
 import { mayWrite } from "../lib/session.js";
-import { emptyState, figure, menuLink, spinner, UPLOAD_ICON } from "../lib/widgets.js";
+import { emptyState, figure, menuLink, spinner } from "../lib/widgets.js";
 import { entryPage } from "./entry.js";
 import { loadPage } from "./load.js";
 
@@ -36,12 +37,12 @@ export const dataScreen = {
     let content;
     if (entry) content = entryPage(page, entry);
     else if (opened && opened !== "load") content = emptyState("It is not there", `The database has no ${opened.replace(":", " ")}. It may have been removed.`);
-    else if (opened || (entries.length === 0 && mayWrite())) content = loadPage(page, { isFirst: entries.length === 0, onLoaded });
+    else if (mayWrite() && (opened || entries.length === 0)) content = loadPage(page, { isFirst: entries.length === 0, onLoaded });
     else content = overview(page, entries);
     fill(page.root, h("div", { className: "split" },
       h("aside", { className: "sidebar" }, mayWrite() && h("div", { className: "stack sidebar-head" }, loadLink), menu), content));
     menu.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
-    page.onKey("l", () => loadLink.click());
+    if (mayWrite()) page.onKey("l", () => loadLink.click());
   },
 };
 

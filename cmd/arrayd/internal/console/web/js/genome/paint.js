@@ -4,12 +4,12 @@
 import { number } from "../lib/format.js";
 import { cssColour, isDark } from "../lib/theme.js";
 import { pixelOf } from "./locus.js";
+import { PALETTE_SIZE } from "./rows.js";
 
 /** @import { View } from "./locus.js" */
 /** @import { Layout } from "./rows.js" */
 /** @import { Picture } from "./source.js" */
 
-const PALETTE_SIZE = 8;
 const FULL_SHADE = 127;
 
 /**
@@ -110,10 +110,9 @@ export function heatImage({ rows }, { bins, shades = new Int8Array() }) {
   const faintest = 40;
   const image = new ImageData(bins, rows.length);
   const negative = channelsOf("--text");
-  const palette = Array.from({ length: PALETTE_SIZE }, (_, series) => channelsOf(seriesVariable(series)));
   const bytes = image.data;
   rows.forEach((row, r) => {
-    const positive = palette[row.series % PALETTE_SIZE];
+    const positive = channelsOf(seriesVariable(row.series));
     for (let pixel = r * bins; pixel < (r + 1) * bins; pixel++) {
       const shade = shades[pixel];
       if (shade === 0) continue;

@@ -1,6 +1,8 @@
 // Deals a track's samples into rows. Samples of one colour lie together, and where there are
 // more samples than rows of pixels, neighbours of one colour share a row.
 
+import { naturally } from "../lib/format.js";
+
 /** @import { Sample } from "../lib/catalogue.js" */
 
 /** @typedef {{label: string, series: number, samples: Sample[]}} Row */
@@ -13,10 +15,12 @@ export const MOST_LANES = 200;
 /** A row this high has room for its label. */
 export const LABEL_HEIGHT = 14;
 
+/** The style sheet has so many colours for groups. */
+export const PALETTE_SIZE = 8;
+
 const HEAT_HEIGHT = 420;
 const LANES_HEIGHT = 360;
 const MOST_COLOURS = 100;
-const naturally = new Intl.Collator("en", { numeric: true }).compare;
 
 /**
  * @param {Sample} sample
@@ -31,9 +35,8 @@ export const valueOf = (sample, name) => (Object.hasOwn(sample.metadata, name) ?
  * @param {string[]} names
  */
 export function colourings(samples, names) {
-  const paletteSize = 8;
   const counted = names.map((name) => ({ name, values: new Set(samples.map((s) => valueOf(s, name))).size }));
-  const fitting = counted.filter(({ values }) => values > 1 && values <= paletteSize).sort((a, b) => b.values - a.values);
+  const fitting = counted.filter(({ values }) => values > 1 && values <= PALETTE_SIZE).sort((a, b) => b.values - a.values);
   const familiar = /^(cell([ _]?(line|type))?|tissue|biosample_term_name|condition|group)$/i;
   return {
     names: counted.filter(({ values }) => values <= MOST_COLOURS).map(({ name }) => name),
@@ -57,7 +60,7 @@ export function layOut(samples, { colour, label, isHeat }) {
       return { label: valueOf(members[0], label) || members[0].name, series: group.series, samples: members };
     }),
   );
-  // Pooled regions are grey, as depth is. In a figure a colour would credit them to a group of another track's legend.
+  // Pooled regions are grey, as depth is, since a colour would credit them to a group in another track's key.
   if (samples.length === 1 && Object.keys(samples[0].metadata).length === 0) rows[0].series = -1;
   const rowHeight = heightOfRows(rows.length, isHeat);
   if (rowHeight < LABEL_HEIGHT) for (const row of rows) row.label = groups[row.series].label;

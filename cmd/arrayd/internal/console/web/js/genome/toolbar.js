@@ -3,6 +3,7 @@
 import { isAbort, postForBlob } from "../lib/api.js";
 import { go } from "../lib/address.js";
 import { h, saveFile } from "../lib/dom.js";
+import { naturally } from "../lib/format.js";
 import { button, iconButton, select, toast } from "../lib/widgets.js";
 import { middleOf, pixelOf } from "./locus.js";
 
@@ -81,7 +82,6 @@ function datasetChoice({ page, selection }, datasets) {
 /** @param {Browser} browser */
 function chromosomeChoice(browser) {
   const choice = select([], "", (chr) => browser.go({ chr, left: 0, right: browser.chromosomeNamed(chr)?.end ?? 0 }));
-  const naturally = new Intl.Collator("en", { numeric: true }).compare;
   let listed = "";
   browser.addEventListener("change", () => {
     const current = browser.chromosomeNamed(browser.view.chr)?.name ?? browser.view.chr;

@@ -83,7 +83,7 @@ function authorization() {
   return `Bearer ${localStorage.getItem(TOKEN_KEY) ?? ""}`;
 }
 
-function unreachable() {
+export function unreachable() {
   return new ApiError({ message: "The server does not answer.", hint: "See whether arrayd is still running, and try again." }, 0);
 }
 

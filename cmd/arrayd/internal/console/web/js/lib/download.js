@@ -2,6 +2,7 @@
 
 import { get, send } from "./api.js";
 import { fill, h, icon, saveFile } from "./dom.js";
+import { FieldLabels } from "./flags.js";
 import { bytes } from "./format.js";
 import { button, dialog, field, formDialog, noticeList, progressBar, select, toast } from "./widgets.js";
 
@@ -34,6 +35,7 @@ async function openDialog(query, stem) {
     { name: "per_sample", label: "A file for each sample", input: perSample, formats: /bed|Peak|big|gtf|saf/ },
     { name: "guard_formulas", label: "Safe for spreadsheets", input: guard, formats: /^(csv|tsv|matrix)$/ },
   ];
+  const labels = new FieldLabels(Object.fromEntries(options.map(({ name, label }) => [name.replaceAll("_", "-"), label])));
   const applicable = () => options.filter(({ formats }) => formats.test(format.value));
   const fields = h("div", { className: "field" });
   const progress = progressBar("The server is writing the file");
@@ -49,7 +51,12 @@ async function openDialog(query, stem) {
     progress.set(null);
     progress.element.hidden = false;
     try {
-      await receive(await send("/api/export", { body: { query, format: format.value, ...Object.fromEntries(chosen) }, signal }), stem, progress);
+      const response = await send("/api/export", { body: { query, format: format.value, ...Object.fromEntries(chosen) }, signal });
+      await receive(response, stem, progress);
+      const notices = JSON.parse(decodeURIComponent(response.headers.get("Arrayd-Notices") ?? "[]"));
+      if (notices.length > 0) dialog("About the file", noticeList(labels.rewordAll(notices)));
+    } catch (error) {
+      throw labels.rewordError(error);
     } finally {
       progress.element.hidden = true;
     }
@@ -74,6 +81,4 @@ async function receive(response, stem, progress) {
   });
   const file = await new Response(response.body?.pipeThrough(counter), { headers }).blob();
   saveFile(file, stem + (/filename=result(.*)/.exec(headers.get("Content-Disposition") ?? "")?.[1] ?? ""));
-  const notices = JSON.parse(decodeURIComponent(headers.get("Arrayd-Notices") ?? "[]"));
-  if (notices.length > 0) dialog("About the file", noticeList(notices));
 }

@@ -1,5 +1,8 @@
 // Numbers as people read them.
 
+/** Compares texts by the numbers in them, so that chr2 comes before chr10. */
+export const naturally = new Intl.Collator("en", { numeric: true }).compare;
+
 /** @param {number} n */
 export function count(n) {
   return n.toLocaleString("en-US");

@@ -2,6 +2,7 @@
 
 import { isNumeric } from "./catalogue.js";
 import { h } from "./dom.js";
+import { naturally } from "./format.js";
 
 /** @import { Result, Value } from "./api.js" */
 
@@ -22,8 +23,6 @@ import { h } from "./dom.js";
 /** It must agree with the style sheet. */
 const ROW_HEIGHT = 30;
 const SPARE_ROWS = 12;
-
-const collator = new Intl.Collator("en", { numeric: true });
 
 /**
  * @param {object} options
@@ -154,8 +153,17 @@ function sortedBy(rows, { column, descending }) {
   const isMissing = (value) => value === null || value === undefined || value === "";
   return rows.toSorted(({ [column]: a }, { [column]: b }) => {
     if (isMissing(a) || isMissing(b)) return Number(isMissing(a)) - Number(isMissing(b));
-    const [x, y] = [Number(textOf(a)), Number(textOf(b))];
-    const comparison = Number.isNaN(x) || Number.isNaN(y) ? collator.compare(textOf(a), textOf(b)) : x - y;
-    return descending ? -comparison : comparison;
+    return (descending ? -1 : 1) * compare(textOf(a), textOf(b));
   });
+}
+
+/**
+ * @param {string} a
+ * @param {string} b
+ */
+function compare(a, b) {
+  const [x, y] = [Number(a), Number(b)];
+  if (Number.isNaN(x) || Number.isNaN(y)) return naturally(a, b);
+  // Integers beyond 2^53, such as times in nanoseconds, may differ only in digits that a number drops.
+  return x === y ? Math.sign(x) * naturally(a, b) : x - y;
 }

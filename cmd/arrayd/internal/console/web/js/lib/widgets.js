@@ -7,7 +7,6 @@ import { fill, h, icon } from "./dom.js";
 /** @import { Page } from "./screen.js" */
 
 export const CLOSE_ICON = "M6 6l12 12M18 6L6 18";
-export const UPLOAD_ICON = "M12 16V4M7 9l5-5 5 5M4 16v4h16v-4";
 
 /**
  * @param {Child | Child[]} label
@@ -189,60 +188,6 @@ export async function showWhile(container, text, work) {
   fill(container, waiting);
   const outcome = await work().catch((error) => (isAbort(error) ? null : errorBox(error, () => showWhile(container, text, work))));
   if (waiting.parentNode === container) fill(container, ...[outcome].flat());
-}
-
-/**
- * Returns a place to drop files or folders on, which also opens the browser's chooser.
- * @param {string} label
- * @param {(files: File[]) => unknown} onFiles
- * @param {{multiple?: boolean}} [options]
- */
-export function dropZone(label, onFiles, { multiple = false } = {}) {
-  /** @param {File[]} files */
-  const take = (files) => files.length > 0 && onFiles(multiple ? files : files.slice(0, 1));
-  const input = h("input", {
-    type: "file",
-    multiple,
-    ariaLabel: label,
-    onchange() {
-      take([...(input.files ?? [])]);
-      input.value = ""; // so that the same file can be chosen again once it is mended
-    },
-  });
-  const zone = h("label", {
-    className: "drop-zone",
-    ondragover(event) {
-      event.preventDefault();
-      zone.classList.add("is-target");
-    },
-    ondragleave: () => zone.classList.remove("is-target"),
-    async ondrop(event) {
-      event.preventDefault();
-      zone.classList.remove("is-target");
-      take((await Promise.all([...(event.dataTransfer?.items ?? [])].map(droppedFiles))).flat());
-    },
-  }, icon(UPLOAD_ICON), h("strong", {}, label), h("span", {}, "or click to choose"), input);
-  return zone;
-}
-
-/**
- * Returns a dropped file, or the files that lie directly in a dropped folder.
- * @param {DataTransferItem} item
- * @returns {Promise<File[]>}
- */
-async function droppedFiles(item) {
-  const entry = item.webkitGetAsEntry();
-  if (!entry?.isDirectory) return [item.getAsFile() ?? []].flat();
-  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  const files = [];
-  for (;;) {
-    /** @type {FileSystemEntry[]} */
-    const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (batch.length === 0) return Promise.all(files);
-    for (const child of batch.filter(({ isFile, name }) => isFile && !name.startsWith("."))) {
-      files.push(new Promise((resolve, reject) => /** @type {FileSystemFileEntry} */ (child).file(resolve, reject)));
-    }
-  }
 }
 
 const toasts = h("div", { className: "toasts", role: "status" });

@@ -67,6 +67,22 @@ async function fetchDashboards(signal) {
   }));
 }
 
+/** @param {string} name */
+async function fetchTiles(name) {
+  return (await fetchDashboards()).find((dashboard) => dashboard.name === name)?.tiles;
+}
+
+/**
+ * Saves a change to a dashboard as it is shown. It may have been on the screen for days, and what others have done since must not be undone.
+ * @param {Dashboard} shown
+ * @param {TileSpec[]} changed
+ */
+async function changeDashboard({ name, tiles }, changed) {
+  if (JSON.stringify(await fetchTiles(name)) === JSON.stringify(tiles)) return saveDashboard(name, changed);
+  go("live", { dashboard: name });
+  toast("The dashboard had been changed elsewhere, and is now shown as it is. Make your change again.");
+}
+
 /**
  * Saves a dashboard and shows it.
  * @param {string} name
@@ -83,7 +99,7 @@ async function saveDashboard(name, tiles) {
  */
 async function pin(spec, name) {
   // It is read again, since a colleague may have pinned something meanwhile.
-  const tiles = (await fetchDashboards()).find((dashboard) => dashboard.name === name)?.tiles ?? [];
+  const tiles = (await fetchTiles(name)) ?? [];
   if (tiles.length >= MOST_TILES) throw new Error(`A dashboard has room for ${MOST_TILES} views. Start another.`);
   await saveDashboard(name, [...tiles, spec]);
 }
@@ -115,11 +131,11 @@ function viewPage(page, view, askToPin) {
 function dashboardPage(page, { name, tiles }, views) {
   if (!mayWrite()) return board(page, name, tiles, () => [], []);
   /** @param {TileSpec[]} changed */
-  const store = (changed) => saveDashboard(name, changed).catch((error) => toast(error.message));
+  const store = (changed) => changeDashboard({ name, tiles }, changed).catch((error) => toast(error.message));
   /** @param {number} i */
   const controlsOf = (i) => [
     i > 0 && iconButton(EARLIER_ICON, "Move earlier", () => store(tiles.with(i - 1, tiles[i]).with(i, tiles[i - 1]))),
-    iconButton(CHANGE_ICON, "Change", () => tileDialog({ verb: "Change", views, spec: tiles[i] }, (spec) => saveDashboard(name, tiles.with(i, spec)))),
+    iconButton(CHANGE_ICON, "Change", () => tileDialog({ verb: "Change", views, spec: tiles[i] }, (spec) => changeDashboard({ name, tiles }, tiles.with(i, spec)))),
     iconButton(CLOSE_ICON, "Unpin", () => store(tiles.toSpliced(i, 1))),
   ];
   const remove = () => formDialog("Remove the dashboard", "Remove", [h("p", {}, `"${name}" will be gone for everybody. Its views stay.`)],

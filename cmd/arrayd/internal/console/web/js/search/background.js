@@ -1,7 +1,8 @@
 // What a search takes chance to be: regions anywhere in the genome, or only within a universe of regions.
 
 import { fill, h } from "../lib/dom.js";
-import { CLOSE_ICON, dropZone, emptyState, field, iconButton, select } from "../lib/widgets.js";
+import { dropZone } from "../lib/drop-zone.js";
+import { CLOSE_ICON, emptyState, field, iconButton, select } from "../lib/widgets.js";
 
 /** @import { Page } from "../lib/screen.js" */
 

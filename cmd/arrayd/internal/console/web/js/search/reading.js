@@ -1,11 +1,16 @@
-// How to read a file that does not explain itself. The options have the names that errors about a file use.
+// How to read a file that does not explain itself.
 
 import { h } from "../lib/dom.js";
+import { FieldLabels } from "../lib/flags.js";
 import { field, formDialog, select } from "../lib/widgets.js";
 
 /** @import { Page } from "../lib/screen.js" */
 
 const OPTIONS = ["format", "columns", "positions", "skip-bad"];
+
+export const READING_LABELS = new FieldLabels({
+  format: "Format", columns: "Columns", "skip-bad": "Skip bad rows", "zero-based": "Positions: zero-based", "one-based": "Positions: one-based",
+});
 
 /**
  * Returns the options that the address has.

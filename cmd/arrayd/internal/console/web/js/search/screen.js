@@ -4,12 +4,13 @@ import { addressOf, go } from "../lib/address.js";
 import { ApiError, isAbort, latest, send, upload } from "../lib/api.js";
 import { fetchCatalogue } from "../lib/catalogue.js";
 import { fill, h, saveFile } from "../lib/dom.js";
+import { dropZone } from "../lib/drop-zone.js";
 import { bytes, counted } from "../lib/format.js";
 import { paramsOf, selectionIn, selectionQuery } from "../lib/selection.js";
-import { button, dropZone, emptyState, errorBox, field, progressBar, select, toast } from "../lib/widgets.js";
+import { button, emptyState, errorBox, field, progressBar, select, toast } from "../lib/widgets.js";
 import { Background } from "./background.js";
 import { rankingView } from "./ranking.js";
-import { askHowToRead, readingOptions } from "./reading.js";
+import { askHowToRead, READING_LABELS, readingOptions } from "./reading.js";
 
 /** @import { Page, Screen } from "../lib/screen.js" */
 
@@ -120,10 +121,10 @@ class Search {
       const ranking = await upload("/api/search", this.#form(file), { signal, onProgress });
       this.page.showAFL(`-- $1 is the regions of the dropped file, and any $2 is the sizes or the universe.\n${ranking.afl}`);
       const about = { dataset, fileName: file.name, isInUniverse: this.background.isUniverse(), download: () => this.#download(file) };
-      fill(this.#body, ...rankingView(ranking, about, this.#dropZone("Drop another file")));
+      fill(this.#body, ...rankingView({ ...ranking, notices: READING_LABELS.rewordAll(ranking.notices) }, about, this.#dropZone("Drop another file")));
     } catch (error) {
       const wouldFailAgain = error instanceof ApiError && error.status === 400;
-      if (!isAbort(error)) this.#centre(errorBox(error, wouldFailAgain ? undefined : () => this.run()), this.#dropZone("Drop another file"));
+      if (!isAbort(error)) this.#centre(errorBox(READING_LABELS.rewordError(error), wouldFailAgain ? undefined : () => this.run()), this.#dropZone("Drop another file"));
     }
   }
 
