@@ -67,4 +67,9 @@ const (
 	NoSuchFile   = "58P01"
 	Corrupt      = "XX001"
 	Internal     = "XX000"
+
+	// OutcomeUnknown is the failure of a commit that may have happened all the same.
+	OutcomeUnknown = "40003"
+	NotInState     = "55000"
+	ObjectInUse    = "55006"
 )

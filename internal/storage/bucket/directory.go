@@ -78,15 +78,7 @@ func (b *Bucket) dirIsGone() bool {
 // page, and passes over a folder that it cannot read as if that were empty.
 func (b *Bucket) listDirectory(ctx context.Context, prefix string, visit func(Object) error) error {
 	folder := folderOf(prefix)
-	var entries []fs.DirEntry
-	err := b.do(ctx, "list", prefix, func(context.Context) (err error) {
-		entries, err = os.ReadDir(filepath.Join(b.dir, folder))
-		// A folder exists only while it has objects, and until then its name may be an object's.
-		if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && !b.dirIsGone() {
-			return nil
-		}
-		return err
-	})
+	entries, err := b.readFolder(ctx, prefix)
 	if err != nil {
 		return err
 	}
@@ -112,6 +104,23 @@ func (b *Bucket) listDirectory(ctx context.Context, prefix string, visit func(Ob
 		}
 	}
 	return nil
+}
+
+// readFolder returns all entries of the folder that a prefix lies in.
+func (b *Bucket) readFolder(ctx context.Context, prefix string) ([]fs.DirEntry, error) {
+	var entries []fs.DirEntry
+	err := b.do(ctx, "list", prefix, func(context.Context) (err error) {
+		entries, err = os.ReadDir(filepath.Join(b.dir, folderOf(prefix)))
+		// A folder exists only while it has objects, and until then its name may be an object's.
+		if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && !b.dirIsGone() {
+			return nil
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return entries, nil
 }
 
 // describe leaves out the entries that have gone since their folder was read.

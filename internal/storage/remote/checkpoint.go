@@ -3,21 +3,21 @@ package remote
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket"
+	"arrayd/internal/storage/commitlog"
 )
 
 // Catalogue is what a checkpoint is made of: a database's entries as of one commit.
 type Catalogue struct {
 	Commit uint64
+	// Position is that of the commit in the log, if there is one.
+	Position commitlog.Position
 	// Packs has the key of each pack that the entries name.
 	Packs map[string]bool
 	// Entries must be closed.
@@ -31,27 +31,26 @@ type keptCheckpoint struct {
 	packs  map[string]bool
 }
 
-func checkpointKey(number uint64) string { return fmt.Sprintf("%s%020d", CheckpointsPrefix, number) }
+func checkpointKey(number uint64) string { return bucket.NumberedKey(CheckpointsPrefix, number) }
 
 // listCheckpoints returns the newest checkpoint's number, or 0, and the keys of all, finished or not.
 func listCheckpoints(ctx context.Context, b *bucket.Bucket) (newest uint64, keys []string, err error) {
-	err = b.List(ctx, CheckpointsPrefix, func(object bucket.Object) error {
-		key, _, unfinished := strings.Cut(object.Key, ".")
+	objects, err := b.ListNumbered(ctx, CheckpointsPrefix)
+	for _, object := range objects {
 		// Only what arrayd could have named so is listed, since the old ones are deleted.
-		if number, err := strconv.ParseUint(strings.TrimPrefix(key, CheckpointsPrefix), 10, 64); err == nil && key == checkpointKey(number) {
-			keys = append(keys, object.Key)
-			if !unfinished {
-				newest = max(newest, number)
-			}
+		if object.Suffix == "" {
+			newest = object.Number
+		} else if object.Suffix[0] != '.' {
+			continue
 		}
-		return nil
-	})
+		keys = append(keys, object.Key)
+	}
 	return newest, keys, err
 }
 
 // renewCheckpoint replaces the checkpoint if there have been commits since it was taken. There is
 // none until the database has moved to the bucket.
-func (r *Remote) renewCheckpoint(ctx context.Context) error {
+func (r *soleCustody) renewCheckpoint(ctx context.Context) error {
 	if r.kept != nil && r.kept.commit == r.db.LastCommit() {
 		return nil
 	}
@@ -86,21 +85,28 @@ func (r *Remote) renewCheckpoint(ctx context.Context) error {
 	return nil
 }
 
-// VerifyCheckpoint reads the newest checkpoint, and has the next upkeep replace a damaged one.
-func (r *Remote) VerifyCheckpoint(ctx context.Context) error {
-	if r.upkeep.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	defer r.upkeep.Release(1)
+func (r *soleCustody) verifyCheckpoint(ctx context.Context) error {
 	newest, _, err := listCheckpoints(ctx, r.bucket)
 	if r.kept != nil {
 		newest = r.kept.number
 	}
 	if err == nil && newest > 0 {
-		_, err = readCheckpoint(ctx, r.bucket, newest, func(_, _ []byte) error { return nil })
+		err = verifyCheckpoint(ctx, r.bucket, checkpointKey(newest))
 	}
 	if errors.Is(err, sqlerr.ErrCorrupt) {
 		r.kept = nil
+	}
+	return err
+}
+
+// VerifyCheckpoint reads the newest checkpoint, and has the next upkeep replace a damaged one.
+func (r *Remote) VerifyCheckpoint(ctx context.Context) error {
+	return r.inUpkeep(ctx, func() error { return r.custody.verifyCheckpoint(ctx) })
+}
+
+func verifyCheckpoint(ctx context.Context, b *bucket.Bucket, key string) error {
+	_, err := readCheckpoint(ctx, b, key, func(_, _ []byte) error { return nil })
+	if errors.Is(err, sqlerr.ErrCorrupt) {
 		return sqlerr.New(sqlerr.Corrupt, "%w; the next checkpoint will replace it", err)
 	}
 	return err

@@ -47,8 +47,7 @@ func writeCheckpoint(w io.Writer, taken time.Time, entries *pebble.Iterator) err
 }
 
 // readCheckpoint lends each entry of a checkpoint to visit, and only then knows if they were sound.
-func readCheckpoint(ctx context.Context, b *bucket.Bucket, number uint64, visit func(key, value []byte) error) (taken time.Time, err error) {
-	key := checkpointKey(number)
+func readCheckpoint(ctx context.Context, b *bucket.Bucket, key string, visit func(key, value []byte) error) (taken time.Time, err error) {
 	name := b.String() + "/" + key
 	err = b.Read(ctx, key, func(object io.Reader) error {
 		in := &checkpointReader{in: bufio.NewReaderSize(object, 64<<10)}

@@ -5,51 +5,55 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"arrayd/internal/storage/bucket"
 	"arrayd/internal/storage/pack"
 )
 
 // Collect deletes the garbage that is older than grace, if there may be any, and leaves the checkpoint as it is.
 func (r *Remote) Collect(ctx context.Context, grace time.Duration) error {
-	if r.upkeep.Acquire(ctx, 1) != nil {
-		return context.Cause(ctx)
-	}
-	defer r.upkeep.Release(1)
-	return r.collectIfDue(ctx, grace)
+	return r.inUpkeep(ctx, func() error { return r.custody.collect(ctx, grace) })
 }
 
-// collectIfDue deletes nothing unless the only checkpoint is one that this process wrote, nor
-// after a failed commit, which the next start may find. The caller holds [Remote.upkeep].
-func (r *Remote) collectIfDue(ctx context.Context, grace time.Duration) error {
+// collect deletes nothing unless the only checkpoint is one that this process wrote, nor
+// after a failed commit, which the next start may find.
+func (r *soleCustody) collect(ctx context.Context, grace time.Duration) error {
 	if err := r.db.Writable(); err != nil || r.kept == nil {
 		return err
 	}
+	return r.sweepIfDue(ctx, grace, r.kept.packs, r.bucket.DeleteAll)
+}
+
+// sweepIfDue passes to dispose the objects that no segment or running query needs, except some packs that are spared.
+// Nothing comes to be needed again, and whatever is being written was needed before it was begun, so no reader depends
+// on the grace, nor on the bucket's clock. The grace keeps a stop object for long enough that tasks see it.
+//
+// The bucket is listed before the custody is confirmed. So no object of a later owner's is among the garbage, however
+// long this process then sleeps.
+func (r *Remote) sweepIfDue(ctx context.Context, grace time.Duration, spared map[string]bool, dispose func(context.Context, []string) error) error {
 	if due, released := r.sweepDue.Swap(false), r.db.Packs().TakeReleased(); !due && !released {
 		return nil
 	}
-	more, err := r.collect(ctx, grace)
+	garbage, more, err := r.findGarbage(ctx, grace, spared)
+	if err == nil && len(garbage) > 0 {
+		if err = r.ConfirmOwner(ctx); err == nil {
+			err = dispose(ctx, garbage)
+		}
+	}
 	if more || err != nil {
 		r.sweepDue.Store(true)
 	}
 	return err
 }
 
-// collect deletes the objects that no segment, checkpoint or running query needs, and reports
-// whether it left garbage for later. Nothing comes to be needed again, and whatever is being
-// written was needed before it was begun, so no reader depends on the grace, nor on
-// the bucket's clock. The grace keeps a stop object for long enough that tasks see it.
-func (r *Remote) collect(ctx context.Context, grace time.Duration) (more bool, err error) {
-	const deletesAtOnce = 8
-	var garbage []string
+// findGarbage also reports whether it has left garbage for later.
+func (r *Remote) findGarbage(ctx context.Context, grace time.Duration, spared map[string]bool) (garbage []string, more bool, err error) {
 	for _, prefix := range []string{pack.Prefix, QueriesPrefix, OwnerKey + "."} {
 		err := r.bucket.List(ctx, prefix, func(object bucket.Object) error {
 			key, query, ours := parseKey(object.Key)
 			// The query is tested first, since its packs gain their references before it ends.
 			switch {
 			case !ours || r.isRunning(query) || r.db.Packs().IsHeld(key):
-			case r.kept.packs[key] || grace > 0 && time.Since(object.Written) < grace:
+			case spared[key] || grace > 0 && time.Since(object.Written) < grace:
 				more = true
 			default:
 				garbage = append(garbage, object.Key)
@@ -57,21 +61,10 @@ func (r *Remote) collect(ctx context.Context, grace time.Duration) (more bool, e
 			return nil
 		})
 		if err != nil {
-			return true, err
+			return nil, true, err
 		}
 	}
-	if len(garbage) == 0 {
-		return more, nil
-	}
-	if err := r.ConfirmOwner(ctx); err != nil {
-		return true, err
-	}
-	deletes, ctx := errgroup.WithContext(ctx)
-	deletes.SetLimit(deletesAtOnce)
-	for _, key := range garbage {
-		deletes.Go(func() error { return r.bucket.Delete(ctx, key) })
-	}
-	return more, deletes.Wait()
+	return garbage, more, nil
 }
 
 // parseKey returns the key that a listed object has or is being written under, the query that

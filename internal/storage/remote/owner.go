@@ -20,6 +20,20 @@ import (
 	"arrayd/internal/storage/storeerr"
 )
 
+// soleCustody is the [custody] of a bucket without a log, which belongs to one directory and has one checkpoint.
+type soleCustody struct {
+	*Remote
+
+	// The fields below are guarded by [Remote.upkeep].
+	kept *keptCheckpoint // nil unless the bucket is known to have just this one
+	// lastNumber is never used again, since a checkpoint that seemed to fail may yet arrive.
+	lastNumber uint64
+}
+
+func (r *soleCustody) err() error { return r.owner.err() }
+
+func (r *soleCustody) confirm(ctx context.Context) error { return r.owner.confirm(ctx) }
+
 // ownership shows that a bucket is a directory's: both have the same random token. The token changes
 // at each start and each checkpoint, so of two copies of a directory only one keeps the bucket.
 // That takes no conditional write, which some stores ignore.
@@ -103,7 +117,11 @@ func (o *ownership) err() error {
 	if !o.lost.Load() {
 		return nil
 	}
-	return sqlerr.New(sqlerr.IO, "the bucket %s belongs to another data directory", o.bucket).
+	return errAnothers(o.bucket)
+}
+
+func errAnothers(b *bucket.Bucket) *sqlerr.Error {
+	return sqlerr.New(sqlerr.IO, "the bucket %s belongs to another data directory", b).
 		WithHint("Give each database a prefix of its own. A directory that was rebuilt from the bucket, or a copy of this one, may have taken it over.")
 }
 

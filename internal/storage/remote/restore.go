@@ -34,7 +34,7 @@ func Restore(ctx context.Context, b *bucket.Bucket, into Importer) (taken time.T
 		return taken, err
 	}
 	err = into.Import(func(add func(key, value []byte) error) (err error) {
-		taken, err = readCheckpoint(ctx, b, newest, add)
+		taken, err = readCheckpoint(ctx, b, checkpointKey(newest), add)
 		return err
 	})
 	if err != nil {

@@ -26,7 +26,15 @@ func (db *DB) CopyFiles(dir string) error {
 	}
 	// A commit under way may be in the log and yet fail.
 	var image *guardfs.Image
-	db.whileSettled(func() { image, err = db.guard.TakeImage() })
+	db.whileSettled(func() {
+		// An image has only what is synced, which commits that are in a log are not. On a frozen disk it lacks the last of those.
+		if db.replica != nil {
+			err = db.kv.LogData(nil, pebble.Sync)
+		}
+		if err == nil {
+			image, err = db.guard.TakeImage()
+		}
+	})
 	if err != nil {
 		return err
 	}
@@ -54,7 +62,15 @@ func Assemble(dir string, options Options, fill func(*Assembly) error) (err erro
 
 // Import implements [remote.Importer].
 func (a *Assembly) Import(read func(add func(key, value []byte) error) error) error {
-	batch := a.db.kv.NewBatch()
+	if err := a.db.importEntries(read); err != nil {
+		return err
+	}
+	return a.db.load()
+}
+
+// importEntries stores the entries that read lends to add.
+func (db *DB) importEntries(read func(add func(key, value []byte) error) error) error {
+	batch := db.kv.NewBatch()
 	defer batch.Close()
 	err := read(func(key, value []byte) error {
 		err := batch.Set(key, value, nil)
@@ -62,15 +78,12 @@ func (a *Assembly) Import(read func(add func(key, value []byte) error) error) er
 			err = batch.Commit(pebble.NoSync)
 			batch.Reset()
 		}
-		return a.db.wrote(err)
+		return db.wrote(err)
 	})
 	if err != nil {
 		return err
 	}
-	if err := a.db.wrote(batch.Commit(pebble.Sync)); err != nil {
-		return err
-	}
-	return a.db.load()
+	return db.wrote(batch.Commit(pebble.Sync))
 }
 
 // LeaveBucket makes a copy of a database's files do without the bucket: each pack that the copy names is
@@ -96,7 +109,9 @@ func (a *Assembly) LeaveBucket(ctx context.Context, original *DB) error {
 			}
 		}
 	}
-	return a.db.wrote(a.db.kv.DeleteRange([]byte{remote.OwnershipNote}, []byte{remote.QueryNote + 1}, pebble.Sync))
+	return a.db.wrote(cmp.Or(
+		a.db.kv.Delete([]byte{remote.PositionNote}, pebble.NoSync),
+		a.db.kv.DeleteRange([]byte{remote.OwnershipNote}, []byte{remote.QueryNote + 1}, pebble.Sync)))
 }
 
 // unpack turns a segment from a pack, whose ranges are given, into an sstable that has some of its blocks.

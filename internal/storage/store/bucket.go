@@ -23,16 +23,25 @@ type bucketBackend struct {
 	moving sync.Mutex // held to move segments to the bucket
 }
 
-// attachBucket gives the database the bucket that the options name, or else the one that it had, if any.
-func (db *DB) attachBucket(ctx context.Context, options Options) error {
+// loadWithBucket loads the catalogue, and gives the database the bucket that the options name, or else the one that it had, if any.
+func (db *DB) loadWithBucket(ctx context.Context, options Options) (err error) {
 	b := &bucketBackend{local: localBackend{db}}
-	r, err := remote.Attach(ctx, upkeepAccess{notes{db}, b}, remote.Options{
-		URL: options.Bucket, Interval: options.CheckpointInterval, Logger: db.log,
+	b.remote, err = remote.Open(ctx, upkeepAccess{db, notes{db}, replayer{db}, b}, remote.Options{
+		URL: options.Bucket, Interval: options.CheckpointInterval, Logger: db.log, Log: options.Log,
 		Cache: bucket.Options{CacheDir: db.disk.PathJoin(db.dir, datadir.CacheDir), CacheBytes: options.BucketCacheBytes},
 	})
-	if r != nil {
-		b.remote = r
-		db.backend, db.space.segments = b, b
+	if err != nil {
+		return err
+	}
+	if b.remote == nil {
+		return db.load()
+	}
+	db.backend, db.space.segments, db.replica = b, b, b.remote.Replica()
+	if err = db.load(); err == nil {
+		err = b.remote.Attach(ctx)
+	}
+	if err != nil {
+		b.remote.Abandon()
 	}
 	return err
 }
@@ -79,6 +88,9 @@ func (b *bucketBackend) keepUp(ctx context.Context) {
 }
 
 func (b *bucketBackend) tidy(ctx context.Context) error {
+	if b.local.db.IsFollower() {
+		return b.local.tidy(ctx)
+	}
 	// Garbage is dropped again after the move, since a segment that moves leaves its columns behind.
 	return errors.Join(b.local.tidy(ctx), b.Offload(ctx), b.local.db.dropGarbage(ctx), b.remote.Tidy(ctx))
 }
@@ -104,7 +116,9 @@ func (b *bucketBackend) close() error { return errors.Join(b.remote.Close(), b.l
 
 // upkeepAccess is the database as the upkeep of its bucket sees it. It implements [remote.Database].
 type upkeepAccess struct {
+	db *DB
 	notes
+	replayer
 	*bucketBackend
 }
 
@@ -131,9 +145,17 @@ func (a upkeepAccess) settledCatalogue() (*remote.Catalogue, error) {
 			return nil, nil
 		}
 	}
-	entries, err := a.db.kv.NewIter(&pebble.IterOptions{UpperBound: []byte{inlinePrefix + 1}})
-	if err != nil {
+	c := &remote.Catalogue{Commit: a.db.pipeline.head.number, Packs: packs}
+	if a.db.replica != nil {
+		// Pebble has the position of the last commit, and the objects since then are empty.
+		c.Position = a.db.replica.Position()
+		if err := a.db.wrote(a.db.kv.Set([]byte{remote.PositionNote}, c.Position.Append(nil), pebble.NoSync)); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	if c.Entries, err = a.db.kv.NewIter(&pebble.IterOptions{UpperBound: []byte{remote.PositionNote + 1}}); err != nil {
 		return nil, storeerr.IO("read", "the catalogue", err)
 	}
-	return &remote.Catalogue{Commit: a.db.pipeline.head.number, Packs: packs, Entries: entries}, nil
+	return c, nil
 }

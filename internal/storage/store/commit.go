@@ -10,6 +10,8 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/commitlog"
+	"arrayd/internal/storage/remote"
 	"arrayd/internal/storage/storeerr"
 )
 
@@ -23,7 +25,8 @@ import (
 //  2. Sequence. Under [pipeline.mu] the commit takes the next number, [DB.apply] makes the next
 //     catalogue from it, that catalogue becomes the head, and the commit joins the queue.
 //  3. Sync. One of the waiting writers takes the whole queue, and writes it as one synced Pebble
-//     batch. The commits that are sequenced meanwhile form the next group.
+//     batch or, if the bucket has a log, as one object there (log.go). The commits that are
+//     sequenced meanwhile form the next group.
 //  4. Publish. That writer makes each commit's catalogue current, calls what the transaction gave
 //     to [Txn.AfterCommit], and wakes the commit's own writer.
 //
@@ -64,7 +67,7 @@ import (
 
 // commit is one atomic change of the database. It points at no state of the process that made it.
 type commit struct {
-	// number counts from 1 at each Open, since the stored format has no place for it.
+	// number counts from 1 at each Open, since the stored format has no place for it. A log numbers whole groups.
 	number uint64
 	// changes is in the order of the keys, which puts each entry after the entries that it names.
 	changes []change
@@ -208,7 +211,7 @@ func (db *DB) syncGroup(group []*ticket) error {
 	}
 	err := db.writable()
 	if err == nil {
-		err = db.writeGroup(group)
+		err = db.makeDurable(group)
 	}
 	if err != nil {
 		p.failure.Store(&err)
@@ -216,8 +219,9 @@ func (db *DB) syncGroup(group []*ticket) error {
 	return err
 }
 
-// writeGroup durably writes a group's commits to Pebble.
-func (db *DB) writeGroup(group []*ticket) (err error) {
+// writeGroup writes a group's commits to Pebble, with their position if they are in a log. The log is then what makes
+// them durable, so Pebble need not sync: after a crash it has an earlier position, and the rest is replayed.
+func (db *DB) writeGroup(group []*ticket, logged *commitlog.Position) (err error) {
 	defer storeerr.ContainPanic(&err)
 	if err := db.raiseFormat(); err != nil {
 		return err
@@ -233,11 +237,15 @@ func (db *DB) writeGroup(group []*ticket) (err error) {
 			err = cmp.Or(err, batch.Set(c.key, c.value, nil))
 		}
 	}
+	durability := pebble.Sync
+	if logged != nil {
+		durability, err = pebble.NoSync, cmp.Or(err, batch.Set([]byte{remote.PositionNote}, logged.Append(nil), nil))
+	}
 	if err == nil {
-		err = batch.Commit(pebble.Sync)
+		err = batch.Commit(durability)
 	}
 	if db.guard.Err() != nil {
-		err := db.writable()
+		err := localBackend{db}.writable()
 		db.log.Error("a commit failed", "error", err)
 		return sqlerr.New(sqlerr.Code(err), "%w", err).
 			WithHint("Free some space or mend the disk, then restart arrayd. This statement will then be there whole or not at all.")

@@ -21,6 +21,7 @@ import (
 	"arrayd/internal/storage/datadir"
 	"arrayd/internal/storage/guardfs"
 	"arrayd/internal/storage/pack"
+	"arrayd/internal/storage/remote"
 	"arrayd/internal/storage/storeerr"
 )
 
@@ -43,6 +44,8 @@ type Options struct {
 	// CheckpointInterval is how often the catalogue is copied to the bucket and garbage is
 	// deleted from it, and how old that must be.
 	CheckpointInterval time.Duration
+	// Log says how the database takes part in a log of commits in its bucket.
+	Log remote.LogOptions
 
 	// BlockCells is for tests. It shrinks blocks, and with them chunks and the parts of
 	// scans, so that a few cells make many of each.
@@ -87,6 +90,9 @@ type DB struct {
 	hook      atomic.Pointer[func(*Txn) error]
 	counters  sync.Map // of a *Counter for each name
 
+	replica   *remote.Replica // nil without a log
+	following following
+
 	janitor    janitor
 	background background
 }
@@ -120,10 +126,7 @@ func Open(dir string, options Options) (_ *DB, err error) {
 		return nil, err
 	}
 	if err = db.openPebble(cmp.Or(options.CacheBytes, defaultCacheBytes)); err == nil {
-		err = db.load()
-	}
-	if err == nil {
-		err = db.attachBucket(context.Background(), options)
+		err = db.loadWithBucket(context.Background(), options)
 	}
 	if err != nil {
 		_ = db.closeFiles() // the first failure is the one to tell
@@ -132,7 +135,9 @@ func Open(dir string, options Options) (_ *DB, err error) {
 		}
 		return nil, err
 	}
-	if err := db.writable(); err != nil {
+	if db.replica != nil {
+		db.Go(db.replica.Run)
+	} else if err := db.writable(); err != nil {
 		db.log.Warn("the database is open only to read and to back up", "error", err)
 	}
 	if !options.ManualTidy {
@@ -166,14 +171,14 @@ func (db *DB) Enter() error { return db.space.enter() }
 // Leave ends a successful [DB.Enter].
 func (db *DB) Leave() { db.space.leave() }
 
-// writable returns an error if a write has failed, or the bucket is another directory's.
+// writable returns an error if a write has failed, the bucket is another directory's, or the database is a follower.
 func (db *DB) writable() error { return db.backend.writable() }
 
 func (db *DB) isReadOnly() bool { return db.writable() != nil }
 
 // wrote returns the outcome of a write to Pebble, which does not hear of the disk's failures.
 func (db *DB) wrote(err error) error {
-	if frozen := db.writable(); frozen != nil || err == nil {
+	if frozen := (localBackend{db}).writable(); frozen != nil || err == nil {
 		return frozen
 	}
 	return storeerr.IO("write to", "the database", err)

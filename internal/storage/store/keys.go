@@ -13,7 +13,8 @@ const (
 	blockPrefix   = 'e' // table, segment, ordinal
 	recordPrefix  = 'f' // the record's key
 	// Here come the notes of the bucket, whose keys package remote makes.
-	inlinePrefix   = 'i' // segment, instance, column, ordinal
+	inlinePrefix = 'i' // segment, instance, column, ordinal
+	// Here comes the position in the bucket's log.
 	ingestedPrefix = 's' // likewise
 )
 

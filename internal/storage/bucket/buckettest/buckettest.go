@@ -111,6 +111,8 @@ func (s *Server) Answer(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, "<InitiateMultipartUploadResult><UploadId>"+id+"</UploadId></InitiateMultipartUploadResult>")
 	case r.URL.Query().Has("uploadId"):
 		s.continueUpload(w, r, key, body)
+	case r.Method == http.MethodPut && exists && r.Header.Get("If-None-Match") == "*":
+		Refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
 	case r.Method == http.MethodPut:
 		s.objects[key] = body
 	case r.Method == http.MethodDelete:
