@@ -69,6 +69,8 @@ func (s *pgSession) commandFor(c *command) func(*command) *statement {
 		return s.parseAlterUser
 	case word == "drop" && c.accept("user"):
 		return s.parseDropUser
+	case word == "promote" && c.token.Kind == lex.EOF:
+		return s.parsePromote
 	case word == "backup":
 		return s.parseBackup
 	case word == "check" && c.accept("database"):

@@ -135,6 +135,7 @@ func (s *pgSession) start() error {
 	if err := s.settings.start(s.server.version(), s.server.options.Isolation, greeting.Parameters); err != nil {
 		return err
 	}
+	s.noteRole()
 	if err := s.server.connections.admit(s); err != nil {
 		return err
 	}
@@ -161,6 +162,7 @@ func (s *pgSession) handle(message pgproto3.FrontendMessage) {
 	if s.skipping {
 		return
 	}
+	s.noteRole()
 	err := s.dispatch(message)
 	if err != nil {
 		s.noteError()

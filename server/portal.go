@@ -215,6 +215,9 @@ func (s *pgSession) mayWrite() error {
 	if err := s.session.MayWrite(); err != nil {
 		return err
 	}
+	if err := s.refuseIfFollower(); err != nil {
+		return err
+	}
 	if s.readOnly() {
 		return sqlerr.New(sqlerr.ReadOnly, "nothing can be changed in a read-only transaction")
 	}

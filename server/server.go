@@ -80,6 +80,9 @@ func New(db *storage.DB, engine *afl.Engine, options Options) *Server {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	options.SlowQuery = cmp.Or(options.SlowQuery, time.Second)
 	s := &Server{store: (*store.DB)(db), engine: engine, options: options, metrics: newMetrics(), started: time.Now()}
+	if replica := s.store.Replica(); replica != nil {
+		s.metrics.addLog(replica)
+	}
 	s.sessions = session.NewManager(db, session.Options{AllowPlaintext: options.AllowPlaintext, Files: options.Files})
 	s.connections = connectionTable{limit: options.MaxConnections, admitted: map[uint32]*pgSession{}}
 	s.ctx, s.stop = context.WithCancelCause(context.Background())

@@ -36,6 +36,7 @@ var (
 	timeZone                 = &setting{"TimeZone", "UTC", true, anyValue}
 	sessionUser              = &setting{"session_authorization", "", true, nil}
 	strictMode               = &setting{"strict", "off", false, checkBool}
+	inHotStandby             = &setting{"in_hot_standby", "off", true, nil}
 	defaultReadOnly          = &setting{"default_transaction_read_only", "off", true, checkBool}
 	transactionReadOnly      = &setting{"transaction_read_only", "off", false, checkBool} // kept in the transaction
 	defaultIsolation         = &setting{"default_transaction_isolation", readCommitted, false, checkIsolation}
@@ -62,7 +63,7 @@ var ownSettings = []*setting{
 	chosenEngine,
 	idleInTransactionTimeout,
 	idleTimeout,
-	{"in_hot_standby", "off", true, nil},
+	inHotStandby,
 	{"integer_datetimes", "on", true, nil},
 	{"is_superuser", "off", true, nil},
 	{"lc_collate", "C", false, nil},

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -55,7 +56,7 @@ func (s *pgSession) deferAFL(src source, _ []pgvalue.OID) (*statement, error) {
 		return s.prepareAFL(src, nil)
 	}
 	return &statement{source: src, run: func(ctx context.Context, _ []array.Value) (result, error) {
-		return s.engine().Run(ctx, src.text())
+		return s.asPrimary(ctx, func() (result, error) { return s.engine().Run(ctx, src.text()) })
 	}}, nil
 }
 
@@ -123,15 +124,16 @@ func (s *pgSession) prepareTyped(src source, declared []param) (*statement, erro
 	for i, p := range declared {
 		types[i] = p.typ
 	}
+	mark := s.server.store.Mark()
 	prepared, err := s.engine().Prepare(src.text(), types)
 	if err != nil {
-		return nil, src.locate(err)
+		return nil, cmp.Or(s.server.store.Confirm(s.ctx, mark), src.locate(err))
 	}
 	return &statement{
 		source: src, params: completeParams(declared, prepared.Params()),
 		columns: prepared.Columns(), writes: prepared.Writes(),
 		run: func(ctx context.Context, args []array.Value) (result, error) {
-			return s.engine().Statement(prepared).Run(ctx, args)
+			return s.asPrimary(ctx, func() (result, error) { return s.engine().Statement(prepared).Run(ctx, args) })
 		},
 		retype: func(params []param) (*statement, error) { return s.prepareTyped(src, params) },
 	}, nil

@@ -84,6 +84,9 @@ func (s *pgSession) status() byte {
 }
 
 func (s *pgSession) readOnly() bool {
+	if s.server.store.IsFollower() {
+		return true
+	}
 	if s.transaction != nil {
 		return s.transaction.readOnly == "on"
 	}

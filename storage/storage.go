@@ -16,6 +16,7 @@ import (
 
 	"arrayd/internal/budget"
 	"arrayd/internal/storage/backup"
+	"arrayd/internal/storage/remote"
 	"arrayd/internal/storage/store"
 )
 
@@ -47,6 +48,17 @@ type Options struct {
 	// CheckpointInterval is how often the catalogue is copied to the bucket, and unused
 	// objects are deleted from it. The default is a minute.
 	CheckpointInterval time.Duration
+
+	// DurableInBucket gives the bucket a log, in which each commit is before it returns. A database that has one
+	// keeps it. Open then makes this directory the primary, or fails if another is. A primary that has been replaced
+	// refuses all writes until it is opened again, and its reads may be out of date.
+	DurableInBucket bool
+	// Follow opens a read-only replica of the database whose log is in the bucket, in a directory that is empty or was
+	// one before. Standby does too, and makes it the primary once the log has been silent for the lease.
+	Follow, Standby bool
+	// Lease is how long the primary may be silent, and Retention how much history it keeps. The defaults are what the
+	// log had, and at first 5 seconds and a day.
+	Lease, Retention time.Duration
 }
 
 // DB is an open database. Its methods may be called concurrently.
@@ -59,6 +71,12 @@ func Open(dir string, options Options) (*DB, error) {
 	inner := store.Options{
 		CacheBytes: options.CacheBytes, Logger: options.Logger, Bucket: options.Bucket,
 		BucketCacheBytes: cmp.Or(options.BucketCacheBytes, defaultBucketCache), CheckpointInterval: options.CheckpointInterval,
+	}
+	inner.Log = remote.LogOptions{Durable: options.DurableInBucket, Lease: max(options.Lease, 0), Retention: max(options.Retention, 0)}
+	if options.Follow {
+		inner.Log.Role = remote.AsFollower
+	} else if options.Standby {
+		inner.Log.Role = remote.AsStandby
 	}
 	if options.Memory > 0 {
 		inner.Budget = budget.New(options.Memory)

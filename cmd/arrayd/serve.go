@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -33,6 +34,7 @@ type serveCommand struct {
 	pprof                   bool
 	spark                   sparkFlags
 	bucket                  bucketFlags
+	standby                 standbyFlags
 	console                 consoleFlags
 }
 
@@ -69,6 +71,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
 	c.spark.add(cmd)
 	c.bucket.add(cmd)
+	c.standby.add(cmd)
 	c.console.add(cmd)
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	return cmd
@@ -95,7 +98,7 @@ func (c *serveCommand) checkFlags() error {
 	if !slices.Contains([]afl.Isolation{"read committed", afl.RepeatableRead, afl.Serializable}, c.config.Server.Isolation) {
 		return usageErrorf("--isolation is %q; expected read-committed, repeatable-read or serializable", c.isolation)
 	}
-	if err := c.bucket.apply(&c.config); err != nil {
+	if err := cmp.Or(c.bucket.apply(&c.config), c.standby.apply(&c.config)); err != nil {
 		return err
 	}
 	var err error
@@ -134,19 +137,29 @@ func (c *serveCommand) run(cmd *cobra.Command, _ []string) error {
 	}
 	defer release()
 	c.config.Cluster = cluster
-	running, err := host.Open(c.config)
+	running, err := openInRole(c.config)
 	if err != nil {
 		return err
 	}
-	log.Info("opened the database", "data", c.config.Data, "version", host.Version())
-	if err := errors.Join(c.serve(cmd.Context(), running, log), running.Close()); err != nil {
-		return err
+	c.standby.warnIfIdle(running, c.config)
+	for ctx := cmd.Context(); running != nil; {
+		log.Info("opened the database", "data", c.config.Data, "version", host.Version())
+		if err := errors.Join(c.serve(ctx, running, log), running.Close()); err != nil {
+			return err
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		if running, err = rejoin(ctx, c.config); err != nil {
+			return err
+		}
 	}
 	log.Info("stopped")
 	return nil
 }
 
-// serve returns when ctx ends, or if it cannot listen.
+// serve returns when ctx ends, when the database must be opened again, or if it cannot listen.
+// A later call listens at the same ports, even if the first was to take any that were free.
 func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.Logger) error {
 	failed := make(chan error, 3)
 	if c.metrics != "" {
@@ -154,6 +167,7 @@ func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.
 		if err != nil {
 			return fmt.Errorf("--metrics: %w", err)
 		}
+		c.metrics = listener.Addr().String()
 		monitor := &http.Server{Handler: c.monitoring(running), ReadHeaderTimeout: c.config.Server.AuthTimeout}
 		defer monitor.Close()
 		log.Info("serving metrics", "url", "http://"+listener.Addr().String()+"/metrics")
@@ -170,8 +184,13 @@ func (c *serveCommand) serve(ctx context.Context, running *host.Host, log *slog.
 	if err != nil {
 		return err
 	}
+	defer listener.Close()
+	c.listen = listener.Addr().String()
 	go func() { failed <- running.Serve(listener) }()
 	select {
+	case <-running.Life().Done():
+		log.Warn("ending all connections, to follow the log again", "cause", context.Cause(running.Life()))
+		return nil
 	case err := <-failed:
 		return err
 	case <-ctx.Done():

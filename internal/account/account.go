@@ -87,6 +87,15 @@ type Book struct {
 // NewBook returns the accounts of db.
 func NewBook(db *store.DB) *Book { return &Book{db: db} }
 
+// OnFollowedChange has changed called whenever a follower gets a change of the accounts from the primary. It must be brief.
+func (b *Book) OnFollowedChange(changed func()) {
+	b.db.OnFollow(func(commit store.Followed) {
+		if slices.Contains(commit.Records, recordKey) {
+			changed()
+		}
+	})
+}
+
 // Roster returns the accounts as last committed. It is cheap enough to call for each statement.
 func (b *Book) Roster() (*Roster, error) {
 	snapshot := b.db.Snapshot()

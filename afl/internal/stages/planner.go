@@ -77,6 +77,8 @@ func (p placer) Place(statement *bind.Tree) (_ bind.Placement, err error) {
 	switch {
 	case p.engine == tasks.Local:
 		return stay("as set")
+	case p.db.IsFollower():
+		return stay("only the primary uses the cluster")
 	case root.Traits.Endless || local.Command != nil && local.Command.Source == nil:
 		return stay("it reads no array")
 	case p.engine != tasks.OnCluster && p.cluster.Slots != nil && p.cluster.Slots() == 0:

@@ -28,14 +28,14 @@ func Write(db *store.DB, dir string) error {
 		return err
 	}
 	defer db.Leave()
-	err := fill(options.FS, dir, func() error { return copyDatabase(db, dir) })
+	err := fill(options.FS, dir, func() error { return copyDatabase(context.Background(), db, dir) })
 	if err != nil && !errors.Is(err, store.ErrCorrupt) {
 		return storeerr.IO("back up to", dir, err)
 	}
 	return err
 }
 
-func copyDatabase(db *store.DB, dir string) error {
+func copyDatabase(ctx context.Context, db *store.DB, dir string) error {
 	// A snapshot keeps the packs of later commits too, and so those that the copied files name.
 	packs := db.Snapshot()
 	defer packs.Release()
@@ -43,7 +43,7 @@ func copyDatabase(db *store.DB, dir string) error {
 		return err
 	}
 	return store.Assemble(dir, db.Options(), func(copied *store.Assembly) error {
-		return copied.LeaveBucket(context.Background(), db)
+		return copied.LeaveBucket(ctx, db)
 	})
 }
 

@@ -74,6 +74,15 @@ func CheckEmpty(disk vfs.FS, dir, verb string) error {
 	return nil
 }
 
+// Clear removes all that a database keeps in dir, the mark first.
+func Clear(disk vfs.FS, dir string) error {
+	var errs []error
+	for _, name := range []string{FormatFile, PebbleDir, TempDir, CacheDir, lockFile} {
+		errs = append(errs, disk.RemoveAll(disk.PathJoin(dir, name)))
+	}
+	return errors.Join(errs...)
+}
+
 // isForeign reports whether a file has no place in a directory about to become a database.
 func isForeign(name string) bool {
 	return name != lockFile && name != FormatFile+unfinished && name != "lost+found" && !strings.HasPrefix(name, ".")

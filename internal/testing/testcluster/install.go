@@ -17,6 +17,9 @@ import (
 // Programs says where the outside programs are.
 type Programs struct{ sparkHome, javaHome, weed string }
 
+// OnlyS3 returns the programs of a cluster that has no Spark, given the path of SeaweedFS's weed.
+func OnlyS3(weed string) Programs { return Programs{weed: weed} }
+
 // Install finds Spark, SeaweedFS and Java in the user's cache directory, and puts there those that are missing.
 func Install(ctx context.Context, progress io.Writer) (Programs, error) {
 	prefix, err := environment(ctx, progress, "pyspark=4.1.2", "seaweedfs=4.18")

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"time"
 
@@ -22,11 +23,24 @@ const (
 	region     = "us-east-1"
 )
 
-func (c *Cluster) endpoint() string { return "http://" + loopback + ":" + c.s3Port }
+// Endpoint returns the S3 server's URL.
+func (c *Cluster) Endpoint() string { return "http://" + loopback + ":" + c.s3Port }
 
 // BucketURL returns what --bucket takes.
-func (c *Cluster) BucketURL() string {
-	return "s3://" + bucketName + "?" + url.Values{"endpoint": {c.endpoint()}, "use_path_style": {"true"}, "region": {region}}.Encode()
+func (c *Cluster) BucketURL() string { return BucketURLAt(c.Endpoint(), "") }
+
+// BucketURLAt returns what --bucket takes to reach a prefix of the bucket at an endpoint, which may be a proxy's.
+func BucketURLAt(endpoint, prefix string) string {
+	return "s3://" + path.Join(bucketName, prefix) + "?" + url.Values{"endpoint": {endpoint}, "use_path_style": {"true"}, "region": {region}}.Encode()
+}
+
+// StartS3 is [Cluster.Start] without Spark.
+func (c *Cluster) StartS3(ctx context.Context) error {
+	s3, err := c.launchS3()
+	if err != nil {
+		return err
+	}
+	return s3.Await(ctx, func() error { return c.createBucket(ctx) })
 }
 
 func (c *Cluster) launchS3() (*Process, error) {
@@ -56,7 +70,7 @@ func (c *Cluster) removeS3Sockets() {
 
 func (c *Cluster) s3Client() *s3.Client {
 	return s3.New(s3.Options{
-		BaseEndpoint: aws.String(c.endpoint()),
+		BaseEndpoint: aws.String(c.Endpoint()),
 		UsePathStyle: true,
 		Region:       region,
 		Credentials:  credentials.NewStaticCredentialsProvider(accessKey, c.secret, ""),

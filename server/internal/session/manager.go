@@ -42,7 +42,9 @@ type Manager struct {
 
 // NewManager returns the manager of db's sessions.
 func NewManager(db *storage.DB, options Options) *Manager {
-	return &Manager{db: db, accounts: account.NewBook((*store.DB)(db)), options: options, sessions: map[*Session]bool{}}
+	m := &Manager{db: db, accounts: account.NewBook((*store.DB)(db)), options: options, sessions: map[*Session]bool{}}
+	m.accounts.OnFollowedChange(func() { m.endRevoked(nil) })
+	return m
 }
 
 // HasAccounts reports whether clients need a password.

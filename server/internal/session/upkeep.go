@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/store"
 	"arrayd/storage"
 )
 
@@ -35,6 +36,15 @@ func (s *Session) Backup(directory string) error {
 	}
 	s.log.Info("backup made", "directory", path)
 	return nil
+}
+
+// Promote makes a standby the primary, for an admin.
+func (s *Session) Promote(ctx context.Context) error {
+	if _, err := s.needAdmin(); err != nil {
+		return err
+	}
+	s.log.Info("asked to take over")
+	return (*store.DB)(s.manager.db).Promote(ctx)
 }
 
 // confine returns where a path leads, which must be under root and pass through no link.

@@ -38,7 +38,10 @@ func init() {
 		return nil, sqlerr.New(sqlerr.NoSuchObject, "there is no setting %s", pgtext.Excerpt(args[0].Text)).WithHint("SHOW ALL lists them.")
 	})
 	defineFunction("int4 pg_backend_pid()", 0, func(c *Catalogue, _ []array.Value) (any, error) { return c.connection.ProcessID, nil })
-	defineFunction("bool pg_is_in_recovery()", 0, always(false))
+	defineFunction("bool pg_is_in_recovery()", 0, func(c *Catalogue, _ []array.Value) (any, error) {
+		inHotStandby, _ := c.setting("in_hot_standby")
+		return inHotStandby == "on", nil
+	})
 	// Pools call it when they take a connection back. No lock can have been taken.
 	defineFunction("text pg_advisory_unlock_all()", 0, always(""))
 	defineFunction("name pg_client_encoding()", 0, always("UTF8"))

@@ -49,8 +49,8 @@ func Flags(cmd *cobra.Command) *Options {
 	o := new(Options)
 	flags := cmd.Flags()
 	flags.Bool("help", false, "help for "+cmd.Name()) // without -h, which is the host
-	flags.StringVarP(&o.Host, "host", "h", "", "the server's `HOST` (default $PGHOST or "+DefaultHost+")")
-	flags.StringVarP(&o.Port, "port", "p", "", "the server's `PORT` (default $PGPORT or "+DefaultPort+")")
+	flags.StringVarP(&o.Host, "host", "h", "", "the server's `HOST`, or several with commas to find the primary (default $PGHOST or "+DefaultHost+")")
+	flags.StringVarP(&o.Port, "port", "p", "", "the server's `PORT`, or one for each host (default $PGPORT or "+DefaultPort+")")
 	flags.StringVarP(&o.User, "username", "U", "", "the account's `NAME` (default $PGUSER or your login name)")
 	flags.StringVarP(&o.Database, "dbname", "d", "", "the database's `NAME`, or a postgres:// URL")
 	flags.StringVar(&o.Data, "data", "", "open the data directory `DIR` in this process, with no server")
@@ -97,6 +97,7 @@ func (o *Options) Open(ctx context.Context, notices io.Writer) (*Conn, error) {
 	if o.Data != "" {
 		return o.openEmbedded(ctx, config, notices)
 	}
+	o.preferPrimary(config)
 	return openRemote(ctx, config)
 }
 

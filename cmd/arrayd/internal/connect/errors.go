@@ -48,13 +48,17 @@ func Describe(err error) string {
 
 // explainRefusal shortens the driver's account of each attempt to connect to the cause.
 func explainRefusal(config *pgconn.Config, err error) error {
-	_, address := pgconn.NetworkAddress(config.Host, config.Port)
+	addresses := addressesOf(config)
+	address := strings.Join(addresses, " or ")
 	if Code(err) == BadPassword && isChangedByDriver(config.Password) {
 		return fmt.Errorf("the server at %s refused the password, which may be right: it is not UTF-8, or mixes characters in a way "+
 			"that arrayd cannot send unchanged. Have an admin give you another with arrayd user passwd", address)
 	}
 	if remote, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return fmt.Errorf("the server at %s refused the connection: %w", address, remote)
+	}
+	if len(addresses) > 1 && errors.Is(err, pgconn.ErrStandbyConnection) {
+		return fmt.Errorf("no primary answers at %s: try again after the takeover, or set PGTARGETSESSIONATTRS=any to read from a follower", address)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
 		return fmt.Errorf("no server is listening at %s: start one with 'arrayd serve', or give --data DIR to work without one", address)

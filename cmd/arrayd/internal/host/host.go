@@ -36,6 +36,9 @@ type Config struct {
 	Bucket             string
 	BucketCacheBytes   int64
 	CheckpointInterval time.Duration
+	// These five are as in [storage.Options] too.
+	DurableInBucket, Follow, Standby bool
+	Lease, Retention                 time.Duration
 	// KafkaBrokers is as in [afl.Options].
 	KafkaBrokers []string
 	// Cluster, if set, runs large queries. It needs a bucket.
@@ -63,6 +66,7 @@ func Open(config Config) (*Host, error) {
 	db, err := storage.Open(config.Data, storage.Options{
 		CacheBytes: cache, Memory: operators, Logger: config.Server.Logger,
 		Bucket: config.Bucket, BucketCacheBytes: cmp.Or(config.BucketCacheBytes, -1), CheckpointInterval: config.CheckpointInterval,
+		DurableInBucket: config.DurableInBucket, Follow: config.Follow, Standby: config.Standby, Lease: config.Lease, Retention: config.Retention,
 	})
 	if err != nil {
 		return nil, err
@@ -90,6 +94,12 @@ func (h *Host) HasAccounts() (bool, error) {
 	roster, err := account.NewBook((*store.DB)(h.db)).Roster()
 	return err == nil && len(roster.Accounts) > 0, err
 }
+
+// HasLog reports whether the database's commits go to a log in its bucket.
+func (h *Host) HasLog() bool { return (*store.DB)(h.db).Replica() != nil }
+
+// Life is [store.DB.Life].
+func (h *Host) Life() context.Context { return (*store.DB)(h.db).Life() }
 
 // Close stops the server and closes the database.
 func (h *Host) Close() error {
