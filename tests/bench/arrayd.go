@@ -47,11 +47,15 @@ func (b *bench) serveNew(flags ...string) (*server, error) {
 
 // serve starts arrayd on the database that the last one left.
 func (b *bench) serve(flags ...string) (*server, error) {
+	return b.serveIn(b.path("arrayd-data"), flags...)
+}
+
+func (b *bench) serveIn(data string, flags ...string) (*server, error) {
 	port, err := freePort()
 	if err != nil {
 		return nil, err
 	}
-	s := &server{bench: b, port: port, data: b.path("arrayd-data"), loadTimes: map[string]time.Duration{}}
+	s := &server{bench: b, port: port, data: data, loadTimes: map[string]time.Duration{}}
 	s.process = b.command(b.binary, append([]string{"serve", "--data", s.data, "--listen", "127.0.0.1:" + port}, flags...)...)
 	return s, s.start()
 }

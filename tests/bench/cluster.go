@@ -59,12 +59,17 @@ type staged struct {
 	exchanged float64
 }
 
+// useCredentials lets the servers that are started from now on into the cluster.
+func useCredentials(cluster *testcluster.Cluster) {
+	for _, variable := range cluster.Credentials() {
+		name, value, _ := strings.Cut(variable, "=")
+		_ = os.Setenv(name, value)
+	}
+}
+
 func measureCluster(b *bench) error {
 	return b.withCluster(func(cluster *testcluster.Cluster) error {
-		for _, variable := range cluster.Credentials() {
-			name, value, _ := strings.Cut(variable, "=")
-			_ = os.Setenv(name, value)
-		}
+		useCredentials(cluster)
 		if err := cluster.Start(b.ctx); err != nil {
 			return err
 		}
