@@ -34,15 +34,6 @@ func newLog(t *testing.T) (url string, primary *DB) {
 	return url, open(t, withLog(url, remote.AsPrimary))
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until ", what)
-		}
-	}
-}
-
 func wantSameState(t *testing.T, follower, primary *DB) {
 	t.Helper()
 	eventually(t, "the follower has the log", func() bool {
