@@ -53,7 +53,9 @@ func newCluster(t *testing.T, weed string) *testcluster.Cluster {
 func TestTakeoversOnS3(t *testing.T) {
 	t.Parallel()
 	cluster := newCluster(t, testenv.Program(t, "weed"))
+	began := time.Now()
 	check(t, cluster.StartS3(t.Context()))
+	t.Log("SeaweedFS started in", time.Since(began).Round(time.Second))
 	objects, err := cluster.Bucket(t.Context())
 	check(t, err)
 	raceConditionalPuts(t, objects)

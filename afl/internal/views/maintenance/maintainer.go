@@ -60,11 +60,13 @@ func New(db *store.DB, options Options) *Maintainer {
 	m := &Maintainer{db: db, options: options, counters: countersOf(db), statuses: map[int64]*Status{}}
 	m.results = results.NewCache(int(options.Resources.Memory.Limit() / resultsShare))
 	db.OnCommit(m.onCommit)
-	snapshot := db.Snapshot()
-	defer snapshot.Release()
-	if catalogue.Exists(snapshot) {
-		m.start()
-	}
+	db.WhenPrimary(func() {
+		snapshot := db.Snapshot()
+		defer snapshot.Release()
+		if catalogue.Exists(snapshot) {
+			m.start()
+		}
+	})
 	return m
 }
 
