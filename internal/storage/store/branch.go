@@ -70,7 +70,8 @@ type branchWrite struct {
 	// with every other change to its arrays.
 	overlay *Cells
 	// time is that of its last version of each array.
-	time time.Time
+	time     time.Time
+	ifUndone func()
 
 	inlineBytes, overlayBytes int64
 }
@@ -117,7 +118,7 @@ func (b *Branch) pin(state *catalogue, written []string) *Snapshot {
 	s.committed = base
 	s.onLookUp = func(name string, t *Table) *Table {
 		if b.serializable || slices.Contains(written, name) {
-			return b.reads.of(name).watch(t)
+			return b.reads.watch(base.state, name, t)
 		}
 		return t
 	}
@@ -153,15 +154,32 @@ func (b *Branch) Update(ctx context.Context, names []string, change func(*Txn) e
 		return err
 	}
 	defer txn.Rollback() //nolint:errcheck // it fails only under the exclusive lock
-	if err := change(txn); err != nil {
-		return err
+	txn.ifUndone = func() {}
+	if err = change(txn); err == nil {
+		err = b.keep(txn)
 	}
+	if err != nil {
+		txn.ifUndone()
+	}
+	return err
+}
+
+// keep finishes a statement's changes, and makes them the branch's.
+func (b *Branch) keep(txn *Txn) error {
 	if err := txn.FinishWrites(); err != nil {
 		return err
 	}
-	w := &branchWrite{names: names, records: txn.records, overlay: txn.overlay(), time: b.began.Add(time.Duration(len(b.writes)+1) * statementTick)}
-	if err := b.checkWrite(ctx, w); err != nil {
+	w := &branchWrite{
+		names: txn.locked, records: txn.records, overlay: txn.overlay(), ifUndone: txn.ifUndone,
+		time: b.began.Add(time.Duration(len(b.writes)+1) * statementTick),
+	}
+	if err := b.checkWrite(txn.ctx, w); err != nil {
 		return err
+	}
+	for _, t := range txn.tables {
+		if err := txn.mergeIfDue(t); err != nil {
+			return err
+		}
 	}
 	if err := b.takeSegments(txn, w); err != nil {
 		return err
@@ -194,12 +212,8 @@ func (b *Branch) takeSegments(txn *Txn, w *branchWrite) error {
 	}
 	if b.tryToKeep(b.inlineMemory, small) {
 		w.inlineBytes = small
-	} else {
-		for _, s := range txn.segmentWriters {
-			if err := s.storeAll(); err != nil {
-				return err
-			}
-		}
+	} else if err := storeAll(txn.segmentWriters); err != nil {
+		return err
 	}
 	for _, s := range txn.segmentWriters {
 		s.finishReadable(&w.entries)
@@ -213,6 +227,15 @@ func (b *Branch) takeSegments(txn *Txn, w *branchWrite) error {
 		w.overlayBytes = unstored
 	} else {
 		w.overlay = nil
+	}
+	return nil
+}
+
+func storeAll(writers []*segmentWriter) error {
+	for _, s := range writers {
+		if err := s.storeAll(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -290,6 +313,9 @@ func (b *Branch) Savepoint() (rollBack func()) {
 	return func() {
 		if b.ended || writes > len(b.writes) || writes > 0 && b.writes[writes-1] != last {
 			return
+		}
+		for _, w := range b.writes[writes:] {
+			w.ifUndone()
 		}
 		b.abandon(b.writes[writes:])
 		b.latest, b.writes = state, slices.Delete(b.writes, writes, len(b.writes))

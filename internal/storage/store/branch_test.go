@@ -48,14 +48,21 @@ type modelStatement struct {
 	apply func(modelLines)
 	// cells is those that an overlay writes, and nil for any other write.
 	cells []int64
+	// scans marks a delete, which reads the whole array.
+	scans bool
 }
+
+// modelReads has the positions that were read of each array, among which wholeArray may be.
+type modelReads map[string][]int64
+
+const wholeArray = -1
 
 // modelBranch is a branch and what the model expects of it.
 type modelBranch struct {
 	*Branch
 	base       modelLines
 	statements []modelStatement
-	read       map[string][]int64 // the positions
+	read       modelReads
 	rollBack   func()
 }
 
@@ -67,8 +74,28 @@ func (b *modelBranch) sees() modelLines {
 	return lines
 }
 
+// noteRead notes positions under the name that their array has in the base.
+func (b *modelBranch) noteRead(name string, positions ...int64) {
+	b.read[name] = slices.Clip(b.read[name]) // so that the name is there
+	found := b.sees()[name]
+	for original, l := range b.base {
+		if found != nil && l.id == found.id {
+			b.read[original] = append(b.read[original], positions...)
+		}
+	}
+}
+
+// nextStatement returns a random statement for a branch, whose reads count however it ends.
+func (m *branchModel) nextStatement(b *modelBranch) modelStatement {
+	s := m.statement(b.sees())
+	if s.scans {
+		b.noteRead(s.names[0], wholeArray)
+	}
+	return s
+}
+
 // conflicts says whether some statements, and reads, conflict with what has been committed.
-func (b *modelBranch) conflicts(committed modelLines, statements []modelStatement, read map[string][]int64) bool {
+func (b *modelBranch) conflicts(committed modelLines, statements []modelStatement, read modelReads) bool {
 	changed := func(name string, positions []int64, whole bool) bool {
 		before, after := b.base[name], committed[name]
 		if before == nil || after == nil || before.id != after.id {
@@ -77,7 +104,9 @@ func (b *modelBranch) conflicts(committed modelLines, statements []modelStatemen
 		if whole {
 			return before.oldest != after.oldest || before.latest() != after.latest()
 		}
-		return slices.ContainsFunc(positions, func(i int64) bool { return before.cells()[i] != after.cells()[i] })
+		return slices.ContainsFunc(positions, func(i int64) bool {
+			return before.cells()[i] != after.cells()[i] || i == wholeArray && before.latest() != after.latest()
+		})
 	}
 	for _, s := range statements {
 		if slices.ContainsFunc(s.names, func(name string) bool { return changed(name, s.cells, s.cells == nil) }) {
@@ -126,6 +155,7 @@ func (m *branchModel) statement(lines modelLines) modelStatement {
 		s.run = func(txn *Txn) error { return txn.RemoveVersions(name, l.latest()) }
 		s.apply = func(lines modelLines) { lines[name] = &modelLine{l.id, l.latest(), l.versions[len(l.versions)-1:]} }
 	case kind < 7:
+		s.scans = true
 		doomed := func(i int64) bool { return i%7 == int64(id%7) }
 		s.run = func(txn *Txn) error {
 			_, err := txn.Delete(name, DeleteOptions{Columns: []bool{true}, NewMatcher: matching(func(r row) bool { return doomed(r[0].Int) })})
@@ -201,7 +231,7 @@ func (m *branchModel) read(b *modelBranch) {
 		m.scan(table.latest(), where.Between(0, from, from+2))
 	}
 	if b.serializable {
-		b.read[name] = append(b.read[name], from, from+1, from+2)
+		b.noteRead(name, from, from+1, from+2)
 	}
 }
 
@@ -219,7 +249,7 @@ func (m *branchModel) wantConflict(err error, want bool) {
 func (m *branchModel) step(b *modelBranch) (ended bool) {
 	switch choice := m.rng.IntN(20); {
 	case choice < 9:
-		s := m.statement(b.sees())
+		s := m.nextStatement(b)
 		err := b.Update(m.t.Context(), s.names, s.run)
 		m.wantConflict(err, b.conflicts(m.committed, []modelStatement{s}, nil))
 		if err == nil {
@@ -229,7 +259,7 @@ func (m *branchModel) step(b *modelBranch) (ended bool) {
 			b.statements = append(b.statements, s)
 		}
 	case choice < 11:
-		s := m.statement(b.sees())
+		s := m.nextStatement(b)
 		wantCode(m.t, b.Update(m.t.Context(), s.names, func(txn *Txn) error {
 			check(m.t, s.run(txn))
 			check(m.t, txn.FinishWrites())
@@ -281,7 +311,7 @@ func (m *branchModel) run() {
 			check(m.t, m.db.Update(m.t.Context(), s.names, s.run))
 			s.apply(m.committed)
 		case branches[i] == nil:
-			branches[i] = &modelBranch{Branch: m.db.Branch(m.rng.IntN(2) == 0), base: maps.Clone(m.committed), read: map[string][]int64{}}
+			branches[i] = &modelBranch{Branch: m.db.Branch(m.rng.IntN(2) == 0), base: maps.Clone(m.committed), read: modelReads{}}
 		case m.step(branches[i]):
 			branches[i] = nil
 		}
@@ -346,17 +376,28 @@ func TestABranchIsOneCommitAndAMergeIsNoConflict(t *testing.T) {
 	wantNoGarbage(t, db)
 }
 
-func TestABranchKeepsLittleInMemory(t *testing.T) {
-	db := open(t, smallSizes(vfs.NewMem()))
-	b := db.Branch(false)
-	const writes = 600
-	for i := range int64(writes) {
-		check(t, b.Update(t.Context(), []string{"A"}, func(txn *Txn) error { return writeRows(txn, "A", line, Overwrite, lineRows(4*i, 4*i+5, 0)) }))
-		if used := db.space.budget.Used(); used > 2*int64(db.space.segmentBytes) {
-			t.Fatalf("after %d writes the branch holds %d bytes", i+1, used)
+// The second time another write comes between, so the commit has to make all the branch's writes again.
+func TestABranchOfManyWritesKeepsFewBlocksAndLittleMemory(t *testing.T) {
+	for _, others := range [][]row{nil, lineRows(5000, 5001, 0)} {
+		const writes = 400
+		db := open(t, smallSizes(vfs.NewMem()))
+		check(t, put(t, db, "A", line, Overwrite, lineRows(0, 1000, 0)))
+		b := db.Branch(false)
+		for i := int64(1000); i < 1000+writes; i++ {
+			check(t, b.Update(t.Context(), []string{"A"}, func(txn *Txn) error { return writeRows(txn, "A", line, Overwrite, lineRows(i, i+1, 0)) }))
+			if used := db.space.budget.Used(); used > 2*int64(db.space.segmentBytes) {
+				t.Fatalf("at cell %d the branch holds %d bytes", i, used)
+			}
 		}
+		if others != nil {
+			check(t, put(t, db, "A", line, Overwrite, others))
+		}
+		check(t, b.Commit(t.Context()))
+		if blocks := countBlocks(latest(t, db, "A")); blocks > writes/4 {
+			t.Errorf("the array has %d blocks", blocks)
+		}
+		wantRows(t, db, "A", 0, append(lineRows(0, 1000+writes, 0), others...))
+		wantSound(t, db)
+		wantNoGarbage(t, db)
 	}
-	check(t, b.Commit(t.Context()))
-	wantRows(t, db, "A", 0, lineRows(0, 4*writes+1, 0))
-	wantNoGarbage(t, db)
 }

@@ -41,6 +41,7 @@ func (txn *Txn) Delete(name string, options DeleteOptions) (Deletion, error) {
 	if err != nil {
 		return Deletion{}, err
 	}
+	txn.readsOf(name).note(options.Where)
 	var changes []*chunkChange
 	var candidates []candidate
 	for _, in := range t.chunks {

@@ -26,6 +26,22 @@ func (s *readSet) of(name string) *arrayReads {
 	return s.byName[name]
 }
 
+// watch notes that a name was looked up, and returns what to give out for the table that was found, or nil. Its cells
+// are noted under the name that it has in the base, since the branch's renames and creates may yet be undone.
+func (s *readSet) watch(base *catalogue, name string, t *Table) *Table {
+	reads := s.of(name)
+	if t == nil {
+		return nil
+	}
+	if same := base.tables[name]; same != nil && same.ID == t.ID {
+		return reads.watch(t)
+	}
+	if renamed := base.tableByID(t.ID); renamed != nil {
+		return s.of(renamed.Name).watch(t)
+	}
+	return t // nobody else can change it
+}
+
 // dependencies returns what the reads so far depend on.
 func (s *readSet) dependencies() map[string]*dependency {
 	s.mu.Lock()
@@ -59,11 +75,8 @@ type arrayReads struct {
 // mostScansNoted bounds the time that a commit spends on an array's reads. After so many, the whole array counts as read.
 const mostScansNoted = 1000
 
-// watch returns a copy of a table whose reads are noted, or nil for nil.
+// watch returns a copy of a table whose reads are noted.
 func (r *arrayReads) watch(t *Table) *Table {
-	if t == nil {
-		return nil
-	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.original != t {
@@ -88,6 +101,30 @@ func (r *arrayReads) note(conditions []*where.Condition) {
 	} else {
 		r.some = append(r.some, conditions)
 	}
+}
+
+// readsOf returns where the transaction's reads of an array are noted, or nil.
+func (txn *Txn) readsOf(name string) *arrayReads {
+	if t, exists := txn.snapshot.Table(name); exists {
+		return t.reads
+	}
+	return nil
+}
+
+// NoteReplacedAsRead is for a statement whose outcome depends on the cells that its finished write has replaced in an array.
+// A branch depends on those for the write's sake. This has it still depend on them if the statement fails or is undone.
+func (txn *Txn) NoteReplacedAsRead(name string) error {
+	reads := txn.readsOf(name)
+	if reads == nil {
+		return nil
+	}
+	var conditions []*where.Condition
+	var err error
+	if overlay := txn.overlay(); overlay != nil {
+		conditions, err = overlay.surroundings(txn.ctx)
+	}
+	txn.ifUndone = func() { reads.note(conditions) }
+	return err
 }
 
 // ReadWhole is for a cache of what is computed from all of a table's cells. It counts as a read of them, and returns

@@ -108,7 +108,7 @@ func (t *Table) setLatestTime(at time.Time) {
 	t.versions[last].Time = at
 }
 
-// followMerges points a draft's extents at the blocks to which merges have moved them since the draft was made of before.
+// followMerges points a draft's extents at the blocks to which the janitor has moved them since the draft was made of before.
 // An extent keeps its first cell and its birth wherever it lies, so those identify it.
 func (t *Table) followMerges(before, now *Table) {
 	if !slices.Equal(t.grid, before.grid) {
@@ -136,6 +136,7 @@ func (t *Table) followMerges(before, now *Table) {
 
 // writeAgain lays the cells of an overlay over an array, as a version of the given time.
 func (txn *Txn) writeAgain(name string, overlay *Cells, at time.Time) error {
+	earlier := len(txn.segmentWriters)
 	w, err := txn.Write(name, Overwrite)
 	if err != nil {
 		return err
@@ -151,7 +152,10 @@ func (txn *Txn) writeAgain(name string, overlay *Cells, at time.Time) error {
 		return err
 	}
 	w.table.setLatestTime(at)
-	return nil
+	if err := txn.mergeIfDue(w.table); err != nil || txn.memory.Used() <= int64(txn.space.segmentBytes) {
+		return err
+	}
+	return storeAll(txn.segmentWriters[earlier:]) // the commit's batch is large enough
 }
 
 // afterLastRow returns emit for some rows of a dataframe, which it numbers so that they follow those of the table.

@@ -199,6 +199,26 @@ func (txn *Txn) repoint(planned *Table, plan []regrouping) {
 	}
 	t = t.draft()
 	txn.tables[t.Name] = t
+	t.repoint(plan)
+}
+
+// mergeIfDue merges the small blocks of a draft after every so many versions. It is for a [Branch], whose blocks
+// the janitor cannot see: unmerged, each of its writes would take longer than the one before.
+func (txn *Txn) mergeIfDue(t *Table) error {
+	every := int64(min(64, 1+txn.space.blockCells/8)) // oftener with the small blocks of tests
+	if t == nil || t.Latest()%every != 0 {
+		return nil
+	}
+	plan := firstBatch(planMerges(t), txn.space.segmentBytes)
+	if err := txn.regroup(t, plan); err != nil {
+		return err
+	}
+	t.repoint(plan)
+	return nil
+}
+
+// repoint changes a draft to use a plan's blocks.
+func (t *Table) repoint(plan []regrouping) {
 	for len(plan) > 0 {
 		n := 1
 		for n < len(plan) && slices.Equal(plan[n].position, plan[0].position) {

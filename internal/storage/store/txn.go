@@ -24,6 +24,7 @@ type Txn struct {
 	err            error              // a failure that left a draft half changed
 	lastWriter     *Writer            // the latest that was finished
 	adopted        changeList         // the entries of the segments that a [Branch] has written
+	ifUndone       func()             // called by a branch that does not keep the changes
 	// keepsCells marks a transaction that only moves cells between blocks, which is no concern of the hook.
 	keepsCells bool
 

@@ -87,6 +87,9 @@ func (n insertion) checkNoneReplaced(txn *store.Txn, earlier *store.Table, writt
 	if err := txn.FinishWrites(); err != nil {
 		return err
 	}
+	if err := txn.NoteReplacedAsRead(n.table.Name); err != nil {
+		return err
+	}
 	grown, _ := txn.Table(n.table.Name)
 	before, err := earlier.At(0)
 	if err != nil {
