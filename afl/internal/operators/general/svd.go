@@ -37,7 +37,7 @@ func init() {
 	})
 }
 
-// mostSVDWork bounds a matrix's cells times its shorter side. That is a few minutes' work, which cannot be interrupted.
+// mostSVDWork bounds a matrix's cells times its shorter side. That is a few minutes' work.
 const mostSVDWork = 1 << 33
 
 type svdFactor uint8
@@ -106,9 +106,21 @@ func (n decomposition) Plan(plan.Request) *plan.Step {
 		if err != nil {
 			return exec.Stream{}, err
 		}
-		factors, err := svd.Decompose(r.Context(), matrix, n.factor != singularValues)
+		factors, err := svd.Decompose(r.Context(), matrix, n.vectors())
 		return n.cellsOf([]svd.Matrix{leftVectors: factors.Left, singularValues: factors.Values, rightVectors: factors.Right}[n.factor]), err
 	})
+}
+
+// vectors returns how many singular vectors the result has.
+func (n decomposition) vectors() int {
+	switch n.factor {
+	case leftVectors:
+		return int(n.shape.Columns[1].Length())
+	case rightVectors:
+		return int(n.shape.Columns[0].Length())
+	default:
+		return 0
+	}
 }
 
 // read lays the cells out in memory. No two workers have the same cell, so they need no lock.
