@@ -113,22 +113,26 @@ func (a gridAxis) coordsTicks() gonum.ConstantTicks {
 	return ticks
 }
 
-// dateTicks marks an axis of seconds at the starts of years, months, days or hours.
+// dateTicks marks an axis of seconds at the starts of years, months, days or shorter round times.
 type dateTicks dates.Calendar
 
 func (t dateTicks) Ticks(low, high float64) (ticks []gonum.Tick) {
 	const most, minute, hour, day, month = 8, 60, 60 * 60, 24 * 60 * 60, 31 * 24 * 60 * 60
-	const yearOnly, withMonth, withDay, withMinute = len("2006"), len("2006-01"), len("2006-01-02"), len("2006-01-02 15:04")
+	const yearOnly, withMonth, withDay = len("2006"), len("2006-01"), len("2006-01-02")
+	const withMinute, withSecond = len("2006-01-02 15:04"), len("2006-01-02 15:04:05")
 	calendar, rough := dates.Calendar(t), int64(high-low)/most
 	mark := func(seconds int64, length int) {
 		if low <= float64(seconds) && float64(seconds) <= high {
 			ticks = append(ticks, gonum.Tick{Value: float64(seconds), Label: calendar.Format(seconds)[:length]})
 		}
 	}
-	for _, step := range []int64{minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, day, 2 * day, 5 * day, 10 * day} {
+	for _, step := range []int64{1, 5, 15, minute, 5 * minute, 15 * minute, hour, 3 * hour, 6 * hour, day, 2 * day, 5 * day, 10 * day} {
 		length, room := withDay, step
-		if step < day {
-			length, room = withMinute, step*2/3 // these labels are longer
+		switch { // longer labels need more room
+		case step < minute:
+			length, room = withSecond, step/2
+		case step < day:
+			length, room = withMinute, step*2/3
 		}
 		if room < rough {
 			continue

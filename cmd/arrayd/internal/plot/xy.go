@@ -8,6 +8,8 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+
+	"arrayd/internal/dates"
 )
 
 // xyChart has lines or dots along any column: numbers, times or labels.
@@ -21,7 +23,7 @@ type xyChart struct {
 func newXYChart(x *column, series []*column, isScatter bool) *xyChart {
 	chart := &xyChart{lines: lines{x: x, series: series}, isScatter: isScatter}
 	if seconds, areTimes := asTimes(x.labels); areTimes {
-		chart.x, chart.ticks = &column{name: x.name, numbers: seconds}, gonum.TickerFunc(timeTicks)
+		chart.x, chart.ticks = &column{name: x.name, numbers: seconds}, dateTicks(dates.Gregorian)
 	} else if !x.isNumeric() || x.isNamed {
 		axis := newGridAxis(x)
 		chart.x, chart.ticks = &column{name: axis.name, numbers: axis.places}, labelTicks(axis.labels)
@@ -43,22 +45,6 @@ func asTimes(labels []string) (seconds []float64, areTimes bool) {
 		}
 	}
 	return seconds, areTimes
-}
-
-func timeTicks(low, high float64) []gonum.Tick {
-	const minute, day = 60, 24 * 60 * 60
-	unit, layout := 1.0, time.TimeOnly
-	if high-low > 4*day {
-		unit, layout = day, time.DateOnly
-	} else if high-low > 4*minute {
-		unit, layout = minute, "Jan 2 15:04"
-	}
-	ticks := atMostTicks(6, low/unit, high/unit, 1)
-	for i := range ticks {
-		ticks[i].Value *= unit
-		ticks[i].Label = time.Unix(int64(ticks[i].Value), 0).UTC().Format(layout)
-	}
-	return ticks
 }
 
 func (c *xyChart) compose(picture *gonum.Plot) error {
