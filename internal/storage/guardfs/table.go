@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/sstable/block"
@@ -33,9 +34,27 @@ func (f *tableFile) ReadAt(p []byte, offset int64) (int, error) {
 	case n < len(p) && errors.Is(err, io.EOF):
 		return n, &DamageError{Path: f.path, Fault: "is cut short"}
 	case err == nil && n > largeBlockBytes && !hasValidTrailer(p):
-		return 0, &DamageError{Path: f.path, Fault: fmt.Sprintf("fails its checksum in the %d bytes from offset %d", n, offset)}
+		return 0, errChecksum(f.path, n, offset)
 	}
 	return n, err
+}
+
+// ReadBlock returns one block of an uncompressed sstable that an [FS] has opened, once its checksum is verified.
+// It reuses the buffer's memory.
+func ReadBlock(table vfs.File, path string, at block.Handle, buffer []byte) ([]byte, error) {
+	size := int(at.Length) + block.TrailerLen
+	buffer = slices.Grow(buffer[:0], size)[:size]
+	if _, err := table.ReadAt(buffer, int64(at.Offset)); err != nil {
+		return nil, err
+	}
+	if _, isGuarded := table.(*tableFile); (!isGuarded || size <= largeBlockBytes) && !hasValidTrailer(buffer) {
+		return nil, errChecksum(path, size, int64(at.Offset))
+	}
+	return buffer[:at.Length], nil
+}
+
+func errChecksum(path string, size int, offset int64) error {
+	return &DamageError{Path: path, Fault: fmt.Sprintf("fails its checksum in the %d bytes from offset %d", size, offset)}
 }
 
 // hasValidTrailer checks the end of a block: a byte for its compression, then the checksum.

@@ -17,6 +17,8 @@ type columnCache struct {
 	mu      sync.Mutex
 	bytes   int
 	columns []*cachedColumn
+	// missed is the cache's clock: the bytes of all the columns that it has been asked to admit.
+	missed int64
 }
 
 type cachedColumn struct {
@@ -27,7 +29,10 @@ type cachedColumn struct {
 }
 
 // cacheSlot is a block's way to one of its columns.
-type cacheSlot = atomic.Pointer[cachedColumn]
+type cacheSlot struct {
+	atomic.Pointer[cachedColumn]
+	missedAt int64 // under the cache's lock, and by its clock
+}
 
 func (c *cachedColumn) size() int {
 	const overhead = 64
@@ -43,19 +48,29 @@ func (b *storedBlock) slot(column int) *cacheSlot {
 	return &(*b.slots.Load())[column]
 }
 
-// get returns the column in a slot, calling fetch for it if it is not there.
-func (c *columnCache) get(slot *cacheSlot, fetch func() ([]byte, error)) ([]byte, error) {
-	if column := slot.Load(); column != nil {
-		if !column.wanted.Load() {
-			column.wanted.Store(true)
-		}
-		return column.data, nil
+// data returns the slot's column, or nil if it is not cached.
+func (s *cacheSlot) data() []byte {
+	column := s.Load()
+	if column == nil {
+		return nil
 	}
-	data, err := fetch()
-	if err == nil {
-		c.add(&cachedColumn{data: data, slot: slot})
+	if !column.wanted.Load() {
+		column.wanted.Store(true)
 	}
-	return data, err
+	return column.data
+}
+
+// admits notes a miss, and says whether the column is worth new memory and another's place. In a scan of far more than fits
+// nearly none is, since it would be gone before it was read again. The few that get in by chance are how a cache that is
+// full of old columns comes to help such a scan.
+func (c *columnCache) admits(slot *cacheSlot, size int) bool {
+	const luckyOneIn = 16
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.missed += int64(size)
+	wasJustMissed := slot.missedAt > 0 && c.missed-slot.missedAt <= int64(c.limit)*3/4
+	slot.missedAt = c.missed
+	return c.bytes+2*size <= c.limit || wasJustMissed || rand.IntN(luckyOneIn) == 0
 }
 
 // add makes room by evicting at random, sparing once what is in use. Evicting the oldest

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
@@ -105,27 +106,11 @@ func (c *checker) checkFile(owner string, file tableFile) {
 	err := c.db.checkSize(file)
 	if err == nil {
 		owner = fmt.Sprintf("%s, in %s", owner, file.path)
-		err = c.verifyChecksums(file.path)
+		err = c.db.withTableReader(file.path, func(_ vfs.File, table *sstable.Reader) error { return table.ValidateBlockChecksums() })
 	}
 	if err != nil && c.db.stillUses(file) {
 		c.note(storeerr.IO("read", owner, err))
 	}
-}
-
-func (c *checker) verifyChecksums(path string) error {
-	f, err := c.db.guard.Open(path)
-	if err != nil {
-		return err
-	}
-	readable, err := sstable.NewSimpleReadable(f)
-	if err != nil {
-		return errors.Join(err, f.Close())
-	}
-	reader, err := sstable.NewReader(context.Background(), readable, tableReaderOptions())
-	if err != nil {
-		return errors.Join(err, readable.Close())
-	}
-	return errors.Join(reader.ValidateBlockChecksums(), reader.Close())
 }
 
 func (c *checker) checkTable(ctx context.Context, t *Table) error {

@@ -107,6 +107,7 @@ func newDB(dir string, options Options) *DB {
 	db.raiseFormat = sync.OnceValue(func() error { return datadir.RaiseFormat(db.disk, db.dir) })
 	db.backend = localBackend{db}
 	db.space = newWorkspace(options, db.backend)
+	db.space.files = &segmentFiles{db: db}
 	db.janitor.init()
 	db.pipeline.init(emptyCatalogue(db.janitor.discard))
 	db.current.Store(db.pipeline.head)

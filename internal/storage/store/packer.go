@@ -15,9 +15,11 @@ type packer struct {
 	encoder  *block.Encoder
 	instance int
 
-	cells  chunk.Batch // not yet in a block; a column is constant for as long as it can be
-	bytes  int         // that cells would take with no constant column
-	held   *int        // the sum of bytes over all the packers of an appender
+	cells chunk.Batch // not yet in a block; a column is constant for as long as it can be
+	bytes int         // that cells would take with no constant column
+	held  *int        // the sum of bytes over all the packers of an appender, less what their rows save
+	// rows has the coordinates in place of cells, for as long as those lie in long runs.
+	rows   rowRuns
 	view   chunk.Batch
 	sealed []*storedBlock
 	// run, if set, holds the cells in place of the columns of cells, and encodes them.
@@ -63,16 +65,36 @@ func (p *packer) buffer(b *chunk.Batch, from, to, bytes int) {
 	if p.cells.Len == 0 {
 		p.cells.Reset(len(b.Cols))
 	}
+	saved := p.savedBytes()
 	if p.run != nil {
 		p.run.buffer(p.cells.Len, b, from, to)
 	} else {
-		for c := range b.Cols {
+		for c := p.bufferInRows(b, from, to); c < len(b.Cols); c++ {
 			appendColumn(&p.cells.Cols[c], p.cells.Len, &b.Cols[c], from, to)
 		}
 	}
 	p.cells.Len += to - from
 	p.bytes += bytes
-	*p.held += bytes
+	*p.held += bytes + saved - p.savedBytes()
+}
+
+// bufferInRows keeps the coordinates of cells as runs if it can, and returns how many columns it has thus taken.
+func (p *packer) bufferInRows(b *chunk.Batch, from, to int) (columns int) {
+	rank := p.segments.table.rank()
+	if p.rows.cells == p.cells.Len && p.rows.add(b.Cols[:rank], from, to) {
+		return rank
+	}
+	if p.rows.cells > 0 {
+		p.rows.expand(p.cells.Cols[:rank])
+		p.rows.reset()
+	}
+	return 0
+}
+
+// savedBytes returns how much less the coordinates take as rows.
+func (p *packer) savedBytes() int {
+	const word = 8
+	return word * (p.rows.cells*p.segments.table.rank() - len(p.rows.firsts) - len(p.rows.lengths))
 }
 
 // seal makes a block of the cells so far, if there are any.
@@ -80,12 +102,21 @@ func (p *packer) seal() error {
 	if p.cells.Len == 0 {
 		return nil
 	}
-	err := p.encode(&p.cells, p.bytes)
+	cells := &p.cells
+	if rank := p.segments.table.rank(); p.rows.cells > 0 {
+		coordinates := expansions.Get().(*chunk.Batch)
+		defer expansions.Put(coordinates)
+		coordinates.Reset(rank)
+		p.rows.expand(coordinates.Cols)
+		cells = &chunk.Batch{Len: p.cells.Len, Cols: slices.Concat(coordinates.Cols, p.cells.Cols[rank:])}
+	}
+	err := p.encode(cells, p.bytes)
 	for c := range p.cells.Cols {
 		clear(p.cells.Cols[c].Texts) // so that their bytes can be collected
 	}
-	*p.held -= p.bytes
+	*p.held -= p.bytes - p.savedBytes()
 	p.cells.Len, p.bytes = 0, 0
+	p.rows.reset()
 	return err
 }
 

@@ -22,11 +22,13 @@ type blockReader struct {
 	reader block.Reader
 	block  *storedBlock
 	fetch  func(column int) ([]byte, error)
+	// spare has, for each column, the memory that it is read into if the cache does not want it.
+	spare [][]byte
 }
 
 func newBlockReader(ctx context.Context, t *Table) *blockReader {
 	r := &blockReader{ctx: ctx, table: t}
-	r.fetch = r.fetchColumn // made once, not for each block
+	r.fetch = r.borrowColumn // made once, not for each block
 	return r
 }
 
@@ -37,7 +39,15 @@ func (r *blockReader) open(b *storedBlock) {
 	}
 }
 
-func (r *blockReader) fetchColumn(column int) ([]byte, error) {
+// borrowColumn returns bytes that are good for as long as the block is open.
+func (r *blockReader) borrowColumn(column int) ([]byte, error) {
+	if r.spare == nil {
+		r.spare = make([][]byte, r.table.columns())
+	}
+	return r.fetchColumn(column, &r.spare[column])
+}
+
+func (r *blockReader) fetchColumn(column int, spare *[]byte) ([]byte, error) {
 	if r.block.buffered != nil {
 		return r.block.buffered[column], nil
 	}
@@ -46,20 +56,20 @@ func (r *blockReader) fetchColumn(column int) ([]byte, error) {
 			return nil, storeerr.IO("read", r.label(), err)
 		}
 	}
-	data, err := r.table.space.fetchColumn(r.ctx, r.block, column)
+	data, err := r.table.space.fetchColumn(r.ctx, r.block, column, spare)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(r.ctx), storeerr.IO("read", r.label(), err))
 	}
 	return data, nil
 }
 
-// storedColumns returns the bytes of each of a block's columns.
+// storedColumns returns the bytes of each of a block's columns, for the caller to keep.
 func (r *blockReader) storedColumns(b *storedBlock) (columns [][]byte, err error) {
 	r.open(b)
 	columns = make([][]byte, len(b.info.Columns))
 	for c := 0; c < len(columns) && err == nil; c++ {
 		if b.info.Columns[c].Size > 0 {
-			columns[c], err = r.fetchColumn(c)
+			columns[c], err = r.fetchColumn(c, nil)
 		}
 	}
 	return columns, err

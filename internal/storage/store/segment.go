@@ -26,6 +26,8 @@ type segment struct {
 	pack atomic.Pointer[pack.Index]
 	// unsynced is the commit that added the segment, until Pebble has it. Inline columns are read from there.
 	unsynced atomic.Pointer[commit]
+	// index is set once a column has been read from the segment's own file.
+	index atomic.Pointer[fileIndex]
 	// moved marks the result of [segment.leftBehind], whose columns are dropped while the entry stays.
 	moved bool
 }
@@ -116,17 +118,6 @@ func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
 		_ = db.disk.Remove(path) // or else the next Open does
 	}
 	return err
-}
-
-// fetchColumn returns the stored bytes of a column, which nobody may change.
-func (w *Workspace) fetchColumn(ctx context.Context, b *storedBlock, column int) ([]byte, error) {
-	return w.cache.get(b.slot(column), func() ([]byte, error) {
-		found, err := w.segments.read(ctx, column, b)
-		if err != nil {
-			return nil, err
-		}
-		return found[0], nil
-	})
 }
 
 // inlineSegments returns the ids of the segments that have inline columns.

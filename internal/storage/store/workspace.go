@@ -21,6 +21,7 @@ type Workspace struct {
 	budget   *budget.Budget
 	cache    columnCache
 	segments segmentStore
+	files    *segmentFiles // nil for a task
 
 	lastSegment atomic.Uint64
 	users       atomic.Int64 // calls that are using segments
@@ -61,6 +62,30 @@ func (w *Workspace) enter() error {
 }
 
 func (w *Workspace) leave() { w.users.Add(-1) }
+
+// fetchColumn returns the stored bytes of a column, which nobody may change. They may lie in the
+// spare memory, if there is any, and are then good until that is used again.
+func (w *Workspace) fetchColumn(ctx context.Context, b *storedBlock, column int, spare *[]byte) (data []byte, err error) {
+	slot := b.slot(column)
+	if data = slot.data(); data != nil {
+		return data, nil
+	}
+	switch {
+	case !w.files.suit(b, column):
+		var found [][]byte
+		if found, err = w.segments.read(ctx, column, b); err == nil {
+			data = found[0]
+		}
+	case spare != nil && !w.cache.admits(slot, b.info.Columns[column].Size):
+		return w.files.read(b, column, spare)
+	default:
+		data, err = w.files.read(b, column, new([]byte))
+	}
+	if err == nil {
+		w.cache.add(&cachedColumn{data: data, slot: slot})
+	}
+	return data, err
+}
 
 // writeScope is what all the writes of one transaction, or of one task, share.
 type writeScope struct {

@@ -230,7 +230,7 @@ func TestLongTextsMakeShortBlocks(t *testing.T) {
 	}
 }
 
-// A warm scan must not go to Pebble at all.
+// A warm scan must not go to the disk at all.
 func TestCacheHoldsLargeColumns(t *testing.T) {
 	const blocks = 48
 	db := open(t, Options{CacheBytes: 48 << 20, ManualTidy: true})
@@ -250,11 +250,11 @@ func TestCacheHoldsLargeColumns(t *testing.T) {
 	}))
 	scan := latest(t, db, "A").Scan(ScanOptions{Columns: []bool{false, true}})
 	misses := func() int64 {
-		before, read := db.kv.Metrics().BlockCache.Misses, scan.NewReader()
+		before, read := db.space.cache.missed, scan.NewReader()
 		for part := range scan.Parts {
 			check(t, read(part, func(*chunk.Batch) error { return nil }))
 		}
-		return db.kv.Metrics().BlockCache.Misses - before
+		return (db.space.cache.missed - before) / (8 * block.MaxCells)
 	}
 	if cold, warm := misses(), misses(); cold < blocks || warm > 0 {
 		t.Errorf("%d columns missed the cache %d times, then %d", blocks, cold, warm)
