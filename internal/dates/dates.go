@@ -118,6 +118,23 @@ func (c Calendar) Parse(text string) (int64, error) {
 	return 0, sqlerr.New(sqlerr.BadDatetime, "%.40q is not a time of the calendar %s, such as 2020-01-30 23:59:59", text, c)
 }
 
+var writtenPeriod = regexp.MustCompile(`\A(\d{4})(?:-(0[1-9]|1[0-2]))?\z`)
+
+// Period returns the first and the last second of a year or a month, if the text is one, such as 2020 or 2020-02.
+func (c Calendar) Period(text string) (first, last int64, ok bool) {
+	match := writtenPeriod.FindStringSubmatch(strings.TrimSpace(text))
+	if match == nil {
+		return 0, 0, false
+	}
+	year, _ := strconv.ParseInt(match[1], 10, 64)
+	month, _ := strconv.ParseInt(match[2], 10, 64) // 0 if there is none
+	start, next := Date{Year: year, Month: max(month, 1), Day: 1}, Date{Year: year + 1, Month: 1, Day: 1}
+	if 0 < month && month < 12 {
+		next.Year, next.Month = year, month+1
+	}
+	return c.Join(start), c.Join(next) - 1, true
+}
+
 // divide rounds down, so that the remainder is never negative.
 func divide(n, by int64) (quotient, remainder int64) {
 	if quotient, remainder = n/by, n%by; remainder < 0 {

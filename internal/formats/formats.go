@@ -58,6 +58,13 @@ type Sink interface {
 	Close() error
 }
 
+// StridedSink is a sink of cells that only locates their coordinates, with the package rowmajor.
+type StridedSink interface {
+	Sink
+	// StridedColumns returns how many leading columns may come as progressions.
+	StridedColumns() int
+}
+
 // Column describes one vector of a batch.
 type Column struct {
 	Name string

@@ -287,6 +287,10 @@ func (r *Reader) readColumn(c int, cells codec.Cells, first int) (err error) {
 	case r.canRead32(c, cells):
 		r.batch.Cols[c], err = r.read32(c, cells.Span)
 		return err
+	case cells.Only == nil && r.info.Columns[c].form == dense && slices.Contains(r.Shortcuts.Strided, c):
+		g := r.info.grid(c)
+		g.Start += int64(first)
+		SetGrid(v, g)
 	case cells.Only == nil && column.Repeats():
 		v = &chunk.Vector{Type: array.Int64, Ints: column.Lend(cells.Span)}
 	case c > 0:

@@ -19,6 +19,23 @@ type Shortcuts struct {
 	LongBatches bool
 	// Int32s is dimensions that may come in 32 bits, where they are from 0 to 2^31 - 2. [Int32sOf] finds those in the memory of Ints.
 	Int32s []int
+	// Strided is dimensions that may come as the four numbers of a [codec.Grid], where cells are consecutive in a dense block.
+	// [GridOf] finds those in Ints.
+	Strided []int
+}
+
+// GridOf returns the coordinates of a batch's cells along one of [Shortcuts.Strided], if they came in that form.
+func GridOf(v *chunk.Vector) (g codec.Grid, isStrided bool) {
+	if v.Type != 0 {
+		return g, false
+	}
+	return codec.Grid{Low: v.Ints[0], Extent: v.Ints[1], Stride: v.Ints[2], Start: v.Ints[3]}, true
+}
+
+// SetGrid makes v a strided dimension.
+func SetGrid(v *chunk.Vector, g codec.Grid) {
+	v.Reset(0, 0)
+	v.Ints = append(v.Ints, g.Low, g.Extent, g.Stride, g.Start)
 }
 
 // readCodes returns the given cells of a coded column.

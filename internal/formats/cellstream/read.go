@@ -8,6 +8,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/block"
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/formats"
@@ -103,6 +104,11 @@ func (r *Reader) read(n int) ([]byte, error) {
 // It reuses dst's memory, keeps no reference to the frame, and may be called concurrently. Any bytes
 // are safe to decode and give values that their types can hold, except that a string may not be UTF-8.
 func (r *Reader) Decode(dst *chunk.Batch, frame []byte, columns int) error {
+	return r.DecodeStrided(dst, frame, columns, 0)
+}
+
+// DecodeStrided is [Reader.Decode] that may leave so many leading columns strided, as [block.GridOf] takes them.
+func (r *Reader) DecodeStrided(dst *chunk.Batch, frame []byte, columns, strided int) error {
 	in := codec.NewInput(frame)
 	cells := in.Count(formats.MaxBatchValues / len(r.Columns))
 	if cells == 0 {
@@ -110,7 +116,7 @@ func (r *Reader) Decode(dst *chunk.Batch, frame []byte, columns int) error {
 	}
 	dst.Reset(columns)
 	for c := range columns {
-		decodeColumn(&dst.Cols[c], in, r.Columns[c].Type, cells)
+		decodeColumn(&dst.Cols[c], in, r.Columns[c].Type, cells, c < strided)
 		if in.Err() != nil {
 			return invalid("the column %q of a frame is damaged", r.Columns[c].Name)
 		}
@@ -123,8 +129,12 @@ func (r *Reader) Decode(dst *chunk.Batch, frame []byte, columns int) error {
 }
 
 // decodeColumn reports damage to in.
-func decodeColumn(v *chunk.Vector, in *codec.Input, t array.Type, n int) {
+func decodeColumn(v *chunk.Vector, in *codec.Input, t array.Type, n int, mayBeStrided bool) {
 	flags := in.Count(isConstant | hasNulls | isGrid)
+	if flags == isGrid && t == array.Int64 && mayBeStrided {
+		block.SetGrid(v, readGrid(in))
+		return
+	}
 	if flags&isConstant != 0 {
 		n = 1
 	}
@@ -141,7 +151,8 @@ func decodeColumn(v *chunk.Vector, in *codec.Input, t array.Type, n int) {
 	case t.Kind() == array.TextKind:
 		decodeTexts(v, in)
 	case flags&isGrid != 0:
-		decodeGrid(v.Ints, in)
+		g := readGrid(in)
+		g.Fill(v.Ints, 0)
 	default:
 		unpack(v.Ints, in, in.Count(64), in.Int())
 	}
@@ -167,14 +178,15 @@ func unpack(dst []int64, in *codec.Input, width int, base int64) {
 	}
 }
 
-func decodeGrid(dst []int64, in *codec.Input) {
+// readGrid returns one that is safe to use, even if it reports damage.
+func readGrid(in *codec.Input) codec.Grid {
 	const most = formats.MaxBatchValues
 	g := codec.Grid{Low: in.Int(), Extent: int64(in.Count(most)), Stride: int64(in.Count(most)), Start: int64(in.Count(most * most))}
-	if g.Extent == 0 || g.Stride == 0 {
+	if g.Extent == 0 || g.Stride == 0 || g.Low+g.Extent-1 < g.Low {
 		in.Fail("a grid is empty")
-		return
+		return codec.Grid{Extent: 1, Stride: 1}
 	}
-	g.Fill(dst, 0)
+	return g
 }
 
 // decodeTexts makes one string of all the texts, and then cuts it.

@@ -10,6 +10,8 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/chunk/rowmajor"
+	"arrayd/internal/chunk/where"
 	"arrayd/internal/formats"
 )
 
@@ -50,8 +52,12 @@ type sink struct {
 	pending []byte
 	next    int64
 
-	places, shifts []int64
-	flat           chunk.Vector
+	// sides is the box as the locator takes it, and dimensions the columns of the cells' coordinates.
+	sides      rowmajor.Box
+	dimensions []int
+	locator    rowmajor.Locator
+	shifts     []int64
+	flat       chunk.Vector
 }
 
 // NewSink returns a sink of cells in any order, each of which is its coordinates and a value.
@@ -61,6 +67,9 @@ func NewSink(out io.WriterAt, box Box) (formats.Sink, error) {
 	s := &sink{Box: box, out: out, itemSize: int(head.dtype[2] - '0'), start: int64(len(start)), cells: 1}
 	for _, length := range box.Shape {
 		s.cells *= length
+	}
+	for d, low := range box.Low {
+		s.sides, s.dimensions = append(s.sides, where.Range[int64]{Low: low, High: low + box.Shape[d] - 1}), append(s.dimensions, d)
 	}
 	if _, err := out.WriteAt(start, 0); err != nil || box.IsFull {
 		return s, err
@@ -81,18 +90,42 @@ func (s *sink) fillWithNaN() error {
 	return nil
 }
 
+// StridedColumns implements [formats.StridedSink].
+func (s *sink) StridedColumns() int { return len(s.Low) }
+
 func (s *sink) Write(cells *chunk.Batch) error {
-	if err := s.locate(cells); err != nil {
-		return err
+	if cells.Len == 0 {
+		return nil
 	}
+	before := s.rows
+	s.rows += int64(cells.Len)
+	if s.Low == nil {
+		if s.rows > s.cells {
+			return errGrew
+		}
+		return s.writePiece(rowmajor.Offsets{First: before, Consecutive: true}, cells)
+	}
+	for d, side := range s.sides {
+		if bounds := rowmajor.Bounds(&cells.Cols[d]); bounds.Low < side.Low || bounds.High > side.High {
+			return errGrew
+		}
+	}
+	return s.locator.LocatePieces(s.sides, s.dimensions, cells, s.writePiece)
+}
+
+func (s *sink) writePiece(offsets rowmajor.Offsets, cells *chunk.Batch) error {
 	v := cells.Cols[len(cells.Cols)-1].Flat(cells.Len, &s.flat)
+	if offsets.Consecutive {
+		return s.writeRun(offsets.First, v, 0, cells.Len)
+	}
 	// A cell's place less its index is the same all along a run of consecutive places.
+	places := s.locator.Listed(offsets, cells.Len)
 	s.shifts = slices.Grow(s.shifts[:0], cells.Len)[:cells.Len]
 	kernel.Iota(s.shifts, 0)
-	kernel.SubInts(s.shifts, s.places, s.shifts)
+	kernel.SubInts(s.shifts, places, s.shifts)
 	for from := 0; from < cells.Len; {
 		end := from + 1 + kernel.Mismatch(s.shifts[from+1:], s.shifts[from:])
-		if err := s.writeRun(v, from, end); err != nil {
+		if err := s.writeRun(places[from], v, from, end); err != nil {
 			return err
 		}
 		from = end
@@ -100,50 +133,14 @@ func (s *sink) Write(cells *chunk.Batch) error {
 	return nil
 }
 
-// locate sets s.places to where each cell lies in row-major order.
-func (s *sink) locate(cells *chunk.Batch) error {
-	s.places = slices.Grow(s.places[:0], cells.Len)[:cells.Len]
-	s.rows += int64(cells.Len)
-	if s.Low == nil {
-		if s.rows > s.cells {
-			return errGrew
-		}
-		kernel.Iota(s.places, s.rows-int64(cells.Len))
-		return nil
-	}
-	// The constant coordinates and the low bounds move all cells alike, by offset.
-	clear(s.places)
-	stride, offset := int64(1), int64(0)
-	for d, length := range slices.Backward(s.Shape) {
-		column := &cells.Cols[d]
-		coordinates := column.Ints[:min(cells.Len, len(column.Ints))]
-		if !formats.Within(coordinates, s.Low[d], s.Low[d]+length-1) {
-			return errGrew
-		}
-		switch {
-		case column.Const:
-			offset += stride * coordinates[0]
-		case stride == 1:
-			kernel.AddInts(s.places, s.places, coordinates)
-		default:
-			s.shifts = slices.Grow(s.shifts[:0], cells.Len)[:cells.Len]
-			kernel.MulIntConst(s.shifts, coordinates, stride)
-			kernel.AddInts(s.places, s.places, s.shifts)
-		}
-		stride, offset = stride*length, offset-stride*s.Low[d]
-	}
-	kernel.AddIntConst(s.places, s.places, offset)
-	return nil
-}
-
-// writeRun writes values whose places are consecutive.
-func (s *sink) writeRun(v *chunk.Vector, from, to int) error {
-	if s.places[from] != s.next || len(s.pending) >= bufferBytes {
+// writeRun writes values to the places from the given one on.
+func (s *sink) writeRun(place int64, v *chunk.Vector, from, to int) error {
+	if place != s.next || len(s.pending) >= bufferBytes {
 		if err := s.flush(); err != nil {
 			return err
 		}
 	}
-	s.next = s.places[to-1] + 1
+	s.next = place + int64(to-from)
 	s.values += int64(to - from)
 	start := len(s.pending)
 	s.pending = appendItems(s.pending, v, from, to, s.itemSize)

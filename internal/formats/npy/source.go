@@ -144,13 +144,24 @@ func (s *scanner) Work() {
 		s.err = s.errorAt(s.first+int64(n/s.itemSize), err)
 		return
 	}
-	first := s.first
-	for items := range slices.Chunk(s.items, batchCells*s.itemSize) {
-		if s.err = s.encodeBatch(items, first); s.err != nil {
-			return
+	for first, end := s.first, s.first+s.cells; first < end && s.err == nil; {
+		cells := min(batchCells, end-first)
+		// A batch that ends with a step of the outermost dimension has that coordinate as a constant, which costs nobody anything.
+		if inStep := s.cellsInStep(); inStep >= batchCells {
+			cells = min(cells, inStep-first%inStep)
 		}
-		first += batchCells
+		s.err = s.encodeBatch(s.items[int(first-s.first)*s.itemSize:][:int(cells)*s.itemSize], first)
+		first += cells
 	}
+}
+
+// cellsInStep returns how many values share a coordinate in the dimension that changes most slowly.
+func (f *source) cellsInStep() int64 {
+	steps := f.lengths[0]
+	if f.fortran {
+		steps = f.lengths[len(f.lengths)-1]
+	}
+	return f.data.Size() / int64(f.itemSize) / steps
 }
 
 func (s *scanner) encodeBatch(items []byte, first int64) (err error) {
@@ -164,8 +175,12 @@ func (s *scanner) encodeBatch(items []byte, first int64) (err error) {
 			d = step
 		}
 		coordinates := codec.Grid{Extent: s.lengths[d], Stride: stride, Start: first}
-		b.Cols[d].Reset(array.Int64, b.Len)
-		coordinates.Fill(b.Cols[d].Ints, 0)
+		if b.Len > 1 && first%stride+int64(b.Len) <= stride {
+			b.Cols[d].SetConst(array.Value{Type: array.Int64, Int: first / stride % s.lengths[d]})
+		} else {
+			b.Cols[d].Reset(array.Int64, b.Len)
+			coordinates.Fill(b.Cols[d].Ints, 0)
+		}
 		stride *= s.lengths[d]
 	}
 	if s.isBigEndian {

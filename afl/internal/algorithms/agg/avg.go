@@ -12,10 +12,11 @@ import (
 
 func init() {
 	register(Function{
-		Signature: "avg(attribute)",
-		Help:      "The mean, as a double. Integers are summed exactly. It is null if there are no values.",
-		Example:   "aggregate(build(<v:int64>[i=1:4], i), avg(v))",
-		accepts:   array.Type.IsNumeric,
+		Signature:  "avg(attribute)",
+		Help:       "The mean, as a double. Integers are summed exactly. It is null if there are no values.",
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), avg(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
 		make: func(args arguments) Aggregate {
 			if args.input.IsInteger() {
 				return Aggregate{
@@ -57,7 +58,7 @@ func (m *mean) Add(to Groups, inputs []chunk.Vector) {
 func (m *mean) Finish() chunk.Vector {
 	sums := m.values.states
 	m.results = resized(m.results, len(sums))
-	results, counts := m.results, m.counts.states[:len(sums)]
+	results, counts := m.results, m.counts.settled()[:len(sums)]
 	for g, sum := range sums {
 		results[g] = sum / float64(counts[g])
 	}

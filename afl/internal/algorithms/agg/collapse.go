@@ -94,7 +94,7 @@ func (l *listing) Finish() chunk.Vector {
 	for g, text := range v.Texts {
 		v.Texts[g] = strings.TrimPrefix(text, l.separator)
 	}
-	l.nulls = nullsWhere(l.nulls, l.counts.states, 1)
+	l.nulls = nullsWhere(l.nulls, l.counts.settled(), 1)
 	v.Nulls = l.nulls
 	return v
 }

@@ -38,10 +38,37 @@ func Count(column int) Aggregate {
 	return a
 }
 
-// counter sums a 1 for each value.
-type counter struct{ *fold[int64] }
+// counter sums a 1 for each value. Its states are complete only as [counter.settled] gives them.
+type counter struct {
+	*fold[int64]
+	// swept counts the cells that have gone to consecutive groups since the states were last settled. Once those have
+	// passed over all groups several times, as the rows of a grid do, only the ends of each run are noted, in steps.
+	// A group's count then lacks the sum of the steps up to its own.
+	swept int
+	steps []int64
+}
 
-func newCounter() *counter { return &counter{newFold(&intSum, array.Uint64)} }
+func newCounter() *counter { return &counter{fold: newFold(&intSum, array.Uint64)} }
+
+// settled returns each group's count.
+func (c *counter) settled() []int64 {
+	if len(c.steps) > 0 {
+		lacking, counts := c.steps[:len(c.steps)-1], c.states[:len(c.steps)-1]
+		kernel.PrefixSum(lacking, 0)
+		kernel.AddInts(counts, counts, lacking)
+	}
+	c.swept, c.steps = 0, c.steps[:0]
+	return c.states
+}
+
+func (c *counter) Reset(groups int) {
+	c.swept, c.steps = 0, c.steps[:0]
+	c.fold.Reset(groups)
+}
+
+func (c *counter) States(dst []chunk.Vector) { dst[0] = c.Finish() }
+
+func (c *counter) Finish() chunk.Vector { return vectorOf(c.stateType, c.settled()) }
 
 func (c *counter) Add(to Groups, inputs []chunk.Vector) {
 	if len(inputs) == 0 {
@@ -64,13 +91,19 @@ func (c *counter) Add(to Groups, inputs []chunk.Vector) {
 }
 
 func (c *counter) addCells(to Groups) {
+	const sweepsBeforeSteps = 4
 	counts := c.states
 	switch {
 	case to.IDs != nil:
 		for _, id := range to.IDs {
 			counts[id]++
 		}
+	case to.Consecutive && c.swept >= sweepsBeforeSteps*len(counts):
+		c.steps = grown(c.steps, len(counts)+1)
+		c.steps[to.First]++
+		c.steps[to.First+to.N]--
 	case to.Consecutive:
+		c.swept += to.N
 		counts = counts[to.First : to.First+to.N]
 		kernel.AddIntConst(counts, counts, 1)
 	default:

@@ -24,19 +24,21 @@ func init() {
 		},
 	})
 	register(Function{
-		Signature: "sum_distinct(attribute)",
-		Help:      "The sum of the different values, as a double. It is null if there are no values.",
-		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), sum_distinct(v))",
-		accepts:   array.Type.IsNumeric,
+		Signature:  "sum_distinct(attribute)",
+		Help:       "The sum of the different values, as a double. It is null if there are no values.",
+		Example:    "aggregate(build(<v:int64>[i=0:9], i % 3), sum_distinct(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
 		make: func(args arguments) Aggregate {
 			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum })
 		},
 	})
 	register(Function{
-		Signature: "avg_distinct(attribute)",
-		Help:      "The mean of the different values, as a double. It is null if there are no values.",
-		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), avg_distinct(v))",
-		accepts:   array.Type.IsNumeric,
+		Signature:  "avg_distinct(attribute)",
+		Help:       "The mean of the different values, as a double. It is null if there are no values.",
+		Example:    "aggregate(build(<v:int64>[i=0:9], i % 3), avg_distinct(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
 		make: func(args arguments) Aggregate {
 			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum / float64(s.n) })
 		},

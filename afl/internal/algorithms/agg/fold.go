@@ -146,7 +146,7 @@ func (c *counted[T]) Finish() chunk.Vector {
 }
 
 func (c *counted[T]) resultsOrNulls() chunk.Vector {
-	c.nulls = nullsWhere(c.nulls, c.counts.states, 1)
+	c.nulls = nullsWhere(c.nulls, c.counts.settled(), 1)
 	zeroNulls(c.results, c.nulls)
 	v := vectorOf(c.values.stateType, c.results)
 	v.Nulls = c.nulls

@@ -33,6 +33,8 @@ type Function struct {
 	takesSeparator bool
 	// keepsValue means that the result is one of the first attribute's values.
 	keepsValue bool
+	// keepsUnits means that the result is another quantity, but in the first attribute's units.
+	keepsUnits bool
 	// make returns the aggregate but for its names and its input columns.
 	make func(arguments) Aggregate
 }
@@ -124,9 +126,18 @@ func Bind(c *bind.Call, cells *bind.Extension, n syntax.Node) (Aggregate, error)
 		if !cells.IsAdded(a.Input) {
 			input = input.Renamed(a.Result.Name)
 		}
-		a.Result.Labels = input.Labels
+		a.Result.Labels, a.Result.Properties = input.Labels, input.Properties
+	}
+	if f.keepsUnits {
+		a.Result.Properties = onlyUnits(cells.Shape().Columns[a.Input].Properties)
 	}
 	return a, nil
+}
+
+func onlyUnits(p array.Properties) array.Properties {
+	kept := p.Map()
+	maps.DeleteFunc(kept, func(name, _ string) bool { return name != "units" })
+	return array.NewProperties(kept)
 }
 
 // bindArguments returns the columns that a call reads, of which count(*) has none, and what else it says.

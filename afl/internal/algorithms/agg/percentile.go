@@ -13,8 +13,9 @@ func init() {
 		Signature: "median(attribute)",
 		Help: "The middle value, or the mean of the two middle values, as a double. " +
 			"It is null if there are no values, and NaN if any is.",
-		Example: "aggregate(build(<v:int64>[i=1:4], i * i), median(v))",
-		accepts: array.Type.IsNumeric,
+		Example:    "aggregate(build(<v:int64>[i=1:4], i * i), median(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
 		make: func(arguments) Aggregate {
 			s := &summary{
 				codeType: array.Double, encode: asDoubles, exact: true, result: betweenRanks,
@@ -30,6 +31,7 @@ func init() {
 		Example:       "aggregate(build(<v:int64>[i=1:4], i * 10), percentile_cont(v, 0.25))",
 		accepts:       array.Type.IsNumeric,
 		takesFraction: true,
+		keepsUnits:    true,
 		make:          func(args arguments) Aggregate { return continuousPercentile(args.fraction) },
 	})
 	register(Function{
@@ -39,6 +41,7 @@ func init() {
 		Example:       "aggregate(build(<v:int64>[i=1:4], i * 10), percentile_disc(v, 0.3))",
 		accepts:       array.Type.IsNumeric,
 		takesFraction: true,
+		keepsUnits:    true,
 		make: func(args arguments) Aggregate {
 			s := &summary{
 				codeType: array.Double, encode: asDoubles, exact: true, result: betweenRanks,
@@ -57,6 +60,7 @@ func init() {
 		Example:       "aggregate(build(<v:int64>[i=0:100], i), approx_percentile(v, 0.9))",
 		accepts:       array.Type.IsNumeric,
 		takesFraction: true,
+		keepsUnits:    true,
 		make: func(args arguments) Aggregate {
 			s := &summary{
 				codeType: array.Double, encode: asBuckets, result: betweenRanks,

@@ -111,7 +111,7 @@ func (m *linearMean) Add(to Groups, inputs []chunk.Vector) {
 		}
 		sum.Add(to, m.limb[:])
 	}
-	(&counter{m.sums[3]}).Add(to, inputs)
+	(&counter{fold: m.sums[3]}).Add(to, inputs)
 }
 
 func (m *linearMean) Merge(to Groups, states []chunk.Vector) {

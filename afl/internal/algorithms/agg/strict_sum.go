@@ -13,8 +13,9 @@ func init() {
 		Signature: "strict_sum(attribute)",
 		Help: "SQL's sum, as an int64 or a double. Unlike sum it is null if there are no values, " +
 			"and a sum of integers that an int64 cannot hold is an error.",
-		Example: "aggregate(build(<v:int64>[i=1:4], i), strict_sum(v))",
-		accepts: array.Type.IsNumeric,
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), strict_sum(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
 		make: func(args arguments) Aggregate {
 			if args.input.IsInteger() {
 				return Aggregate{
@@ -83,7 +84,7 @@ func (s *exactSum) Add(to Groups, inputs []chunk.Vector) {
 		return
 	}
 	sums, values := s.values.states, v.Ints[:to.N]
-	counts := s.counts.states[:len(sums)]
+	counts := s.counts.settled()[:len(sums)]
 	for i, id := range to.IDs {
 		sums[id] += values[i]
 		counts[id]++

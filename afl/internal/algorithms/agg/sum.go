@@ -12,8 +12,9 @@ func init() {
 		Signature: "sum(attribute)",
 		Help: "The sum, as an int64, a uint64 or a double. Integers wrap round, and the sum of no values is 0. " +
 			"Strings are joined in row-major order, up to 16 MiB or a quarter of the memory for queries, whichever is more.",
-		Example: "aggregate(build(<v:int64>[i=1:4], i), sum(v))",
-		accepts: func(t array.Type) bool { return t.IsNumeric() || t == array.String },
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), sum(v))",
+		accepts:    func(t array.Type) bool { return t.IsNumeric() || t == array.String },
+		keepsUnits: true,
 		make: func(args arguments) Aggregate {
 			if args.input == array.String {
 				return Aggregate{

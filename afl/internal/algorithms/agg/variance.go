@@ -18,11 +18,12 @@ func init() {
 		make:      func(arguments) Aggregate { return spread(false, 1) },
 	})
 	register(Function{
-		Signature: "stdev(attribute)",
-		Help:      "The sample standard deviation: the square root of var.",
-		Example:   "aggregate(build(<v:int64>[i=1:4], i), stdev(v))",
-		accepts:   array.Type.IsNumeric,
-		make:      func(arguments) Aggregate { return spread(true, 1) },
+		Signature:  "stdev(attribute)",
+		Help:       "The sample standard deviation: the square root of var.",
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), stdev(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
+		make:       func(arguments) Aggregate { return spread(true, 1) },
 	})
 	register(Function{
 		Signature: "var_pop(attribute)",
@@ -32,11 +33,12 @@ func init() {
 		make:      func(arguments) Aggregate { return spread(false, 0) },
 	})
 	register(Function{
-		Signature: "stdev_pop(attribute)",
-		Help:      "The population standard deviation: the square root of var_pop.",
-		Example:   "aggregate(build(<v:int64>[i=1:4], i), stdev_pop(v))",
-		accepts:   array.Type.IsNumeric,
-		make:      func(arguments) Aggregate { return spread(true, 0) },
+		Signature:  "stdev_pop(attribute)",
+		Help:       "The population standard deviation: the square root of var_pop.",
+		Example:    "aggregate(build(<v:int64>[i=1:4], i), stdev_pop(v))",
+		accepts:    array.Type.IsNumeric,
+		keepsUnits: true,
+		make:       func(arguments) Aggregate { return spread(true, 0) },
 	})
 }
 

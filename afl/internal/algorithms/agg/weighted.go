@@ -12,9 +12,10 @@ func init() {
 		Signature: "weighted_avg(attribute, weight)",
 		Help: "The sum of each value times its weight, over the sum of the weights. Cells in which either is null are skipped. " +
 			"It is null if the weights add up to 0.",
-		Example:  "aggregate(apply(build(<v:int64>[i=1:2], i * 10), w, i * i), weighted_avg(v, w))",
-		accepts:  array.Type.IsNumeric,
-		takesTwo: true,
+		Example:    "aggregate(apply(build(<v:int64>[i=1:2], i * 10), w, i * i), weighted_avg(v, w))",
+		accepts:    array.Type.IsNumeric,
+		takesTwo:   true,
+		keepsUnits: true,
 		make: func(arguments) Aggregate {
 			return Aggregate{
 				Result: plan.Column{Type: array.Double}, States: []array.Type{array.Double, array.Double},

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"arrayd/afl/internal/algorithms/agg"
-	"arrayd/afl/internal/algorithms/grid"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/rowmajor"
 	"arrayd/internal/chunk/where"
 )
 
@@ -22,16 +21,20 @@ import (
 //
 // A worker scans just the cells of its tile, finds each one's state by arithmetic, and emits finished groups.
 // Nothing is merged or kept, so the memory is one tile for each worker however many groups there are.
+//
+// A smaller box, such as one map for the mean over all days, is a single tile, and then it is the input that is cut.
 type tiling struct {
 	*job
 	node plan.Node
 	// axes has the keys' numbers in the order of the stored dimensions, so that a tile's cells lie together.
 	// The box has a side for each, and columns the input's column.
 	axes, columns []int
-	box           grid.Box
+	box           rowmajor.Box
 	// A tile has one value of each axis before the one that is cut, so many of that, and all of the later ones.
 	cut    int
 	length int64
+	// isWhole says that the box is one tile, and followsRows that its last side is the stored array's last dimension.
+	isWhole, followsRows bool
 }
 
 // tile returns the tiling of a job, or nil if it does not suit one.
@@ -50,11 +53,21 @@ func (j *job) tile(input plan.Node) *tiling {
 	}
 	block := int64(scan.Table.BlockCells())
 	groups, ok := t.box.Volume()
-	if !ok || groups < blocksInTile*block || groups/sparsest > scan.Cells.Count() {
-		return nil
-	}
 	const usualWidth = 2 // of an average's state
-	t.length = min(max(groups/enoughTiles, block), max(1, blocksInTile*block*usualWidth/int64(max(usualWidth, j.all.Width()))))
+	mostInTile := max(1, blocksInTile*block*usualWidth/int64(max(usualWidth, j.all.Width())))
+	t.followsRows = origins[t.columns[len(t.columns)-1]] == scan.Shape().Rank-1
+	switch cells := scan.Cells.Count(); {
+	case !ok || groups == 0 || groups/sparsest > cells:
+		return nil
+	case groups < blocksInTile*block:
+		// Where a row's cells share a group, a table looks it up once, and the scan can give their total.
+		if !t.followsRows || groups > mostInTile || groups*int64(j.spans()) > cells {
+			return nil
+		}
+		t.isWhole = true
+		return t
+	}
+	t.length = min(max(groups/enoughTiles, block), mostInTile)
 	for t.cut = len(t.box) - 1; t.cut > 0 && t.side(t.cut) <= t.length; t.cut-- {
 		t.length /= t.side(t.cut)
 	}
@@ -77,7 +90,7 @@ func (t *tiling) count() int {
 }
 
 // at returns the box of a tile.
-func (t *tiling) at(tile int) grid.Box {
+func (t *tiling) at(tile int) rowmajor.Box {
 	box, rest := slices.Clone(t.box), int64(tile)/t.cuts()
 	box[t.cut].Low += int64(tile) % t.cuts() * t.length
 	box[t.cut].High = min(box[t.cut].High, box[t.cut].Low+t.length-1)
@@ -90,115 +103,75 @@ func (t *tiling) at(tile int) grid.Box {
 
 // plan returns the step that gives the groups in an order on the keys.
 func (t *tiling) plan(label string, order exec.Order) *plan.Step {
-	want := t.request(t.node, t.keys)
-	label = fmt.Sprintf("%s, in %d tiles, each with its own %s", label, t.count(), plan.Input(t.node, want).Innermost().Label)
+	if t.isWhole {
+		return t.planWhole(label, order)
+	}
+	label = fmt.Sprintf("%s, in %d tiles, each with its own %s", label, t.count(), plan.Input(t.node, t.request(t.node, t.keys)).Innermost().Label)
 	return &plan.Step{Label: label, Start: func(r *exec.Run) (exec.Stream, error) {
 		tiles := exec.Stream{Parts: t.count(), NewReader: func() exec.Reader {
-			return (&tileReader{tiling: t, run: r, want: want, states: t.all.NewSet()}).read
+			states := t.newStates()
+			return func(tile int, emit exec.Emit) error { return t.read(r, tile, states, emit) }
 		}}
-		if slices.Equal(order.Keys, exec.By(t.axes...).Keys) && order.Whole > t.cut {
-			return tiles, nil
-		}
-		return r.Sort(tiles, order)
+		return t.inOrder(r, tiles, order)
 	}}
 }
 
-// tileReader is one worker's share of a tiling.
-type tileReader struct {
-	*tiling
-	run  *exec.Run
-	want plan.Request
-
-	states *agg.Set
-	// occupied has 1 for each of the tile's groups that has a cell.
-	occupied []byte
-	locator  grid.Locator
-	ids      []int32
+// located returns a node whose cells [boxStates] can take.
+func (t *tiling) located(input plan.Node) plan.Node {
+	if !t.followsRows {
+		return input
+	}
+	return plan.WithShortcuts(input, plan.Reading{LongBatches: true, Strided: plan.Except(t.keys, t.all.Inputs())})
 }
 
-func (t *tileReader) read(tile int, emit exec.Emit) error {
+// read groups the cells of one tile.
+func (t *tiling) read(r *exec.Run, tile int, states *boxStates, emit exec.Emit) error {
 	box, input := t.at(tile), t.node
 	for axis := range t.cut + 1 {
 		input = plan.Where(input, where.Between(t.columns[axis], box[axis].Low, box[axis].High))
 	}
-	cells, err := plan.Input(input, t.want).Open(t.run)
+	cells, err := plan.Input(t.located(input), t.request(t.node, t.keys)).Open(r)
 	if err != nil || cells.Parts == 0 {
 		return err
 	}
 	defer cells.Close()
-	groups, _ := box.Volume()
-	t.states.Reset(int(groups))
-	t.occupied = resized(t.occupied, int(groups))
-	clear(t.occupied)
-	bytes := int64(t.states.Bytes())
-	t.run.Memory.Take(bytes)
-	defer t.run.Memory.Give(bytes)
-
-	if err := cells.Coarsen(1).NewReader()(0, func(b *chunk.Batch) error {
-		t.states.Add(t.occupy(t.locator.Locate(box, t.columns, b), b.Len), b.Cols)
-		return nil
-	}); err != nil {
+	defer states.start(r, box)()
+	if err := cells.Coarsen(1).NewReader()(0, states.add); err != nil {
 		return err
 	}
-	return t.emit(box, emit)
+	return states.emit(emit)
 }
 
-var ones = slices.Repeat([]byte{1}, chunk.BatchSize)
-
-// occupy returns the groups of n cells, and notes that those are not empty.
-func (t *tileReader) occupy(offsets grid.Offsets, n int) agg.Groups {
-	first := int(offsets.First)
-	switch {
-	case offsets.Each != nil:
-		t.ids = resized(t.ids, n)
-		for i, offset := range offsets.Each {
-			t.ids[i], t.occupied[offset] = int32(offset), 1
-		}
-		return agg.ByID(t.ids)
-	case offsets.Consecutive:
-		for rest := t.occupied[first : first+n]; len(rest) > 0; {
-			rest = rest[copy(rest, ones):]
-		}
-		return agg.Each(first, n)
-	}
-	t.occupied[first] = 1
-	return agg.One(first, n)
-}
-
-// emit gives the groups that are not empty.
-func (t *tileReader) emit(box grid.Box, emit exec.Emit) error {
-	results := make([]chunk.Vector, len(t.all))
-	if t.unfinished {
-		results = make([]chunk.Vector, t.all.Width())
-		t.states.States(results)
-	} else if err := t.states.Finish(results); err != nil {
-		return err
-	}
-	sides := make([]grid.Axis, len(box))
-	for axis, side := range box {
-		sides[axis] = grid.Axis{side}
-	}
-	keys := len(box)
-	out := chunk.Batch{Cols: make([]chunk.Vector, keys+len(results))}
-	done := 0
-	keep := plan.Keep(slices.Repeat([]bool{true}, len(out.Cols)), func(b *chunk.Batch) ([]int32, error) {
-		t.ids = t.ids[:0]
-		for i, isOccupied := range t.occupied[done : done+b.Len] {
-			if isOccupied != 0 {
-				t.ids = append(t.ids, int32(i))
+// planWhole returns the step for a box that is one tile. Workers fold spans of the input, each into a whole box, and those are merged in order.
+func (t *tiling) planWhole(label string, order exec.Order) *plan.Step {
+	return plan.Over(label, plan.Input(t.located(t.node), t.request(t.node, t.keys)), func(r *exec.Run, cells exec.Stream) (exec.Stream, error) {
+		spans := cells.Coarsen(t.spans()).Wrap(func(read exec.Reader) exec.Reader {
+			states := t.newStates()
+			return func(span int, emit exec.Emit) error {
+				defer states.start(r, t.box)()
+				if err := read(span, states.add); err != nil {
+					return err
+				}
+				return emit(states.partial())
 			}
+		})
+		total := t.newStates()
+		release := total.start(r, t.box)
+		err := exec.InOrder(r, spans, func() func(*chunk.Batch) *chunk.Batch { return (*chunk.Batch).Clone }, total.merge)
+		groups := exec.Stream{Parts: 1, Release: release, NewReader: func() exec.Reader {
+			return func(_ int, emit exec.Emit) error { return total.emit(emit) }
+		}}
+		if err != nil {
+			groups.Close()
+			return exec.Stream{}, err
 		}
-		return t.ids, nil
+		return t.inOrder(r, groups, order)
 	})
-	return grid.Stream(sides, slices.Repeat([]bool{true}, keys), 0).Coarsen(1).NewReader()(0, func(places *chunk.Batch) error {
-		defer func() { done += places.Len }()
-		out.Len = places.Len
-		for axis, key := range t.axes {
-			out.Cols[key] = places.Cols[axis]
-		}
-		for i := range results {
-			out.Cols[keys+i] = results[i].Slice(done, done+out.Len)
-		}
-		return keep(&out, emit)
-	})
+}
+
+func (t *tiling) inOrder(r *exec.Run, groups exec.Stream, order exec.Order) (exec.Stream, error) {
+	if slices.Equal(order.Keys, exec.By(t.axes...).Keys) && order.Whole > t.cut {
+		return groups, nil
+	}
+	return r.Sort(groups, order)
 }

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"sort"
 
-	"arrayd/afl/internal/algorithms/grid"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/rowmajor"
 	"arrayd/internal/chunk/where"
 )
 
@@ -19,7 +19,7 @@ import (
 // the left finds its partners side by side in one page, and so nothing is hashed or copied. That works best if the keys are
 // listed as the left's cells are ordered.
 func (j Join) PlanBroadcast(label string, want plan.Request, leftOrder exec.Order) *plan.Step {
-	var box grid.Box
+	var box rowmajor.Box
 	for _, dim := range j.Right.Node.Shape().Pick(j.Right.Keys) {
 		box = append(box, where.Range[int64]{Low: dim.Low, High: dim.High})
 	}
@@ -29,7 +29,7 @@ func (j Join) PlanBroadcast(label string, want plan.Request, leftOrder exec.Orde
 	split := len(j.Left.Node.Shape().Columns)
 	left, right := want.Columns[:split], want.Columns[split:]
 	inputs := []*plan.Step{
-		plan.Input(j.Left.Node, plan.Request{Columns: left.With(j.Left.Keys...), Order: leftOrder, Aggregated: want.Aggregated}),
+		plan.Input(j.located(left), plan.Request{Columns: left.With(j.Left.Keys...), Order: leftOrder, Aggregated: want.Aggregated}),
 		plan.Input(j.Right.Node, plan.Request{Columns: right, Order: exec.By(j.Right.Keys...)}),
 	}
 	return plan.OverAll(label, inputs, func(r *exec.Run, in []exec.Stream) (exec.Stream, error) {
@@ -46,11 +46,21 @@ func (j Join) PlanBroadcast(label string, want plan.Request, leftOrder exec.Orde
 	})
 }
 
+// located returns the left. If its rows run along the right's, and nobody else reads their coordinates, those may be strided.
+func (j Join) located(wanted plan.ColumnSet) plan.Node {
+	rank := j.Left.Node.Shape().Rank
+	if j.Left.Keys[len(j.Left.Keys)-1] != rank-1 || slices.Contains(wanted[1:rank], true) {
+		return j.Left.Node
+	}
+	strided := slices.DeleteFunc(slices.Clone(j.Left.Keys), func(key int) bool { return key == 0 })
+	return plan.WithShortcuts(j.Left.Node, plan.Reading{LongBatches: true, Strided: strided})
+}
+
 // pagedTable is the right of a broadcast. A page has the wanted columns in their places, and
 // then the cells' offsets unless those are consecutive.
 type pagedTable struct {
 	spool  *exec.Spool
-	box    grid.Box
+	box    rowmajor.Box
 	wanted []int
 	width  int
 	pages  []tablePage
@@ -66,7 +76,7 @@ func (p *tablePage) isDense() bool { return p.last-p.first+1 == int64(p.Len) }
 func (t *pagedTable) fill(r *exec.Run, cells exec.Stream, keys []int) error {
 	parts := make([][]tablePage, cells.Parts)
 	err := r.Drain(cells, func(read exec.Reader) func(int) error {
-		var locator grid.Locator
+		var locator rowmajor.Locator
 		var buffer exec.PageBuffer
 		page := chunk.Batch{Cols: make([]chunk.Vector, t.width+1)}
 		return func(part int) error {
@@ -94,7 +104,7 @@ func (t *pagedTable) fill(r *exec.Run, cells exec.Stream, keys []int) error {
 type prober struct {
 	*pagedTable
 	keys, leftWanted []int
-	locator          grid.Locator
+	locator          rowmajor.Locator
 
 	// page is the one in hand, if any, and cells its content.
 	page   *tablePage
@@ -103,9 +113,9 @@ type prober struct {
 
 	// paired is the left's cells that have a partner, and partners the latest of those, which are all in the page in hand.
 	paired, partners []int32
-	// The columns of gathered are the prober's own memory, and those of out are views.
-	gathered, out chunk.Batch
-	scratch       chunk.Vector
+	// The columns of gathered are the prober's own memory, and those of out and rest are views.
+	gathered, out, rest chunk.Batch
+	scratch             chunk.Vector
 }
 
 func (t *pagedTable) newProber(keys []int, left plan.ColumnSet) *prober {
@@ -130,34 +140,58 @@ func (p *prober) turnTo(offset int64) (found bool, err error) {
 }
 
 func (p *prober) probe(left *chunk.Batch, emit exec.Emit) error {
-	split, offsets := len(p.out.Cols)-p.width, p.locator.Locate(p.box, p.keys, left)
-	p.out.Len = left.Len
-	copy(p.out.Cols[:split], left.Cols)
-	if offsets.Each == nil {
-		partners := 1
-		if offsets.Consecutive {
-			partners = left.Len
-		}
-		found, err := p.turnTo(offsets.First)
-		if err != nil {
+	return p.locator.LocatePieces(p.box, p.keys, left, func(offsets rowmajor.Offsets, piece *chunk.Batch) error {
+		done, err := p.pairInPlace(offsets, piece, emit)
+		if err != nil || done == piece.Len {
 			return err
 		}
-		if found && p.page.isDense() && offsets.First+int64(partners)-1 <= p.page.last {
-			from := int(offsets.First - p.page.first)
-			for _, c := range p.wanted {
-				p.out.Cols[split+c] = p.cells.Cols[c].Slice(from, from+partners)
-				p.out.Cols[split+c].Const = p.cells.Cols[c].Const || !offsets.Consecutive
-			}
-			return emit(&p.out)
+		if offsets.Consecutive {
+			offsets.First += int64(done)
+		}
+		p.rest.View(piece, done, piece.Len)
+		return p.pairByCopying(offsets, &p.rest, emit)
+	})
+}
+
+// pairInPlace emits as many leading cells as have their partners side by side in dense pages, or all have one, and returns their number.
+func (p *prober) pairInPlace(offsets rowmajor.Offsets, left *chunk.Batch, emit exec.Emit) (done int, err error) {
+	split := len(p.out.Cols) - p.width
+	for offsets.Each == nil && done < left.Len {
+		first := offsets.First + int64(done)
+		if found, err := p.turnTo(first); err != nil || !found || !p.page.isDense() {
+			return done, err
+		}
+		from, partners := int(first-p.page.first), 1
+		p.out.Len = left.Len
+		if offsets.Consecutive {
+			partners = min(left.Len-done, p.page.Len-from)
+			p.out.Len = partners
+		}
+		for _, c := range p.leftWanted {
+			p.out.Cols[c] = left.Cols[c].Slice(done, done+p.out.Len)
+		}
+		for _, c := range p.wanted {
+			p.out.Cols[split+c] = p.cells.Cols[c].Slice(from, from+partners)
+			p.out.Cols[split+c].Const = p.cells.Cols[c].Const || !offsets.Consecutive
+		}
+		done += p.out.Len
+		if err := emit(&p.out); err != nil {
+			return done, err
 		}
 	}
+	return done, nil
+}
+
+func (p *prober) pairByCopying(offsets rowmajor.Offsets, left *chunk.Batch, emit exec.Emit) error {
+	split := len(p.out.Cols) - p.width
 	if err := p.gatherPartners(p.locator.Listed(offsets, left.Len), p.gathered.Cols[split:]); err != nil || len(p.paired) == 0 {
 		return err
 	}
 	copy(p.out.Cols[split:], p.gathered.Cols[split:])
-	if p.out.Len = len(p.paired); p.out.Len < left.Len {
-		clear(p.out.Cols[:split])
-		for _, c := range p.leftWanted {
+	p.out.Len = len(p.paired)
+	for _, c := range p.leftWanted {
+		p.out.Cols[c] = left.Cols[c]
+		if p.out.Len < left.Len {
 			p.gathered.Cols[c].Gather(&left.Cols[c], p.paired)
 			p.out.Cols[c] = p.gathered.Cols[c]
 		}

@@ -82,14 +82,14 @@ func (l *layout) newDecoder() *decoder {
 	return d
 }
 
-// coordinates returns only the dimensions of a frame, which has the given number of cells before it.
+// coordinates returns only the dimensions of a frame, which has the given number of cells before it. They may be strided.
 func (d *decoder) coordinates(frame []byte, first int64) (*chunk.Batch, error) {
-	return &d.sent, d.decode(frame, first, d.rank)
+	return &d.sent, d.decode(frame, first, d.rank, d.rank)
 }
 
 // cells returns all the array's columns.
 func (d *decoder) cells(frame []byte, first int64) (*chunk.Batch, error) {
-	if err := d.decode(frame, first, len(d.places)); err != nil {
+	if err := d.decode(frame, first, len(d.places), 0); err != nil {
 		return nil, err
 	}
 	d.wide.Len = d.sent.Len
@@ -100,8 +100,8 @@ func (d *decoder) cells(frame []byte, first int64) (*chunk.Batch, error) {
 }
 
 // decode fills d.sent. Of several values that the array cannot take, it reports the first in the first row.
-func (d *decoder) decode(frame []byte, first int64, columns int) error {
-	if err := d.reader.Decode(&d.sent, frame, columns); err != nil {
+func (d *decoder) decode(frame []byte, first int64, columns, strided int) error {
+	if err := d.reader.DecodeStrided(&d.sent, frame, columns, strided); err != nil {
 		return err
 	}
 	var fault error

@@ -13,7 +13,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/budget"
-	"arrayd/internal/chunk/block"
+	"arrayd/internal/chunk/rowmajor"
 	"arrayd/internal/formats/cellstream"
 )
 
@@ -51,12 +51,15 @@ type spool struct {
 	memory *budget.Budget
 	file   *exec.SpillFile
 	frames []frame
+	// slab is the memory that frames are being added to. One allocation each would round most of them up by a quarter.
+	slab []byte
 	// parts has the index of each part's first frame.
 	parts []int
 
 	// isSorted means that every cell so far lies after the one before it. The latest is at last.
 	isSorted bool
 	last     []int64
+	locator  rowmajor.Locator
 }
 
 type frame struct {
@@ -105,10 +108,14 @@ func (s *spool) receive(data io.Reader, name string, columns []Column, rank int)
 }
 
 func (s *spool) keep(data []byte, first int64) (err error) {
-	const frameOverhead = 64
+	const frameOverhead, largestSlab = 64, 1 << 20
 	f := frame{first: first}
 	if s.memory.TryTake(int64(len(data) + frameOverhead)) {
-		f.data = slices.Clone(data)
+		if cap(s.slab)-len(s.slab) < len(data) {
+			s.slab = make([]byte, 0, len(data)*max(1, min(2*cap(s.slab), largestSlab)/len(data)))
+		}
+		s.slab = append(s.slab, data...)
+		f.data = s.slab[len(s.slab)-len(data):]
 	} else {
 		f.spilled, err = s.file.Append(data)
 	}
@@ -123,9 +130,9 @@ func (s *spool) noteOrder(coordinates *chunk.Batch) {
 	rank := len(coordinates.Cols)
 	first, last := make([]int64, rank), make([]int64, rank)
 	for d := range rank {
-		first[d], last[d] = coordinates.Cols[d].Int(0), coordinates.Cols[d].Int(coordinates.Len-1)
+		first[d], last[d] = rowmajor.Coordinate(&coordinates.Cols[d], 0), rowmajor.Coordinate(&coordinates.Cols[d], coordinates.Len-1)
 	}
-	s.isSorted = slices.Compare(s.last, first) < 0 && block.FirstUnordered(coordinates.Cols, 0, coordinates.Len) == coordinates.Len
+	s.isSorted = slices.Compare(s.last, first) < 0 && s.locator.Ascends(coordinates)
 	s.last = last
 }
 
@@ -179,7 +186,7 @@ func (s *spool) earliestFault(n int, known error) error {
 }
 
 func (s *spool) close() {
-	s.frames = nil
+	s.frames, s.slab = nil, nil
 	s.memory.GiveAll()
 	s.file.Close()
 }

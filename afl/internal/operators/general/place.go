@@ -16,6 +16,7 @@ import (
 // place is where an argument of between, subarray or slice lies along a dimension.
 type place struct {
 	// floor and ceiling are its position, or for a value between two coords the positions on either side.
+	// For a month or a year, ceiling is the first position within it and floor the last.
 	floor, ceiling int64
 	// falls marks a value of coords that fall as their positions rise.
 	falls bool
@@ -39,25 +40,37 @@ func bindPlace(c *bind.Call, n syntax.Node, dim plan.Column) (place, error) {
 		at, found, err := c.Coordinate(n, dim)
 		return place{floor: at.Int, ceiling: at.Int, isOpen: at.Null != 0, isUnknown: !found}, err
 	}
-	value, err := c.CoordsValue(n, dim.Coords)
-	if err != nil || value.Null != 0 {
+	least, greatest, err := c.CoordsRange(n, dim.Coords)
+	if err != nil || least.Null != 0 {
 		return place{isOpen: true}, err
 	}
-	index, found := coords.Search(dim.Coords, value)
 	if wrapper == "nearest" {
 		c.Traits.RowByRow = traits.None // an append may bring a value that is nearer
-		if found = dim.Coords.Len() > 0; found {
-			index = coords.Nearest(dim.Coords, value)
-		}
-		if isFarOutside(dim.Coords, value) {
+		middle := least
+		middle.Int += (greatest.Int - least.Int) / 2
+		if isFarOutside(dim.Coords, middle) {
 			c.Notices.Doubt(fmt.Sprintf("nearest(%s) lies well outside the coords of %s, so it takes the one at their end. Coords do not wrap round.", bind.Excerpt(n), dim.Name))
 		}
+		if dim.Coords.Len() > 0 {
+			least = coords.Held(dim.Coords, coords.Nearest(dim.Coords, middle))
+			greatest = least
+		}
 	}
-	p := place{floor: dim.Low + int64(index), ceiling: dim.Low + int64(index), falls: coords.Direction(dim.Coords) < 0}
+	return placeOfRange(dim, least, greatest), nil
+}
+
+// placeOfRange returns the place of the values from one to another, which are mostly the same.
+func placeOfRange(dim plan.Column, least, greatest array.Value) place {
+	start, end, falls := least, greatest, coords.Direction(dim.Coords) < 0
+	if falls {
+		start, end = end, start
+	}
+	first, _ := coords.Search(dim.Coords, start)
+	last, found := coords.Search(dim.Coords, end)
 	if !found {
-		p.floor--
+		last--
 	}
-	return p, nil
+	return place{floor: dim.Low + int64(last), ceiling: dim.Low + int64(first), falls: falls}
 }
 
 // isFarOutside reports whether a value lies beyond the first or last of some coords by more than the step there.

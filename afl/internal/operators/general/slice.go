@@ -47,7 +47,10 @@ func bindSlice(c *bind.Call) (plan.Node, error) {
 		case c.Describing():
 		case at.isOpen:
 			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s runs from %d to %d; got null", dim.Name, dim.Low, dim.High)
-		case at.floor != at.ceiling:
+		case at.floor > at.ceiling:
+			return nil, c.Errorf(pair[1], sqlerr.BadArgument, "%s has %d coords in %s", dim.Name, at.floor-at.ceiling+1, bind.Excerpt(pair[1])).
+				WithHint("subarray and filter keep them all.")
+		case at.floor < at.ceiling:
 			return nil, c.Errorf(pair[1], sqlerr.OutOfBounds, "%s has no coordinate %s", dim.Name, bind.Excerpt(pair[1])).
 				WithHint("nearest(" + bind.Excerpt(pair[1]) + ") takes the one that is nearest.")
 		case at.floor < dim.Low || at.floor > dim.High:

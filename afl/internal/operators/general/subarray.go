@@ -75,8 +75,14 @@ func (s subarray) Push(c where.Condition) (_ plan.Node, ok bool) {
 	return s, ok
 }
 
+// WithLongBatches implements [plan.Lengthener].
+func (s subarray) WithLongBatches() plan.Node {
+	s.input = plan.WithShortcuts(s.input, plan.Reading{LongBatches: true})
+	return s
+}
+
 func (s subarray) Plan(want plan.Request) *plan.Step {
-	moved := want.Columns[:s.shape.Rank].List()
+	moved := slices.DeleteFunc(want.Columns[:s.shape.Rank].List(), func(d int) bool { return s.box[d].Low == 0 })
 	return plan.Streaming("subarray", s.input.Plan(want), func() exec.Stage {
 		out, shifted := chunk.Batch{Cols: make([]chunk.Vector, len(s.shape.Columns))}, make([]chunk.Vector, s.shape.Rank)
 		return func(in *chunk.Batch, emit exec.Emit) error {

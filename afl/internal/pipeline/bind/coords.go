@@ -89,7 +89,11 @@ func (c *Call) listedValue(n syntax.Node, like *array.Coords) (array.Value, erro
 	if like.Type != array.Datetime {
 		return c.Required(n, array.Double)
 	}
-	value, err := c.CoordsValue(n, like)
+	e, err := c.ConstantExpr(n, like.ShownType())
+	if err != nil {
+		return array.Value{}, err
+	}
+	value, err := c.coordsValue(n, e, like)
 	if err == nil && value.Null != 0 {
 		err = c.Errorf(n, sqlerr.BadArgument, "coords cannot be null")
 	}
@@ -173,12 +177,22 @@ func (c *Call) copyCoords(name *syntax.Name, dimension string, values *array.Coo
 	return err
 }
 
-// CoordsValue evaluates an argument that is to be compared with some coords, in the form of [coords.Held]. It may be null.
-func (c *Call) CoordsValue(n syntax.Node, like *array.Coords) (array.Value, error) {
+// CoordsRange evaluates an argument that is to be compared with some coords, in the form of [coords.Held].
+// Both ends are its value, which may be null, unless it is a whole month or year.
+func (c *Call) CoordsRange(n syntax.Node, like *array.Coords) (least, greatest array.Value, err error) {
 	e, err := c.ConstantExpr(n, like.ShownType())
 	if err != nil {
-		return array.Value{}, err
+		return least, greatest, err
 	}
+	if first, last, ok := e.PeriodOf(like); ok {
+		return array.Value{Type: like.Type, Int: first}, array.Value{Type: like.Type, Int: last}, nil
+	}
+	value, err := c.coordsValue(n, e, like)
+	return value, value, err
+}
+
+// coordsValue evaluates the expression of an argument as one value of some coords, or null.
+func (c *Call) coordsValue(n syntax.Node, e *expr.Expr, like *array.Coords) (array.Value, error) {
 	t := like.ShownType()
 	switch given := e.Type(); {
 	case like.Type == array.Datetime && (given == array.String || given == array.Datetime):

@@ -43,6 +43,12 @@ func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (_ *Expr, 
 		}
 		x, y = b.comparands(op, x, y)
 	}
+	if first, last, ok := y.PeriodOf(x.coords); ok {
+		return comparePeriod(source, op, x, first, last), nil
+	}
+	if first, last, ok := x.PeriodOf(y.coords); ok {
+		return comparePeriod(source, op.Flip(), y, first, last), nil
+	}
 	if y, err = b.besideCoords(x, y); err != nil {
 		return nil, err
 	}

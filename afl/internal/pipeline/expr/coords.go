@@ -176,6 +176,33 @@ func (b binder) besideCoords(x, other *Expr) (*Expr, error) {
 	return other, nil
 }
 
+// PeriodOf returns the first and the last second of a month or a year, if e is a constant
+// such as '2008-01' and the coords, which may be nil, are times.
+func (e *Expr) PeriodOf(c *array.Coords) (first, last int64, ok bool) {
+	if c == nil || c.Type != array.Datetime || e.typ != array.String {
+		return 0, 0, false
+	}
+	text, _ := e.Constant()
+	return dates.Calendar(c.Calendar).Period(text.Text)
+}
+
+// comparePeriod compares a dimension's times with a whole month or year: a time is before it, equal to it if within it, or after it.
+func comparePeriod(source syntax.Node, op kernel.Op, times *Expr, first, last int64) *Expr {
+	with := func(op kernel.Op, seconds int64) *Expr {
+		end := coords.Like(times.coords)
+		coords.Append(end, array.Value{Int: seconds})
+		return comparison(source, op, times, constant(end.Value(0), source))
+	}
+	switch op {
+	case kernel.Lt, kernel.Ge:
+		return with(op, first)
+	case kernel.Gt, kernel.Le:
+		return with(op, last)
+	default:
+		return negatedIf(op == kernel.Ne, source, compose(source, array.Bool, andOp, 0, with(kernel.Ge, first), with(kernel.Le, last)))
+	}
+}
+
 // checkedNow returns the error of a constant that cannot be computed, and does not leave it for the first cell.
 func checkedNow(e *Expr) (*Expr, error) {
 	if e.has(readsColumns | random | pending) {

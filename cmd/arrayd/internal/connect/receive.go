@@ -1,11 +1,11 @@
 package connect
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"math"
 
 	"arrayd/chunk"
@@ -18,25 +18,50 @@ import (
 func (c *Conn) Receive(ctx context.Context, query string, open func([]formats.Column) (formats.Sink, error)) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	data, stream := io.Pipe()
 	var queryErr error
-	ended := make(chan struct{})
-	go func() {
-		_, queryErr = c.CopyTo(ctx, stream, "COPY ("+query+"\n) TO STDOUT (format arrayd)")
-		close(ended)
-		stream.Close()
-	}()
-	// A pipe's writer waits until all of a message has been taken. The buffer takes it at once, so that the next can arrive meanwhile.
-	const bufferBytes = 256 << 10
-	err := writeCells(bufio.NewReaderSize(data, bufferBytes), open)
-	select {
-	case <-ended: // if the query failed, that is why its cells were cut short
+	data := new(messageReader)
+	var stop func()
+	data.next, stop = iter.Pull(func(yield func([]byte) bool) {
+		_, queryErr = c.CopyTo(ctx, messageWriter(yield), "COPY ("+query+"\n) TO STDOUT (format arrayd)")
+	})
+	defer stop()
+	err := writeCells(data, open)
+	if data.hasEnded { // if the query failed, that is why its cells were cut short
 		return cmp.Or(queryErr, err)
-	default:
 	}
 	cancel()
 	_, _ = io.Copy(io.Discard, data) // it ends when the query has, whose error can only say that it was cancelled
 	return err
+}
+
+// messageWriter and messageReader join the driver, which pushes a COPY's data, to a reader that pulls it.
+// They take turns as coroutines, which spares the buffer and the waking of a thread that a pipe costs for each message.
+type messageWriter func([]byte) bool
+
+func (yield messageWriter) Write(message []byte) (int, error) {
+	if !yield(message) {
+		return 0, io.ErrClosedPipe
+	}
+	return len(message), nil
+}
+
+type messageReader struct {
+	next     func() ([]byte, bool)
+	unread   []byte
+	hasEnded bool
+}
+
+func (r *messageReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		var ok bool
+		if r.unread, ok = r.next(); !ok {
+			r.hasEnded = true
+			return 0, io.EOF
+		}
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
 }
 
 func writeCells(data io.Reader, open func([]formats.Column) (formats.Sink, error)) error {
@@ -49,13 +74,17 @@ func writeCells(data io.Reader, open func([]formats.Column) (formats.Sink, error
 		return err
 	}
 	var cells chunk.Batch
+	strided := 0
+	if sink, ok := sink.(formats.StridedSink); ok {
+		strided = sink.StridedColumns()
+	}
 	for err == nil {
 		var frame []byte
 		if frame, err = reader.Next(); errors.Is(err, io.EOF) {
 			return sink.Close()
 		}
 		if err == nil {
-			err = reader.Decode(&cells, frame, len(reader.Columns))
+			err = reader.DecodeStrided(&cells, frame, len(reader.Columns), strided)
 		}
 		if err == nil {
 			err = sink.Write(&cells)

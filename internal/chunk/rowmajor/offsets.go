@@ -1,4 +1,5 @@
-package grid
+// Package rowmajor finds where cells lie among all those of a box, when those are counted in row-major order.
+package rowmajor
 
 import (
 	"slices"
@@ -38,7 +39,12 @@ type Offsets struct {
 }
 
 // Locator finds the offsets of cells, for one goroutine.
-type Locator struct{ offsets, scratch []int64 }
+type Locator struct {
+	offsets, scratch []int64
+	// These are for strided coordinates.
+	filled []chunk.Vector
+	piece  chunk.Batch
+}
 
 // Locate returns the offsets of cells that lie in the box, lent until the next call. Their coordinates are in the given columns.
 func (l *Locator) Locate(box Box, columns []int, cells *chunk.Batch) Offsets {
