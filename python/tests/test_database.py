@@ -1,5 +1,6 @@
 import datetime
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -33,6 +34,8 @@ def test_parameters_of_numpy_and_lists(db):
     assert db.frame("filter(A, value in ($1) and i % 2 = $2); ", [np.array([3, 4, 5]), np.int8(1)]).i.tolist() == [3, 5]
     assert one(db, "SELECT $1 * $2 -- not in 16 bits", [30000, 30000]) == 900_000_000
     assert one(db, "SELECT $1", [np.datetime64("2020-01-02", "ns")]) == datetime.datetime(2020, 1, 2)
+    assert one(db, "SELECT $1", [xr.DataArray(pd.date_range("2020", periods=2))[1]]) == datetime.datetime(2020, 1, 2)
+    assert db.frame("filter(A, value in ($1))", [pd.Series([1, 8])]).i.tolist() == [1, 8]
     with pytest.raises(TypeError, match="a list"):
         db.frame("SELECT $1", "a")
 
@@ -43,6 +46,19 @@ def test_an_error_leaves_the_database_usable(db):
             db.numpy(query)
         assert raised.value.sqlstate == state
         assert one(db, "SELECT 1") == 1
+
+
+def test_an_error_shows_only_the_callers_query(db):
+    db.put("A", np.arange(3))
+    for run in (db.frame, db.execute):
+        with pytest.raises(arrayd.Error) as raised:
+            run("filter(A, -- é\n  valu > 1)")
+        assert str(raised.value).splitlines()[1:3] == ["LINE 2:   valu > 1)", "          ^"]
+        assert "HINT" in str(raised.value)
+    for mistake in (lambda: db.frame("NONE"), lambda: db.xarray("NONE"), lambda: db.put("A", np.arange(3))):
+        with pytest.raises(arrayd.Error) as raised:
+            mistake()
+        assert not re.search("LINE|COPY|DESCRIBE|scan|MODE", str(raised.value))
 
 
 def test_a_notice_is_a_warning_at_the_callers_line(db, tmp_path):
@@ -116,6 +132,11 @@ def test_load_of_regions_with_a_frame_of_metadata(db, tmp_path):
     assert db.frame("samples(DS_RD, cell = 'y')")[["chr", "left"]].values.tolist() == [["chr2", 5]]
     counts = db.xarray("aggregate(DS_RD, count(*) as n, sid, chr)").n
     assert counts.sel(chr="chr2").to_series().to_dict() == {1: 1, 2: 1}
+    (tmp_path / "c.bed").write_text("chr1\t1\t2\nchr2\t1\t2\nchr3\t1\t2\nchr3\t4\t5\n")
+    db.load("THREE", tmp_path / "c.bed")
+    db.execute("store(aggregate(THREE_RD, count(*) as n, chr), COUNTS)")
+    with xr.open_dataset(db.url("COUNTS"), engine="arrayd") as lazy:
+        assert lazy.n.sel(chr=["chr1", "chr3"]).values.tolist() == [1, 2]
     with pytest.raises(MemoryError, match="frame"):
         db.execute("store(redimension(apply(build(<v:bool>[i=0:0], true), j, 0), <v:bool>[i=0:99999999; j=0:99999999]), VAST)")
         db.numpy("VAST")

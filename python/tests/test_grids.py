@@ -122,6 +122,95 @@ def test_append_extends_the_coordinates(db):
         db.put("W", later.assign_coords(height=2.0), append=True)
 
 
+def test_an_append_takes_one_step_in_any_order_and_type(db):
+    whole = weather()
+    db.put("W", whole.isel(time=slice(3)))
+    db.put("W", whole.isel(time=3), append=True)
+    db.put("W", whole.isel(time=[4]).transpose("lon", "time", ...)[list(whole.variables)[::-1]], append=True)
+    db.put(
+        "W",
+        whole.isel(time=[5]).pipe(lambda last: last.assign(heat=last.heat.astype("f8")).assign_coords(lat=last.lat.astype("f8"))),
+        append=True,
+    )
+    assert_identical(db.xarray("W"), whole)
+
+
+def test_an_append_converts_only_what_fits(db):
+    def counts(values, x):
+        return xr.DataArray(values, {"x": x}, name="n")
+
+    db.put("A", counts([1, 2], [0.1, 0.2]))
+    db.put("A", counts([3.0, np.nan], np.array([0.2, 0.5], "f4")), append=True)
+    with pytest.raises(arrayd.Error, match=r"1\.5"):
+        db.put("A", counts([1.5], [7]), append=True)
+    assert_identical(db.xarray("A").n, counts([1, 3, np.nan], [0.1, 0.2, 0.5]))
+
+
+def test_single_steps_make_a_series(db, tmp_path):
+    whole = weather()[["heat"]]
+    for day in range(3):
+        whole.isel(time=day).to_netcdf(tmp_path / f"{day}.nc")
+        db.put("A", whole.isel(time=day), append=True)
+    db.load_grids("B", sorted(tmp_path.glob("*.nc")))
+    for name in "AB":
+        assert_identical(db.xarray(name), whole.isel(time=slice(3)))
+    db.put("C", whole.isel(time=0))
+    with pytest.raises(ValueError, match="holds one time"):
+        db.put("C", whole.isel(time=1), append=True)
+    with pytest.raises(arrayd.Error, match=r"0\.nc: .*past its last"):
+        db.load_grids("D", [tmp_path / "1.nc", tmp_path / "0.nc"])
+
+
+def test_an_append_never_mistakes_one_station_for_another(db):
+    data = xr.DataArray(np.arange(8).reshape(4, 2), {"time": pd.date_range("2020", periods=4), "station": ["b", "a"]}, name="v")
+    db.put("A", data[:2])
+    with pytest.raises(ValueError, match="station must have the same values"):
+        db.put("A", data[2:, ::-1], append=True)
+    numbered = data.T.drop_vars("station")
+    for name, first in [("B", {}), ("C", {"append": True})]:
+        db.put(name, numbered[:, :2], **first)
+        db.put(name, numbered[:, 2:], append=True)
+        assert_identical(db.xarray(name).v, numbered)
+
+
+def test_companions_go_with_their_array_and_replace_no_other(db):
+    db.put("W", weather())
+    db.execute("remove(W)")
+    assert db.frame("list('arrays')").empty
+    db.put("W__land", np.arange(3))
+    with pytest.raises(ValueError, match="W__land exists"):
+        db.put("W", weather())
+
+
+@pytest.mark.parametrize("file", ["a.nc", "a.zarr"])
+@pytest.mark.filterwarnings("error")
+def test_a_query_is_exported(db, tmp_path, file):
+    heat = weather().heat.reset_coords(drop=True).assign_attrs(grid_mapping="crs")
+    heat.time.attrs["bounds"] = "time_bnds"
+    db.put("W", heat)
+    db.export_grid("aggregate(filter(W, lon < $1), max(heat) as heat, time, lat)", tmp_path / file, [2])
+    found = xr.load_dataset(tmp_path / file)
+    xr.testing.assert_equal(found.heat, heat[..., :2].max("lon"))
+    assert found.heat.units == "K"
+    assert "grid_mapping" not in found.heat.attrs
+    assert "bounds" not in found.time.attrs
+
+
+def test_times_may_stay_numbers(db, tmp_path):
+    months = xr.Dataset({"v": ("time", [1, 2])}, {"time": ("time", [0.5, 1.5], {"units": "months since 1960-01-01"})})
+    months.to_netcdf(tmp_path / "a.nc")
+    with pytest.raises(ValueError, match=r"a\.nc.*decode_times=False"):
+        db.load_grids("A", tmp_path / "a.nc")
+    db.load_grids("A", tmp_path / "a.nc", decode_times=False)
+    assert_identical(db.xarray("A"), months)
+    for calendar in ("standard", "360_day"):
+        data = xr.Dataset({"v": ("time", [1, 2])}, {"time": xr.date_range("2000-02-29", periods=2, calendar=calendar)})
+        db.put("B", data, replace=True)
+        numbered = xr.load_dataset(db.url("B"), engine="arrayd", decode_times=False)
+        assert np.diff(numbered.time).tolist() == [86400]
+        assert_identical(xr.decode_cf(numbered), data)
+
+
 def test_the_backend_agrees_with_xarray_in_memory(db):
     whole, random = weather(), np.random.default_rng(1)
     db.put("W", whole)

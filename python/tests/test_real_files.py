@@ -33,7 +33,7 @@ def test_a_file_comes_back_identical(path, tmp_path):
         assert_identical(db.xarray("G"), original)
         assert_identical(xr.load_dataset(db.url("G"), engine="arrayd"), original)
         db.export_grid("G", tmp_path / "out.zarr")
-        assert_identical(xr.load_dataset(tmp_path / "out.zarr", consolidated=False), original)
+        assert_identical(xr.load_dataset(tmp_path / "out.zarr"), original)
         db.load_grids("Z", tmp_path / "out.zarr")
         assert_identical(db.xarray("Z"), original)
 

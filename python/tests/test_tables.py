@@ -97,3 +97,11 @@ def test_sql_gives_arrays_along_its_rows(db):
     query = "SELECT k, sum(v) AS total FROM T GROUP BY k ORDER BY k"
     assert db.numpy(query).tolist() == [("a", 2), ("b", 4)]
     assert db.xarray(query).total.values.tolist() == [2, 4]
+
+
+def test_a_series_is_a_table_of_one_column(db):
+    series = pd.Series([1.5, 2.5], pd.date_range("2020", periods=2, name="time", unit="s"))
+    db.put("A", series, dims="time")
+    assert db.xarray("A").value.to_series().equals(series)
+    with pytest.raises((TypeError, ValueError), match="the column mixed"):
+        db.put("B", pd.Series([1, "a"], name="mixed"))

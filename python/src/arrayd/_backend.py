@@ -1,7 +1,7 @@
 """xarray's engine "arrayd", which reads an array's cells only as they are needed."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -10,30 +10,49 @@ import xarray as xr
 from numpy.typing import NDArray
 from xarray.backends import BackendArray, BackendEntrypoint, CachingFileManager
 from xarray.core import indexing
+from xarray.core.common import contains_cftime_datetimes
 
 from arrayd._afl import quote_name
 from arrayd._datasets import dataset_of, whole_dataset
 from arrayd._download import Cells, cells_of, labels_of, read_grid
-from arrayd._schema import DTYPES, UNBOUNDED, Attribute, Dimension
+from arrayd._schema import DTYPES, EPOCH_SECONDS, UNBOUNDED, Attribute, Dimension
 from arrayd._variables import decode
 from arrayd._wire import Connection, settings_of
 
-# The cells in a chunk that dask is advised to read at once.
 _CHUNK_CELLS = 1 << 24
 
 
 class Backend(BackendEntrypoint):
     description = "Opens an array of an arrayd database, at arrayd://HOST:PORT/NAME"
-    open_dataset_parameters = ("filename_or_obj", "drop_variables")
+    open_dataset_parameters = ("filename_or_obj", "drop_variables", "decode_times")
 
-    def open_dataset(self, filename_or_obj: object, *, drop_variables: str | Iterable[str] | None = None) -> xr.Dataset:
+    def open_dataset(
+        self, filename_or_obj: object, *, drop_variables: str | Iterable[str] | None = None, decode_times: bool = True
+    ) -> xr.Dataset:
         settings = settings_of(str(filename_or_obj)) if "://" in str(filename_or_obj) else {}
         if "dbname" not in settings:
             raise ValueError("expected the address of an array, as in arrayd://127.0.0.1:1239/NAME")
         opened = open_lazily(settings, settings["dbname"])
         kept = opened.drop_vars(drop_variables or [], errors="ignore")
+        if not decode_times:
+            kept = _with_times_as_numbers(kept)
         kept.set_close(opened.close)
         return kept
+
+
+def _with_times_as_numbers(dataset: xr.Dataset) -> xr.Dataset:
+    """The array does not know how its file counted time, so all count seconds."""
+    numbered = dataset.copy()
+    for key, variable in dataset.variables.items():
+        if variable.dtype.kind == "M" or contains_cftime_datetimes(variable):
+            times = xr.Variable(variable.dims, variable.values, variable.attrs, {"units": EPOCH_SECONDS, "dtype": np.dtype("float64")})
+            numbered[key] = xr.coders.CFDatetimeCoder().encode(times)
+    return numbered
+
+
+def slab_of(variable: xr.Variable) -> dict[Hashable, int]:
+    """Returns the chunks in which dask is advised to read a variable."""
+    return {variable.dims[0]: max(_CHUNK_CELLS // max(math.prod(variable.shape[1:]), 1), 1)}
 
 
 def _connect(**settings: str) -> Connection:
@@ -59,9 +78,8 @@ def _lazy_dataset(manager: CachingFileManager[Any], name: str) -> xr.Dataset:
     with connection.download(f"limit({quote_name(name)}, 0)", dense=True) as (fields, batches):
         list(batches)
     dataset = dataset_of(replace(schema, dimensions=dimensions), arrays, labels_of(fields))
-    steps = max(_CHUNK_CELLS // max(math.prod(dimension.length for dimension in dimensions[1:]), 1), 1)
     for variable in dataset.data_vars.values():
-        variable.encoding["preferred_chunks"] = {dimensions[0].name: steps}
+        variable.encoding["preferred_chunks"] = slab_of(variable.variable)
     return dataset
 
 
@@ -123,9 +141,11 @@ class _LazyAttribute(BackendArray):
 
     def _read_scattered(self, positions: list[NDArray[np.int64]]) -> Cells:
         in_box = [along - along[0] for along in positions]
-        terms = (f"{quote_name(dimension.name)} in (${d + 1})" for d, dimension in enumerate(self._dimensions))
-        query = f"filter(drop_coords({self._box(positions)}), {' and '.join(terms)})"
-        *coordinates, column = self._manager.acquire().table(query, in_box).columns
+        # The dimensions themselves would come as their coords or labels.
+        each = [f"position({quote_name(dimension.name)})" for dimension in self._dimensions]
+        chosen = f"filter({self._box(positions)}, {' and '.join(f'{position} in (${d + 1})' for d, position in enumerate(each))})"
+        added = ", ".join(f"{quote_name(f'${d}')}, {position}" for d, position in enumerate(each))
+        column, *coordinates = self._manager.acquire().table(f"apply({chosen}, {added})", in_box).columns[len(each) :]
         places = tuple(np.searchsorted(along, found.to_numpy()) for along, found in zip(in_box, coordinates, strict=True))
         arrived, shape = cells_of(column.combine_chunks()), [len(along) for along in positions]
         values, missing = np.zeros(shape, arrived.values.dtype), np.ones(shape, bool)

@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 from arrayd import _files, _programs
 from arrayd._afl import enclosed, is_name, quote_name
+from arrayd._appends import with_time_dimension
 from arrayd._datasets import Mode, put_dataset, read_dataset, whole_dataset
 from arrayd._download import read_grid
+from arrayd._notice import about
 from arrayd._tables import frame_of, put_table, table_of
 from arrayd._transactions import Isolation, atomically, transaction
 from arrayd._upload import NaN
@@ -131,7 +133,7 @@ class Database:
     def put(
         self,
         name: str,
-        data: pd.DataFrame | pa.Table | NDArray[Any] | xr.DataArray | xr.Dataset,
+        data: "pd.DataFrame | pd.Series[Any] | pa.Table | NDArray[Any] | xr.DataArray | xr.Dataset",
         *,
         append: bool = False,
         replace: bool = False,
@@ -146,6 +148,8 @@ class Database:
         mode, dims = _mode(append, replace), [dims] if isinstance(dims, str) else dims
         if nan not in get_args(NaN):
             raise ValueError(f"nan is 'empty', 'null' or 'keep'; got {nan!r}")
+        if isinstance(data, pd.Series):
+            data = data.to_frame("value" if data.name is None else data.name)
         if isinstance(data, pd.DataFrame | pa.Table):
             put_table(self._connection, name, table_of(data, nan) if isinstance(data, pd.DataFrame) else data, mode, dims, nan)
         else:
@@ -177,16 +181,26 @@ class Database:
         append: bool = False,
         replace: bool = False,
         nan: NaN = "empty",
+        decode_times: bool = True,
     ) -> None:
-        """Stores NetCDF files or Zarr stores as put() would their Datasets. Those after the first are appended."""
-        for number, path in enumerate(_listed(paths)):
-            with _files.open_grids(path, variables) as dataset:
+        """Stores NetCDF files or Zarr stores as put() would their Datasets. Those after the first are appended.
+
+        Without decode_times, times stay the numbers that the files have, as they must if they count months.
+        """
+        if not (files := _listed(paths)):
+            raise ValueError("there are no files to load")
+        for number, path in enumerate(files):
+            with (
+                about(str(path)),
+                _files.open_grids(path, [variables] if isinstance(variables, str) else variables, decode_times) as opened,
+            ):
+                dataset = with_time_dimension(opened) if number == 0 and len(files) > 1 and not append else opened
                 self.put(name, dataset, append=append or number > 0, replace=replace and number == 0, nan=nan)
 
-    def export_grid(self, name: str, path: _programs.Path) -> None:
-        """Writes a stored array as a new NetCDF file or Zarr store, whose name ends in .nc or .zarr."""
+    def export_grid(self, query: str, path: _programs.Path, params: Params = ()) -> None:
+        """Writes what xarray() would return as a new NetCDF file or Zarr store, whose name ends in .nc or .zarr."""
         self._refuse_in_transaction("export_grid")
-        _files.export(self._connection, name, Path(path))
+        _files.export(self._connection, query, Path(path), params)
 
     def subscribe(self, view: str, params: Params = ()) -> "Subscription":
         """Follows a continuous view, or a query of a stream, on a connection of its own."""
@@ -199,7 +213,7 @@ def _as_dataset(data: object, dims: Sequence[str]) -> xr.Dataset:
         fields = {field: data[field] for field in data.dtype.names} if data.dtype.names else {"value": data}
         return xr.Dataset({field: (names, values) for field, values in fields.items()})
     if not isinstance(data, xr.DataArray | xr.Dataset):
-        raise TypeError(f"expected a DataFrame, an Arrow table, an ndarray, a DataArray or a Dataset; got {type(data).__name__}")
+        raise TypeError(f"expected a DataFrame, a Series, an Arrow table, an ndarray, a DataArray or a Dataset; got {type(data).__name__}")
     if dims:
         raise ValueError("dims is for tables and ndarrays; xarray's objects name their own")
     return data if isinstance(data, xr.Dataset) else data.to_dataset(name="value" if data.name is None else data.name)

@@ -5,19 +5,22 @@ An array has one list of dimensions, and a Dataset's variables may each have the
     sst(time, lat, lon)   error(time, lat, lon)   time_bnds(time, bnds)   height()
 
 becomes the main array SST, with the largest variable and those like it, and a companion array SST__time_bnds. The main
-array's note names the companions, holds the scalars, and says which of both are coordinates.
+array's note names the companions, holds the scalars, and says which of both are coordinates. A companion's property
+companion_of names the main array, and so the server removes the two together.
 """
 
 import math
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import xarray as xr
 
 from arrayd._afl import quote_name, scan
+from arrayd._appends import check_index, check_units, extends_coords, is_time, shaped, typed_like, with_time_dimension
 from arrayd._download import Cells, read_grid
 from arrayd._notice import notify
 from arrayd._schema import DTYPES, UNBOUNDED, Attribute, Dimension, Schema
@@ -26,6 +29,8 @@ from arrayd._variables import Encoded, Note, attrs_of, decode, decode_index, enc
 from arrayd._wire import Connection, Params
 
 Mode = Literal["create", "append", "replace"]
+
+_COMPANION_OF = "companion_of"
 
 # The server widens chunks until a row-major load has at most _MOST_STRIPS open, and stays in each for more than _STRIP_CELLS.
 _MOST_STRIPS = 32
@@ -36,29 +41,54 @@ _STRIP_CELLS = 4096
 class _Array:
     name: str
     schema: Schema
-    variables: list[xr.Variable]
+    columns: list[Encoded]
 
 
 def put_dataset(connection: Connection, name: str, dataset: xr.Dataset, mode: Mode, nan: NaN) -> None:
     old = connection.find(name)
-    main, companions = _arrays_of(name, dataset)
-    options, first = [f"MODE '{mode}'"], main.schema.dimensions[0]
-    if mode == "append" and first.coords is None:
-        _check_renumbering(main, companions, old)
-        main.schema = replace(main.schema, dimensions=[replace(first, high=UNBOUNDED), *main.schema.dimensions[1:]])
-        options.append("RENUMBER")
-    if mode == "append" and old:
-        _check_alike(main, old)
-        for companion in companions:
-            _check_alike(companion, connection.find(companion.name) or companion.schema)
-    write_grid(connection, name, main.schema, main.variables, options, nan)
+    extended = old if mode == "append" else None
+    if extended:
+        dataset = _shaped_for(connection, name, extended, dataset)
+    elif mode == "append":
+        dataset = with_time_dimension(dataset)
+    main, companions = _arrays_of(name, dataset, extended)
+    options = [f"MODE '{mode}'"] + (_renumbering(main, companions, extended) if mode == "append" else [])
     for companion in companions:
-        companion_mode = "MODE 'append'" if mode == "append" and old else "MODE 'replace'"
-        write_grid(connection, companion.name, companion.schema, companion.variables, [companion_mode], nan)
+        stored = connection.find(companion.name)
+        if stored and stored.properties.get(_COMPANION_OF) != name:
+            raise ValueError(f"the array {companion.name} exists, and {name} would need that name for one of its variables")
+        if stored and extended:
+            _fit(companion, stored)
+    if extended:
+        _check_parts(main, extended)
+        _fit(main, extended)
+    write_grid(connection, name, main.schema, main.columns, options, nan)
+    for companion in companions:
+        write_grid(connection, companion.name, companion.schema, companion.columns, [f"MODE '{mode if extended else 'replace'}'"], nan)
     if mode == "replace" and old:
         for stale in set(_companions_of(name, old).values()) - {companion.name for companion in companions}:
             if stale.startswith(name + "__") and connection.find(stale):
                 connection.execute(f"remove({quote_name(stale)})")
+
+
+def _shaped_for(connection: Connection, name: str, old: Schema, dataset: xr.Dataset) -> xr.Dataset:
+    """Gives each variable that is to be appended the dimensions that it is stored with."""
+    stored = {attribute.name: old for attribute in old.attributes}
+    for key, array_name in _companions_of(name, old).items():
+        if companion := connection.find(array_name):
+            stored[key] = companion
+        if companion and key in dataset.dims:
+            (index,) = read_dataset(connection, scan(array_name)).data_vars.values()
+            check_index(name, dataset[key], index)
+    return shaped(dataset, {key: [dimension.name for dimension in schema.dimensions] for key, schema in stored.items()})
+
+
+def _fit(new: _Array, old: Schema) -> None:
+    check_units(new.schema, old)
+    new.schema = typed_like(new.schema, old)
+    if sorted(names := [attribute.name for attribute in new.schema.attributes]) == sorted(a.name for a in old.attributes):
+        order = [names.index(attribute.name) for attribute in old.attributes]
+        new.schema, new.columns = replace(new.schema, attributes=[new.schema.attributes[c] for c in order]), [new.columns[c] for c in order]
 
 
 def _parts_of(name: str, schema: Schema) -> Note:
@@ -71,8 +101,10 @@ def _companions_of(name: str, schema: Schema) -> dict[str, str]:
     return dict(_parts_of(name, schema).get("companions", {}))
 
 
-def _arrays_of(name: str, dataset: xr.Dataset) -> tuple[_Array, list[_Array]]:
-    largest = max((variable for variable in dataset.data_vars.values() if variable.ndim), key=lambda v: (v.size, v.ndim), default=None)
+def _arrays_of(name: str, dataset: xr.Dataset, extended: Schema | None) -> tuple[_Array, list[_Array]]:
+    stored = {attribute.name for attribute in extended.attributes} if extended else set()
+    variables = (variable for variable in dataset.data_vars.values() if variable.ndim)
+    largest = max(variables, key=lambda v: (v.name in stored, v.size, v.ndim), default=None)
     if largest is None:
         raise ValueError("there is no variable with a dimension to store")
     dimensions = {dim: _dimension(dataset, dim) for dim in dataset.sizes}
@@ -82,8 +114,8 @@ def _arrays_of(name: str, dataset: xr.Dataset) -> tuple[_Array, list[_Array]]:
     def array_of(array_name: str, variables: dict[str, Encoded]) -> _Array:
         dims = next(iter(variables.values())).variable.dims
         attributes = [Attribute(key + "_" * (key in dims), column.type, column.properties) for key, column in variables.items()]
-        schema = Schema(_chunked([dimensions[dim] for dim in dims]), attributes)
-        return _Array(array_name, schema, [column.variable for column in variables.values()])
+        schema = Schema(_chunked([dimensions[dim] for dim in dims]), attributes, {_COMPANION_OF: name})
+        return _Array(array_name, schema, list(variables.values()))
 
     main = array_of(name, {str(key): encoded.pop(str(key)) for key, data in dataset.data_vars.items() if data.dims == largest.dims})
     companions: dict[str, _Array] = {}
@@ -112,8 +144,11 @@ def _dimension(dataset: xr.Dataset, dim: Hashable) -> Dimension:
 
 
 def _chunked(dimensions: list[Dimension]) -> list[Dimension]:
-    """Cuts a series of maps into strips. One map then lies in a few blocks, and one point's series in a small share of them all."""
-    if len(dimensions) < 3:
+    """Cuts a series of maps into strips. One map then lies in a few blocks, and one point's series in a small share of them all.
+
+    The server does so by itself if the maps have coords.
+    """
+    if len(dimensions) < 3 or all(dimension.coords for dimension in dimensions[1:]):
         return dimensions
     first, second, *inner = dimensions
     rows = max(math.ceil(second.length / _MOST_STRIPS), _STRIP_CELLS // math.prod(d.length for d in inner) + 1)
@@ -132,45 +167,40 @@ def _scalar_variable(scalar: Note) -> xr.Variable:
     return xr.Variable((), decode(cells, scalar["properties"]), attrs_of(scalar["properties"]))
 
 
-def _check_renumbering(main: _Array, companions: list[_Array], old: Schema | None) -> None:
-    first = main.schema.dimensions[0].name
-    if any(first in companion.variables[0].dims for companion in companions):
-        raise ValueError(f"to append these variables, {first} needs coordinates that are rising or falling numbers or times")
+def _renumbering(main: _Array, companions: list[_Array], old: Schema | None) -> list[str]:
+    """Returns the option by which an append goes on along a first dimension without coords, unless it extends another's."""
+    first, *later = main.schema.dimensions
+    if first.coords:
+        return []
+    if old and extends_coords(typed_like(main.schema, old), old):
+        main.schema = replace(main.schema, dimensions=[replace(first, high=old.dimensions[0].high), *later])
+        return []
+    if any(first.name in companion.columns[0].variable.dims for companion in companions):
+        raise ValueError(f"to append these variables, {first.name} needs coordinates that are rising or falling numbers or times")
     if old and old.dimensions and old.dimensions[0].high != UNBOUNDED:
         raise ValueError(
-            f"{main.name} cannot grow along {first}: give both parts coordinates for it, or store the first with append=True as well"
+            f"{main.name} cannot grow along {first.name}: give both parts coordinates for it, or store the first with append=True as well"
         )
+    main.schema = replace(main.schema, dimensions=[replace(first, high=UNBOUNDED), *later])
+    return ["RENUMBER"]
 
 
-def _check_alike(new: _Array, old: Schema) -> None:
-    """An append keeps the array's properties, so those that say what the values mean must agree."""
+def _check_parts(new: _Array, old: Schema) -> None:
     had, brought = sorted(_companions_of(new.name, old)), sorted(_companions_of(new.name, new.schema))
     if had != brought:
         raise ValueError(f"{new.name} has the further variables {had}; got {brought}")
-    stored = _units_of(old)
-    for name, unit in _units_of(new.schema).items():
-        if unit and stored.get(name) and unit != stored[name]:
-            raise ValueError(f"{name} is stored in {stored[name]}, and the new values are in {unit}")
     old_scalars = _parts_of(new.name, old).get("scalars", {})
     for key, scalar in note_of(new.schema.properties).get("scalars", {}).items():
-        if repr(scalar["value"]) != repr(old_scalars.get(key, {}).get("value")):
-            notify(f"the scalar {key} is not that of {new.name}, and is left out")
+        if repr(scalar["value"]) == repr(old_scalars.get(key, {}).get("value")):
+            continue
+        if is_time(key, scalar["properties"]):  # the new cells would take the place of another time's
+            raise ValueError(f"{new.name} holds one {key} and cannot take another: store the first with append=True as well")
+        notify(f"the scalar {key} is not that of {new.name}, and is left out")
 
 
-def _units_of(schema: Schema) -> dict[str, str | None]:
-    """Returns each column's units or, for times that are stored as integers, what those count."""
-    columns = [(d.name, d.coords and d.coords.type, d.properties) for d in schema.dimensions]
-    columns += [(a.name, a.type, a.properties) for a in schema.attributes]
-    return {
-        name: note_of(properties).get("calendar") or note_of(properties).get("dtype") or properties.get("units")
-        for name, stored_type, properties in columns
-        if stored_type != "datetime"
-    }
-
-
-def read_dataset(connection: Connection, query: str, params: Params = ()) -> xr.Dataset:
+def read_dataset(connection: Connection, query: str, params: Params = (), folder: Path | None = None) -> xr.Dataset:
     """Returns the cells of a query, with the coordinates and properties that it has."""
-    grid = read_grid(connection, query, params)
+    grid = read_grid(connection, query, params, folder)
     values = [decode(cells, attribute.properties) for cells, attribute in zip(grid.cells, grid.schema.attributes, strict=True)]
     return dataset_of(grid.schema, values, grid.labels)
 

@@ -7,13 +7,16 @@ copied to its place as it arrives, so a result needs hardly more memory than its
 import json
 import math
 import os
+import shutil
+import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from arrayd._schema import DTYPES, UNBOUNDED, Dimension, Schema
 from arrayd._wire import Connection, Params
@@ -38,7 +41,7 @@ class Cells:
         values = self.values
         if fill is None and values.dtype.kind in "biu":
             values = values.astype(np.float64)
-        elif isinstance(fill, int | float):
+        elif isinstance(fill, int | float | np.number):
             values = values.astype(np.result_type(values.dtype, fill), copy=False)
         values[self.missing] = fill
         return values
@@ -62,7 +65,8 @@ def cells_of(column: pa.Array) -> Cells:
     return Cells(column.to_numpy(zero_copy_only=False), missing)
 
 
-def read_grid(connection: Connection, query: str, params: Params = ()) -> Grid:
+def read_grid(connection: Connection, query: str, params: Params = (), folder: Path | None = None) -> Grid:
+    """With a folder, the arrays are temporary files there, and may be larger than memory."""
     with connection.download(query, params, dense=True) as (fields, batches):
         schema = Schema.from_description(json.loads(fields.metadata[b"description"]))
         if not schema.dimensions:
@@ -73,7 +77,7 @@ def read_grid(connection: Connection, query: str, params: Params = ()) -> Grid:
         if any(dimension.high == UNBOUNDED for dimension in schema.dimensions):
             arrived = list(batches)
             schema, batches = replace(schema, dimensions=_bounded(schema.dimensions, arrived)), iter(arrived)
-        return Grid(schema, _lay_out(schema, batches), labels_of(fields))
+        return Grid(schema, _lay_out(schema, batches, folder), labels_of(fields))
 
 
 def labels_of(fields: pa.Schema) -> dict[str, dict[str, int]]:
@@ -110,18 +114,26 @@ def _bounded(dimensions: list[Dimension], batches: list[pa.RecordBatch]) -> list
     return bounded
 
 
-def _check_size(dimensions: list[Dimension], cell_bytes: int) -> None:
-    """NumPy is promised memory that does not exist, and the process is killed when it comes to use it."""
-    if math.prod(dimension.length for dimension in dimensions) * cell_bytes > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
-        lengths = ", ".join(f"{dimension.name}: {dimension.length}" for dimension in dimensions)
-        raise MemoryError(f"the result ({lengths}) does not fit in memory as a grid; cut it with subarray, or get its cells with frame()")
+def _check_size(dimensions: list[Dimension], cell_bytes: int, folder: Path | None = None) -> None:
+    """NumPy is promised room that does not exist, and the process is killed when it comes to use it."""
+    room = shutil.disk_usage(folder).free if folder else os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if math.prod(dimension.length for dimension in dimensions) * cell_bytes > room:
+        lengths, place = ", ".join(f"{d.name}: {d.length}" for d in dimensions), "on the disk" if folder else "in memory"
+        raise MemoryError(f"the result ({lengths}) does not fit {place} as a grid; cut it with subarray, or get its cells with frame()")
 
 
-def _lay_out(schema: Schema, batches: Iterable[pa.RecordBatch]) -> list[Cells]:
+def _zeros(size: int, dtype: DTypeLike, folder: Path | None) -> NDArray[Any]:
+    if folder is None or size == 0 or np.dtype(dtype).hasobject:
+        return np.zeros(size, dtype)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        return np.asarray(np.memmap(file, dtype, shape=size))
+
+
+def _lay_out(schema: Schema, batches: Iterable[pa.RecordBatch], folder: Path | None) -> list[Cells]:
     shape = [dimension.length for dimension in schema.dimensions]
     dtypes, size = [DTYPES[attribute.type] for attribute in schema.attributes], math.prod(shape)
-    _check_size(schema.dimensions, sum(dtype.itemsize for dtype in dtypes))
-    columns = [Cells(np.empty(size, dtype)) for dtype in dtypes]
+    _check_size(schema.dimensions, sum(dtype.itemsize for dtype in dtypes), folder)
+    columns = [Cells(_zeros(size, dtype, folder)) for dtype in dtypes]
     placed: list[tuple[Indexes, Indexes]] = []
     for batch in batches:
         starts, offsets = _joined(_flat_starts(batch, schema.dimensions), _offsets(batch))
@@ -130,14 +142,15 @@ def _lay_out(schema: Schema, batches: Iterable[pa.RecordBatch]) -> list[Cells]:
             arrived = cells_of(lists.values)
             _place(column.values, starts, offsets, arrived.values)
             if arrived.missing is not None:
-                column.missing = np.zeros(size, bool) if column.missing is None else column.missing
+                column.missing = _zeros(size, bool, folder) if column.missing is None else column.missing
                 _place(column.missing, starts, offsets, arrived.missing)
     if sum(int(offsets[-1]) for _, offsets in placed) < size:
-        empty = np.ones(size, bool)
+        empty = _zeros(size, bool, folder)
+        empty.fill(True)
         for starts, offsets in placed:
             _place(empty, starts, offsets, np.zeros(offsets[-1], bool))
         for column in columns:
-            column.missing = empty if column.missing is None else column.missing | empty
+            column.missing = empty if column.missing is None else np.logical_or(column.missing, empty, out=column.missing)
     return [Cells(column.values.reshape(shape), None if column.missing is None else column.missing.reshape(shape)) for column in columns]
 
 

@@ -3,6 +3,7 @@
 import math
 import os
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,18 +11,22 @@ from typing import Any
 
 import xarray as xr
 
-from arrayd._backend import open_lazily
+from arrayd._afl import is_name
+from arrayd._backend import open_lazily, slab_of
+from arrayd._datasets import read_dataset
 from arrayd._schema import EPOCH_SECONDS
-from arrayd._wire import Connection
+from arrayd._wire import Connection, Params
 
 _SUFFIXES = (".nc", ".nc4", ".zarr")
+# These attrs of the CF conventions name other variables of the file.
+_REFERENCES = ("ancillary_variables", "bounds", "climatology", "grid_mapping")
 
 
 @contextmanager
-def open_grids(path: Path, variables: Sequence[str]) -> Iterator[xr.Dataset]:
+def open_grids(path: Path, variables: Sequence[str], decode_times: bool) -> Iterator[xr.Dataset]:
     """Opens a file lazily, with the given variables or else with all."""
     reader: dict[str, Any] = {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "netcdf4"}
-    with xr.open_dataset(path.absolute(), cache=False, **reader) as dataset:
+    with xr.open_dataset(path.absolute(), cache=False, decode_times=decode_times, **reader) as dataset:
         if path.is_file():
             _check_length(path, dataset)
         if unknown := set(variables) - set(dataset.data_vars):
@@ -38,28 +43,41 @@ def _check_length(path: Path, dataset: xr.Dataset) -> None:
         raise ValueError(f"{path} is cut short: its values take {needed} bytes, and it has {path.stat().st_size}")
 
 
-def export(connection: Connection, name: str, path: Path) -> None:
-    """Writes a stored array a slab at a time. The file appears only when it is whole."""
+def export(connection: Connection, query: str, path: Path, params: Params) -> None:
+    """Writes a grid a slab at a time. The file appears only when it is whole."""
     if path.suffix not in _SUFFIXES:
         raise ValueError(f"the name of the file must end in one of {', '.join(_SUFFIXES)}")
     if path.exists():
         raise FileExistsError(f"{path} already exists")
-    with open_lazily(connection.settings, name) as opened, tempfile.TemporaryDirectory(dir=path.parent, prefix=".arrayd") as folder:
-        dataset, draft = _in_slabs(opened), Path(folder, path.name)
-        writing = (
-            dataset.to_zarr(draft, compute=False, consolidated=False)
-            if path.suffix == ".zarr"
-            else dataset.to_netcdf(draft, engine="netcdf4", compute=False)
-        )
-        writing.compute(scheduler="synchronous")
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"there is no folder {path.parent}")
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".arrayd") as folder:
+        # A query runs once, and its result waits on the disk. Asking it for each slab could repeat most of its work.
+        with open_lazily(connection.settings, query) if is_name(query) else read_dataset(connection, query, params, Path(folder)) as opened:
+            _write(_for_export(opened), draft := Path(folder, path.name))
         os.rename(draft, path)
 
 
-def _in_slabs(dataset: xr.Dataset) -> xr.Dataset:
-    slabs = dataset.copy()
+def _write(dataset: xr.Dataset, path: Path) -> None:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Consolidated metadata")  # Zarr 3 has not specified it yet, but xarray looks for it
+        is_zarr = path.suffix == ".zarr"
+        writing = dataset.to_zarr(path, compute=False) if is_zarr else dataset.to_netcdf(path, engine="netcdf4", compute=False)
+        writing.compute(scheduler="synchronous")
+
+
+def _for_export(dataset: xr.Dataset) -> xr.Dataset:
+    exported = dataset.copy()
     for key, variable in dataset.variables.items():
         if variable.dtype.kind in "biuf" and key not in dataset.indexes and variable.ndim:
-            slabs[key] = variable.chunk(variable.encoding.get("preferred_chunks", {}))
-        if variable.dtype.kind in "MO" and "bounds" in variable.attrs:  # CF wants times and their bounds in one unit
-            slabs.variables[key].encoding["units"] = EPOCH_SECONDS
-    return slabs
+            exported[key] = variable.chunk(slab_of(variable))
+        written = exported.variables[key]
+        written.attrs = {name: value for name, value in variable.attrs.items() if not _dangles(name, value, dataset)}
+        if variable.dtype.kind in "MO" and "bounds" in written.attrs:  # CF wants times and their bounds in one unit
+            written.encoding["units"] = EPOCH_SECONDS
+    return exported
+
+
+def _dangles(name: str, value: object, dataset: xr.Dataset) -> bool:
+    """A query's result has the attrs of the array that it read, but not the variables that came with that."""
+    return name in _REFERENCES and any(word not in dataset.variables for word in str(value).replace(":", " ").split())

@@ -1,9 +1,11 @@
-"""Notices as Python's warnings."""
+"""Notices as Python's warnings, and errors that say what they are about."""
 
 import inspect
 import os
 import traceback
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 
 class Notice(UserWarning):
@@ -16,3 +18,14 @@ def notify(text: str) -> None:
     frames = [frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe())]
     depth = next((depth for depth, path in enumerate(frames) if not path.startswith(ours)), 0)
     warnings.warn(text, Notice, stacklevel=depth + 1)
+
+
+@contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Starts an error's message with its subject, unless it names that already."""
+    try:
+        yield
+    except Exception as error:
+        if subject not in str(error):
+            error.args = (f"{subject}: {error}",)
+        raise

@@ -11,7 +11,7 @@ import xarray as xr
 
 from arrayd._datasets import Mode
 from arrayd._download import cells_of
-from arrayd._notice import notify
+from arrayd._notice import about, notify
 from arrayd._schema import Attribute, Dimension, Schema, type_of
 from arrayd._upload import NaN
 from arrayd._variables import encode_index
@@ -35,7 +35,10 @@ def table_of(frame: pd.DataFrame, nan: NaN) -> pa.Table:
     """An index that has a name becomes columns."""
     if not all(name is None for name in frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
         frame = frame.reset_index()
-    columns = [pa.array(column, from_pandas=nan != "keep" or not pd.api.types.is_float_dtype(column)) for _, column in frame.items()]
+    columns = []
+    for key, column in frame.items():
+        with about(f"the column {key}"):
+            columns.append(pa.array(column, from_pandas=nan != "keep" or not pd.api.types.is_float_dtype(column)))
     return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])
 
 

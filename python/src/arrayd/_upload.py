@@ -11,6 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from arrayd._schema import DTYPES, UNBOUNDED, Schema
+from arrayd._variables import Encoded
 from arrayd._wire import Connection
 
 NaN = Literal["empty", "null", "keep"]
@@ -21,15 +22,17 @@ _USUAL_SLAB_VALUES = 1 << 24
 _MOST_SLAB_VALUES = 1 << 27
 
 
-def write_grid(connection: Connection, name: str, schema: Schema, variables: Sequence[xr.Variable], options: list[str], nan: NaN) -> None:
+def write_grid(connection: Connection, name: str, schema: Schema, columns: Sequence[Encoded], options: list[str], nan: NaN) -> None:
+    """The columns travel in their own types. The server converts them to the schema's, and refuses a value that does not fit."""
+    variables = [column.variable for column in columns]
     shape = variables[0].shape
     fields = pa.schema(
         [pa.field(d.name, pa.int64(), metadata={"low": "0", "high": str(n - 1)}) for d, n in zip(schema.dimensions, shape, strict=True)]
-        + [pa.field(a.name, pa.list_(_arrow_type(a.type))) for a in schema.attributes]
+        + [pa.field(a.name, pa.list_(_arrow_type(column.type))) for a, column in zip(schema.attributes, columns, strict=True)]
     )
     # Without its last cell, an unbounded array would forget how long it is.
     kept = math.prod(shape) - 1 if schema.dimensions[0].high == UNBOUNDED else None
-    batches = (_batch(fields, shape, start, columns, nan, kept) for start, columns in _stretches(variables))
+    batches = (_batch(fields, shape, start, values, nan, kept) for start, values in _stretches(variables))
     connection.upload(name, [*options, "DENSE", schema.option()], fields, batches)
 
 

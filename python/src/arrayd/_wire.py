@@ -22,7 +22,7 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.numeric import Int8
 
-from arrayd._afl import enclosed, quote_name, quote_text, scan
+from arrayd._afl import enclosed, is_name, quote_name, quote_text, scan
 from arrayd._notice import notify
 from arrayd._schema import Schema
 
@@ -30,6 +30,7 @@ Params = Sequence[object]
 
 _END_OF_STREAM = b"\xff\xff\xff\xff\x00\x00\x00\x00"
 _UPLOAD_BYTES = 1 << 18  # in one message of the protocol
+_EXCERPT = 60  # characters on either side of a fault
 
 
 def settings_of(url: str, **settings: str | int | None) -> dict[str, str]:
@@ -46,11 +47,30 @@ def _parameter(value: object) -> object:
         return _parameter(value.item())
     if isinstance(value, cftime.datetime):
         return value.isoformat(" ")
-    if isinstance(value, np.ndarray | list | tuple | range):
+    if hasattr(value, "__array__"):  # also an index, a Series or a DataArray, which may hold just one value
+        values = np.asarray(value)
+        return _parameter(list(values) if values.ndim else values[()])
+    if isinstance(value, list | tuple | range):
         return [_parameter(item) for item in value]
     if type(value) is int and -(2**63) <= value < 2**63:
         return Int8(value)  # psycopg would choose the narrowest type, in which arithmetic overflows
     return value
+
+
+def _error_of(result: pq.abc.PGresult, query: str, start: int) -> psycopg.Error:
+    """Libpq would show the whole statement. This shows only the caller's query, which starts after so many characters."""
+    error = psycopg.errors.error_from_result(result)
+    if error.sqlstate is None:  # it is libpq's own
+        return error
+    lines, at = [error.diag.message_primary or ""], int(error.diag.statement_position or 0) - 1 - start
+    if query and at >= 0:
+        label = f"LINE {query.count(chr(10), 0, at) + 1}: "
+        before, after = query[:at].rpartition("\n")[2][-_EXCERPT:].replace("\t", " "), query[at:].partition("\n")[0][:_EXCERPT]
+        lines += [label + before + after, " " * len(label + before) + "^"]
+    if error.diag.message_hint:
+        lines.append("HINT:  " + error.diag.message_hint)
+    error.args = ("\n".join(lines),)
+    return error
 
 
 class Connection:
@@ -63,6 +83,7 @@ class Connection:
         self._turn = threading.Lock()
         self._reservation = threading.RLock()
         self._has_answered = True
+        self._callers_query = ("", 0)  # within the statement in hand, and where it starts
         notices: list[str] = []
         self._notices = notices
         self._connection.add_notice_handler(lambda notice: notices.append(notice.message_primary or ""))
@@ -72,7 +93,7 @@ class Connection:
 
     def url(self, scheme: str, path: str) -> str:
         """Returns the settings as a URL, without the password."""
-        public = {key: value for key, value in self.settings.items() if key not in ("password", "dbname")}
+        public = {key: value for key, value in self.settings.items() if key not in ("password", "sslpassword", "dbname")}
         return f"{scheme}:///{quote(path, safe='')}?{urlencode(public, quote_via=quote)}"
 
     @property
@@ -92,12 +113,12 @@ class Connection:
             yield is_open
 
     def execute(self, statement: str, params: Params = ()) -> pq.abc.PGresult:
-        with self._statement(statement, params):
+        with self._statement(statement, params, (statement, 0)):
             return self._result()
 
     def describe(self, name: str) -> Schema:
-        result = self.execute("DESCRIBE QUERY " + quote_text(scan(name)))
-        return Schema.from_description(json.loads(result.get_value(0, 0) or b""))
+        with self._statement("DESCRIBE QUERY " + quote_text(scan(name)), ()):
+            return Schema.from_description(json.loads(self._result().get_value(0, 0) or b""))
 
     def find(self, name: str) -> Schema | None:
         """Describes an array, if there is one of that name."""
@@ -117,7 +138,8 @@ class Connection:
     @contextmanager
     def download(self, query: str, params: Params = (), *, dense: bool = False) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
         """Runs a query. If the block is left before the last batch, the query is cancelled."""
-        with self._statement(f"COPY {enclosed(query)} TO STDOUT (FORMAT arrow{', DENSE' * dense})", params):
+        statement = f"COPY {enclosed(query)} TO STDOUT (FORMAT arrow{', DENSE' * dense})"
+        with self._statement(statement, params, ("" if is_name(query) else query, len("COPY ("))):
             self._result()
             messages = self._copied_messages()
             schema = pa.ipc.read_schema(next(messages))
@@ -139,7 +161,7 @@ class Connection:
             self._result()
 
     @contextmanager
-    def _statement(self, text: str, params: Params) -> Iterator[None]:
+    def _statement(self, text: str, params: Params, callers_query: tuple[str, int] = ("", 0)) -> Iterator[None]:
         if isinstance(params, str | bytes | dict):
             raise TypeError("the parameters are a list, with a value for each of $1, $2 and so on")
         if "\0" in text:  # libpq would end the statement there
@@ -150,7 +172,7 @@ class Connection:
             transformer = Transformer(self._connection)
             values = transformer.dump_sequence([_parameter(value) for value in params], [PyFormat.AUTO] * len(params))
             self._libpq.send_query_params(text.encode(), values, transformer.types, transformer.formats)
-            self._has_answered = False
+            self._has_answered, self._callers_query = False, callers_query
             try:
                 yield
             finally:
@@ -179,7 +201,7 @@ class Connection:
             raise psycopg.OperationalError("the server gave no answer")
         self._has_answered = result.status not in (pq.ExecStatus.COPY_IN, pq.ExecStatus.COPY_OUT)
         if result.status == pq.ExecStatus.FATAL_ERROR:
-            raise psycopg.errors.error_from_result(result)
+            raise _error_of(result, *self._callers_query)
         return result
 
     def _next_result(self) -> pq.abc.PGresult | None:
@@ -213,7 +235,7 @@ class Connection:
 
     def _wait(self, events: int) -> None:
         """Waits in Python, where Ctrl-C is noticed, and not in libpq."""
-        with selectors.DefaultSelector() as selector:
+        with selectors.PollSelector() as selector:
             selector.register(self._libpq.socket, events)
             selector.select()
         self._libpq.consume_input()
