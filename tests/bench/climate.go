@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
+	"os/exec"
 )
 
 func init() {
@@ -13,18 +14,37 @@ func init() {
 //go:embed climate.py
 var climateScript string
 
+func (b *bench) climatePython(peers string, args ...string) *exec.Cmd {
+	python := b.command(b.python, append([]string{"-c", climateScript, peers, fmt.Sprint(b.seed)}, args...)...)
+	python.Env = append(os.Environ(), "PYTHONPATH=../../python/src")
+	return python
+}
+
+// climateFolder returns the folder that has the grid as Zarr and as TileDB.
+func (b *bench) climateFolder() (string, error) {
+	const days = 4018
+	return b.input(days, "climate", func(folder string) error {
+		if _, err := output(b.climatePython(folder)); err != nil {
+			return fmt.Errorf("%w\n-python must name a Python with the dependencies of ../../python, dask, flox, zarr and tiledb-py", err)
+		}
+		return nil
+	})
+}
+
 // raceClimate leaves the timing to Python, since arrayd's package is part of what is measured. The script compares the answers itself.
 func raceClimate(b *bench) error {
+	peers, err := b.climateFolder()
+	if err != nil {
+		return err
+	}
 	s, err := b.serveNew("--memory", "1GiB")
 	if err != nil {
 		return err
 	}
 	defer s.stop()
-	python := b.command(b.python, "-c", climateScript, s.port, b.dir, fmt.Sprint(b.runs), fmt.Sprint(b.seed))
-	python.Env = append(os.Environ(), "PYTHONPATH=../../python/src")
-	results, err := measureInPython(python)
+	results, err := measureInPython(b.climatePython(peers, s.port, s.data, fmt.Sprint(b.runs), b.only.String()))
 	if err != nil {
-		return fmt.Errorf("%w\n-python must name a Python with the dependencies of ../../python, dask, flox, zarr and tiledb-py", err)
+		return err
 	}
 	for _, table := range []struct {
 		peer  string
@@ -36,7 +56,9 @@ func raceClimate(b *bench) error {
 	} {
 		printHeading("4018 by 360 by 720, float32", "arrayd", table.peer)
 		for _, task := range table.tasks {
-			printRow(task, results["arrayd: "+task].time, results[table.peer+": "+task].time)
+			if ours, isMeasured := results["arrayd: "+task]; isMeasured {
+				printRow(task, ours.time, results[table.peer+": "+task].time)
+			}
 		}
 	}
 	s.stop()

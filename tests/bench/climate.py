@@ -1,7 +1,12 @@
-"""Both sides of the climate suite. Arguments: arrayd's port, a folder to work in, the number of runs, and a seed."""
+"""Both sides of the climate suite.
+
+Given a folder and a seed, it writes the grid there for the peers. Given also arrayd's port and data directory,
+the number of runs and a pattern for the names of the tasks, it runs the race.
+"""
 
 import json
 import os
+import re
 import shutil
 import statistics
 import sys
@@ -17,7 +22,7 @@ import zarr
 
 import arrayd
 
-PORT, FOLDER, RUNS, SEED = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+FOLDER, SEED = sys.argv[1], int(sys.argv[2])
 ZARR, TILEDB = os.path.join(FOLDER, "grid.zarr"), os.path.join(FOLDER, "grid.tiledb")
 DAYS = pd.date_range("2000-01-01", "2010-12-31")
 LATS, LONS = np.arange(-89.75, 90, 0.5), np.arange(0, 360, 0.5)
@@ -31,6 +36,7 @@ Task = Callable[[np.random.Generator], np.ndarray]
 
 def write_peers() -> None:
     """Temperatures with noise in all their digits. Zarr chooses its own chunks and codec, and TileDB compresses nothing."""
+    shutil.rmtree(FOLDER, ignore_errors=True)
     grid = np.random.default_rng(SEED).random(SHAPE, np.float32)
     grid *= 8
     grid += (30 * np.cos(np.deg2rad(LATS)) + 10 * np.cos(DAYS.dayofyear.values * 2 * np.pi / 365)[:, None])[..., None].astype(np.float32)
@@ -76,7 +82,7 @@ def tasks_of_dask() -> dict[str, Task]:
     }
 
 
-def measure(side: str, folder: str, tasks: dict[str, Task]) -> dict[str, tuple[float, np.ndarray]]:
+def measure(folder: str, tasks: dict[str, Task], runs: int, only: str) -> dict[str, tuple[float, np.ndarray]]:
     """Returns each task's median time, and its first answer. All sides start with their files in the system's cache."""
     for path in Path(folder).rglob("*"):
         if path.is_file():
@@ -84,19 +90,20 @@ def measure(side: str, folder: str, tasks: dict[str, Task]) -> dict[str, tuple[f
                 shutil.copyfileobj(file, nowhere)
     measured = {}
     for name, task in tasks.items():
+        if not re.search(only, name):
+            continue
         random, times = np.random.default_rng(SEED), []
         answer = task(random)
-        while len(times) < RUNS or sum(times) < LEAST_SECONDS:
+        while len(times) < runs or sum(times) < LEAST_SECONDS:
             start = time.perf_counter()
             task(random)
             times.append(time.perf_counter() - start)
         measured[name] = statistics.median(times), answer
-        print(f"{side}: {name}: {measured[name][0]:.4f} s, the median of {len(times)}", file=sys.stderr, flush=True)
     return measured
 
 
-def race(db: arrayd.Database) -> dict[str, dict[str, float]]:
-    ours = measure("arrayd", os.path.join(FOLDER, "arrayd-data"), tasks_of_arrayd(db))
+def race(db: arrayd.Database, data: str, runs: int, only: str) -> dict[str, dict[str, float]]:
+    ours = measure(data, tasks_of_arrayd(db), runs, only)
     results = {f"arrayd: {name}": {"Seconds": seconds} for name, (seconds, _) in ours.items()}
     with tiledb.open(TILEDB) as tiles:
         for peer, folder, tasks in [
@@ -104,16 +111,21 @@ def race(db: arrayd.Database) -> dict[str, dict[str, float]]:
             ("Zarr", ZARR, lookups(zarr.open_array(ZARR, path="sst").__getitem__)),
             ("dask", ZARR, tasks_of_dask()),
         ]:
-            for name, (seconds, answer) in measure(peer, folder, tasks).items():
+            for name, (seconds, answer) in measure(folder, tasks, runs, only).items():
                 if not np.allclose(ours[name][1], answer, rtol=0, atol=1e-3 if peer == "dask" else 0):  # dask's means are float32
                     sys.exit(f"{name}: the answers of arrayd and {peer} differ")
                 results[f"{peer}: {name}"] = {"Seconds": seconds}
     return results
 
 
-if __name__ == "__main__":
-    write_peers()
-    with arrayd.connect(host="127.0.0.1", port=PORT) as database:
-        database.load_grids("G", ZARR)
+def main(port: str, data: str, runs: str, only: str) -> None:
+    with arrayd.connect(host="127.0.0.1", port=port) as db:
+        db.load_grids("G", ZARR)
         os.sync()
-        json.dump(race(database), sys.stdout)
+        json.dump(race(db, data, int(runs), only), sys.stdout)
+
+
+if sys.argv[3:]:
+    main(*sys.argv[3:])
+else:
+    write_peers()

@@ -9,19 +9,20 @@ import (
 )
 
 func init() {
-	suites["inputs"] = suite{"measures nothing: generates the files of the suites signal and reads ahead of time (see -inputs)", func(b *bench) error {
+	suites["inputs"] = suite{"measures nothing: generates the files of the suites signal, reads and climate ahead of time (see -inputs and -python)", func(b *bench) error {
 		if *inputFolder == "" {
 			return errors.New("give -inputs, or the files would not be kept")
 		}
 		_, signalErr := b.signalFile()
 		_, readsErr := b.readsFile()
 		_, _, fragmentsErr := b.fragmentsFile()
-		return errors.Join(signalErr, readsErr, fragmentsErr)
+		_, climateErr := b.climateFolder()
+		return errors.Join(signalErr, readsErr, fragmentsErr, climateErr)
 	}}
 }
 
 var (
-	inputFolder  = flag.String("inputs", "", "a `folder` that keeps the generated files of the suites signal and reads from run to run")
+	inputFolder  = flag.String("inputs", "", "a `folder` that keeps the generated files of the suites signal, reads and climate from run to run")
 	sizeFraction = flag.Float64("fraction", 1, "the `share` of their stated sizes at which to run the suites signal and reads")
 )
 

@@ -55,7 +55,7 @@ func main() {
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the generated data")
 	flag.IntVar(&b.runs, "runs", 3, "the least number of timed runs")
 	flag.StringVar(&b.data, "data", "", "a `folder` with SHAPE/ref.bed and SHAPE/samples/s00001.bed ... to use instead")
-	flag.StringVar(&b.python, "python", "python3", "the `interpreter` with tiledb-py, for the suite grids")
+	flag.StringVar(&b.python, "python", "python3", "the `interpreter` with tiledb-py, for the suites grids and climate")
 	shapes := flag.String("shapes", "paper,genome", "shapes of data")
 	flag.TextVar(&b.only, "only", regexp.MustCompile(""), "measure only the rows whose names match this `pattern`")
 	flag.Usage = usage
