@@ -35,8 +35,9 @@ def shaped(dataset: xr.Dataset, dims: Mapping[str, list[str]]) -> xr.Dataset:
         if set(variable.dims) == set(wanted):
             variables[key] = variable.transpose(*wanted)  # which reads nothing
         elif set(variable.dims) == set(wanted) - scalars:
-            variables[key] = variable.set_dims(wanted)
-            variables |= {dim: dataset.variables[dim].set_dims([dim]) for dim in set(wanted) & scalars}
+            added = [dim for dim in wanted if dim in scalars]
+            variables[key] = xr.DataArray(variable).expand_dims(added).variable.transpose(*wanted)
+            variables |= {dim: xr.DataArray(dataset.variables[dim]).expand_dims(dim).variable for dim in added}
     coords = {key: variables.pop(key) for key in dataset.coords}
     return xr.Dataset(variables, coords, dataset.attrs)
 
