@@ -104,10 +104,15 @@ func TestFollowerReadsAndRefusesWrites(t *testing.T) {
 	for _, write := range []string{
 		"remove(A)", "store(A, B)", "create temp array T <v:int64>[i]", "insert into S values (1, 1, 3)", "copy S from stdin", "copy A from stdin",
 		"drop continuous view V", "drop user ann", "set default_transaction_read_only = off; remove(A)", "begin read write; remove(A)",
+		"begin isolation level serializable; remove(A)",
 	} {
 		reader.refuses(write, sqlerr.ReadOnly)
 		reader.must("rollback")
 	}
+	before := reader.must("begin isolation level serializable;" + digest)
+	writer.must("remove(A)")
+	connect(t, p.other.URL()).await("select count(*) from pg_tables where tablename = 'A'", "0")
+	reader.await(digest+"; commit", before)
 	reader.refuses("promote", sqlerr.NotInState)
 	const role = "show in_hot_standby; show transaction_read_only; select pg_is_in_recovery()"
 	reader.await(role, "on\non\nt")

@@ -69,16 +69,24 @@ func (n Subscription) Shape() plan.Shape { return plan.NewDataframe(catalogue.Co
 // Plan implements [plan.Node].
 func (n Subscription) Plan(plan.Request) *plan.Step {
 	return &plan.Step{Label: "subscribe " + n.head.Text, Start: func(r *exec.Run) (exec.Stream, error) {
-		if err := n.m.CatchUp(r.Context(), n.definitions, n.head.Source); err != nil {
-			return exec.Stream{}, err
-		}
 		sub := n.m.NewSubscriber(n.head, n.owner, n.startsWithCells)
 		r.Defer(func() { sub.End(context.Canceled) })
-		_, err := n.m.Update(r.Context(), n.owner.Name, sub.Begin)
+		err := n.begin(r, sub)
 		return exec.Stream{Parts: 1, NewReader: func() exec.Reader {
 			return func(_ int, emit exec.Emit) error { return n.read(r, sub, emit) }
 		}}, err
 	}}
+}
+
+func (n Subscription) begin(r *exec.Run, sub *maintenance.Subscriber) error {
+	if hasBegun, err := sub.BeginOnFollower(r); hasBegun || err != nil {
+		return err
+	}
+	if err := n.m.CatchUp(r.Context(), n.definitions, n.head.Source); err != nil {
+		return err
+	}
+	_, err := n.m.Update(r.Context(), n.owner.Name, sub.Begin)
+	return err
 }
 
 func (n Subscription) read(r *exec.Run, sub *maintenance.Subscriber, emit exec.Emit) error {

@@ -18,6 +18,7 @@ func (m *Maintainer) start() {
 	m.started.Do(func() {
 		m.Every(50*time.Millisecond, m.tickAll)
 		m.Every(time.Second, m.mergeBulky)
+		m.Every(time.Second, (&relayKeeper{m: m}).keep)
 		if m.options.OnStart != nil {
 			m.options.OnStart(m)
 		}

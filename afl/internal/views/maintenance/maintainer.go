@@ -60,14 +60,21 @@ func New(db *store.DB, options Options) *Maintainer {
 	m := &Maintainer{db: db, options: options, counters: countersOf(db), statuses: map[int64]*Status{}}
 	m.results = results.NewCache(int(options.Resources.Memory.Limit() / resultsShare))
 	db.OnCommit(m.onCommit)
-	db.WhenPrimary(func() {
-		snapshot := db.Snapshot()
-		defer snapshot.Release()
-		if catalogue.Exists(snapshot) {
-			m.start()
-		}
-	})
+	db.OnFollow(m.onFollow)
+	db.WhenPrimary(m.becomePrimary)
 	return m
+}
+
+// becomePrimary forgets the statuses that a follower made, so that the time without a primary does not count as a stream's idleness.
+func (m *Maintainer) becomePrimary() {
+	m.mu.Lock()
+	clear(m.statuses)
+	m.mu.Unlock()
+	snapshot := m.db.Snapshot()
+	defer snapshot.Release()
+	if catalogue.Exists(snapshot) {
+		m.start()
+	}
 }
 
 // Now returns the wall clock, in milliseconds since 1970.

@@ -46,6 +46,8 @@ type Step struct {
 	deliveries  map[*Subscriber][]*StreamBatch
 	// deliveryBytes counts the bytes of the rows for each subscriber, including those that it has no room for.
 	deliveryBytes map[*Subscriber]int
+	// relayed is the rows for the subscribers on followers.
+	relayed map[catalogue.Ref]relayed
 }
 
 // within makes one step of change inside a transaction, and returns its notices.
@@ -61,6 +63,7 @@ func (m *Maintainer) within(ctx context.Context, txn *store.Txn, sc scope, chang
 		before: m.At(txn.Snapshot()), txn: txn, turns: turns, Execution: exec.NewRun(ctx, m.options.Resources),
 		pending: map[catalogue.Ref]*StreamBatch{}, changed: map[string]bool{}, edited: map[int64]*catalogue.Object{}, lateRows: map[string]int{},
 		mergedFrom: map[int64][]runs.Descriptor{}, subscribers: m.subscribersOf(turns), deliveries: map[*Subscriber][]*StreamBatch{}, deliveryBytes: map[*Subscriber]int{},
+		relayed: map[catalogue.Ref]relayed{},
 	}
 	defer s.Execution.Close()
 	s.Reader = &Reader{Snapshot: s.before.Draft(txn), Maintainer: m, isDraft: true}
@@ -91,7 +94,8 @@ func (s *Step) Edit(o *catalogue.Object) (*catalogue.Progress, error) {
 }
 
 func (s *Step) hasReader(stream catalogue.Ref) bool {
-	return s.IsRead[stream] || slices.ContainsFunc(s.subscribers, func(sub *Subscriber) bool { return sub.source == stream })
+	return s.IsRead[stream] || hasRelay(s.before.Arrays, stream) ||
+		slices.ContainsFunc(s.subscribers, func(sub *Subscriber) bool { return sub.source == stream })
 }
 
 // Emit sends rows down one of an object's output streams. They are numbered here.
@@ -120,6 +124,7 @@ func (s *Step) Propagate(final bool) error {
 			s.deliveries[sub] = append(s.deliveries[sub], batch)
 		}
 	}
+	s.collectRelayed()
 	clear(s.pending)
 	return nil
 }
@@ -194,6 +199,7 @@ func (s *Step) save() error {
 			return err
 		}
 	}
+	s.saveRelayed()
 	s.txn.AfterCommit(s.notifySubscribers)
 	return s.Maintainer.counters.save(s.txn)
 }

@@ -67,7 +67,10 @@ func (m *Maintainer) subscribersOf(names map[string]bool) []*Subscriber {
 
 // isRead reports whether a view, a transform or a subscription reads a stream.
 func (m *Maintainer) isRead(c *catalogue.Catalogue, stream catalogue.Ref) bool {
-	return c.IsRead[stream] || slices.ContainsFunc(m.subscribersOf(map[string]bool{stream.Name: true}), func(sub *Subscriber) bool { return sub.source == stream })
+	latest := m.db.Snapshot()
+	defer latest.Release()
+	return c.IsRead[stream] || hasRelay(latest, stream) ||
+		slices.ContainsFunc(m.subscribersOf(map[string]bool{stream.Name: true}), func(sub *Subscriber) bool { return sub.source == stream })
 }
 
 // Begin adds the subscriber to those that steps deliver to. It needs a step that starts at its source, so that it gets
@@ -88,19 +91,26 @@ func (sub *Subscriber) Begin(s *Step) error {
 // reserveFor counts a batch towards the subscriber's backlog, and reports whether that is still within the limit.
 func (s *Step) reserveFor(sub *Subscriber, batch *StreamBatch) bool {
 	s.deliveryBytes[sub] += batch.Rows.Bytes()
-	sub.mu.Lock()
-	defer sub.mu.Unlock()
-	return sub.bytes+s.deliveryBytes[sub] <= mostBehind
+	return sub.hasRoomFor(s.deliveryBytes[sub])
 }
 
-func (sub *Subscriber) joins() bool { return sub.hasSideInputs }
+func (sub *Subscriber) hasRoomFor(bytes int) bool {
+	sub.mu.Lock()
+	defer sub.mu.Unlock()
+	return sub.bytes+bytes <= mostBehind
+}
 
-// pinForJoins holds the database as the step found it, for each subscription that joins its rows to arrays.
-func (s *Step) pinForJoins(sub *Subscriber) *store.Snapshot {
-	if !sub.joins() {
+func (sub *Subscriber) errFellBehind() error {
+	return sqlerr.New(insufficientResources, "the subscription to %s fell more than %d MiB behind", sub.owner.Name, mostBehind>>20).
+		WithHint("Subscribe again, and read faster.")
+}
+
+// pinForJoins holds the database as a step found it, if the subscription joins its rows to arrays.
+func (sub *Subscriber) pinForJoins(before *store.Snapshot) *store.Snapshot {
+	if !sub.hasSideInputs {
 		return nil
 	}
-	return s.before.Arrays.Share()
+	return before.Share()
 }
 
 // notifySubscribers gives subscribers the rows of a step that has been committed, and forgets what it dropped.
@@ -111,20 +121,24 @@ func (s *Step) notifySubscribers() {
 			sub.End(catalogue.ErrDropped(sub.owner.Name))
 		case s.deliveryBytes[sub] == 0:
 		case !s.reserveFor(sub, new(StreamBatch)):
-			sub.End(sqlerr.New(insufficientResources, "the subscription to %s fell more than %d MiB behind", sub.owner.Name, mostBehind>>20).
-				WithHint("Subscribe again, and read faster."))
+			sub.End(sub.errFellBehind())
 		default:
-			sub.deliver(Delivery{Step: s.number, Batches: s.deliveries[sub], Snapshot: s.pinForJoins(sub)})
+			sub.deliver(Delivery{Step: s.number, Batches: s.deliveries[sub], Snapshot: sub.pinForJoins(s.before.Arrays)})
 		}
 	}
-	s.Maintainer.mu.Lock()
-	defer s.Maintainer.mu.Unlock()
-	for id, o := range s.edited {
+	for _, o := range s.edited {
 		if s.IsDropped(o) {
-			delete(s.Maintainer.statuses, id)
-			s.Maintainer.cache.Forget(o)
+			s.Maintainer.forget(o)
 		}
 	}
+}
+
+// forget frees what is kept in memory for an object that has been dropped.
+func (m *Maintainer) forget(o *catalogue.Object) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.statuses, o.ID)
+	m.cache.Forget(o)
 }
 
 func (sub *Subscriber) deliver(d Delivery) {
