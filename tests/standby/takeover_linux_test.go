@@ -22,6 +22,7 @@ import (
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
 	"gocloud.dev/gcerrors"
+	"golang.org/x/sync/errgroup"
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/commitlog"
@@ -33,7 +34,7 @@ var (
 	seed      = flag.Uint64("seed", 1, "the seed of all random choices")
 	takeovers = flag.Int("takeovers", len(faults), "how many takeovers to force on each kind of bucket")
 	lease     = flag.Duration("lease", 2*time.Second, "the servers' --lease")
-	races     = flag.Int("races", 20, "how many times eight puts race for one key of SeaweedFS")
+	races     = flag.Int("races", 10, "how many times four puts race for one key of SeaweedFS")
 )
 
 func newRandom(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
@@ -53,9 +54,7 @@ func newCluster(t *testing.T, weed string) *testcluster.Cluster {
 func TestTakeoversOnS3(t *testing.T) {
 	t.Parallel()
 	cluster := newCluster(t, testenv.Program(t, "weed"))
-	began := time.Now()
 	check(t, cluster.StartS3(t.Context()))
-	t.Log("SeaweedFS started in", time.Since(began).Round(time.Second))
 	objects, err := cluster.Bucket(t.Context())
 	check(t, err)
 	raceConditionalPuts(t, objects)
@@ -76,24 +75,34 @@ func TestTakeoversInADirectory(t *testing.T) {
 
 // raceConditionalPuts checks what all the rest depends on, with a client that is not arrayd's.
 func raceConditionalPuts(t *testing.T, objects *blob.Bucket) {
+	var rounds errgroup.Group
+	rounds.SetLimit(25) // each loser waits for a second
 	for round := range *races {
-		key, outcomes := fmt.Sprint("races/", round), make([]error, 8)
-		var race sync.WaitGroup
-		for i := range outcomes {
-			race.Go(func() {
-				outcomes[i] = objects.WriteAll(t.Context(), key, []byte{byte(i)}, &blob.WriterOptions{IfNotExist: true})
-			})
-		}
-		race.Wait()
-		stored, err := objects.ReadAll(t.Context(), key)
-		check(t, err)
-		for i, err := range outcomes {
-			if i == int(stored[0]) && err != nil || i != int(stored[0]) && gcerrors.Code(err) != gcerrors.FailedPrecondition {
-				t.Fatalf("in race %d the object is that of put %d, and the puts gave %v", round, stored[0], outcomes)
-			}
+		rounds.Go(func() error { return raceFor(t.Context(), objects, fmt.Sprint("races/", round)) })
+	}
+	check(t, rounds.Wait())
+	t.Log("races of four conditional puts that had one winner:", *races)
+}
+
+func raceFor(ctx context.Context, objects *blob.Bucket, key string) error {
+	outcomes := make([]error, 4)
+	var race sync.WaitGroup
+	for i := range outcomes {
+		race.Go(func() {
+			outcomes[i] = objects.WriteAll(ctx, key, []byte{byte(i)}, &blob.WriterOptions{IfNotExist: true})
+		})
+	}
+	race.Wait()
+	stored, err := objects.ReadAll(ctx, key)
+	if err != nil {
+		return err
+	}
+	for i, err := range outcomes {
+		if i == int(stored[0]) && err != nil || i != int(stored[0]) && gcerrors.Code(err) != gcerrors.FailedPrecondition {
+			return fmt.Errorf("%s is the object of put %d, and the puts gave %v", key, stored[0], outcomes)
 		}
 	}
-	t.Log("races of eight conditional puts that had one winner:", *races)
+	return nil
 }
 
 // node is a server, which may be started many times.

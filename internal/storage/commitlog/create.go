@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket"
 )
@@ -60,7 +62,17 @@ func create(ctx context.Context, b *bucket.Bucket, o Object) (err error) {
 // Prove fails unless the bucket honours the condition on a put, both when several race and when the object has long been there.
 // Some servers ignore the condition without a word, and two primaries would then overwrite each other's commits.
 func Prove(ctx context.Context, b *bucket.Bucket) error {
-	const racers = 4
+	// SeaweedFS keeps each loser of a race waiting for a second, so there are several small races and not one large.
+	const races = 4
+	var proofs errgroup.Group
+	for range races {
+		proofs.Go(func() error { return proveOnce(ctx, b) })
+	}
+	return proofs.Wait()
+}
+
+func proveOnce(ctx context.Context, b *bucket.Bucket) error {
+	const racers = 2
 	key := "probes/" + rand.Text()
 	outcomes := make([]error, racers+1)
 	put := func(i int) { outcomes[i] = b.Create(ctx, key, []byte{byte(i)}) }
