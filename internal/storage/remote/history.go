@@ -101,7 +101,7 @@ func (r *Replica) collect(ctx context.Context, grace time.Duration) error {
 	if err := r.db.Writable(); err != nil {
 		return err
 	}
-	if err := r.sweep(ctx, grace); err != nil {
+	if err := errors.Join(r.deleteSoleCheckpoints(ctx), r.sweep(ctx, grace)); err != nil {
 		return err
 	}
 	floor, err := r.raiseFloor(ctx)
@@ -114,6 +114,13 @@ func (r *Replica) collect(ctx context.Context, grace time.Duration) error {
 		return err
 	}
 	return r.trim(ctx, min(floor, oldestRead(followers)))
+}
+
+// deleteSoleCheckpoints deletes the checkpoint from before the log began. An earlier arrayd could rebuild from it, and would then
+// take all later packs for garbage.
+func (r *Replica) deleteSoleCheckpoints(ctx context.Context) error {
+	_, keys, err := listCheckpoints(ctx, r.bucket)
+	return errors.Join(err, r.bucket.DeleteAll(ctx, keys))
 }
 
 // sweep deletes at once only what no commit ever named. A pack may be part of the past, so it goes into a list
@@ -230,18 +237,14 @@ func surplusCheckpoints(checkpoints []checkpoint, floor uint64, spacing time.Dur
 	return keys
 }
 
-// trim deletes the log's objects up to a number, the packs that were garbage by then, and any checkpoint from before the log began.
+// trim deletes the log's objects up to a number, and the packs that were garbage by then.
 func (r *Replica) trim(ctx context.Context, through uint64) error {
 	h := &r.history
 	lists, err := r.readCondemned(ctx)
 	if err != nil {
 		return err
 	}
-	_, spent, err := listCheckpoints(ctx, r.bucket)
-	if err != nil {
-		return err
-	}
-	var packs []string
+	var packs, spent []string
 	for _, list := range lists {
 		if list.Number <= through {
 			packs, spent = append(packs, h.condemned[list.Key]...), append(spent, list.Key)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/storeerr"
 )
 
@@ -25,7 +26,7 @@ func (r *Remote) KeepUp(ctx context.Context) {
 		}
 		began := time.Now()
 		err = errors.Join(err, r.CheckpointAndCollect(ctx, r.interval))
-		if err != nil && ctx.Err() == nil {
+		if err != nil && ctx.Err() == nil && sqlerr.Code(err) != sqlerr.ReadOnly { // the end of a term is told elsewhere
 			r.log.Error("the bucket's upkeep failed", "error", err)
 		}
 		select {

@@ -95,7 +95,7 @@ func (db *DB) repeat(ctx context.Context, c *job, pause time.Duration, do func(c
 			return
 		}
 		wait = pause
-		if err := do(ctx); err != nil && !db.space.closed.Load() {
+		if err := do(ctx); err != nil && !db.space.closed.Load() && !db.isDeposed() {
 			db.log.Error("background clean-up failed", "error", err)
 			wait = pauseAfterFailure
 		}

@@ -61,6 +61,12 @@ func (db *DB) logWriter() *commitlog.Writer {
 	return db.replica.Writer()
 }
 
+// isDeposed reports whether the database was the primary, and is no longer.
+func (db *DB) isDeposed() bool {
+	w := db.logWriter()
+	return w != nil && w.Err() != nil
+}
+
 // makeDurable stores a group's commits in the log, if there is one, and in Pebble.
 func (db *DB) makeDurable(group []*ticket) error {
 	w := db.logWriter()

@@ -267,6 +267,9 @@ func TestSavedBucketsGainALog(t *testing.T) {
 		db, err := Open(filepath.Join(saved, "data"), options)
 		check(t, err)
 		check(t, db.Tidy(t.Context()))
+		if old := objects(t, db, remote.CheckpointsPrefix); len(old) > 0 {
+			t.Errorf("the bucket still has %q", old)
+		}
 		follower := open(t, withLog(url, remote.AsFollower))
 		check(t, db.Close())
 		untouched := unzip(t, samplePath(version, "-bucket"))
