@@ -21,6 +21,7 @@ import (
 	"arrayd/afl/internal/stages"
 	"arrayd/afl/internal/views"
 	"arrayd/array"
+	"arrayd/internal/brokers"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/notice"
@@ -40,8 +41,10 @@ type Options struct {
 	// Files is the directory in which input, load and save find their files.
 	// Without one they are refused.
 	Files string
-	// KafkaBrokers is the only addresses, as host:port, that streams may read from.
+	// KafkaBrokers is the only addresses, as host:port, that streams may read from and sinks write to.
 	KafkaBrokers []string
+	// KafkaSecurity has the settings of TLS and SASL for those brokers. It is for the arrayd command.
+	KafkaSecurity brokers.Security
 	// Cluster runs large queries on other machines. Only the arrayd command can make one.
 	Cluster *tasks.Cluster
 }
@@ -82,7 +85,8 @@ func Open(db *storage.DB, options Options) *Engine {
 	e.places = max(leastPlaces, int(e.db.Budget().Limit()/int64(buffersPerWorker*options.Threads*usefulBuffer)))
 	e.gate = exec.NewGate(e.places, longestWait)
 	e.planner = stages.NewPlanner(e.db, options.Cluster, options.Threads)
-	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: e.labels, KafkaBrokers: options.KafkaBrokers, Planner: e.planner})
+	kafka := brokers.Access{Allowed: options.KafkaBrokers, Security: options.KafkaSecurity}
+	e.views = views.New(e.db, views.Options{Resources: e.resources(1), Labels: e.labels, Kafka: kafka, Planner: e.planner})
 	return e
 }
 

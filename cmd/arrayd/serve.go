@@ -32,6 +32,7 @@ type serveCommand struct {
 	certificate, key        string
 	isolation               string
 	pprof                   bool
+	kafka                   kafkaFlags
 	spark                   sparkFlags
 	bucket                  bucketFlags
 	standby                 standbyFlags
@@ -58,7 +59,6 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.StringVar(&c.memory, "memory", "", "keep to `SIZE`, such as 8GiB (default half the machine's or cgroup's memory)")
 	flags.IntVar(&c.config.Threads, "threads", 0, "run a statement on at most `N` threads (default one for each core)")
 	flags.StringVar(&options.Files, "files", "", "let backups and AFL's input, load and save use the files under `DIR`")
-	flags.StringSliceVar(&c.config.KafkaBrokers, "kafka-brokers", nil, "let streams read from the Kafka brokers at `HOST:PORT,...`, and from no others")
 	flags.StringVar(&c.certificate, "tls-cert", "", "offer TLS with the certificate in `FILE` (PEM)")
 	flags.StringVar(&c.key, "tls-key", "", "the certificate's private key, in `FILE` (PEM)")
 	flags.BoolVar(&options.AllowPlaintext, "allow-plaintext", false, "accept connections without TLS from other machines")
@@ -69,6 +69,7 @@ Any other address needs an account (arrayd user add), and TLS or --allow-plainte
 	flags.DurationVar(&options.SlowQuery, "slow-query", time.Second, "log the statements that take `TIME` or more")
 	flags.StringVar(&c.metrics, "metrics", "", "serve Prometheus metrics at http://`HOST:PORT`/metrics")
 	flags.BoolVar(&c.pprof, "pprof", false, "serve Go's profiles at /debug/pprof/ beside the metrics")
+	c.kafka.add(cmd)
 	c.spark.add(cmd)
 	c.bucket.add(cmd)
 	c.standby.add(cmd)
@@ -98,7 +99,7 @@ func (c *serveCommand) checkFlags() error {
 	if !slices.Contains([]afl.Isolation{"read committed", afl.RepeatableRead, afl.Serializable}, c.config.Server.Isolation) {
 		return usageErrorf("--isolation is %q; expected read-committed, repeatable-read or serializable", c.isolation)
 	}
-	if err := cmp.Or(c.bucket.apply(&c.config), c.standby.apply(&c.config)); err != nil {
+	if err := cmp.Or(c.kafka.apply(&c.config), c.bucket.apply(&c.config), c.standby.apply(&c.config)); err != nil {
 		return err
 	}
 	var err error

@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/stages"
 	"arrayd/afl/internal/views/feeds"
 	"arrayd/afl/internal/views/maintenance"
+	"arrayd/internal/brokers"
 	"arrayd/internal/storage/store"
 )
 
@@ -14,8 +15,8 @@ import (
 type Options struct {
 	Resources exec.Resources
 	Labels    *bind.LabelCache
-	// KafkaBrokers lists the only addresses that streams may connect to.
-	KafkaBrokers []string
+	// Kafka says which brokers streams and sinks may connect to, and how.
+	Kafka brokers.Access
 	// Planner is nil without a cluster.
 	Planner *stages.Planner
 }
@@ -31,9 +32,9 @@ type Manager struct {
 func New(db *store.DB, options Options) *Manager {
 	maintainer := maintenance.New(db, maintenance.Options{
 		Resources: options.Resources, Labels: options.Labels, Planner: options.Planner,
-		OnStart: func(m *maintenance.Maintainer) { feeds.ReadTopics(m, options.KafkaBrokers) },
+		OnStart: func(m *maintenance.Maintainer) { feeds.ReadTopics(m, options.Kafka) },
 	})
-	return &Manager{maintainer: maintainer, allowedBrokers: options.KafkaBrokers}
+	return &Manager{maintainer: maintainer, allowedBrokers: options.Kafka.Allowed}
 }
 
 // At returns the streams and views of a snapshot.

@@ -12,9 +12,9 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/costs"
-	"arrayd/afl/internal/views/kafka"
 	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
+	"arrayd/internal/brokers"
 	"arrayd/internal/sqlerr"
 )
 
@@ -269,7 +269,7 @@ func checkBrokers(c *bind.Call, o *catalogue.Object, allowed []string) error {
 		return errOptions(c, "kafka must be host:port, or several with commas between")
 	}
 	for _, broker := range o.Brokers() {
-		if !kafka.IsAllowed(allowed, broker) {
+		if !(brokers.Access{Allowed: allowed}).Allows(broker) {
 			return c.Errorf(c.Syntax, sqlerr.NotAllowed, "the server may not connect to the broker %q", broker).
 				WithHint("Name it, as host:port, in the flag --kafka-brokers of arrayd serve.")
 		}

@@ -14,26 +14,27 @@ import (
 	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/brokers"
 	"arrayd/internal/sqlerr"
 )
 
 // ReadTopics keeps every active Kafka stream fed from its topic, until the database closes.
 // It connects to no broker but those that are allowed.
-func ReadTopics(m *maintenance.Maintainer, allowed []string) {
-	readers := &topicReaders{m: m, allowed: allowed, running: map[int64]*topicReader{}}
+func ReadTopics(m *maintenance.Maintainer, access brokers.Access) {
+	readers := &topicReaders{m: m, access: access, running: map[int64]*topicReader{}}
 	m.Every(50*time.Millisecond, readers.supervise)
 }
 
 // topicReaders keeps a reader running for each active Kafka stream.
 type topicReaders struct {
 	m       *maintenance.Maintainer
-	allowed []string
+	access  brokers.Access
 	running map[int64]*topicReader
 }
 
 type topicReader struct {
 	m       *maintenance.Maintainer
-	allowed []string
+	access  brokers.Access
 	o       *catalogue.Object
 	status  *maintenance.Status
 	stop    context.CancelFunc
@@ -69,7 +70,7 @@ func (t *topicReaders) supervise(ctx context.Context, c *catalogue.Catalogue) {
 	for id, o := range wanted {
 		if t.running[id] == nil {
 			reading, stop := context.WithCancel(ctx)
-			reader := &topicReader{m: t.m, allowed: t.allowed, o: o, status: t.m.Status(o), stop: stop}
+			reader := &topicReader{m: t.m, access: t.access, o: o, status: t.m.Status(o), stop: stop}
 			reader.pauses = reader.status.Pauses.Load()
 			t.running[id] = reader
 			t.m.DB().Go(func(context.Context) { reader.run(reading) })
@@ -148,7 +149,7 @@ func (t *topicReader) read(ctx context.Context, acceptGap bool) error {
 	}
 	t.position = p.Position
 	topic, err := kafka.Open(ctx, kafka.Config{
-		Seeds: t.o.Brokers(), Allowed: t.allowed, Topic: t.o.Topic,
+		Seeds: t.o.Brokers(), Access: t.access, Topic: t.o.Topic,
 		From: p.Position, Latest: t.o.Start == "latest", AcceptGap: acceptGap,
 	}, t.parser())
 	if err != nil {

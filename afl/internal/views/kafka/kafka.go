@@ -8,13 +8,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"arrayd/internal/brokers"
 )
 
 // ErrRepartitioned means that the topic has more partitions than it had, and must be opened again.
@@ -31,19 +30,15 @@ const (
 
 // Config says what to read.
 type Config struct {
-	// Seeds is the brokers to start from, and Allowed the only ones to connect to.
-	Seeds, Allowed []string
-	Topic          string
+	Access brokers.Access
+	// Seeds is the brokers to start from.
+	Seeds []string
+	Topic string
 	// From is how far the topic has been read before. If it never was, Latest starts at the topic's end.
 	From   Position
 	Latest bool
 	// AcceptGap goes on from the first record that has not been read, in place of failing with [ErrGap].
 	AcceptGap bool
-}
-
-// IsAllowed reports whether an address is one of some brokers'.
-func IsAllowed(allowed []string, address string) bool {
-	return slices.ContainsFunc(allowed, func(broker string) bool { return strings.EqualFold(broker, address) })
 }
 
 // Record is a record, and what the caller made of it.
@@ -83,13 +78,7 @@ func (p *partition[T]) isAwaited() bool { return len(p.waiting) == 0 && p.fetche
 
 // Open connects to the brokers and finds where to start.
 func Open[T any](ctx context.Context, config Config, parse Parser[T]) (*Reader[T], error) {
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		if !IsAllowed(config.Allowed, address) {
-			return nil, fmt.Errorf("the broker %q is not in --kafka-brokers", address)
-		}
-		return (&net.Dialer{Timeout: patience}).DialContext(ctx, network, address)
-	}
-	client, err := kgo.NewClient(kgo.SeedBrokers(config.Seeds...), kgo.Dialer(dial), kgo.ClientID("arrayd"), kgo.DisableClientMetrics(),
+	client, err := config.Access.NewClient(config.Seeds,
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.FetchMaxBytes(mostBuffered/4), kgo.FetchMaxWait(patience/10), kgo.RequestRetries(1))
 	if err != nil {

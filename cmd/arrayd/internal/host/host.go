@@ -14,6 +14,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/internal/account"
+	"arrayd/internal/brokers"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/storage/store"
 	"arrayd/server"
@@ -39,8 +40,9 @@ type Config struct {
 	// These five are as in [storage.Options] too.
 	DurableInBucket, Follow, Standby bool
 	Lease, Retention                 time.Duration
-	// KafkaBrokers is as in [afl.Options].
-	KafkaBrokers []string
+	// KafkaBrokers and KafkaSecurity are as in [afl.Options].
+	KafkaBrokers  []string
+	KafkaSecurity brokers.Security
 	// Cluster, if set, runs large queries. It needs a bucket.
 	Cluster *tasks.Cluster
 	Server  server.Options
@@ -77,7 +79,9 @@ func Open(config Config) (*Host, error) {
 	if cluster := config.Cluster; cluster != nil && cluster.Slots != nil {
 		cluster.Slots() // starts the count, so that the first query need not be planned without it
 	}
-	engine := afl.Open(db, afl.Options{Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers, Cluster: config.Cluster})
+	engine := afl.Open(db, afl.Options{
+		Threads: config.Threads, Files: config.Server.Files, KafkaBrokers: config.KafkaBrokers, KafkaSecurity: config.KafkaSecurity, Cluster: config.Cluster,
+	})
 	config.Server.Version = Version()
 	return &Host{Server: server.New(db, engine, config.Server), db: db}, nil
 }
