@@ -17,7 +17,7 @@ import (
 	"arrayd/internal/testing/testenv"
 )
 
-// broker is brokers in this process, on loopback, with a topic t of two partitions.
+// broker is brokers in this process, on loopback, with the topics t and out, each of two partitions.
 type broker struct {
 	*kgo.Client
 	t         *testing.T
@@ -26,7 +26,7 @@ type broker struct {
 }
 
 func startBrokers(t *testing.T, n int) broker {
-	cluster, err := kfake.NewCluster(kfake.NumBrokers(n), kfake.SeedTopics(2, "t"))
+	cluster, err := kfake.NewCluster(kfake.NumBrokers(n), kfake.SeedTopics(2, "t", "out"))
 	check(t, err)
 	t.Cleanup(cluster.Close)
 	for partition := range int32(2) {

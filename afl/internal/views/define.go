@@ -111,7 +111,7 @@ func define(reader *maintenance.Reader, d *syntax.Definition, zone pgtext.Zone, 
 	case catalogue.Stream:
 		return o, defineStream(reader, c, o, d, allowedBrokers)
 	case catalogue.Transform:
-		return o, cmp.Or(analysis.AnalyseHead(reader.Snapshot, c.Binder, o, d.Body), checkLimits(reader, o))
+		return o, cmp.Or(analysis.AnalyseHead(reader.Snapshot, c.Binder, o, d.Body), setSinkOptions(c, o, d.Options, allowedBrokers), checkLimits(reader, o))
 	}
 	if err := analysis.Analyse(reader.Snapshot, c.Binder, o, d.Body); err != nil {
 		return nil, err

@@ -32,7 +32,10 @@ type Manager struct {
 func New(db *store.DB, options Options) *Manager {
 	maintainer := maintenance.New(db, maintenance.Options{
 		Resources: options.Resources, Labels: options.Labels, Planner: options.Planner,
-		OnStart: func(m *maintenance.Maintainer) { feeds.ReadTopics(m, options.Kafka) },
+		OnStart: func(m *maintenance.Maintainer) {
+			feeds.ReadTopics(m, options.Kafka)
+			feeds.WriteTopics(m, options.Kafka)
+		},
 	})
 	return &Manager{maintainer: maintainer, allowedBrokers: options.Kafka.Allowed}
 }

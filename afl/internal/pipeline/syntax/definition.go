@@ -56,7 +56,7 @@ func (p *parser) atDefinition() bool {
 
 // definition = "create" "stream" name (schema | "like" name) [options] | "alter" "stream" name ("add" schema | options)
 // | "create" "continuous" "view" name [options] "as" argument | "alter" "continuous" "view" name options
-// | "create" "continuous" "transform" name "as" argument | "drop" kind name ["cascade"]
+// | "create" "continuous" "transform" name [options] "as" argument | "drop" kind name ["cascade"]
 //
 // "or" "replace" may follow "create". Before the name may come "if" "not" "exists", or in a drop "if" "exists".
 func (p *parser) definition() Node {
@@ -97,9 +97,7 @@ func (p *parser) definition() Node {
 		}
 		d.Options = p.options()
 	default:
-		if d.Kind == "view" {
-			d.Options = p.options()
-		}
+		d.Options = p.options()
 		p.expect("as")
 		d.Body = p.argument()
 	}

@@ -112,6 +112,8 @@ type StreamOptions struct {
 	Topic    string `json:"topic,omitempty"`
 	Format   string `json:"format,omitempty"`
 	Start    string `json:"start,omitempty"`
+	// Key is an option of a sink, which has Kafka and Topic too.
+	Key string `json:"key,omitempty"`
 
 	NaNAsNull bool `json:"nan_as_null,omitempty"`
 }
@@ -125,6 +127,9 @@ type ViewOptions struct {
 	Engine    string `json:"engine,omitempty"`
 	MaxSlide  int64  `json:"max_slide,omitempty"`
 }
+
+// IsSink reports whether o is a transform whose rows go to a Kafka topic.
+func (o *Object) IsSink() bool { return o.Kind == Transform && o.Kafka != "" }
 
 // Brokers returns the addresses in a stream's kafka option.
 func (o *Object) Brokers() []string {

@@ -56,6 +56,8 @@ type Progress struct {
 	Slide int64      `json:"slide,omitempty"`
 	// Position is how far a Kafka topic has been read.
 	kafka.Position
+	// Sent is the row_no of the first record that a sink has yet to send. Runs holds those from there on.
+	Sent int64 `json:"sent,omitempty"`
 }
 
 func newProgress() *Progress { return &Progress{Clock: panes.NoClock, WallClock: panes.NoClock} }

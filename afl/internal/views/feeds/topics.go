@@ -21,15 +21,23 @@ import (
 // ReadTopics keeps every active Kafka stream fed from its topic, until the database closes.
 // It connects to no broker but those that are allowed.
 func ReadTopics(m *maintenance.Maintainer, access brokers.Access) {
-	readers := &topicReaders{m: m, access: access, running: map[int64]*topicReader{}}
-	m.Every(50*time.Millisecond, readers.supervise)
+	supervise(m, readingOf, func(ctx context.Context, o *catalogue.Object, r reading) {
+		(&topicReader{m: m, access: access, o: o, status: m.Status(o), pauses: r.pauses}).run(ctx)
+	})
 }
 
-// topicReaders keeps a reader running for each active Kafka stream.
-type topicReaders struct {
-	m       *maintenance.Maintainer
-	access  brokers.Access
-	running map[int64]*topicReader
+// reading is what a topic's reader takes to be fixed. Its parser has the stream's attributes and max_ahead.
+type reading struct {
+	attrs            int
+	maxAhead, pauses int64
+}
+
+func readingOf(reader *maintenance.Reader, o *catalogue.Object) (_ reading, isRead bool) {
+	if o.Kind != catalogue.Stream || o.Kafka == "" {
+		return reading{}, false
+	}
+	p, err := reader.Progress(o)
+	return reading{len(o.Attrs), o.MaxAhead, reader.Maintainer.Status(o).Pauses.Load()}, err == nil && !p.Inactive
 }
 
 type topicReader struct {
@@ -37,7 +45,6 @@ type topicReader struct {
 	access  brokers.Access
 	o       *catalogue.Object
 	status  *maintenance.Status
-	stop    context.CancelFunc
 	// position is what the stream had committed when the reader last looked.
 	position kafka.Position
 	// pauses is the stream's count of them when the reader started.
@@ -48,66 +55,25 @@ type topicReader struct {
 // is then dropped, and the next reader finds the topic as it is by then.
 func (t *topicReader) wasPaused() bool { return t.status.Pauses.Load() != t.pauses }
 
-func (t *topicReaders) supervise(ctx context.Context, c *catalogue.Catalogue) {
-	snapshot := t.m.DB().Snapshot()
-	defer snapshot.Release()
-	reader, wanted := t.m.At(snapshot), map[int64]*catalogue.Object{}
-	for _, o := range c.Objects {
-		if o.Kafka == "" {
-			continue
-		}
-		if p, err := reader.Progress(o); err == nil && !p.Inactive {
-			wanted[o.ID] = o
-		}
-	}
-	for id, running := range t.running {
-		// A reader parses rows for a fixed list of attributes, so an altered stream needs a new one.
-		if o := wanted[id]; o == nil || running.wasPaused() || len(o.Attrs) != len(running.o.Attrs) {
-			running.stop()
-			delete(t.running, id)
-		}
-	}
-	for id, o := range wanted {
-		if t.running[id] == nil {
-			reading, stop := context.WithCancel(ctx)
-			reader := &topicReader{m: t.m, access: t.access, o: o, status: t.m.Status(o), stop: stop}
-			reader.pauses = reader.status.Pauses.Load()
-			t.running[id] = reader
-			t.m.DB().Go(func(context.Context) { reader.run(reading) })
-		}
-	}
-}
-
 // run reads until it is stopped, and starts again after each failure.
 func (t *topicReader) run(ctx context.Context) {
-	const leastPause, mostPause = 100 * time.Millisecond, 10 * time.Second
 	acceptGap := false
-	for pause := leastPause; ctx.Err() == nil; pause = min(2*pause, mostPause) {
+	for pause := new(backOff); ctx.Err() == nil; {
 		began, resumed := time.Now(), t.status.Activations.Load()
 		err := exec.Guard(func() error { return t.read(ctx, acceptGap) })
 		if ctx.Err() != nil || t.wasPaused() {
 			return
 		}
-		if time.Since(began) > mostPause {
-			pause = leastPause
-		}
 		if acceptGap = errors.Is(err, kafka.ErrGap); !acceptGap {
 			t.status.Report(err)
-			sleep(ctx, pause)
+			pause.wait(ctx, began)
 			continue
 		}
 		resumed = max(resumed, t.status.Activations.Load())
 		t.status.Report(errors.New(err.Error() + "; activate(" + t.o.Name + ") accepts the gap"))
 		for t.status.Activations.Load() == resumed && ctx.Err() == nil {
-			sleep(ctx, leastPause)
+			sleep(ctx, lookEvery)
 		}
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }
 

@@ -1,7 +1,7 @@
-// Package kafka reads one topic as a single, repeatable sequence of records.
+// Package kafka reads one topic as a single, repeatable sequence of records, and writes the records of sinks.
 //
 // All partitions are assigned directly, from a [Position] that the caller keeps: there is no consumer
-// group, and nothing is written to the brokers.
+// group, and a [Reader] writes nothing to the brokers.
 package kafka
 
 import (

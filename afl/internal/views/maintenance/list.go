@@ -86,13 +86,16 @@ func (reader *Reader) describeClock(o *catalogue.Object) array.Value {
 
 func (reader *Reader) describeStream(o *catalogue.Object, p *catalogue.Progress) []array.Value {
 	kind, status := o.Kind, reader.Maintainer.Status(o)
-	if o.Kafka != "" {
+	lag := status.Lag.Load()
+	if o.IsSink() {
+		kind, lag = "sink", unsent(p)
+	} else if o.Kafka != "" {
 		kind = "kafka"
 	}
 	fault := *status.fault.Load()
 	return []array.Value{
 		{Text: kind}, stateOf(p), {Int: p.RowsIn}, {Int: p.RowsSkipped}, reader.describeClock(o),
-		nullUnless(o.Kafka != "", array.Value{Int: status.Lag.Load()}), nullUnless(fault != "", array.Value{Text: fault}),
+		nullUnless(o.Kafka != "", array.Value{Int: lag}), nullUnless(fault != "", array.Value{Text: fault}),
 	}
 }
 

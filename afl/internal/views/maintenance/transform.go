@@ -21,7 +21,7 @@ func (s *Step) transform(o *catalogue.Object, in *StreamBatch) error {
 	}
 	p.RowsIn, p.Clock = p.RowsIn+int64(rows.Len), max(p.Clock, in.clock)
 	s.emitDerived(o, "", rows, in, origins)
-	return nil
+	return s.fillOutbox(o, p)
 }
 
 // RunHead passes some rows of a stream through o's head. It returns the resulting attributes, in the order of the rows,
