@@ -31,4 +31,6 @@
 // An operator that runs along the key, as a running total does, first has a round in which
 // each task sums up its range. A stage whose input turns out to be small runs on the server,
 // from the same plan.
+//
+// A stage may also consist of errands, whose input is not in the database. That is how tasks read a Kafka topic.
 package stages

@@ -59,6 +59,8 @@ type summing struct {
 type assignment struct {
 	Keys   keyRange
 	Shares []share
+	// Errand, if set, takes the place of the stage's fragment.
+	Errand Errand
 }
 
 // share is what a task reads of an input: blocks of a stored array, or parts of runs in the given order.
@@ -75,6 +77,8 @@ type report struct {
 	Manifest string
 	// Summary answers SumUp.
 	Summary []byte
+	// Result is that of an errand.
+	Result any
 	// CellsRead counts the cells that the task took from storage.
 	CellsRead int64
 	Notices   []notice.Notice

@@ -153,13 +153,9 @@ func (t *task) checkStop(r *exec.Run) {
 // compute writes the task's file: its cells, if they are for another stage or the server, and then its report.
 func (t *task) compute(r *exec.Run) (receipt string, err error) {
 	start, name := time.Now(), freshName(fmt.Sprint(t.number))
-	node, err := t.bind()
-	if err != nil {
-		return "", err
-	}
 	done := report{Run: sortedRun{File: t.at.prefix + name}}
 	err = t.at.Write(r.Context(), done.Run.File, func(out io.Writer) error {
-		if err := t.produce(r, node, out, &done); err != nil {
+		if err := t.produce(r, out, &done); err != nil {
 			return err
 		}
 		done.Notices, done.CellsRead, done.Busy = t.notices.List(), r.CellsRead.Load(), time.Since(start)
@@ -175,8 +171,21 @@ func (t *task) compute(r *exec.Run) (receipt string, err error) {
 	return receipt, err
 }
 
-// produce makes a summary, blocks of an array, or a run.
-func (t *task) produce(r *exec.Run, node plan.Node, out io.Writer, done *report) error {
+// produce makes the result of an errand, a summary, blocks of an array, or a run.
+func (t *task) produce(r *exec.Run, out io.Writer, done *report) error {
+	catalogue, err := t.worker.Decode(t.Catalogue)
+	if err != nil {
+		return err
+	}
+	env := bind.Environment{Snapshot: store.SnapshotOf(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notices: &t.notices}
+	if t.Errand != nil {
+		done.Result, err = t.Errand.Run(r, env)
+		return err
+	}
+	node, err := t.bind(env)
+	if err != nil {
+		return err
+	}
 	if t.SumUp != nil {
 		row, err := plan.Hold(r, t.summary, 0, "a summary")
 		if err == nil {
@@ -196,18 +205,13 @@ func (t *task) produce(r *exec.Run, node plan.Node, out io.Writer, done *report)
 }
 
 // bind returns the fragment over the task's shares.
-func (t *task) bind() (plan.Node, error) {
-	catalogue, err := t.worker.Decode(t.Catalogue)
-	if err != nil {
-		return nil, err
-	}
+func (t *task) bind(env bind.Environment) (plan.Node, error) {
 	t.portions, t.summaries = make([]*store.Portion, len(t.Shares)), make([]chunk.Batch, len(t.Shares))
 	for i := range t.Shares {
 		if err := t.decodeInput(i); err != nil {
 			return nil, err
 		}
 	}
-	env := bind.Environment{Snapshot: store.SnapshotOf(catalogue...), Labels: new(bind.LabelCache), Derived: noViews{}, Notices: &t.notices}
 	return t.Fragment.bind(bind.Resume(env, restored(t.Constants)), t)
 }
 

@@ -157,6 +157,7 @@ func alterableOfStream(o *catalogue.Object) map[string]setter {
 		"idle":        duration(&o.Idle, 1, off),
 		"retain":      duration(&o.Retain, 1, map[string]int64{"off": 0, "forever": catalogue.Forever}),
 		"nan_as_null": flag(&o.NaNAsNull),
+		"engine":      oneOf(&o.Engine, catalogue.Auto, catalogue.LocalEngine, catalogue.ClusterEngine),
 	}
 }
 
@@ -165,8 +166,8 @@ func alterStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyw
 	if err != nil {
 		return err
 	}
-	given["time"] = o.Time != ""
-	return checkNeeds(c, given, "max_ahead", "time", "idle", "time")
+	given["time"], given["kafka"] = o.Time != "", o.Kafka != ""
+	return checkNeeds(c, given, "max_ahead", "time", "idle", "time", "engine", "kafka")
 }
 
 func setStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword, allowedBrokers []string) error {
@@ -185,7 +186,7 @@ func setStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keywor
 	given, err := setOptions(c, options, setters)
 	return cmp.Or(err, checkNeeds(c, given,
 		"producer", "sequence", "sequence", "producer", "max_ahead", "time", "idle", "time",
-		"kafka", "topic", "topic", "kafka", "format", "kafka", "start", "kafka"), checkBrokers(c, o, allowedBrokers))
+		"kafka", "topic", "topic", "kafka", "format", "kafka", "start", "kafka", "engine", "kafka"), checkBrokers(c, o, allowedBrokers))
 }
 
 // checkNeeds takes the names of options in pairs, and fails if the first of a pair is given without the second.

@@ -10,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/internal/storage/store"
 )
 
@@ -83,12 +82,8 @@ func (c *Cache) Catalogue(snapshot *store.Snapshot) (*Catalogue, error) {
 		return noObjects, err
 	}
 	for _, o := range objects {
-		if o.Kind != Stream {
-			tree, err := syntax.ParseExpression(o.Text)
-			if err != nil {
-				return noObjects, ErrDamaged(DefinitionsKey, err)
-			}
-			o.Levels = syntax.Descend(tree, o.Path)
+		if err := o.parse(); err != nil {
+			return noObjects, ErrDamaged(DefinitionsKey, err)
 		}
 	}
 	parsed := newCatalogue(objects)

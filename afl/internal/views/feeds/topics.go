@@ -4,18 +4,14 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/kafka"
 	"arrayd/afl/internal/views/maintenance"
-	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
-	"arrayd/chunk"
 	"arrayd/internal/brokers"
-	"arrayd/internal/sqlerr"
 )
 
 // ReadTopics keeps every active Kafka stream fed from its topic, until the database closes.
@@ -49,6 +45,7 @@ type topicReader struct {
 	position kafka.Position
 	// pauses is the stream's count of them when the reader started.
 	pauses int64
+	staging
 }
 
 // wasPaused reports whether the stream has been deactivated since the reader started. What the reader has fetched
@@ -77,35 +74,11 @@ func (t *topicReader) run(ctx context.Context) {
 	}
 }
 
-// parsed is a record's row, or why it has none.
-type parsed struct {
-	row   []array.Value
-	fault error
+func (t *topicReader) config() kafka.Config {
+	return kafka.Config{Access: t.access, Seeds: t.o.Brokers(), Topic: t.o.Topic, From: t.position, Latest: t.o.Start == "latest"}
 }
 
-type record = kafka.Record[parsed]
-
-func (t *topicReader) parser() kafka.Parser[parsed] {
-	attrs := t.o.WritableAttrs()
-	columns, timeColumn := catalogue.ColumnsOf(attrs), t.o.AttrIndex(t.o.Time)
-	return func(value []byte, stamp int64) (parsed, int64) {
-		row, err := kafka.ParseRow(t.o.Format, columns, value)
-		// The step would refuse a null too, but finding its row would then take many steps.
-		for c := 0; c < len(row) && err == nil; c++ {
-			if attrs[c].NotNull && row[c].Null != 0 {
-				err = maintenance.ErrNull(t.o, attrs[c])
-			}
-		}
-		switch {
-		case err != nil:
-			return parsed{fault: err}, panes.NoClock
-		case timeColumn < 0:
-			return parsed{row: row}, stamp
-		}
-		return parsed{row: row}, row[timeColumn].Int
-	}
-}
-
+// read makes steps until one fails.
 func (t *topicReader) read(ctx context.Context, acceptGap bool) error {
 	snapshot := t.m.DB().Snapshot()
 	p, err := t.m.At(snapshot).Progress(t.o)
@@ -114,48 +87,63 @@ func (t *topicReader) read(ctx context.Context, acceptGap bool) error {
 		return err
 	}
 	t.position = p.Position
-	topic, err := kafka.Open(ctx, kafka.Config{
-		Seeds: t.o.Brokers(), Access: t.access, Topic: t.o.Topic,
-		From: p.Position, Latest: t.o.Start == "latest", AcceptGap: acceptGap,
-	}, t.parser())
-	if err != nil {
-		return err
-	}
-	defer topic.Close()
-	for err = t.commit(ctx, nil, topic.Start()); err == nil; {
+	for err = t.readOn(ctx, acceptGap); errors.Is(err, errMovedOn); {
 		t.status.Report(nil)
-		t.status.Lag.Store(topic.Lag())
-		var records []record
-		if records, err = topic.Next(ctx, maintenance.MicroBatchRows); len(records) > 0 {
-			err = t.commitAll(ctx, records)
-		}
+		err = t.readOn(ctx, false)
 	}
 	return err
 }
 
-// commitAll commits records in one step. If a bad row fails the step, it commits each half by itself, and so on until
-// the row is alone and can be sent to rejected(S).
-func (t *topicReader) commitAll(ctx context.Context, records []record) error {
-	position := kafka.After(t.position, records)
-	err := t.commit(ctx, records, position)
-	isRowsFault := slices.Contains([]string{"22", "23", "54"}, sqlerr.Code(err)[:2])
-	switch half := len(records) / 2; {
-	case err == nil || !isRowsFault:
+// readOn opens the topic at the committed position, and makes steps until one fails or is staged.
+func (t *topicReader) readOn(ctx context.Context, acceptGap bool) error {
+	config := t.config()
+	config.AcceptGap = acceptGap
+	topic, err := kafka.Open(ctx, config, parserOf(t.o))
+	if err != nil {
 		return err
-	case half > 0:
-		if err := t.commitAll(ctx, records[:half]); err != nil {
-			return err
-		}
-		return t.commitAll(ctx, records[half:])
 	}
-	records[0].Parsed.fault = err
-	return t.commit(ctx, records, position)
+	defer topic.Close()
+	for err = t.commitRecords(ctx, nil, topic.Start()); err == nil; {
+		t.status.Lag.Store(topic.Lag())
+		err = t.step(ctx, topic)
+	}
+	return err
+}
+
+func (t *topicReader) step(ctx context.Context, topic *kafka.Reader[parsed]) error {
+	staged, err := t.choosesCluster(topic)
+	if err != nil {
+		return err
+	}
+	if !staged || topic.Lag() == 0 { // The failure of a stage stays on show until one succeeds.
+		t.status.Report(nil)
+	}
+	if staged {
+		return t.stagedStep(ctx, topic)
+	}
+	began, waits := time.Now(), topic.Lag() == 0
+	records, err := topic.Next(ctx, maintenance.MicroBatchRows)
+	if len(records) == 0 {
+		return err
+	}
+	err = takeAll(records, func(some []record) error { return t.commitRecords(ctx, some, kafka.After(t.position, some)) })
+	t.status.Intake.ObserveLocal(int64(len(records)), time.Since(began), waits)
+	t.owed -= int64(len(records))
+	return err
+}
+
+func (t *topicReader) commitRecords(ctx context.Context, records []record, position kafka.Position) error {
+	rows := rowsOf(t.o, records)
+	return t.commit(ctx, position, rejectsOf(records), func(s *maintenance.Step, o *catalogue.Object) error {
+		_, err := s.Append(o, rows)
+		return err
+	})
 }
 
 var errSuperseded = errors.New("the stream was paused, or has been read on meanwhile")
 
-// commit makes one step of some records and the position that follows them.
-func (t *topicReader) commit(ctx context.Context, records []record, position kafka.Position) error {
+// commit makes one step of some records and the position that follows them. Add gives the step the records' rows.
+func (t *topicReader) commit(ctx context.Context, position kafka.Position, rejects []reject, add func(*maintenance.Step, *catalogue.Object) error) error {
 	_, err := t.m.Update(ctx, t.o.Name, func(s *maintenance.Step) error {
 		o, err := s.Current(t.o)
 		if err != nil {
@@ -168,41 +156,16 @@ func (t *topicReader) commit(ctx context.Context, records []record, position kaf
 		if p.Inactive || t.wasPaused() || !t.position.Equal(p.Position) {
 			return errSuperseded
 		}
-		rows, rejects := newRows(t.o.WritableAttrs()), newRows(s.AttrsOf(catalogue.Ref{Output: catalogue.Rejected, Name: o.Name}))
-		for _, r := range records {
-			if r.Parsed.fault != nil {
-				appendRow(rejects, []array.Value{{Int: int64(r.Partition)}, {Int: r.Offset}, asText(string(r.Value)), asText(r.Parsed.fault.Error())})
-			} else if !r.Control {
-				appendRow(rows, r.Parsed.row)
-			}
+		rejected := newRows(s.AttrsOf(catalogue.Ref{Output: catalogue.Rejected, Name: o.Name}))
+		for _, r := range rejects {
+			appendRow(rejected, []array.Value{{Int: int64(r.Partition)}, {Int: r.Offset}, {Text: r.Raw}, {Text: r.Message}})
 		}
-		p.Position, p.RowsSkipped, p.WallClock = position, p.RowsSkipped+int64(rejects.Len), max(p.WallClock, maintenance.Now())
-		s.Emit(o, catalogue.Rejected, rejects, slices.Repeat([]int64{p.WallClock}, rejects.Len), p.WallClock)
-		_, err = s.Append(o, rows)
-		return err
+		p.Position, p.RowsSkipped, p.WallClock = position, p.RowsSkipped+int64(rejected.Len), max(p.WallClock, maintenance.Now())
+		s.Emit(o, catalogue.Rejected, rejected, slices.Repeat([]int64{p.WallClock}, rejected.Len), p.WallClock)
+		return add(s, o)
 	})
 	if err == nil {
 		t.position = position
 	}
 	return err
-}
-
-// asText returns any bytes as a string that clients can take.
-func asText(raw string) array.Value {
-	return array.Value{Text: strings.ReplaceAll(strings.ToValidUTF8(raw, "\ufffd"), "\x00", "\ufffd")}
-}
-
-func newRows(attrs []catalogue.Attribute) *chunk.Batch {
-	rows := &chunk.Batch{Cols: make([]chunk.Vector, len(attrs))}
-	for c, a := range attrs {
-		rows.Cols[c].Type = a.Type
-	}
-	return rows
-}
-
-func appendRow(rows *chunk.Batch, row []array.Value) {
-	for c, value := range row {
-		rows.Cols[c].AppendValue(value)
-	}
-	rows.Len++
 }

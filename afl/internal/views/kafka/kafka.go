@@ -5,9 +5,11 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -39,6 +41,14 @@ type Config struct {
 	Latest bool
 	// AcceptGap goes on from the first record that has not been read, in place of failing with [ErrGap].
 	AcceptGap bool
+	// Until, if set, has the only partitions to read, and for each the offset at which to stop.
+	Until map[int32]int64
+}
+
+// Range is the offsets of a partition from From, and before Until.
+type Range struct {
+	Partition   int32
+	From, Until int64
 }
 
 // Record is a record, and what the caller made of it.
@@ -64,17 +74,24 @@ type Reader[T any] struct {
 	start      Position
 	partitions []partition[T]
 	checked    time.Time
+	consuming  bool
+	// mostPerPartition is each partition's share of [mostBuffered].
+	mostPerPartition int
 }
 
 type partition[T any] struct {
 	// fetched is the offset before which no record remains to be fetched, and end that after the last known to be committed.
 	fetched, end int64
-	waiting      []Record[T]
-	bytes        int
+	// next is the offset after the last record that was read. None at or after until is to be read.
+	next, until int64
+	waiting     []Record[T]
+	bytes       int
 }
 
 // isAwaited reports whether the partition's next record is in the topic, and has yet to be fetched.
 func (p *partition[T]) isAwaited() bool { return len(p.waiting) == 0 && p.fetched < p.end }
+
+func (p *partition[T]) extendTo(end int64) { p.end = min(max(p.end, end), p.until) }
 
 // Open connects to the brokers and finds where to start.
 func Open[T any](ctx context.Context, config Config, parse Parser[T]) (*Reader[T], error) {
@@ -107,29 +124,70 @@ func (r *Reader[T]) assign(ctx context.Context, config Config) error {
 		return err
 	}
 	r.partitions, r.checked = make([]partition[T], len(ends)), time.Now()
-	starts := map[int32]kgo.Offset{}
+	r.mostPerPartition = mostBuffered / cmp.Or(len(config.Until), len(ends), 1)
 	for i, end := range ends {
-		// With the epoch, the client can tell of a loss that comes before its first record.
-		at := r.start.at(int32(i))
-		r.partitions[i], starts[int32(i)] = partition[T]{fetched: at.Offset, end: end}, kgo.NoResetOffset().At(at.Offset).WithEpoch(at.Epoch)
+		offset := r.start.Offsets[int32(i)]
+		p := partition[T]{next: offset, fetched: offset, end: end, until: math.MaxInt64}
+		if config.Until != nil {
+			p.until = max(offset, config.Until[int32(i)])
+			p.end = min(p.end, p.until)
+		}
+		r.partitions[i] = p
+	}
+	return nil
+}
+
+// consume has the client start to fetch. A reader that is asked only for the lag never does.
+func (r *Reader[T]) consume() {
+	starts := map[int32]kgo.Offset{}
+	for i, p := range r.partitions {
+		if at := r.start.at(int32(i)); at.Offset < p.until {
+			// With the epoch, the client can tell of a loss that comes before its first record.
+			starts[int32(i)] = kgo.NoResetOffset().At(at.Offset).WithEpoch(at.Epoch)
+		}
 	}
 	r.topic.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{r.topic.name: starts})
-	return nil
+	r.consuming = true
 }
 
 // Start returns the position at which the reader began.
 func (r *Reader[T]) Start() Position { return r.start }
 
-// Lag returns about how many records are unread.
+// lag returns about how many of the partition's records are unread.
+func (p *partition[T]) lag() int64 {
+	if len(p.waiting) > 0 {
+		return max(1, p.end-p.waiting[0].Offset)
+	}
+	return max(0, p.end-p.fetched)
+}
+
+// Lag returns about how many records are unread. It is 0 only if none is known of.
 func (r *Reader[T]) Lag() (records int64) {
-	for _, p := range r.partitions {
-		next := p.fetched
-		if len(p.waiting) > 0 {
-			next = p.waiting[0].Offset
-		}
-		records += max(0, p.end-next)
+	for i := range r.partitions {
+		records += r.partitions[i].lag()
 	}
 	return records
+}
+
+// Unread returns, for each partition that has unread records, the offsets after those that were read and up to its end.
+func (r *Reader[T]) Unread() (ranges []Range) {
+	for i := range r.partitions {
+		if p := &r.partitions[i]; p.lag() > 0 {
+			ranges = append(ranges, Range{Partition: int32(i), From: p.next, Until: p.end})
+		}
+	}
+	return ranges
+}
+
+// PastUnreadable returns, for a reader that has no lag, the end of each partition whose last offsets held nothing to read.
+func (r *Reader[T]) PastUnreadable() Position {
+	past := newPosition("")
+	for i, p := range r.partitions {
+		if p.fetched > p.next {
+			past.set(int32(i), kgo.EpochOffset{Epoch: noEpoch, Offset: p.fetched})
+		}
+	}
+	return past
 }
 
 // Next returns at most so many records, or none if none has come for a while. Each is the one with the least
@@ -148,6 +206,7 @@ func (r *Reader[T]) Next(ctx context.Context, most int) ([]Record[T], error) {
 	}
 	var records []Record[T]
 	for p := r.least(); p != nil && len(records) < most; p = r.least() {
+		p.next = p.waiting[0].Offset + 1
 		records, p.bytes, p.waiting = append(records, p.waiting[0]), p.bytes-p.waiting[0].bytes(), p.waiting[1:]
 	}
 	return records, nil
@@ -185,15 +244,15 @@ func (r *Reader[T]) skipUnreadable(ctx context.Context) error {
 			if len(peeked.Records) > 0 || next == p.fetched {
 				break
 			}
-			p.fetched = next
+			p.fetched = min(next, p.until)
 		}
 	}
 	return nil
 }
 
-// check makes sure that the brokers answer, and that the topic is as it was.
-// The client retries in silence, so only a request tells that the brokers are gone.
-func (r *Reader[T]) check(ctx context.Context) error {
+// Refresh learns where the partitions end now, and makes sure that the topic is as it was.
+// The client retries in silence, so only such a request tells that the brokers are gone.
+func (r *Reader[T]) Refresh(ctx context.Context) error {
 	r.checked = time.Now()
 	switch err := r.topic.describe(ctx); {
 	case err != nil:
@@ -203,19 +262,25 @@ func (r *Reader[T]) check(ctx context.Context) error {
 	case len(r.topic.leaders) != len(r.partitions):
 		return ErrRepartitioned
 	}
-	_, err := r.topic.listOffsets(ctx, latest)
+	ends, err := r.topic.listOffsets(ctx, latest)
+	for i, end := range ends {
+		r.partitions[i].extendTo(end)
+	}
 	return err
 }
 
 func (r *Reader[T]) fetch(ctx context.Context) error {
+	if !r.consuming {
+		r.consume()
+	}
 	if time.Since(r.checked) > patience {
-		if err := r.check(ctx); err != nil {
+		if err := r.Refresh(ctx); err != nil {
 			return err
 		}
 	}
 	var full, free []int32
 	for i, p := range r.partitions {
-		if p.bytes > mostBuffered/len(r.partitions) {
+		if p.bytes > r.mostPerPartition || p.fetched >= p.until {
 			full = append(full, int32(i))
 		} else {
 			free = append(free, int32(i))
@@ -260,8 +325,12 @@ func (r *Reader[T]) take(fetched kgo.FetchTopicPartition) {
 		return
 	}
 	p := &r.partitions[fetched.Partition]
-	p.end = max(p.end, fetched.LastStableOffset)
+	p.extendTo(fetched.LastStableOffset)
 	for _, raw := range fetched.Records {
+		if raw.Offset >= p.until {
+			p.fetched = p.until
+			return
+		}
 		record := Record[T]{
 			Partition: raw.Partition, Offset: raw.Offset, Value: raw.Value, Control: raw.Attrs.IsControl(),
 			time: -1 << 63, epoch: raw.LeaderEpoch,

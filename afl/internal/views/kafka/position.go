@@ -34,13 +34,27 @@ func (p Position) Equal(other Position) bool {
 	return p.TopicID == other.TopicID && maps.Equal(p.Offsets, other.Offsets) && maps.Equal(p.Epochs, other.Epochs)
 }
 
+// With returns p as moved on by some later positions, each of which may have only some partitions. It does not change p.
+func (p Position) With(later ...Position) Position {
+	next := newPosition(p.TopicID)
+	for _, other := range append([]Position{p}, later...) {
+		for partition := range other.Offsets {
+			next.set(partition, other.at(partition))
+		}
+	}
+	return next
+}
+
 // After returns the position that is reached from p by reading some records. It does not change p.
 func After[T any](p Position, records []Record[T]) Position {
-	next := newPosition(p.TopicID)
-	maps.Copy(next.Offsets, p.Offsets)
-	maps.Copy(next.Epochs, p.Epochs)
-	for _, r := range records {
-		next.set(r.Partition, kgo.EpochOffset{Epoch: r.epoch, Offset: r.Offset + 1})
+	next, seen := p.With(), []bool(nil)
+	for i := len(records) - 1; i >= 0; i-- { // Only the last record of each partition counts.
+		r := &records[i]
+		seen = append(seen, make([]bool, max(0, int(r.Partition)+1-len(seen)))...)
+		if !seen[r.Partition] {
+			seen[r.Partition] = true
+			next.set(r.Partition, kgo.EpochOffset{Epoch: r.epoch, Offset: r.Offset + 1})
+		}
 	}
 	return next
 }

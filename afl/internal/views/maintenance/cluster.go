@@ -1,6 +1,7 @@
 package maintenance
 
 import (
+	"cmp"
 	"slices"
 
 	"arrayd/afl/internal/pipeline/bind"
@@ -27,14 +28,35 @@ func (v *boundView) describeCluster() string {
 	case reason != "":
 		return "impossible: " + reason
 	case v.o.Streamed:
-		return "only if forced, since the server would have to send it every row of each window"
+		return "for closing windows only if forced, since the server would have to send it every row of each window"
 	}
 	return "for a first fill, a catch-up or a recomputation, as for a query"
 }
 
-// engineOf returns the engine that a view is set to, or else the one that did its last bulk work.
-func engineOf(o *catalogue.Object, p *catalogue.Progress) string {
-	if o.Engine == catalogue.ClusterEngine || o.Engine == catalogue.Auto && p.Staged {
+// describeIntake returns a line on who reads the topic, if the view's rows come from one.
+func (v *boundView) describeIntake() []string {
+	source := v.o
+	for source.Streamed && source.Source.Output == "" {
+		source = v.reader.ByName[source.Source.Name]
+	}
+	if source.Kind != catalogue.Stream || source.Kafka == "" {
+		return nil
+	}
+	return []string{"topic of " + source.Name + ": " + cmp.Or(v.reader.Maintainer.Status(source).Intake.Why(), "not read since the server started")}
+}
+
+// engineFor returns a view's engine. A view that is set to 'cluster' may be opened by a server that has none, and
+// is then kept locally: the writes to its operands must not fail for want of a flag.
+func (reader *Reader) engineFor(o *catalogue.Object) string {
+	if reader.Maintainer.Cluster() == nil {
+		return catalogue.LocalEngine
+	}
+	return o.Engine
+}
+
+// engineOf returns the engine that a view is set to, or else the one that did its last bulk work or read its last rows.
+func (reader *Reader) engineOf(o *catalogue.Object, p *catalogue.Progress) string {
+	if engine := reader.engineFor(o); engine == catalogue.ClusterEngine || engine == catalogue.Auto && p.Staged {
 		return catalogue.ClusterEngine
 	}
 	return catalogue.LocalEngine
@@ -44,7 +66,7 @@ func engineOf(o *catalogue.Object, p *catalogue.Progress) string {
 // them. Cells, unless it is nil, takes the place of the source.
 func (u *updater) statesOnCluster(cells plan.Node) (plan.Node, error) {
 	o, planner := u.o, u.s.Maintainer.options.Planner
-	if !u.inBulk || planner == nil && o.Engine != catalogue.ClusterEngine {
+	if !u.inBulk || planner == nil {
 		return nil, nil
 	}
 	var inputs []bind.Input
@@ -73,7 +95,7 @@ func (u *updater) statesOnCluster(cells plan.Node) (plan.Node, error) {
 	return placed.Node, nil
 }
 
-// place puts a query on the view's engine. It fails if the view is set to 'cluster' and the server has none.
+// place puts a query on the view's engine.
 func (u *updater) place(query *bind.Tree) (bind.Placement, error) {
 	placer, err := u.s.Maintainer.options.Planner.Placer(u.o.Engine)
 	if err != nil {
@@ -84,7 +106,7 @@ func (u *updater) place(query *bind.Tree) (bind.Placement, error) {
 
 // closedWindowCells returns the cells of a window that closes.
 func (u *updater) closedWindowCells(set runSet) (plan.Node, error) {
-	if u.o.Engine != catalogue.ClusterEngine || len(set.added) == 0 || len(set.subtracted) > 0 || slices.ContainsFunc(set.added, isStates) {
+	if u.reader.engineFor(u.o) != catalogue.ClusterEngine || len(set.added) == 0 || len(set.subtracted) > 0 || slices.ContainsFunc(set.added, isStates) {
 		return u.result(set, false)
 	}
 	window, err := u.o.BindAll(u.reader.Binder(u.o), u.o.Head, stages.Scattered{Node: u.concat(u.rows, set.added), Cells: runs.Rows(set.added)})

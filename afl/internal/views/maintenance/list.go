@@ -109,7 +109,7 @@ func (reader *Reader) describeView(o *catalogue.Object, p *catalogue.Progress) [
 	}
 	rate, cost := reader.planner(o).Seen()
 	return []array.Value{
-		stateOf(p), {Text: string(p.Plan)}, {Text: engineOf(o, p)}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
+		stateOf(p), {Text: string(p.Plan)}, {Text: reader.engineOf(o, p)}, nullUnless(o.Range > 0, array.Value{Int: p.Slide}),
 		{Int: p.RowsIn}, {Int: p.RowsLate}, reader.describeClock(o),
 		{Float: rate}, {Float: cost.Seconds() * 1000}, {Int: bytes}, {Text: o.Text},
 	}

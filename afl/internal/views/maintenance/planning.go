@@ -73,6 +73,7 @@ func (reader *Reader) planner(o *catalogue.Object) *costs.Planner {
 func (u *updater) observe(began time.Time, rows, clock int64) {
 	const second = 1000
 	o, p, planner := u.o, u.p, u.reader.planner(u.o)
+	p.Staged = p.Staged && rows == 0 // A staged step sets it again.
 	if clock == panes.NoClock {
 		return
 	}
@@ -104,5 +105,5 @@ func (v *boundView) describePlans() []string {
 		}
 		lines = append(lines, fmt.Sprintf("%s, local: %s", candidate, verdict))
 	}
-	return append(lines, "cluster: "+v.describeCluster())
+	return slices.Concat(lines, []string{"cluster: " + v.describeCluster()}, v.describeIntake())
 }

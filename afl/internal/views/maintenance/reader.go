@@ -115,7 +115,7 @@ func (reader *Reader) ReadView(o *catalogue.Object, width int64, withStates bool
 	for i := range shape.Columns {
 		shape.Columns[i].Qualifiers = []string{o.Name}
 	}
-	label := fmt.Sprintf("view %s plan=%s engine=%s", o.Name, v.p.Plan, engineOf(o, v.p))
+	label := fmt.Sprintf("view %s plan=%s engine=%s", o.Name, v.p.Plan, reader.engineOf(o, v.p))
 	return labelled{plan.Relabel(node, shape), label, v.describePlans}, nil
 }
 

@@ -28,6 +28,8 @@ type Status struct {
 	expiry  atomic.Pointer[knownExpiry]
 	// Lag is how many records of a Kafka stream's topic are still to be read.
 	Lag atomic.Int64
+	// Intake chooses who reads that topic.
+	Intake costs.Intake
 	// fault is why its background work last failed, or empty.
 	fault   atomic.Pointer[string]
 	planner atomic.Pointer[costs.Planner]

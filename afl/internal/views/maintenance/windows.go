@@ -88,18 +88,26 @@ func (u *updater) addThenClose(in *StreamBatch, from, to int, clock int64, close
 	if !closed.wanted {
 		horizon = u.o.Horizon(max(clock, u.p.Clock))
 	}
+	if err := eachPane(u.o, in, from, to, horizon, u.addToPane); err != nil {
+		return err
+	}
+	return u.advance(clock, closed)
+}
+
+// eachPane gives add the rows from from to to-1, a pane at a time. It says not to keep those up to the horizon.
+func eachPane(o *catalogue.Object, in *StreamBatch, from, to int, horizon int64, add func(end int64, rows *chunk.Batch, keep bool) error) error {
 	var some chunk.Batch
-	for _, group := range byPane(in.times, from, to, u.o.Geometry, horizon) {
+	for _, group := range byPane(in.times, from, to, o.Geometry, horizon) {
 		rows := &in.Rows
 		if len(group.rows) < rows.Len {
 			some.Gather(rows, group.rows)
 			rows = &some
 		}
-		if err := u.addToPane(group.end, rows, group.end > horizon); err != nil {
+		if err := add(group.end, rows, group.end > horizon); err != nil {
 			return err
 		}
 	}
-	return u.advance(clock, closed)
+	return nil
 }
 
 type paneRows struct {

@@ -1,0 +1,132 @@
+package maintenance
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/views/catalogue"
+	"arrayd/chunk"
+	"arrayd/internal/chunk/block"
+)
+
+// ErrOutdated means that tasks folded rows for other views, or at another clock, than the stream now has.
+var ErrOutdated = errors.New("the stream or its views changed while the tasks ran")
+
+// AddFolded is [Step.Append] for rows that tasks have folded. The parts may be in any order.
+func (s *Step) AddFolded(stream *catalogue.Object, done *Folding, parts []Folded) error {
+	f, _, err := s.FoldingOf(stream)
+	if err != nil {
+		return err
+	}
+	if f == nil || !f.isServedBy(done) {
+		return ErrOutdated
+	}
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part Folded) bool { return part.Rows == 0 })
+	slices.SortStableFunc(parts, func(a, b Folded) int { return cmp.Compare(a.Clock, b.Clock) })
+	for len(parts) > 0 {
+		n, end := 1, f.PhaseEnd(parts[0].Clock)
+		for n < len(parts) && parts[n].Clock <= end {
+			n++
+		}
+		if err := s.addPhase(f, parts[:n]); err != nil {
+			return err
+		}
+		parts = parts[n:]
+	}
+	return nil
+}
+
+// isServedBy reports whether the states from an earlier folding are those that f would give.
+func (f *Folding) isServedBy(earlier *Folding) bool {
+	sameID := func(a, b *catalogue.Object) bool { return a.ID == b.ID }
+	return f.Stream.StreamOptions == earlier.Stream.StreamOptions && slices.EqualFunc(f.Readers, earlier.Readers, sameID) &&
+		f.Clock >= earlier.Clock && f.PhaseEnd(f.Clock) == f.PhaseEnd(earlier.Clock)
+}
+
+// addPhase moves the clock into a phase, which closes the windows that end before it. Then it adds the phase's states.
+func (s *Step) addPhase(f *Folding, parts []Folded) error {
+	p, err := s.Edit(f.Stream)
+	if err != nil {
+		return err
+	}
+	for _, part := range parts {
+		p.RowsIn += int64(part.Rows)
+	}
+	if err := s.publishRows(f.Stream, p, &StreamBatch{clock: max(p.Clock, parts[len(parts)-1].Clock)}); err != nil {
+		return err
+	}
+	if err := s.Propagate(false); err != nil {
+		return err
+	}
+	for i, o := range f.Readers {
+		given := make([]foldedFor, len(parts))
+		for j, part := range parts {
+			given[j] = part.Readers[i]
+		}
+		if err := s.addFoldedFor(o, given); err != nil {
+			return catalogue.NameInError(o, err)
+		}
+	}
+	return nil
+}
+
+func (s *Step) addFoldedFor(o *catalogue.Object, given []foldedFor) error {
+	p, err := s.Edit(o)
+	if err != nil {
+		return err
+	}
+	began, rows, panes := time.Now(), int64(0), map[int64][][]byte{}
+	for _, part := range given {
+		rows, p.RowsLate = rows+part.RowsIn, p.RowsLate+part.RowsLate
+		for end, states := range part.States {
+			panes[end] = append(panes[end], states)
+		}
+	}
+	p.RowsIn += rows
+	if o.Kind == catalogue.Transform {
+		p.NextRowNo[""] += rows // The move of the clock has made the map.
+		return nil
+	}
+	u, err := s.updater(o)
+	if err != nil {
+		return err
+	}
+	for _, end := range slices.Sorted(maps.Keys(panes)) {
+		if err := u.addStates(end, panes[end]); err != nil {
+			return err
+		}
+	}
+	s.changed[o.Name] = s.changed[o.Name] || rows > 0
+	u.observe(began, rows, p.Clock)
+	p.Staged = true
+	return nil
+}
+
+// addStates merges the states that tasks made of one pane, and adds them to the view.
+func (u *updater) addStates(end int64, encoded [][]byte) error {
+	var all, some chunk.Batch
+	for _, states := range encoded {
+		if err := block.DecodeBatch(&some, states); err != nil {
+			return err
+		}
+		if some.Len > 0 {
+			all.Append(&some, 0, some.Len)
+		}
+	}
+	run, err := u.write(u.core, u.core.Merge(unsorted{plan.Held(u.core.Shape(), &all)}))
+	switch {
+	case err != nil:
+		return err
+	case u.o.Range > 0:
+		return u.keepInPane(end, run)
+	}
+	u.p.Runs, err = u.appendRuns(u.p.Runs, run)
+	return err
+}
+
+// unsorted hides a node's claim that its cells are in row-major order.
+type unsorted struct{ plan.Node }
