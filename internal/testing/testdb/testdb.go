@@ -17,6 +17,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/chunk"
+	"arrayd/internal/brokers"
 	"arrayd/internal/budget"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/formats/pgtext"
@@ -32,7 +33,8 @@ type Config struct {
 	// BlockCells makes blocks, chunks and parts small.
 	BlockCells int
 	// KafkaBroker is the one that streams may read from.
-	KafkaBroker string
+	KafkaBroker   string
+	KafkaSecurity brokers.Security
 	// TaskCells, if set, has a [Cluster] run all that it can, in tasks of at least so many cells.
 	TaskCells int64
 	// Slots is what that cluster claims to have. The default is 2, and a negative number means none.
@@ -101,7 +103,7 @@ func Open(t testing.TB, config Config) *DB {
 		}
 	})
 	db := &DB{Storage: (*storage.DB)(inner), Files: t.TempDir(), Client: afl.Client{Admin: true}, t: t}
-	options := afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker)}
+	options := afl.Options{Threads: config.Threads, Files: db.Files, KafkaBrokers: strings.Fields(config.KafkaBroker), KafkaSecurity: config.KafkaSecurity}
 	if cluster != nil {
 		db.Cluster, db.Client.Engine = cluster, tasks.OnCluster
 		options.Cluster = &tasks.Cluster{
