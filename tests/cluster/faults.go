@@ -22,6 +22,7 @@ var faultChecks = []check{
 	{"a task hangs, and Spark runs another copy", (*rig).hangTask},
 	{"cancel stops the tasks", (*rig).cancelQuery},
 	{"a worker is killed mid-query", (*rig).killWorker},
+	{"a worker and arrayd are killed while tasks read a topic", (*rig).killDuringIngestion},
 	{"the Connect server is killed mid-query", (*rig).killConnect},
 	{"arrayd is killed before its commit", (*rig).killServerBeforeCommit},
 	{"arrayd is killed, and its restart stops the tasks", (*rig).killServerMidTask},
@@ -39,19 +40,32 @@ func (g *rig) catchTask(ctx context.Context, afl string) (caught, error) {
 	if err := g.awaitIdle(ctx); err != nil {
 		return caught{}, err
 	}
-	for r := g.send(ctx, "cluster", afl); ; {
+	r := g.send(ctx, "cluster", afl)
+	c, err := g.freezeTask(r.done)
+	if errors.Is(err, errNoTask) {
+		err = errors.Join(err, r.err)
+	}
+	c.running = r
+	return c, err
+}
+
+var errNoTask = errors.New("no task was seen in time")
+
+// freezeTask stops the first task that it sees, and gives up when done is closed.
+func (g *rig) freezeTask(done <-chan struct{}) (caught, error) {
+	for {
 		for _, worker := range g.Workers {
 			tasks, err := worker.Tasks()
 			if err != nil {
 				return caught{}, err
 			}
 			if len(tasks) > 0 && syscall.Kill(tasks[0], syscall.SIGSTOP) == nil {
-				return caught{r, worker, tasks[0]}, nil
+				return caught{worker: worker, task: tasks[0]}, nil
 			}
 		}
 		select {
-		case <-r.done:
-			return caught{}, errors.Join(errors.New("the statement ended before a task of it was seen"), r.err)
+		case <-done:
+			return caught{}, errNoTask
 		case <-time.After(2 * time.Millisecond):
 		}
 	}

@@ -61,6 +61,7 @@ func (r *report) runChecks(ctx context.Context, binary string, only *regexp.Rege
 	}
 	defer r.step("stop all that was started", func() error {
 		err := g.Stop()
+		g.topic.Close()
 		if r.failed > 0 || err != nil {
 			fmt.Printf("%s--- the whole logs are in %s\n", g.Tails(), g.dir)
 			return err

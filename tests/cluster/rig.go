@@ -33,6 +33,7 @@ type rig struct {
 	binary, dir string
 	server      *testcluster.Process
 	port        string
+	topic       *testcluster.Topic
 }
 
 func (g *rig) prepare(ctx context.Context) error {
@@ -44,6 +45,9 @@ func (g *rig) prepare(ctx context.Context) error {
 		return err
 	}
 	g.Cluster, err = testcluster.New(programs, filepath.Join(g.dir, "servers"))
+	if err == nil {
+		g.topic, err = testcluster.StartTopic(partitions)
+	}
 	return err
 }
 
@@ -75,6 +79,7 @@ func (g *rig) launchServer(ctx context.Context, flags ...string) (err error) {
 	args := []string{
 		"serve", "--data", filepath.Join(g.dir, "db"), "--listen", "127.0.0.1:" + g.port, "--memory", "1GiB",
 		"--bucket", g.BucketURL(), "--checkpoint-interval", "2s", "--spark", g.SparkURL(), "--spark-task-memory", "256MiB",
+		"--kafka-brokers", g.topic.Broker,
 	}
 	if g.server, err = g.Launch("arrayd", g.binary, append(args, flags...)...); err != nil {
 		return err

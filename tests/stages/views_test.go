@@ -5,11 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"net/url"
+	"strings"
 	"testing"
 
+	"arrayd/afl"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/testing/testdb"
+	"arrayd/storage"
 )
 
 func TestClusterFillsAndCatchesUpViews(t *testing.T) {
@@ -67,6 +71,38 @@ func TestClusterRecomputesWindows(t *testing.T) {
 		if _, err := db.Try("create continuous view X with (" + options + ") as op_count(S)"); sqlerr.Code(err) != sqlerr.BadArgument {
 			t.Errorf("%s gave %v", options, err)
 		}
+	}
+}
+
+func TestViewSetToTheClusterOutlivesIt(t *testing.T) {
+	dir, options := t.TempDir(), storage.Options{Bucket: (&url.URL{Scheme: "file", Path: t.TempDir()}).String()}
+	run := func(cluster *tasks.Cluster, script string) (rows [][]string) {
+		db, err := storage.Open(dir, options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer db.Close()
+		engine := afl.Open(db, afl.Options{Cluster: cluster})
+		for statement := range strings.SplitSeq(script, ";") {
+			result, err := engine.Run(t.Context(), statement)
+			if err != nil {
+				t.Fatalf("%s: %v", statement, err)
+			}
+			table, err := testdb.Read(result)
+			if err != nil {
+				t.Fatal(err)
+			}
+			rows = table.Rows
+		}
+		return rows
+	}
+	run(&tasks.Cluster{Runner: tasks.InProcess{Slots: 1}}, `store(build(<v:int64>[i=1:9], i), A); create stream S <t:int64> with (time = t);
+		create continuous view V with (engine = 'cluster') as aggregate(top(A, 2, v desc), sum(v) as s);
+		create continuous view W with (engine = 'cluster', range = 5, slide = 5) as aggregate(S, count(*) as n); create continuous view H as closed(W)`)
+	got := run(nil, `store(build(A, 2 * i), A); insert into S values (1), (2), (7);
+		project(cross_join(cross_join(V, H), filter(list('views'), name = 'V')), s, n, engine)`)
+	if want := "34 2 local"; len(got) != 1 || !strings.HasSuffix(strings.Join(got[0], " "), want) {
+		t.Errorf("got %v; want %s", got, want)
 	}
 }
 

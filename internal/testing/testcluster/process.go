@@ -123,6 +123,32 @@ func (p *Process) members() ([]procfs.Proc, error) {
 	}), err
 }
 
+// CPUTime returns the processor time that the cluster's living processes have used, with that of the children that they have waited for.
+func (c *Cluster) CPUTime() (total time.Duration, err error) {
+	for _, p := range c.processes {
+		members, err := p.members()
+		if err != nil {
+			return 0, err
+		}
+		for _, member := range members {
+			used, _ := CPUTime(member.PID) // it may have ended
+			total += used
+		}
+	}
+	return total, nil
+}
+
+// CPUTime returns the processor time of one process, and of the children that it has waited for.
+func CPUTime(pid int) (time.Duration, error) {
+	const tick = 10 * time.Millisecond // Linux's USER_HZ
+	proc, err := procfs.NewProc(pid)
+	if err != nil {
+		return 0, err
+	}
+	stat, err := proc.Stat()
+	return time.Duration(int(stat.UTime+stat.STime)+stat.CUTime+stat.CSTime) * tick, err
+}
+
 // Tasks returns the ids of the `arrayd task` processes that a worker is running.
 func (p *Process) Tasks() (pids []int, err error) {
 	members, err := p.members()

@@ -123,7 +123,7 @@ func (in *Intake) choose(now time.Time, b Backlog) (staged bool, why string) {
 	case b.Obstacle != "":
 		return false, b.Obstacle
 	case b.Engine == tasks.OnCluster:
-		return true, "as set"
+		return true, "as set; " + in.describeCluster(b)
 	case b.Slots == 0:
 		return false, "the cluster does not answer, or has no executor"
 	case in.failure != nil && now.Sub(in.failed) < retryAfter:
@@ -131,13 +131,17 @@ func (in *Intake) choose(now time.Time, b Backlog) (staged bool, why string) {
 	case in.local.records == 0:
 		return false, "the server has not yet had a backlog to measure its own pace on"
 	}
-	lag, local, task, merge := float64(b.Lag), in.local.or(0), in.taskSeconds(), in.merge.or(0)
-	inTasks := lag * task / float64(b.Tasks())
-	here, there := lag*local, max(1, inTasks/taskTime.Seconds())*b.Stage.Seconds()+inTasks+lag*merge
+	lag, local := float64(b.Lag), in.local.or(0)
+	inTasks := lag * in.taskSeconds() / float64(b.Tasks())
+	here, there := lag*local, max(1, inTasks/taskTime.Seconds())*b.Stage.Seconds()+inTasks+lag*in.merge.or(0)
 	// The cluster must win clearly to take over, and then keeps the work while it wins at all.
 	staged = there < advantage*here || in.staged && there < here
-	return staged, fmt.Sprintf("a lag of %d takes about %.3fs on the server (%.2f µs a record) and %.3fs on the cluster "+
-		"(tasks=%d, %.2f µs a record, %.2f µs to merge it, %.3fs a stage)", b.Lag, here, local*1e6, there, b.Tasks(), task*1e6, merge*1e6, b.Stage.Seconds())
+	return staged, fmt.Sprintf("a lag of %d takes about %.3fs on the server (%.0fns a record) and %.3fs on the cluster (%s)",
+		b.Lag, here, local*1e9, there, in.describeCluster(b))
+}
+
+func (in *Intake) describeCluster(b Backlog) string {
+	return fmt.Sprintf("tasks=%d, %.0fns a record in a task, %.0fns to merge it, %.3fs a stage", b.Tasks(), in.taskSeconds()*1e9, in.merge.or(0)*1e9, b.Stage.Seconds())
 }
 
 // taskSeconds returns a task's time for a record. Until that is measured it is the server's, which runs the same code.

@@ -153,27 +153,21 @@ func (t *topicReader) commitStage(ctx context.Context, f *maintenance.Folding, r
 		}
 		slowest = max(slowest, report.Busy)
 	}
-	var parts []maintenance.Folded
-	var rejects []reject
-	var reached []kafka.Position
-	var records int64
+	var kept []segment
 	for _, report := range reports {
-		for _, s := range report.Result.(harvest).Segments {
-			if s.Folded.Clock <= last {
-				parts, rejects, reached, records = append(parts, s.Folded), append(rejects, s.Rejects...), append(reached, s.Reached), records+int64(s.Records)
-			}
-		}
+		kept = append(kept, slices.DeleteFunc(report.Result.(harvest).Segments, func(s segment) bool { return s.Folded.Clock > last })...)
 	}
-	err := t.commit(ctx, t.position.With(reached...), rejects, func(s *maintenance.Step, o *catalogue.Object) error { return s.AddFolded(o, f, parts) })
+	all, parts := joined(kept)
+	err := t.commit(ctx, t.position.With(all.Reached), all.Rejects, func(s *maintenance.Step, o *catalogue.Object) error { return s.AddFolded(o, f, parts) })
 	switch {
 	case errors.Is(err, maintenance.ErrOutdated) || isRowsFault(err):
 		// Only the server can find the row that makes a merge or a closing window fail. And however often
 		// the views change, reading goes on.
-		t.owed = records
+		t.owed = int64(all.Records)
 		return nil
 	case err != nil:
 		return err
 	}
-	t.status.Intake.ObserveStage(time.Now(), records, slowest*time.Duration(len(reports)), time.Since(began))
+	t.status.Intake.ObserveStage(time.Now(), int64(all.Records), slowest*time.Duration(len(reports)), time.Since(began))
 	return errMovedOn
 }

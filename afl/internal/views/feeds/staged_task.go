@@ -47,47 +47,91 @@ func (e topicErrand) Run(r *exec.Run, env bind.Environment) (any, error) {
 		return nil, err
 	}
 	defer topic.Close()
-	h := harvester{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
-	for left := e.MostRecords; left > 0 && h.bytes < e.MostBytes && topic.Lag() > 0; {
+	h := &harvester{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
+	for left, isFull := e.MostRecords, false; left > 0 && !isFull && topic.Lag() > 0; {
 		records, err := topic.Next(r.Context(), int(min(left, maintenance.MicroBatchRows)))
 		if err == nil && len(records) > 0 {
 			err = takeAll(records, h.fold)
+		}
+		if err == nil && h.bytes() >= e.MostBytes {
+			err = h.merge()
+			isFull = h.bytes() >= e.MostBytes/2 // with less room than that, it would merge again and again
 		}
 		if err != nil {
 			return nil, err
 		}
 		left -= int64(len(records))
 	}
-	if h.Complete = topic.Lag() == 0; h.Complete {
-		h.Segments = append(h.Segments, segment{Folded: maintenance.Folded{Clock: h.clock}, Reached: topic.PastUnreadable()})
+	complete := topic.Lag() == 0
+	if complete {
+		h.segments = append(h.segments, segment{Folded: maintenance.Folded{Clock: h.clock}, Reached: topic.PastUnreadable()})
 	}
-	return h.harvest, nil
+	err = h.merge()
+	return harvest{Segments: h.segments, Complete: complete}, err
 }
 
+// harvester gathers the segments of one attempt at an errand.
 type harvester struct {
 	topicErrand
-	harvest
-	r     *exec.Run
-	env   bind.Environment
-	clock int64
-	bytes int
+	r        *exec.Run
+	env      bind.Environment
+	segments []segment
+	clock    int64
 }
 
 // fold adds a segment for each phase of some records.
 func (h *harvester) fold(records []record) error {
 	phases, err := h.Folding.Fold(h.r, h.env, rowsOf(h.Folding.Stream, records), h.clock)
-	if err != nil {
-		return err
-	}
 	for _, folded := range phases {
 		n := recordsWith(records, folded.Rows)
-		s := segment{Folded: folded, Records: n, Rejects: rejectsOf(records[:n]), Reached: kafka.After(kafka.Position{}, records[:n])}
-		h.Segments, h.clock, h.bytes, records = append(h.Segments, s), folded.Clock, h.bytes+folded.Bytes(), records[n:]
+		h.segments = append(h.segments, segment{Folded: folded, Records: n, Rejects: rejectsOf(records[:n]), Reached: kafka.After(kafka.Position{}, records[:n])})
+		h.clock, records = folded.Clock, records[n:]
+	}
+	return err
+}
+
+func (h *harvester) bytes() (bytes int) {
+	for _, s := range h.segments {
+		bytes += s.Folded.Bytes()
 		for _, r := range s.Rejects {
-			h.bytes += len(r.Raw) + len(r.Message)
+			bytes += len(r.Raw) + len(r.Message)
 		}
 	}
+	return bytes
+}
+
+// merge leaves one segment for each phase.
+func (h *harvester) merge() error {
+	var merged []segment
+	for rest := h.segments; len(rest) > 0; {
+		n, end := 1, h.Folding.PhaseEnd(rest[0].Folded.Clock)
+		for n < len(rest) && rest[n].Folded.Clock <= end {
+			n++
+		}
+		one, parts := joined(rest[:n])
+		var err error
+		switch one.Folded, err = h.Folding.Merge(h.r, h.env, parts); {
+		case isRowsFault(err): // as when a sum overflows, whose row the server will find
+			merged = append(merged, rest[:n]...)
+		case err != nil:
+			return err
+		default:
+			merged = append(merged, one)
+		}
+		rest = rest[n:]
+	}
+	h.segments = merged
 	return nil
+}
+
+// joined returns some segments as one that lacks their states, and those states.
+func joined(segments []segment) (one segment, parts []maintenance.Folded) {
+	reached := make([]kafka.Position, len(segments))
+	for i, s := range segments {
+		one.Records, one.Rejects, reached[i], parts = one.Records+s.Records, append(one.Rejects, s.Rejects...), s.Reached, append(parts, s.Folded)
+	}
+	one.Reached = kafka.Position{}.With(reached...)
+	return one, parts
 }
 
 // recordsWith returns the most leading records that have no more than so many rows.

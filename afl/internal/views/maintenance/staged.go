@@ -14,8 +14,8 @@ import (
 )
 
 // A staged step takes in rows that the server never sees. Tasks read them and fold them into the states of the stream's
-// views, and the server adds those states. This file finds what the tasks must do, staged_task.go does it, and
-// staged_step.go is the server's part.
+// views, and the server adds those states. This file finds what the tasks must do, staged_task.go does it,
+// staged_states.go has what they give, and staged_step.go is the server's part.
 //
 // The result must be that of a step on the server, where the clock is taken row by row. But all that a row's clock
 // decides is which windows have closed when the row comes. So the clock's values fall into phases, within which no view

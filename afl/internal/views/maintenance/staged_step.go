@@ -7,10 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/views/catalogue"
-	"arrayd/chunk"
-	"arrayd/internal/chunk/block"
 )
 
 // ErrOutdated means that tasks folded rows for other views, or at another clock, than the stream now has.
@@ -32,7 +29,7 @@ func (s *Step) AddFolded(stream *catalogue.Object, done *Folding, parts []Folded
 		for n < len(parts) && parts[n].Clock <= end {
 			n++
 		}
-		if err := s.addPhase(f, parts[:n]); err != nil {
+		if err := s.addPhase(f, f.together(parts[:n])); err != nil {
 			return err
 		}
 		parts = parts[n:]
@@ -48,45 +45,33 @@ func (f *Folding) isServedBy(earlier *Folding) bool {
 }
 
 // addPhase moves the clock into a phase, which closes the windows that end before it. Then it adds the phase's states.
-func (s *Step) addPhase(f *Folding, parts []Folded) error {
+func (s *Step) addPhase(f *Folding, phase Folded) error {
 	p, err := s.Edit(f.Stream)
 	if err != nil {
 		return err
 	}
-	for _, part := range parts {
-		p.RowsIn += int64(part.Rows)
-	}
-	if err := s.publishRows(f.Stream, p, &StreamBatch{clock: max(p.Clock, parts[len(parts)-1].Clock)}); err != nil {
+	p.RowsIn += int64(phase.Rows)
+	if err := s.publishRows(f.Stream, p, &StreamBatch{clock: max(p.Clock, phase.Clock)}); err != nil {
 		return err
 	}
 	if err := s.Propagate(false); err != nil {
 		return err
 	}
 	for i, o := range f.Readers {
-		given := make([]foldedFor, len(parts))
-		for j, part := range parts {
-			given[j] = part.Readers[i]
-		}
-		if err := s.addFoldedFor(o, given); err != nil {
+		if err := s.addFoldedFor(o, phase.Readers[i]); err != nil {
 			return catalogue.NameInError(o, err)
 		}
 	}
 	return nil
 }
 
-func (s *Step) addFoldedFor(o *catalogue.Object, given []foldedFor) error {
+func (s *Step) addFoldedFor(o *catalogue.Object, given foldedFor) error {
 	p, err := s.Edit(o)
 	if err != nil {
 		return err
 	}
-	began, rows, panes := time.Now(), int64(0), map[int64][][]byte{}
-	for _, part := range given {
-		rows, p.RowsLate = rows+part.RowsIn, p.RowsLate+part.RowsLate
-		for end, states := range part.States {
-			panes[end] = append(panes[end], states)
-		}
-	}
-	p.RowsIn += rows
+	began, rows := time.Now(), given.RowsIn
+	p.RowsIn, p.RowsLate = p.RowsIn+rows, p.RowsLate+given.RowsLate
 	if o.Kind == catalogue.Transform {
 		p.NextRowNo[""] += rows // The move of the clock has made the map.
 		return nil
@@ -95,8 +80,8 @@ func (s *Step) addFoldedFor(o *catalogue.Object, given []foldedFor) error {
 	if err != nil {
 		return err
 	}
-	for _, end := range slices.Sorted(maps.Keys(panes)) {
-		if err := u.addStates(end, panes[end]); err != nil {
+	for _, end := range slices.Sorted(maps.Keys(given.States)) {
+		if err := u.addStates(end, given.States[end]); err != nil {
 			return err
 		}
 	}
@@ -108,16 +93,11 @@ func (s *Step) addFoldedFor(o *catalogue.Object, given []foldedFor) error {
 
 // addStates merges the states that tasks made of one pane, and adds them to the view.
 func (u *updater) addStates(end int64, encoded [][]byte) error {
-	var all, some chunk.Batch
-	for _, states := range encoded {
-		if err := block.DecodeBatch(&some, states); err != nil {
-			return err
-		}
-		if some.Len > 0 {
-			all.Append(&some, 0, some.Len)
-		}
+	states, err := mergedStates(u.core, encoded)
+	if err != nil {
+		return err
 	}
-	run, err := u.write(u.core, u.core.Merge(unsorted{plan.Held(u.core.Shape(), &all)}))
+	run, err := u.write(u.core, states)
 	switch {
 	case err != nil:
 		return err
@@ -127,6 +107,3 @@ func (u *updater) addStates(end int64, encoded [][]byte) error {
 	u.p.Runs, err = u.appendRuns(u.p.Runs, run)
 	return err
 }
-
-// unsorted hides a node's claim that its cells are in row-major order.
-type unsorted struct{ plan.Node }

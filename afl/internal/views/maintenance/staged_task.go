@@ -13,36 +13,6 @@ import (
 	"arrayd/internal/formats/pgtext"
 )
 
-// Folded is what a task made of some consecutive rows, all of one phase.
-type Folded struct {
-	// Rows counts them, and Clock is the stream's after them.
-	Rows  int
-	Clock int64
-	// Readers has an entry for each of the folding's, unless there were no rows.
-	Readers []foldedFor
-}
-
-// foldedFor is what the rows gave one view or transform.
-type foldedFor struct {
-	// RowsIn and RowsLate add to the counts in its progress.
-	RowsIn, RowsLate int64
-	// States has, by the end of each pane in which a row got through the head, a batch of states in the encoding of blocks.
-	// A view without windows has one pane, which ends at 0.
-	States map[int64][]byte
-}
-
-// Bytes returns about how much memory it takes.
-func (f Folded) Bytes() (bytes int) {
-	const overhead = 64
-	for _, reader := range f.Readers {
-		bytes += overhead
-		for _, states := range reader.States {
-			bytes += overhead + len(states)
-		}
-	}
-	return bytes
-}
-
 // Fold is [Step.Append] for a task. It folds rows that come when the stream has the given clock, and returns a result
 // for each phase that they pass through. It changes nothing, so after a failure the rows may be tried again in parts.
 func (f *Folding) Fold(r *exec.Run, env bind.Environment, given *chunk.Batch, clock int64) (phases []Folded, err error) {
@@ -72,8 +42,7 @@ func (f *Folding) foldPhase(r *exec.Run, env bind.Environment, phase *StreamBatc
 	folded := Folded{Rows: phase.Rows.Len, Clock: phase.clock, Readers: make([]foldedFor, len(f.Readers))}
 	carried := map[string]*StreamBatch{f.Stream.Name: phase}
 	for i, o := range f.Readers {
-		env.Zone = pgtext.ZoneNamed(o.TimeZone)
-		reader := taskReader{r: r, binder: bind.New(env, nil), o: o, source: f.sourceShape(o), foldedFor: &folded.Readers[i]}
+		reader := f.taskReader(r, env, o, &folded.Readers[i])
 		if o.Kind == catalogue.Transform {
 			carried[o.Name], err = reader.transform(carried[o.Source.Name])
 		} else {
@@ -95,6 +64,11 @@ type taskReader struct {
 	*foldedFor
 }
 
+func (f *Folding) taskReader(r *exec.Run, env bind.Environment, o *catalogue.Object, into *foldedFor) taskReader {
+	env.Zone = pgtext.ZoneNamed(o.TimeZone)
+	return taskReader{r: r, binder: bind.New(env, nil), o: o, source: f.sourceShape(o), foldedFor: into}
+}
+
 func (t taskReader) transform(in *StreamBatch) (*StreamBatch, error) {
 	rows, origins, err := RunHead(t.r, t.binder, t.o, t.source, &in.Rows)
 	if err != nil {
@@ -109,7 +83,7 @@ func (t taskReader) transform(in *StreamBatch) (*StreamBatch, error) {
 }
 
 func (t taskReader) foldView(in *StreamBatch) error {
-	t.RowsIn, t.States = int64(in.Rows.Len), map[int64][]byte{}
+	t.RowsIn, t.States = int64(in.Rows.Len), map[int64][][]byte{}
 	switch {
 	case in.Rows.Len == 0:
 		return nil
@@ -125,22 +99,68 @@ func (t taskReader) foldView(in *StreamBatch) error {
 }
 
 func (t taskReader) foldPane(end int64, rows *chunk.Batch, keep bool) error {
+	core, passed, err := t.bindCore(rows)
+	if err != nil {
+		return err
+	}
+	states, err := t.encode(core.Partial)
+	if keep && passed.Load() {
+		t.States[end] = states
+	}
+	return err
+}
+
+// bindCore binds the view's head and core over some rows. Passed is set when one of them gets through the head.
+func (t taskReader) bindCore(rows *chunk.Batch) (core plan.Decomposition, passed *atomic.Bool, err error) {
 	head, err := t.o.BindOver(t.binder, t.o.Head, 0, plan.Held(t.source, rows))
 	if err != nil {
-		return err
+		return core, nil, err
 	}
-	watched := emptinessProbe{head.Node, new(atomic.Bool)}
-	operator, err := t.o.BindOver(t.binder, t.o.Head+1, t.o.Head, watched)
-	if err != nil {
-		return err
+	passed = new(atomic.Bool)
+	operator, err := t.o.BindOver(t.binder, t.o.Head+1, t.o.Head, emptinessProbe{head.Node, passed})
+	if err == nil {
+		core, _ = operator.Decompose(plan.Storage) // as the server has found that it can
 	}
-	core, _ := operator.Decompose(plan.Storage) // as the server has found that it can
-	var states chunk.Batch
-	if err := appendCells(t.r, &states, core.Partial.Plan(plan.Request{Columns: core.Shape().All()})); err != nil {
-		return err
+	return core, passed, err
+}
+
+// encode computes some states, and returns them as one encoded batch.
+func (t taskReader) encode(states plan.Node) ([][]byte, error) {
+	var all chunk.Batch
+	if err := appendCells(t.r, &all, states.Plan(plan.Request{Columns: states.Shape().All()})); err != nil {
+		return nil, err
 	}
-	if keep && watched.gaveCells.Load() {
-		t.States[end] = block.AppendBatch(nil, &states)
+	return [][]byte{block.AppendBatch(nil, &all)}, nil
+}
+
+// Merge returns some parts of one phase as one, with a single state for each group of a pane. So what a task sends to the
+// server grows with its groups, and not with its rows.
+func (f *Folding) Merge(r *exec.Run, env bind.Environment, parts []Folded) (Folded, error) {
+	all := f.together(parts)
+	for i, o := range f.Readers {
+		if err := f.taskReader(r, env, o, &all.Readers[i]).mergePanes(); err != nil {
+			return Folded{}, catalogue.NameInError(o, err)
+		}
+	}
+	return all, nil
+}
+
+func (t taskReader) mergePanes() error {
+	for end, batches := range t.States {
+		if len(batches) == 1 {
+			continue
+		}
+		core, _, err := t.bindCore(nil)
+		if err != nil {
+			return err
+		}
+		states, err := mergedStates(core, batches)
+		if err != nil {
+			return err
+		}
+		if t.States[end], err = t.encode(states); err != nil {
+			return err
+		}
 	}
 	return nil
 }
