@@ -67,17 +67,28 @@ func useCredentials(cluster *testcluster.Cluster) {
 	}
 }
 
-func measureCluster(b *bench) error {
+// withRunningCluster starts Spark and an S3 server, and afterwards stops them and the server that use has started.
+func (b *bench) withRunningCluster(use func(*clustered) error) error {
 	return b.withCluster(func(cluster *testcluster.Cluster) error {
 		useCredentials(cluster)
 		if err := cluster.Start(b.ctx); err != nil {
 			return err
 		}
 		c := &clustered{server: &server{bench: b}, cluster: cluster}
+		defer func() {
+			if c.process != nil {
+				c.stop()
+			}
+		}()
+		return use(c)
+	})
+}
+
+func measureCluster(b *bench) error {
+	return b.withRunningCluster(func(c *clustered) error {
 		if err := c.restart(clusterSlots); err != nil {
 			return err
 		}
-		defer func() { c.stop() }()
 		samples := cmp.Or(b.samples, longSamples)
 		rows, err := c.compareAt(min(samples, shortSamples), slices.Concat([]query{oneTask, exchange}, sixQueries))
 		if err == nil && b.only.String() == "" {
@@ -91,11 +102,11 @@ func measureCluster(b *bench) error {
 }
 
 // restart starts the server afresh, and returns when it has counted the slots.
-func (c *clustered) restart(slots int) error {
+func (c *clustered) restart(slots int, flags ...string) error {
 	if c.process != nil {
 		c.stop()
 	}
-	s, err := c.serve("--bucket", c.cluster.BucketURL(), "--spark", c.cluster.SparkURL())
+	s, err := c.serve(append(flags, "--bucket", c.cluster.BucketURL(), "--spark", c.cluster.SparkURL())...)
 	if err != nil {
 		return err
 	}

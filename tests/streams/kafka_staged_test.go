@@ -346,7 +346,7 @@ func TestAutoGoesToTheClusterAndBack(t *testing.T) {
 			if db.Cluster.Stages.Load() == 0 {
 				t.Fatalf("no stage ran:\n%s", db.Explain("scan(V)"))
 			}
-			awaitChoice(t, db, "engine=local: "+map[bool]string{true: "a lag of 0 takes", false: "the last stage failed"}[clusterWorks])
+			awaitChoice(t, db, "engine=local: "+map[bool]string{true: "the server keeps up", false: "the last stage failed"}[clusterWorks])
 			b.send(0, `{"v": 1, "ts": 2}`)
 			await(t, db, "filter(list('views'), name = 'V')", fmt.Sprintf("[local|%d]", 2*perPartition+1), "engine", "rows_in")
 			await(t, db, "scan(V)", fmt.Sprintf("[%d]", 2*perPartition+1), "s")

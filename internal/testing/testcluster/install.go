@@ -15,7 +15,7 @@ import (
 )
 
 // Programs says where the outside programs are.
-type Programs struct{ sparkHome, javaHome, weed string }
+type Programs struct{ sparkHome, javaHome, weed, python string }
 
 // OnlyS3 returns the programs of a cluster that has no Spark, given the path of SeaweedFS's weed.
 func OnlyS3(weed string) Programs { return Programs{weed: weed} }
@@ -30,7 +30,7 @@ func Install(ctx context.Context, progress io.Writer) (Programs, error) {
 	if err != nil || len(homes) == 0 {
 		return Programs{}, fmt.Errorf("%s has no Spark in it; remove it to install afresh", prefix)
 	}
-	p := Programs{sparkHome: homes[0], javaHome: systemJava(ctx), weed: filepath.Join(prefix, "bin", "weed")}
+	p := Programs{sparkHome: homes[0], javaHome: systemJava(ctx), weed: filepath.Join(prefix, "bin", "weed"), python: filepath.Join(prefix, "bin", "python")}
 	if p.javaHome == "" {
 		prefix, err = environment(ctx, progress, "openjdk=17")
 		p.javaHome = filepath.Join(prefix, "lib", "jvm")

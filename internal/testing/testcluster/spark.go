@@ -93,6 +93,14 @@ func (c *Cluster) StartAlone(ctx context.Context, settings ...string) error {
 	return c.AwaitExecutors(ctx, 0)
 }
 
+// RunPython starts a PySpark script, given its path and arguments, which runs its jobs itself on all cores.
+func (c *Cluster) RunPython(settings []string, args ...string) (*Process, error) {
+	if err := c.configure(append(settings, fmt.Sprintf("spark.master local[%d]", runtime.NumCPU()), "spark.pyspark.python "+c.programs.python)...); err != nil {
+		return nil, err
+	}
+	return c.Launch("python", filepath.Join(c.programs.sparkHome, "bin", "spark-submit"), args...)
+}
+
 // LaunchWorker adds a worker of one core.
 func (c *Cluster) LaunchWorker() error {
 	n := len(c.Workers)

@@ -124,10 +124,12 @@ func (in *Intake) choose(now time.Time, b Backlog) (staged bool, why string) {
 		return false, b.Obstacle
 	case b.Engine == tasks.OnCluster:
 		return true, "as set; " + in.describeCluster(b)
-	case b.Slots == 0:
-		return false, "the cluster does not answer, or has no executor"
 	case in.failure != nil && now.Sub(in.failed) < retryAfter:
 		return false, "the last stage failed: " + in.failure.Error()
+	case b.Lag == 0:
+		return false, "the server keeps up, and there is no lag"
+	case b.Slots == 0:
+		return false, "the cluster does not answer, or has no executor"
 	case in.local.records == 0:
 		return false, "the server has not yet had a backlog to measure its own pace on"
 	}

@@ -53,8 +53,7 @@ func (t *topicReader) choosesCluster(topic *kafka.Reader[parsed]) (bool, error) 
 	if err != nil {
 		return false, err
 	}
-	b := t.backlog(topic.Unread())
-	b.Engine, b.Obstacle = o.Engine, t.obstacle
+	b := t.backlog(o.Engine, topic.Unread())
 	if t.owed > 0 {
 		b.Obstacle = cmp.Or(b.Obstacle, "the server could not use the last stage, and reads its records itself")
 	}
@@ -68,13 +67,14 @@ func (t *topicReader) examine(reader *maintenance.Reader, o *catalogue.Object) (
 	return f, err
 }
 
-func (t *topicReader) backlog(unread []kafka.Range) costs.Backlog {
-	b := costs.Backlog{Partitions: len(unread)}
+func (t *topicReader) backlog(engine string, unread []kafka.Range) costs.Backlog {
+	b := costs.Backlog{Engine: engine, Obstacle: t.obstacle, Partitions: len(unread)}
 	for _, r := range unread {
 		b.Lag += r.Until - r.From
 	}
-	if cluster := t.m.Cluster(); cluster != nil {
-		capacity := cluster.Capacity()
+	// Asking for the capacity keeps an executor busy now and then, so a stream that has no use for one does not ask.
+	if b.Obstacle == "" && engine != catalogue.LocalEngine && (b.Lag > 0 || engine == catalogue.ClusterEngine) {
+		capacity := t.m.Cluster().Capacity()
 		b.Slots, b.Stage = capacity.Slots, capacity.Stage
 	}
 	return b
@@ -120,7 +120,7 @@ func (t *topicReader) errands(f *maintenance.Folding, unread []kafka.Range) []st
 		lag   int64
 	}
 	byLag := func(a, b *share) int { return cmp.Compare(a.lag, b.lag) }
-	shares := make([]*share, t.backlog(unread).Tasks())
+	shares := make([]*share, t.backlog(catalogue.ClusterEngine, unread).Tasks())
 	for i := range shares {
 		shares[i] = &share{until: map[int32]int64{}}
 	}
