@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -48,20 +47,6 @@ func ParseRow(format string, columns []plan.Column, record []byte) ([]array.Valu
 		}
 	}
 	return row, nil
-}
-
-func jsonFields(record []byte, columns []plan.Column) ([]*string, error) {
-	var object map[string]json.RawMessage
-	if err := json.Unmarshal(record, &object); err != nil || object == nil {
-		return nil, errors.Join(errors.New("expected a JSON object"), err)
-	}
-	fields := make([]*string, len(columns))
-	for c, column := range columns {
-		if raw, ok := object[column.Name]; ok && json.Unmarshal(raw, &fields[c]) != nil {
-			fields[c] = new(string(raw)) // neither a string nor null
-		}
-	}
-	return fields, nil
 }
 
 var csvGrammar = delimited.Grammar{Separator: ',', Quotings: []delimited.Quoting{delimited.Doubled}}
