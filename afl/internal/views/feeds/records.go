@@ -27,12 +27,15 @@ func parserOf(o *catalogue.Object) kafka.Parser[parsed] {
 	attrs := o.WritableAttrs()
 	columns, timeColumn := catalogue.ColumnsOf(attrs), o.AttrIndex(o.Time)
 	return func(value []byte, stamp int64) (parsed, int64) {
-		row, err := kafka.ParseRow(o.Format, columns, value)
+		row, err := kafka.ParseRow(o.Format, columns, timeColumn, value)
 		// The step would refuse a null too, but finding its row would then take many steps.
 		for c := 0; c < len(row) && err == nil; c++ {
 			if attrs[c].NotNull && row[c].Null != 0 {
 				err = maintenance.ErrNull(o, attrs[c])
 			}
+		}
+		if err == nil && timeColumn >= 0 { // A time far ahead would also hold back its partition until all others had passed it.
+			err = maintenance.CheckTime(o, row[timeColumn].Int)
 		}
 		switch {
 		case err != nil:
@@ -47,6 +50,9 @@ func parserOf(o *catalogue.Object) kafka.Parser[parsed] {
 // rowsOf returns the rows of those records that have one.
 func rowsOf(o *catalogue.Object, records []record) *chunk.Batch {
 	rows := newRows(o.WritableAttrs())
+	if o.HasDatetime() {
+		rows.Cols[o.AttrIndex(o.Time)].Type = array.Int64 // as it is parsed
+	}
 	for i := range records {
 		if hasRow(&records[i]) {
 			appendRow(rows, records[i].Parsed.row)

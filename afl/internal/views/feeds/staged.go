@@ -102,6 +102,8 @@ func (t *topicReader) stagedStep(ctx context.Context, topic *kafka.Reader[parsed
 	if f == nil {
 		return err
 	}
+	t.status.Staging.Store(true)
+	defer t.status.Staging.Store(false)
 	reports, err := reader.RunErrands(r, f, t.errands(f, topic.Unread()))
 	if err == nil {
 		return t.commitStage(ctx, f, reports)

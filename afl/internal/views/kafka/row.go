@@ -13,8 +13,9 @@ import (
 	"arrayd/internal/formats/pgtext"
 )
 
-// ParseRow reads a record as one row, in the format json, csv or tsv.
-func ParseRow(format string, columns []plan.Column, record []byte) ([]array.Value, error) {
+// ParseRow reads a record as one row, in the format json, csv or tsv. If the column at timeColumn is a datetime, it
+// comes as an int64 of milliseconds, and so keeps its fraction of a second.
+func ParseRow(format string, columns []plan.Column, timeColumn int, record []byte) ([]array.Value, error) {
 	if record == nil {
 		return nil, errors.New("the record is a tombstone, which has no value")
 	}
@@ -45,6 +46,9 @@ func ParseRow(format string, columns []plan.Column, record []byte) ([]array.Valu
 		} else if row[c], err = pgtext.Parse(column.Type, *fields[c]); err != nil {
 			return nil, fmt.Errorf("%s: %w", column.Name, err)
 		}
+	}
+	if timeColumn >= 0 && columns[timeColumn].Type == array.Datetime && fields[timeColumn] != nil {
+		row[timeColumn] = array.Value{Type: array.Int64, Int: 1000*row[timeColumn].Int + pgtext.Milliseconds(*fields[timeColumn])}
 	}
 	return row, nil
 }

@@ -146,6 +146,9 @@ func checkTimes(o *catalogue.Object, times []int64) error {
 	return nil
 }
 
+// CheckTime returns the error that a step would give a row with this time.
+func CheckTime(o *catalogue.Object, time int64) error { return checkTimes(o, []int64{time}) }
+
 // ErrNull is the error for a null in an attribute that cannot have one.
 func ErrNull(o *catalogue.Object, a catalogue.Attribute) error {
 	return sqlerr.New(sqlerr.NullNotAllowed, "stream %s: %s cannot be null", o.Name, a.Name)

@@ -37,6 +37,8 @@ type Folding struct {
 	// Clock is the stream's before the rows.
 	Clock int64
 
+	// storedClock is the stream's last committed one, which for an idle stream may be before Clock.
+	storedClock int64
 	// expressions is the part of each reader that tasks run, as the server has bound it.
 	expressions []*bind.Tree
 }
@@ -46,7 +48,7 @@ func (f *Folding) PhaseEnd(clock int64) int64 {
 	end := int64(math.MaxInt64)
 	for _, o := range f.Readers {
 		if o.Range > 0 {
-			end = min(end, o.FirstOpen(clock)+o.Slack)
+			end = min(end, o.LastTime(o.FirstOpen(clock))+o.Slack)
 		}
 	}
 	return end
@@ -66,17 +68,7 @@ func (m *Maintainer) Cluster() *stages.Planner { return m.options.Planner }
 
 // RunErrands runs a stage whose tasks can do a folding that this reader has found.
 func (reader *Reader) RunErrands(r *exec.Run, f *Folding, errands []stages.Errand) ([]stages.ErrandReport, error) {
-	defer reader.Maintainer.Status(f.Stream).keepFromIdling()()
 	return reader.Maintainer.Cluster().RunErrands(r, reader.Binder(f.Stream), f.expressions, errands)
-}
-
-// keepFromIdling keeps a stream from counting as idle while tasks read its rows, until done is called.
-func (st *Status) keepFromIdling() (done func()) {
-	st.lastRow.Store(math.MaxInt64)
-	return func() {
-		st.lastRow.Store(Now())
-		st.idleAdvance.Store(0)
-	}
 }
 
 // FoldingOf returns what tasks would do with a stream's rows, or else the obstacle that keeps the rows on the server.
@@ -85,7 +77,10 @@ func (reader *Reader) FoldingOf(stream *catalogue.Object) (f *Folding, obstacle 
 	if obstacle = reader.obstacleIn(stream); err != nil || obstacle != "" {
 		return nil, obstacle, err
 	}
-	f = &Folding{Stream: stream, Clock: p.Clock}
+	f = &Folding{Stream: stream, storedClock: p.Clock}
+	if f.Clock, err = reader.presentClock(catalogue.Ref{Name: stream.Name}); err != nil {
+		return nil, "", err
+	}
 	reached := map[catalogue.Ref]bool{{Name: stream.Name}: true}
 	for _, o := range reader.Objects {
 		if !o.Streamed || !reached[o.Source] {
@@ -99,7 +94,7 @@ func (reader *Reader) FoldingOf(stream *catalogue.Object) (f *Folding, obstacle 
 			continue
 		}
 		expression, obstacle, err := reader.bindForTasks(o)
-		if obstacle == "" && p.Clock != f.Clock {
+		if obstacle == "" && p.Clock != f.storedClock {
 			obstacle = "has another clock than its stream"
 		}
 		if err != nil || obstacle != "" {
@@ -128,9 +123,8 @@ func (reader *Reader) obstacleIn(stream *catalogue.Object) string {
 	return ""
 }
 
-func (m *Maintainer) isSubscribedTo(stream catalogue.Ref) bool {
-	return slices.ContainsFunc(m.subscribers(), func(sub *Subscriber) bool { return sub.source == stream })
-}
+// isSubscribedTo reports whether a stream has a reader other than a view or a transform.
+func (m *Maintainer) isSubscribedTo(stream catalogue.Ref) bool { return m.isRead(new(catalogue.Catalogue), stream) }
 
 // bindForTasks returns the part of a view or a transform that tasks would run, or else what keeps them from it.
 func (reader *Reader) bindForTasks(o *catalogue.Object) (_ *bind.Tree, obstacle string, err error) {
@@ -142,9 +136,11 @@ func (reader *Reader) bindForTasks(o *catalogue.Object) (_ *bind.Tree, obstacle 
 		return nil, "has a subscriber", nil
 	case o.Kind == catalogue.View && (!o.Core || o.Plan == string(costs.Recompute)):
 		return nil, "keeps rows, and not states", nil
+	case o.Gap > 0:
+		return nil, "has sessions, whose ends depend on the order of its rows", nil
 	case o.Engine == catalogue.LocalEngine:
 		return nil, "is set to the engine 'local'", nil
-	case reader.IsRead[late] || reader.Maintainer.isSubscribedTo(late):
+	case reader.Maintainer.isRead(reader.Catalogue, late):
 		return nil, "has a reader of its late rows", nil
 	}
 	expression, err := o.BindOver(reader.Binder(o), o.StoredLevel(), 0, plan.Held(reader.SourceShape(o), nil))

@@ -37,11 +37,12 @@ func (s *Step) AddFolded(stream *catalogue.Object, done *Folding, parts []Folded
 	return nil
 }
 
-// isServedBy reports whether the states from an earlier folding are those that f would give.
+// isServedBy reports whether the states from an earlier folding are those that f would give. The clock may have
+// moved on since, but not into another phase, nor back.
 func (f *Folding) isServedBy(earlier *Folding) bool {
 	sameID := func(a, b *catalogue.Object) bool { return a.ID == b.ID }
 	return f.Stream.StreamOptions == earlier.Stream.StreamOptions && slices.EqualFunc(f.Readers, earlier.Readers, sameID) &&
-		f.Clock >= earlier.Clock && f.PhaseEnd(f.Clock) == f.PhaseEnd(earlier.Clock)
+		earlier.storedClock <= f.storedClock && f.storedClock <= f.PhaseEnd(earlier.Clock)
 }
 
 // addPhase moves the clock into a phase, which closes the windows that end before it. Then it adds the phase's states.
@@ -50,8 +51,8 @@ func (s *Step) addPhase(f *Folding, phase Folded) error {
 	if err != nil {
 		return err
 	}
-	p.RowsIn += int64(phase.Rows)
-	if err := s.publishRows(f.Stream, p, &StreamBatch{clock: max(p.Clock, phase.Clock)}); err != nil {
+	p.RowsIn, s.fed = p.RowsIn+int64(phase.Rows), f.Stream
+	if err := s.publishRows(f.Stream, p, clockBatch(max(p.Clock, phase.Clock))); err != nil {
 		return err
 	}
 	if err := s.Propagate(false); err != nil {
@@ -104,6 +105,5 @@ func (u *updater) addStates(end int64, encoded [][]byte) error {
 	case u.o.Range > 0:
 		return u.keepInPane(end, run)
 	}
-	u.p.Runs, err = u.appendRuns(u.p.Runs, run)
-	return err
+	return u.keepRun(run)
 }

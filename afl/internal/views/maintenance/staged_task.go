@@ -19,11 +19,11 @@ func (f *Folding) Fold(r *exec.Run, env bind.Environment, given *chunk.Batch, cl
 	if given.Len == 0 {
 		return []Folded{{Clock: clock}}, nil
 	}
-	rows := withAllAttrs(f.Stream, given, clock)
-	if err := checkRows(f.Stream, rows); err != nil {
+	rows, times, err := checkedRows(f.Stream, given, clock)
+	if err != nil {
 		return nil, err
 	}
-	all := newStreamBatch(rows, 0, timesOf(f.Stream, rows.Cols), clock)
+	all := newStreamBatch(rows, 0, times, clock)
 	for from := 0; from < rows.Len; {
 		end := f.PhaseEnd(all.clocks[from])
 		to := sort.Search(rows.Len, func(i int) bool { return all.clocks[i] > end })

@@ -30,6 +30,8 @@ type Status struct {
 	Lag atomic.Int64
 	// Intake chooses who reads that topic.
 	Intake costs.Intake
+	// Staging is set while tasks read it. The stream has rows on their way then, and so is not idle.
+	Staging atomic.Bool
 	// fault is why its background work last failed, or empty.
 	fault   atomic.Pointer[string]
 	planner atomic.Pointer[costs.Planner]

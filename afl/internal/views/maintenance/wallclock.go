@@ -33,7 +33,7 @@ func (reader *Reader) presentClock(ref catalogue.Ref) (int64, error) {
 			source -= o.Slack
 		}
 		return max(clock, source), err
-	case o.Idle > 0 && p.HasClock():
+	case o.Idle > 0 && p.HasClock() && !reader.Maintainer.Status(o).Staging.Load():
 		// The time that the server was down is not idle time, since rows may be waiting from then.
 		now, started := Now(), reader.Maintainer.Status(o).since
 		if now-max(p.LastRow, started) >= o.Idle {
