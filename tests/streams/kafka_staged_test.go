@@ -100,12 +100,7 @@ func tryStaged(t *testing.T, rng *rand.Rand) {
 	db.Client.Engine = tasks.Local
 
 	expression, columns := randomStagedView(rng)
-	width, slide, slack, options := 0, 0, 0, ""
-	if rng.IntN(5) > 0 {
-		width = 1 + rng.IntN(12)
-		slide, slack = 1+rng.IntN(min(width, 6)), pick(rng, 0, 0, 3)
-		options = fmt.Sprintf("with (range = %d, slide = %d, slack = %d)", width, slide, slack)
-	}
+	w, options := randomWindows(rng)
 	t.Log(config, options, expression)
 	from := pick(rng, "S", "T")
 	db.Must(joined + "; " + b.stagedStream("") + "create continuous transform T as filter(S, ts <> 7)")
@@ -114,19 +109,20 @@ func tryStaged(t *testing.T, rng *rand.Rand) {
 		db.Must("create continuous view Other with (range = 10, slide = 5, slack = 2) as aggregate(S, count(*))")
 	}
 	initial := db.Must("scan(V)").Only(columns...).Rows
-	if width > 0 {
-		db.Must("create continuous view H as closed(V)")
-	}
+	outputs := w.keepOutputs(db, rng, expression)
 
 	var rows []row
-	clock, sent, rejects := -40, 0, 0
+	clock, sent, rejects := firstTime, 0, 0
 	for round := range 3 {
 		texts, fresh := make([][]string, partitions), make([][]row, partitions)
 		for p := range partitions {
-			time := max(clock, -20)
-			for range pick(rng, 0, 2, 8, 16) + max(0, 1-p) {
+			time := clock
+			for i := range pick(rng, 0, 2, 8, 16) + max(0, 1-p) {
 				time += pick(rng, 0, 0, 1, 1, 2, 3, 9*rng.IntN(2))
 				r := row{time: time - pick(rng, 0, 0, 0, 1, 4, 9)}
+				if round == 0 && i == 0 {
+					r.time = firstTime
+				}
 				r.text = fmt.Sprintf("(%s,%s,%d)", randomValue(rng, 0, 4), randomValue(rng, -5, 5), r.time)
 				fresh[p], texts[p] = append(fresh[p], r), append(texts[p], strings.ReplaceAll(strings.Trim(r.text, "()"), "null", ""))
 				if rng.IntN(12) == 0 {
@@ -144,32 +140,20 @@ func tryStaged(t *testing.T, rng *rand.Rand) {
 			}
 		}
 		awaitRead(t, db, sent, rejects)
-		want := once(db, expression, columns, rows, func(r row) bool { return width == 0 || r.time > firstEnd(clock, slide)-width })
+		want := once(db, expression, columns, rows, func(r row) bool { return w.width == 0 || w.covers(w.firstEnd(clock), r.time) })
 		mustAgree(t, fmt.Sprint("the view after round ", round), db.Must("scan(V)").Only(columns...).Rows, want)
 		_, _ = db.Try("alter continuous view V with (plan = '" + pick(rng, "incremental", "panes", "auto") + "')") // Not all are possible.
 	}
 	mustAgree(t, "the sum of its changes", summedChanges(initial, db.Must("scan(Log)"), columns), db.Must("scan(V)").Only(columns...).Rows)
 	late := 0
 	for _, r := range rows {
-		if width > 0 && firstEnd(r.time, slide)+slack < r.clock {
+		if w.width > 0 && w.hasPassed(r.clock-w.slack, w.firstEnd(r.time)) {
 			late++
 		}
 	}
 	await(t, db, "filter(list('views'), name = 'V')", fmt.Sprintf("[cluster|%d|%d|%d]", len(rows), late, clock), "engine", "rows_in", "rows_late", "clock")
-	defer mustLeaveNothing(t, db)
-	if width == 0 {
-		return
-	}
-	var want [][]string
-	for end := firstEnd(-40, slide); end+slack < clock; end += slide {
-		inWindow := func(r row) bool { return end-width < r.time && r.time <= end && r.clock <= end+slack }
-		if slices.ContainsFunc(rows, func(r row) bool { return inWindow(r) && passes(expression, r) }) {
-			for _, cell := range once(db, expression, columns, rows, inWindow) {
-				want = append(want, append([]string{strconv.Itoa(end)}, cell...))
-			}
-		}
-	}
-	mustAgree(t, "its closed windows", db.Must("scan(H)").Only(append([]string{"window_end"}, columns...)...).Rows, want)
+	w.checkOutputs(t, db, outputs, expression, columns, rows, clock)
+	mustLeaveNothing(t, db)
 }
 
 func openStaged(t *testing.T, b broker) *testdb.DB {
@@ -192,6 +176,7 @@ func TestWhatKeepsATopicOnTheServer(t *testing.T) {
 		{"", view + "aggregate(equi_join(S, J, left_names:k, right_names:j), sum(value_no))", "the view V depends on the numbers of its rows"},
 		{"", "create continuous transform T as apply(S, n, row_no); " + view + "aggregate(T, sum(n))", "the transform T depends on the numbers of its rows"},
 		{"", view + "aggregate(equi_join(S, J@1, left_names:k, right_names:j), sum(u))", "the view V reads a view, or a pinned version"},
+		{"", "create continuous view V with (gap = 5) as aggregate(S, sum(v))", "the view V has sessions"},
 		{"", "create continuous view V with (engine = 'local') as aggregate(S, sum(v))", "the view V is set to the engine 'local'"},
 		{"", "create continuous view V with (range = 20) as aggregate(S, sum(v)); create continuous view L as late(V)", "the view V has a reader of its late rows"},
 	} {
@@ -251,6 +236,43 @@ func TestAViewMadeDuringAStageMissesNoRow(t *testing.T) {
 	close(resume)
 	awaitRead(t, db, 2, 0)
 	await(t, db, "join(V, Later)", "[2|3|2]", "n", "s", "m")
+}
+
+func TestAStreamIsNotIdleWhileTasksReadIt(t *testing.T) {
+	b := startBrokers(t, 1)
+	db := openStaged(t, b)
+	began, resume := make(chan struct{}, 1), make(chan struct{})
+	db.Cluster.Attempt = func(ctx context.Context, url string, task int) (string, error) {
+		began <- struct{}{}
+		<-resume
+		return tasks.Attempt(ctx, url, task)
+	}
+	db.Must(b.stagedStream("") + "create continuous view V with (range = 10, slide = 10) as aggregate(S, count(*) as n); create continuous view H as closed(V); advance(S, 1)")
+	b.send(0, "1,1,2")
+	<-began
+	db.Must("alter stream S with (idle = 1)")
+	time.Sleep(300 * time.Millisecond) // A busy machine may hide a fault here, but cannot make one.
+	clock := lines(db.Must("list('streams')").Only("clock").Rows)
+	if close(resume); clock != "1" {
+		t.Errorf("the clock went on to %s", clock)
+	}
+	awaitRead(t, db, 1, 0)
+}
+
+func TestKafkaKeepsMillisecondsOnBothEngines(t *testing.T) {
+	b := startBrokers(t, 1)
+	db := openStaged(t, b)
+	db.Must(fmt.Sprintf(`create stream S <at:datetime, v:double> with (time = at, nan = 'null', kafka = '%s', topic = 't');
+		create continuous view V with (range = 500, slide = 500) as aggregate(S, count(v) as n); create continuous view H as closed(V)`, b.addresses[0]))
+	for i, engine := range []string{tasks.Local, tasks.OnCluster} {
+		db.Must("alter stream S with (engine = '" + engine + "')")
+		awaitChoice(t, db, "engine="+engine+": as set")
+		event := func(fraction, v string) string { return fmt.Sprintf(`{"at": "1970-01-01T00:00:0%d.%sZ", "v": %s}`, i, fraction, v) }
+		b.send(0, event("1", "1"), event("2", `"NaN"`), event("501", "1"), event("9", "1"))
+		awaitRead(t, db, 4*(i+1), 0)
+		await(t, db, "filter(list('views'), name = 'V')", fmt.Sprintf("[%s|%d]", engine, 1000*i+900), "engine", "clock")
+	}
+	await(t, db, "scan(H)", "[500|1 1000|2 1500|1]", "window_end", "n")
 }
 
 func TestAStreamSetToTheClusterWaitsForIt(t *testing.T) {

@@ -270,3 +270,12 @@ func TestKafkaDoesNotWaitForAbortedRecords(t *testing.T) {
 		await(t, db, "scan(S)", "[1 2]", "ts")
 	})
 }
+
+func TestKafkaIsNotHeldBackByATimeFarAhead(t *testing.T) {
+	b := startBrokers(t, 1)
+	b.send(0, `{"ts": 99999999999999}`, `{"ts": 1}`)
+	b.send(1, `{"ts": 2}`)
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	db.Must(b.stream(", retain = 'forever'"))
+	await(t, db, "scan(S)", "[1 2]", "ts")
+}

@@ -163,15 +163,7 @@ func tryStream(t *testing.T, rng *rand.Rand) {
 	db.Must("create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1))
 	db.Must("create continuous view Log as changes(V)")
 	initial := db.Must("scan(V)").Only(columns...).Rows
-	var outputs []string
-	for _, output := range []string{"closed(V)", "closed(V, empty:true)", "changes(V, per:'window')"} {
-		// Whether two windows differ in the last digit of a rounded value cannot be foreseen.
-		isRounded := strings.Contains(expression, "var(") && strings.HasPrefix(output, "changes")
-		if w.width > 0 && rng.IntN(3) > 0 && !isRounded {
-			db.Must(fmt.Sprintf("create continuous view H%d as %s", len(outputs), output))
-			outputs = append(outputs, output)
-		}
-	}
+	outputs := w.keepOutputs(db, rng, expression)
 
 	rows, clock := sendRandomRows(db, rng, from, func(rows []row, clock int) {
 		if _, err := db.Try("alter continuous view V with (plan = '" + pick(rng, "incremental", "incremental", "panes", "recompute", "auto") + "')"); err != nil &&
@@ -184,13 +176,30 @@ func tryStream(t *testing.T, rng *rand.Rand) {
 		}
 	})
 	mustAgree(t, "the sum of its changes", summedChanges(initial, db.Must("scan(Log)"), columns), db.Must("scan(V)").Only(columns...).Rows)
+	w.checkOutputs(t, db, outputs, expression, columns, rows, clock)
+	mustLeaveNothing(t, db)
+}
+
+// keepOutputs makes views H0, H1 and so on of some of the output streams of V's closed windows, and returns those.
+func (w windows) keepOutputs(db *testdb.DB, rng *rand.Rand, expression string) (outputs []string) {
+	for _, output := range []string{"closed(V)", "closed(V, empty:true)", "changes(V, per:'window')"} {
+		// Whether two windows differ in the last digit of a rounded value cannot be foreseen.
+		isRounded := strings.Contains(expression, "var(") && strings.HasPrefix(output, "changes")
+		if w.width > 0 && rng.IntN(3) > 0 && !isRounded {
+			db.Must(fmt.Sprintf("create continuous view H%d as %s", len(outputs), output))
+			outputs = append(outputs, output)
+		}
+	}
+	return outputs
+}
+
+func (w windows) checkOutputs(t *testing.T, db *testdb.DB, outputs []string, expression string, columns []string, rows []row, clock int) {
 	if len(outputs) > 0 {
 		want := w.outputs(db, expression, columns, rows, clock)
 		for i, output := range outputs {
 			mustAgree(t, output, db.Must(fmt.Sprintf("scan(H%d)", i)).Only(append([]string{"window_end", "diff"}, columns...)...).Rows, want[output])
 		}
 	}
-	mustLeaveNothing(t, db)
 }
 
 // outputs returns the rows of each output stream of closed windows, by running the expression for every window.
