@@ -34,9 +34,15 @@ const connectTimeout = 10 * time.Second
 const plainMechanism = "plain"
 
 var mechanisms = map[string]func(user, password string) sasl.Mechanism{
-	plainMechanism:  func(user, password string) sasl.Mechanism { return plain.Auth{User: user, Pass: password}.AsMechanism() },
-	"scram-sha-256": func(user, password string) sasl.Mechanism { return scram.Auth{User: user, Pass: password}.AsSha256Mechanism() },
-	"scram-sha-512": func(user, password string) sasl.Mechanism { return scram.Auth{User: user, Pass: password}.AsSha512Mechanism() },
+	plainMechanism: func(user, password string) sasl.Mechanism {
+		return plain.Auth{User: user, Pass: password}.AsMechanism()
+	},
+	"scram-sha-256": func(user, password string) sasl.Mechanism {
+		return scram.Auth{User: user, Pass: password}.AsSha256Mechanism()
+	},
+	"scram-sha-512": func(user, password string) sasl.Mechanism {
+		return scram.Auth{User: user, Pass: password}.AsSha512Mechanism()
+	},
 }
 
 // Mechanisms returns the names of the SASL mechanisms.

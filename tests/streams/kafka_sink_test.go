@@ -103,9 +103,9 @@ func TestSinkRefusals(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
 	db.Must("create stream S <s:string>")
 	for statement, code := range map[string]string{
-		b.sink(", key = absent", "S"):                                        sqlerr.NoSuchColumn,
-		b.sink(", range = 5", "S"):                                           sqlerr.BadArgument,
-		"create continuous transform Out with (topic = 'out') as S":          sqlerr.BadArgument,
+		b.sink(", key = absent", "S"):                                          sqlerr.NoSuchColumn,
+		b.sink(", range = 5", "S"):                                             sqlerr.BadArgument,
+		"create continuous transform Out with (topic = 'out') as S":            sqlerr.BadArgument,
 		strings.Replace(b.sink("", "S"), b.addresses[0], "kafka.invalid:1", 1): sqlerr.NotAllowed,
 	} {
 		if _, err := db.Try(statement); sqlerr.Code(err) != code {

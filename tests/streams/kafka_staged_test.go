@@ -267,7 +267,9 @@ func TestKafkaKeepsMillisecondsOnBothEngines(t *testing.T) {
 	for i, engine := range []string{tasks.Local, tasks.OnCluster} {
 		db.Must("alter stream S with (engine = '" + engine + "')")
 		awaitChoice(t, db, "engine="+engine+": as set")
-		event := func(fraction, v string) string { return fmt.Sprintf(`{"at": "1970-01-01T00:00:0%d.%sZ", "v": %s}`, i, fraction, v) }
+		event := func(fraction, v string) string {
+			return fmt.Sprintf(`{"at": "1970-01-01T00:00:0%d.%sZ", "v": %s}`, i, fraction, v)
+		}
 		b.send(0, event("1", "1"), event("2", `"NaN"`), event("501", "1"), event("9", "1"))
 		awaitRead(t, db, 4*(i+1), 0)
 		await(t, db, "filter(list('views'), name = 'V')", fmt.Sprintf("[%s|%d]", engine, 1000*i+900), "engine", "clock")

@@ -37,10 +37,10 @@ func readingOf(reader *maintenance.Reader, o *catalogue.Object) (_ reading, isRe
 }
 
 type topicReader struct {
-	m       *maintenance.Maintainer
-	access  brokers.Access
-	o       *catalogue.Object
-	status  *maintenance.Status
+	m      *maintenance.Maintainer
+	access brokers.Access
+	o      *catalogue.Object
+	status *maintenance.Status
 	// position is what the stream had committed when the reader last looked.
 	position kafka.Position
 	// pauses is the stream's count of them when the reader started.

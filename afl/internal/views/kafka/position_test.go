@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"arrayd/afl/internal/views/kafka"
+	"arrayd/internal/brokers"
 )
 
 // The first release stored offsets alone.
@@ -27,7 +28,7 @@ func TestOffsetsAloneGoOn(t *testing.T) {
 	defer producer.Close()
 	check(producer.ProduceSync(t.Context(), kgo.StringRecord("read"), kgo.StringRecord("unread")).FirstErr())
 	open := func(stored string) (*kafka.Reader[string], error) {
-		config := kafka.Config{Seeds: cluster.ListenAddrs(), Allowed: cluster.ListenAddrs(), Topic: "t"}
+		config := kafka.Config{Seeds: cluster.ListenAddrs(), Access: brokers.Access{Allowed: cluster.ListenAddrs()}, Topic: "t"}
 		check(json.Unmarshal([]byte(stored), &config.From))
 		return kafka.Open(t.Context(), config, func(value []byte, stamp int64) (string, int64) { return string(value), stamp })
 	}

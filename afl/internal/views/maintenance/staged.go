@@ -124,7 +124,9 @@ func (reader *Reader) obstacleIn(stream *catalogue.Object) string {
 }
 
 // isSubscribedTo reports whether a stream has a reader other than a view or a transform.
-func (m *Maintainer) isSubscribedTo(stream catalogue.Ref) bool { return m.isRead(new(catalogue.Catalogue), stream) }
+func (m *Maintainer) isSubscribedTo(stream catalogue.Ref) bool {
+	return m.isRead(new(catalogue.Catalogue), stream)
+}
 
 // bindForTasks returns the part of a view or a transform that tasks would run, or else what keeps them from it.
 func (reader *Reader) bindForTasks(o *catalogue.Object) (_ *bind.Tree, obstacle string, err error) {
