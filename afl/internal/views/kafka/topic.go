@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -51,7 +52,11 @@ const (
 func ask[Response any](ctx context.Context, brokers kmsg.Requestor, request func(context.Context, kmsg.Requestor) (Response, error)) (Response, error) {
 	ctx, cancel := context.WithTimeout(ctx, 3*patience)
 	defer cancel()
-	return request(ctx, brokers)
+	response, err := request(ctx, brokers)
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("the broker hung up, as it may if the SASL password is wrong or TLS is missing: %w", err)
+	}
+	return response, err
 }
 
 // describe learns the topic's ID and partitions.

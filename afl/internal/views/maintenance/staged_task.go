@@ -19,6 +19,8 @@ func (f *Folding) Fold(r *exec.Run, env bind.Environment, given *chunk.Batch, cl
 	if given.Len == 0 {
 		return []Folded{{Clock: clock}}, nil
 	}
+	r = exec.NewRun(r.Context(), r.Resources) // since a failure ends a run
+	defer r.Close()
 	rows, times, err := checkedRows(f.Stream, given, clock)
 	if err != nil {
 		return nil, err
@@ -136,6 +138,8 @@ func (t taskReader) encode(states plan.Node) ([][]byte, error) {
 // Merge returns some parts of one phase as one, with a single state for each group of a pane. So what a task sends to the
 // server grows with its groups, and not with its rows.
 func (f *Folding) Merge(r *exec.Run, env bind.Environment, parts []Folded) (Folded, error) {
+	r = exec.NewRun(r.Context(), r.Resources)
+	defer r.Close()
 	all := f.together(parts)
 	for i, o := range f.Readers {
 		if err := f.taskReader(r, env, o, &all.Readers[i]).mergePanes(); err != nil {
