@@ -28,6 +28,7 @@ func (g *rig) killDuringIngestion(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	repeated := g.expectInLog(finishedRepeat, 1)
 	strikes := []func(context.Context, caught) error{g.loseWorker, g.loseServerMidTask, g.loseServerBeforeCommit}
 	for wave, strike := range strikes {
 		if err := g.ingestDespite(ctx, wave, strike); err != nil {
@@ -46,7 +47,7 @@ func (g *rig) killDuringIngestion(ctx context.Context) error {
 		return errors.New(diff)
 	}
 	_, err = g.local(ctx, "drop stream S cascade")
-	return err
+	return errors.Join(err, repeated(ctx))
 }
 
 // windowsOf returns the closed windows of the records from 1 on.
@@ -92,10 +93,9 @@ func (g *rig) ingestDespite(ctx context.Context, wave int, strike func(context.C
 	})
 }
 
-func (g *rig) loseWorker(ctx context.Context, c caught) error {
-	repeated := g.expectInLog(finishedRepeat, 1)
+func (g *rig) loseWorker(_ context.Context, c caught) error {
 	c.worker.Kill()
-	return errors.Join(repeated(ctx), g.LaunchWorker())
+	return g.LaunchWorker()
 }
 
 func (g *rig) loseServerMidTask(ctx context.Context, c caught) error {
