@@ -26,6 +26,7 @@ func hasRow(r *record) bool { return r.Parsed.fault == nil && !r.Control }
 func parserOf(o *catalogue.Object) kafka.Parser[parsed] {
 	attrs := o.WritableAttrs()
 	columns, timeColumn := catalogue.ColumnsOf(attrs), o.AttrIndex(o.Time)
+	latestAllowed := int64(panes.NoClock)
 	return func(value []byte, stamp int64) (parsed, int64) {
 		row, err := kafka.ParseRow(o.Format, columns, timeColumn, value)
 		// The step would refuse a null too, but finding its row would then take many steps.
@@ -34,8 +35,11 @@ func parserOf(o *catalogue.Object) kafka.Parser[parsed] {
 				err = maintenance.ErrNull(o, attrs[c])
 			}
 		}
-		if err == nil && timeColumn >= 0 { // A time far ahead would also hold back its partition until all others had passed it.
-			err = maintenance.CheckTime(o, row[timeColumn].Int)
+		// It would refuse a time far ahead as well, but only after that had held back its partition behind all others.
+		if err == nil && timeColumn >= 0 && row[timeColumn].Int > latestAllowed {
+			if err = maintenance.CheckTime(o, row[timeColumn].Int); err == nil {
+				latestAllowed = row[timeColumn].Int
+			}
 		}
 		switch {
 		case err != nil:

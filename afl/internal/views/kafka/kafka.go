@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -204,7 +205,11 @@ func (r *Reader[T]) Next(ctx context.Context, most int) ([]Record[T], error) {
 			return nil, err
 		}
 	}
-	var records []Record[T]
+	waiting := 0
+	for i := range r.partitions {
+		waiting += len(r.partitions[i].waiting)
+	}
+	records := make([]Record[T], 0, min(most, waiting))
 	for p := r.least(); p != nil && len(records) < most; p = r.least() {
 		p.next = p.waiting[0].Offset + 1
 		records, p.bytes, p.waiting = append(records, p.waiting[0]), p.bytes-p.waiting[0].bytes(), p.waiting[1:]
@@ -326,6 +331,7 @@ func (r *Reader[T]) take(fetched kgo.FetchTopicPartition) {
 	}
 	p := &r.partitions[fetched.Partition]
 	p.extendTo(fetched.LastStableOffset)
+	p.waiting = slices.Grow(p.waiting, len(fetched.Records))
 	for _, raw := range fetched.Records {
 		if raw.Offset >= p.until {
 			p.fetched = p.until
