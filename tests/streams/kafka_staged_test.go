@@ -262,7 +262,7 @@ func TestAStreamIsNotIdleWhileTasksReadIt(t *testing.T) {
 func TestKafkaKeepsMillisecondsOnBothEngines(t *testing.T) {
 	b := startBrokers(t, 1)
 	db := openStaged(t, b)
-	db.Must(fmt.Sprintf(`create stream S <at:datetime, v:double> with (time = at, nan = 'null', kafka = '%s', topic = 't');
+	db.Must(fmt.Sprintf(`create stream S <at:datetime, v:double> with (time = at, nan_as_null = true, kafka = '%s', topic = 't');
 		create continuous view V with (range = 500, slide = 500) as aggregate(S, count(v) as n); create continuous view H as closed(V)`, b.addresses[0]))
 	for i, engine := range []string{tasks.Local, tasks.OnCluster} {
 		db.Must("alter stream S with (engine = '" + engine + "')")
