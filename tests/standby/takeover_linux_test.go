@@ -387,10 +387,11 @@ func (r *rig) awaitTrimming(primary *node) {
 		return err
 	})
 	eventually(r, func() error {
-		if exists, err := r.objects.Exists(r.Context(), commitlog.Key(first)); exists || err != nil {
-			return fmt.Errorf("%s has not been deleted (%v)", commitlog.Key(first), err)
+		exists, err := r.objects.Exists(r.Context(), commitlog.Key(first))
+		if exists {
+			return fmt.Errorf("%s has not been deleted", commitlog.Key(first))
 		}
-		return nil
+		return err
 	})
 }
 

@@ -96,12 +96,24 @@ func (r *Replica) verifyCheckpoint(ctx context.Context) error {
 	return err
 }
 
-// collect condemns the packs that have become garbage, and deletes the history that nobody needs any more.
+// collect condemns the packs that have become garbage.
 func (r *Replica) collect(ctx context.Context, grace time.Duration) error {
 	if err := r.db.Writable(); err != nil {
 		return err
 	}
-	if err := errors.Join(r.deleteSoleCheckpoints(ctx), r.sweep(ctx, grace)); err != nil {
+	return errors.Join(r.deleteSoleCheckpoints(ctx), r.sweep(ctx, grace))
+}
+
+// trimHistory deletes what lies before the retention and before all that followers read. Without a log there is no history.
+func (r *Remote) trimHistory(ctx context.Context) error {
+	if r.replica == nil {
+		return nil
+	}
+	return r.inUpkeep(ctx, func() error { return r.replica.expire(ctx) })
+}
+
+func (r *Replica) expire(ctx context.Context) error {
+	if err := r.db.Writable(); err != nil {
 		return err
 	}
 	floor, err := r.raiseFloor(ctx)

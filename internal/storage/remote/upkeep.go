@@ -26,11 +26,14 @@ func (r *Remote) KeepUp(ctx context.Context) {
 		}
 		began := time.Now()
 		err = errors.Join(err, r.CheckpointAndCollect(ctx, r.interval))
+		// Trimming earns no rest. Its work grows with the pause before it, so a busy log would never be caught up with.
+		rest := max(r.interval, restPerWork*time.Since(began))
+		err = errors.Join(err, r.trimHistory(ctx))
 		if err != nil && ctx.Err() == nil && sqlerr.Code(err) != sqlerr.ReadOnly { // the end of a term is told elsewhere
 			r.log.Error("the bucket's upkeep failed", "error", err)
 		}
 		select {
-		case <-time.After(max(r.interval, restPerWork*time.Since(began))):
+		case <-time.After(rest):
 		case <-ctx.Done():
 			return
 		}
@@ -40,7 +43,7 @@ func (r *Remote) KeepUp(ctx context.Context) {
 // Tidy is one round of upkeep that deletes all garbage, however young.
 func (r *Remote) Tidy(ctx context.Context) error {
 	r.sweepDue.Store(true)
-	return errors.Join(r.StopAbandoned(ctx), r.CheckpointAndCollect(ctx, 0))
+	return errors.Join(r.StopAbandoned(ctx), r.CheckpointAndCollect(ctx, 0), r.trimHistory(ctx))
 }
 
 // CheckpointAndCollect renews the checkpoint, and then deletes the garbage that is older than grace.
