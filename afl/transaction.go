@@ -35,6 +35,7 @@ func (e *Engine) Begin(level Isolation) *Transaction {
 }
 
 // Commit ends the transaction. All its writes are durable and visible when it returns, or after an error none.
+// Only if the disk or the bucket fails may the outcome be unknown, and the error then says so.
 func (t *Transaction) Commit(ctx context.Context) error {
 	defer t.Rollback()
 	if !t.branch.HasWrites() {
