@@ -76,7 +76,7 @@ func openLists(r *exec.Run, lists []list, from Point) (*mergedLists, error) {
 	// The two shortest are always merged first, so most changes pass through one merge.
 	for n := len(sources); n > 1; n-- {
 		a, b := sources[n-2], sources[n-1]
-		sources = append(sources[:n-2], sized{&merger{long: a.source, short: b.source}, a.rows + b.rows})
+		sources = append(sources[:n-2], sized{newMerger(a.source, b.source), a.rows + b.rows})
 		sort.SliceStable(sources, func(i, j int) bool { return sources[i].rows > sources[j].rows })
 	}
 	m.source = sources[0].source
@@ -123,9 +123,12 @@ type listReader struct {
 	run    *exec.Run
 	// unread, unless it is empty, is given first.
 	unread stretch
-	// held is the last change that was read, to which the next row may still add.
-	held                      stretch
-	positions, amounts, steps []int64
+	// held is the last change that was read, to which the next row may still add. Last is its memory.
+	held stretch
+	last [2]int64
+
+	flat  [ChangeAmount + 1]chunk.Vector
+	steps []int64
 }
 
 func (l *listReader) next() (s stretch, err error) {
@@ -149,24 +152,23 @@ func (l *listReader) read() (stretch, error) {
 	b, from := l.cursor.Batch, l.cursor.At
 	trackAt := func(i int) Track { return Track{b.Cols[ChangeChr].Int(i), b.Cols[ChangeStrand].Int(i)} }
 	track := trackAt(from)
-	if !l.held.isEmpty() && track != l.held.track {
+	if !l.held.isEmpty() && l.held.start() != (Point{track, b.Cols[ChangePosition].Int(from)}) {
 		return l.release(), nil
 	}
 	to := from + sort.Search(b.Len-from, func(i int) bool { return trackAt(from+i) != track })
 	l.cursor.At = to
-	join := func(dst, held []int64, column int) []int64 {
-		joined := chunk.Vector{Ints: append(dst[:0], held...)}
-		joined.Append(&b.Cols[column], from, to)
-		return joined.Ints
+	flat := func(column int) []int64 { return b.Cols[column].Flat(b.Len, &l.flat[column]).Ints[from:to] }
+	s := stretch{track, flat(ChangePosition), flat(ChangeAmount)}
+	l.steps = resized(l.steps, len(s.positions)-1)
+	kernel.SubInts(l.steps, s.positions[1:], s.positions)
+	if !l.held.isEmpty() || kernel.CountInts(l.steps, 0, 0) > 0 {
+		s.positions, s.amounts = slices.Concat(l.held.positions, s.positions), slices.Concat(l.held.amounts, s.amounts)
+		s.joinRepeats()
 	}
-	l.positions, l.amounts = join(l.positions, l.held.positions, ChangePosition), join(l.amounts, l.held.amounts, ChangeAmount)
-	l.held = stretch{track, l.positions, l.amounts}
-	l.steps = resized(l.steps, len(l.positions)-1)
-	kernel.SubInts(l.steps, l.positions[1:], l.positions)
-	if kernel.CountInts(l.steps, 0, 0) > 0 || l.amounts[0] == 0 {
-		l.held.joinRepeats()
-	}
-	return l.held.take(len(l.held.positions) - 1), l.run.Err()
+	certain := s.take(len(s.positions) - 1)
+	l.last = [2]int64{s.positions[0], s.amounts[0]}
+	l.held = stretch{track, l.last[:1], l.last[1:]}
+	return certain, l.run.Err()
 }
 
 // release returns the change that was held back, unless it has come to nothing.
@@ -198,7 +200,12 @@ func (s *stretch) joinRepeats() {
 type merger struct {
 	long, short         source
 	longHead, shortHead stretch
-	positions, amounts  []int64
+	// room returns the memory for a sum of up to n changes.
+	room func(n int) (positions, amounts []int64)
+}
+
+func newMerger(long, short source) *merger {
+	return &merger{long: long, short: short, room: new(changes).room}
 }
 
 func (m *merger) next() (stretch, error) {
@@ -225,9 +232,8 @@ func (m *merger) next() (stretch, error) {
 
 // add returns the sum of two stretches of one track.
 func (m *merger) add(long, short stretch) stretch {
-	size := len(long.positions) + len(short.positions)
-	m.positions, m.amounts = resized(m.positions, size), resized(m.amounts, size)
-	positions, amounts, n := m.positions, m.amounts, 0
+	positions, amounts := m.room(len(long.positions) + len(short.positions))
+	n := 0
 	for j, position := range short.positions {
 		before := long.take(countBelow(long.positions, position))
 		copy(amounts[n:], before.amounts)

@@ -161,6 +161,9 @@ func (c *changes) sweepMerged(in *mergedLists, to Point, emit exec.Emit) error {
 	if in.head.isEmpty() {
 		return nil
 	}
+	if last, ok := in.source.(*merger); ok {
+		last.room = c.room // The sums then lie where addStretch would copy them.
+	}
 	c.reset(in.head.track, in.head.positions[0], in.depth+in.head.amounts[0])
 	for done := in.head.take(1).start().compare(to) >= 0; !done; {
 		if err := refill(in.source, &in.head); err != nil {
