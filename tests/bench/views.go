@@ -72,6 +72,10 @@ func (s *server) growUnderView(first, last int) error {
 	if err == nil {
 		_, err = s.ask(after)
 	}
+	// The background then merges the view's state into one run. The appends that follow are timed and read as they lie.
+	for runs := (answer{{2}}); err == nil && runs[0][0] > 1; time.Sleep(100 * time.Millisecond) {
+		runs, err = s.ask("op_count(filter(explain(LIVE), regex(plan, '.*run of.*')))")
+	}
 	return err
 }
 

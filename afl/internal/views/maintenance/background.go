@@ -118,7 +118,9 @@ func (m *Maintainer) mergeRuns(ctx context.Context, o *catalogue.Object) error {
 			const restPerWork = 3
 			defer func() { restsUntil.Store(Now() + restPerWork*(Now()-began)) }()
 		}
-		r := m.NewExecution(ctx)
+		resources := m.options.Resources
+		resources.Threads = max(1, resources.Threads/2) // Nobody waits for this, so it leaves cores to those who do.
+		r := exec.NewRun(ctx, resources)
 		defer r.Close()
 		states, err := v.core.Merge(v.asSorted(v.concat(v.core, old), old)).Plan(plan.Request{Columns: v.core.Shape().All()}).Open(r)
 		if err != nil {
