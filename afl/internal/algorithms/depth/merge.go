@@ -127,8 +127,9 @@ type listReader struct {
 	held stretch
 	last [2]int64
 
-	flat  [ChangeAmount + 1]chunk.Vector
-	steps []int64
+	flat [ChangeAmount + 1]chunk.Vector
+	// steps is few enough to stay in the fastest cache.
+	steps [512]int64
 }
 
 func (l *listReader) next() (s stretch, err error) {
@@ -152,19 +153,19 @@ func (l *listReader) read() (stretch, error) {
 	b, from := l.cursor.Batch, l.cursor.At
 	trackAt := func(i int) Track { return Track{b.Cols[ChangeChr].Int(i), b.Cols[ChangeStrand].Int(i)} }
 	track := trackAt(from)
-	if !l.held.isEmpty() && l.held.start() != (Point{track, b.Cols[ChangePosition].Int(from)}) {
-		return l.release(), nil
+	if !l.held.isEmpty() {
+		if l.held.start() != (Point{track, b.Cols[ChangePosition].Int(from)}) {
+			return l.release(), nil
+		}
+		l.held.amounts[0] += b.Cols[ChangeAmount].Int(from)
+		l.cursor.At++
+		return stretch{}, nil
 	}
 	to := from + sort.Search(b.Len-from, func(i int) bool { return trackAt(from+i) != track })
-	l.cursor.At = to
 	flat := func(column int) []int64 { return b.Cols[column].Flat(b.Len, &l.flat[column]).Ints[from:to] }
 	s := stretch{track, flat(ChangePosition), flat(ChangeAmount)}
-	l.steps = resized(l.steps, len(s.positions)-1)
-	kernel.SubInts(l.steps, s.positions[1:], s.positions)
-	if !l.held.isEmpty() || kernel.CountInts(l.steps, 0, 0) > 0 {
-		s.positions, s.amounts = slices.Concat(l.held.positions, s.positions), slices.Concat(l.held.amounts, s.amounts)
-		s.joinRepeats()
-	}
+	s = s.take(l.countRising(s.positions))
+	l.cursor.At += len(s.positions)
 	certain := s.take(len(s.positions) - 1)
 	l.last = [2]int64{s.positions[0], s.amounts[0]}
 	l.held = stretch{track, l.last[:1], l.last[1:]}
@@ -180,20 +181,16 @@ func (l *listReader) release() stretch {
 	return s
 }
 
-// joinRepeats adds up the changes that have one position, and drops those that come to 0. The last always stays.
-func (s *stretch) joinRepeats() {
-	last := 0
-	for i := 1; i < len(s.positions); i++ {
-		switch {
-		case s.positions[i] == s.positions[last]:
-			s.amounts[last] += s.amounts[i]
-			continue
-		case s.amounts[last] != 0:
-			last++
+// countRising returns how many of the first positions differ from each other.
+func (l *listReader) countRising(positions []int64) int {
+	for from := 0; from < len(positions)-1; from += len(l.steps) {
+		steps := l.steps[:min(len(l.steps), len(positions)-1-from)]
+		kernel.SubInts(steps, positions[from+1:], positions[from:])
+		if kernel.CountInts(steps, 0, 0) > 0 {
+			return from + slices.Index(steps, 0) + 1
 		}
-		s.positions[last], s.amounts[last] = s.positions[i], s.amounts[i]
 	}
-	s.positions, s.amounts = s.positions[:last+1], s.amounts[:last+1]
+	return len(positions)
 }
 
 // merger is the sum of two sources. It is quickest if one has far fewer changes than the other.
