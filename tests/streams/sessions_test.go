@@ -57,6 +57,9 @@ func trySessions(t *testing.T, rng *rand.Rand) {
 	if rng.IntN(4) == 0 {
 		expression, columns, groupOf = "aggregate("+head+", "+aggregates+")", columns[1:], func(row) string { return "" }
 	}
+	if rng.IntN(3) == 0 && !strings.Contains(aggregates, "first") {
+		expression, columns = "apply(filter("+expression+", a <> 1), c, a * 2)", append(columns, "c")
+	}
 	from, options := pick(rng, "S", "T"), fmt.Sprintf("with (gap = %d, slack = %d)", gap, slack)
 	t.Log(options, expression)
 	db.Must(streamAndTransform + "; create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1) +

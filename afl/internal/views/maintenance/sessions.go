@@ -6,6 +6,7 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/afl/internal/views/analysis"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/panes"
@@ -39,19 +40,34 @@ func (reader *Reader) checkSessions(c *bind.Call, o *catalogue.Object) error {
 	if err != nil {
 		return err
 	}
-	whole, err := o.BindAll(b, o.Head, timedRows{Node: head})
+	refusal := c.Errorf(c.Syntax, sqlerr.Unsupported, "with a gap, the expression needs an aggregate or grouped_aggregate, whose groups have the sessions, "+
+		"and after that may only filter them and compute columns").WithHint("Sort, join or aggregate the sessions in a view of closed(" + o.Name + ").")
+	if !o.Core {
+		return refusal
+	}
+	grouping, err := o.BindOver(b, o.Head+1, o.Head, timedRows{Node: head})
 	if err != nil {
 		return err
 	}
-	core, ok := whole.Decompose(plan.Sessions)
-	if !ok || !o.Core || o.HasTail() {
-		return c.Errorf(c.Syntax, sqlerr.Unsupported, "with a gap, the expression must end in its first aggregate or grouped_aggregate, whose groups have the sessions").
-			WithHint("Filter or sort the sessions in a view of closed(" + o.Name + ").")
+	core, ok := grouping.Decompose(plan.Sessions)
+	if !ok || o.HasTail() && !takesEachSessionAlone(b, o, grouping.Node.Shape()) {
+		return refusal
 	}
 	if core.States.Ordered && o.Slack > 0 {
 		return c.Errorf(c.Syntax, sqlerr.Unsupported, "sessions with slack cannot have an aggregate that depends on the order of rows, such as first or arg_max")
 	}
 	return nil
+}
+
+// takesEachSessionAlone reports whether a view's tail works row by row, on groups of a shape that only numbers them.
+func takesEachSessionAlone(b *bind.Binder, o *catalogue.Object, groups plan.Shape) bool {
+	for _, level := range o.Levels[o.StoredLevel()+1:] {
+		if operator := bind.OperatorOf(level); operator == nil || operator.Traits.RowByRow != traits.First {
+			return false
+		}
+	}
+	tail, err := o.BindAll(b, o.StoredLevel(), plan.Held(groups.WithTrace(groups.Rank-1), nil))
+	return err == nil && tail.Node.Shape().Traced() >= 0 && analysis.StreamedColumns(groups)[0] >= groups.Rank
 }
 
 // lastTimeColumn returns the column of a fragment that has the time of its last row.
@@ -189,8 +205,14 @@ func (u *updater) closeOldest(from, to int64, closed *windowOutput) error {
 }
 
 // reportSessions appends to closed(V) some sessions, of which no two are of one group.
-func (u *updater) reportSessions(states plan.Node, closed *windowOutput) error {
-	cells := plan.Valued(u.core.Finish(states))
+func (u *updater) reportSessions(states plan.Node, closed *windowOutput) (err error) {
+	cells := u.core.Finish(states)
+	if u.o.HasTail() {
+		if cells, err = u.throughTail(cells); err != nil {
+			return err
+		}
+	}
+	cells = plan.Valued(cells)
 	last := len(cells.Shape().Columns) - 1
 	streamed := analysis.StreamedColumns(cells.Shape())
 	columns := slices.Concat([]int{last, last - 1}, streamed[:len(streamed)-2])
@@ -204,6 +226,33 @@ func (u *updater) reportSessions(states plan.Node, closed *windowOutput) error {
 	return err
 }
 
+// throughTail passes finished sessions through the view's tail. Their first and last times stay the last two attributes.
+func (u *updater) throughTail(sessions plan.Node) (plan.Node, error) {
+	groups, whole := u.stored.Node.Shape(), sessions.Shape()
+	all, err := collect(u.s.Execution, sessions, plan.Span(0, len(whole.Columns)), exec.RowMajor(whole.Rank))
+	if err != nil {
+		return nil, err
+	}
+	// The last dimension numbers the groups from 0, so it tells which session a result came from.
+	tail, err := u.o.BindAll(u.reader.Binder(u.o), u.o.StoredLevel(), plan.Held(groups.WithTrace(groups.Rank-1), all))
+	if err != nil {
+		return nil, err
+	}
+	shape := tail.Node.Shape()
+	results, err := collect(u.s.Execution, tail.Node, plan.Span(0, len(shape.Columns)), exec.RowMajor(shape.Rank))
+	if err == nil && results.Len > 0 {
+		origins := make([]int32, results.Len)
+		for i := range origins {
+			origins[i] = int32(results.Cols[shape.Traced()].Int(i))
+		}
+		var times chunk.Batch
+		times.Gather(&chunk.Batch{Cols: all.Cols[len(groups.Columns):]}, origins)
+		results.Cols = append(results.Cols, times.Cols...)
+	}
+	shape.Columns = slices.Concat(shape.Columns, whole.Columns[len(groups.Columns):])
+	return plan.Held(shape, results), err
+}
+
 // openFragments returns the states of the oldest pane that belong to open sessions.
 func (v *boundView) openFragments() plan.Node {
 	since := v.o.OpenSince(v.p.Clock)
@@ -213,7 +262,7 @@ func (v *boundView) openFragments() plan.Node {
 	return v.fragments(nil, func(last int64, goesOn bool) bool { return goesOn || last >= since })
 }
 
-// openSessions returns the view's cells, which are those of its expression over the rows of the open sessions.
+// openSessions returns the cells of the core over the rows of the open sessions.
 func (v *boundView) openSessions() plan.Node {
 	var states []plan.Node
 	var rows int64

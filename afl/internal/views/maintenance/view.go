@@ -159,9 +159,6 @@ func (v *boundView) states(set runSet) (plan.Node, error) {
 
 // result returns the view's cells for a set of runs. With withStates, the states come as further columns.
 func (v *boundView) result(set runSet, withStates bool) (plan.Node, error) {
-	if v.o.Gap > 0 {
-		return v.openSessions(), nil
-	}
 	kept, level, err := v.finish(set, withStates)
 	if err != nil {
 		return nil, err
@@ -176,6 +173,9 @@ func (v *boundView) result(set runSet, withStates bool) (plan.Node, error) {
 // finish returns the cells that a set of runs stands for, and the level of the expression whose result they are. That is
 // the core's, or the top of the head if the runs hold only raw rows.
 func (v *boundView) finish(set runSet, withStates bool) (cells plan.Node, level int, err error) {
+	if v.o.Gap > 0 {
+		return v.openSessions(), v.o.Head + 1, nil
+	}
 	allRaw := len(set.added) > 0 && !slices.ContainsFunc(set.added, isStates) && len(set.subtracted) == 0
 	if !v.o.Core || allRaw && !withStates && set.keyFilter == nil {
 		return v.unexpired(v.concat(v.rows, set.added)), v.o.Head, nil
