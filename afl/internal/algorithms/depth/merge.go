@@ -230,22 +230,24 @@ func (m *merger) next() (stretch, error) {
 // add returns the sum of two stretches of one track.
 func (m *merger) add(long, short stretch) stretch {
 	positions, amounts := m.room(len(long.positions) + len(short.positions))
-	n := 0
+	n, i := 0, 0
 	for j, position := range short.positions {
-		before := long.take(countBelow(long.positions, position))
-		copy(amounts[n:], before.amounts)
-		n += copy(positions[n:], before.positions)
+		before := countBelow(long.positions[i:], position)
+		copy(positions[n:], long.positions[i:i+before])
+		copy(amounts[n:], long.amounts[i:i+before])
+		n, i = n+before, i+before
 		amount := short.amounts[j]
-		if !long.isEmpty() && long.positions[0] == position {
-			amount += long.take(1).amounts[0]
+		if i < len(long.positions) && long.positions[i] == position {
+			amount += long.amounts[i]
+			i++
 		}
 		if amount != 0 {
 			positions[n], amounts[n] = position, amount
 			n++
 		}
 	}
-	copy(amounts[n:], long.amounts)
-	n += copy(positions[n:], long.positions)
+	copy(amounts[n:], long.amounts[i:])
+	n += copy(positions[n:], long.positions[i:])
 	return stretch{long.track, positions[:n], amounts[:n]}
 }
 
@@ -255,8 +257,9 @@ func countBelow(positions []int64, limit int64) (n int) {
 	for n+stride <= len(positions) && positions[n+stride-1] < limit {
 		n += stride
 	}
-	for n < len(positions) && positions[n] < limit {
-		n++
+	// A loop that stopped at the limit would have a branch that cannot be predicted.
+	for _, position := range positions[n:min(n+stride, len(positions))] {
+		n += int(uint64(position-limit) >> 63)
 	}
 	return n
 }

@@ -109,7 +109,7 @@ func OfLists(r *exec.Run, stored []plan.PagedRun, spans []Span, wholeChromosomes
 // cuts returns the points within a span at which to cut it into parts. The longest of the lists is the first.
 func cuts(lists []list, span Span, threads int, wholeChromosomes bool) (points []Point) {
 	// Each part reads about a page of every list in vain.
-	const partsPerThread, pagesPerList = 8, 2
+	const partsPerThread, pagesPerList = 16, 4
 	pages := lists[0].pages
 	stride := max(len(pages)/(partsPerThread*threads), pagesPerList*len(lists))
 	for i := stride - 1; i < len(pages)-1; i += stride {

@@ -73,13 +73,13 @@ func (m *Maintainer) isBulky(o *catalogue.Object) bool {
 //
 // A run that takes cells away can be merged only with all the others, since any of them may hold the cells that it takes.
 func bulkyRunsDue(list []runs.Descriptor, mayMergeAll bool) []runs.Descriptor {
-	const bulkyFanIn, removedShare, minorShare = 16, 4, 32
+	const mostRemovals, removedShare, minorShare = 16, 4, 32
 	// These states merge in any order. Sorting by size keeps a large run from being rewritten for the sake of small ones.
 	list = slices.SortedStableFunc(slices.Values(list), func(a, b runs.Descriptor) int { return cmp.Compare(b.Rows, a.Rows) })
 	isRemoval := func(run runs.Descriptor) bool { return run.Removal }
 	removals := slices.DeleteFunc(slices.Clone(list), func(run runs.Descriptor) bool { return !run.Removal })
 	switch {
-	case len(removals) >= bulkyFanIn || removedShare*runs.Rows(removals) > runs.Rows(list):
+	case len(removals) >= mostRemovals || removedShare*runs.Rows(removals) > runs.Rows(list):
 		return list
 	case slices.ContainsFunc(list, func(run runs.Descriptor) bool { return !run.Sorted }): // from an earlier release
 		return list
@@ -87,7 +87,7 @@ func bulkyRunsDue(list []runs.Descriptor, mayMergeAll bool) []runs.Descriptor {
 		return list
 	}
 	additions := slices.DeleteFunc(list, isRemoval)
-	return additions[len(additions)-runs.Due(additions, bulkyFanIn, isRemoval):]
+	return additions[len(additions)-runs.Due(additions, fanIn, isRemoval):]
 }
 
 // mergeRuns writes the merged run while other steps go on, and needs a step of its own only to put the run in place.

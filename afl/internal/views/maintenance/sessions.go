@@ -62,7 +62,7 @@ func (reader *Reader) checkSessions(c *bind.Call, o *catalogue.Object) error {
 // takesEachSessionAlone reports whether a view's tail works row by row, on groups of a shape that only numbers them.
 func takesEachSessionAlone(b *bind.Binder, o *catalogue.Object, groups plan.Shape) bool {
 	for _, level := range o.Levels[o.StoredLevel()+1:] {
-		if operator := bind.OperatorOf(level); operator == nil || operator.Traits.RowByRow != traits.First {
+		if bind.OperatorOf(level).Traits.RowByRow != traits.First {
 			return false
 		}
 	}
