@@ -16,7 +16,7 @@ import (
 	"arrayd/internal/testing/testcluster"
 )
 
-var topicRecords = flag.Int("records", 8_000_000, "records that the suite kafka puts in its topic")
+var topicRecords = flag.Int("records", 4_000_000, "records that the suite kafka puts in its topic")
 
 //go:embed kafka.py
 var structuredStreamingScript string
@@ -115,7 +115,7 @@ func (c *clustered) ingest(topic *testcluster.Topic, g grouping, engine string) 
 	serverBefore, clusterBefore := cpu()
 	start := time.Now()
 	for rows, statement := 0.0, "activate(S);"; rows < float64(*topicRecords) && err == nil; statement = "" {
-		time.Sleep(20 * time.Millisecond)
+		time.Sleep(40 * time.Millisecond)
 		var counted answer
 		if counted, err = c.ask(statement + "aggregate(list('streams'), sum(rows_in), count(error))"); err == nil {
 			if rows = counted[0][0]; counted[0][1] > 0 {
@@ -140,28 +140,42 @@ func (c *clustered) ingest(topic *testcluster.Topic, g grouping, engine string) 
 	return in, err
 }
 
-var stagedCosts = regexp.MustCompile(`(\d+)ns a record in a task, \d+ns to merge it, ([\d.]+)s a stage`)
+var stagedCosts = regexp.MustCompile(`(\d+)ns a record in a task, (\d+)ns to merge it, ([\d.]+)s a stage`)
+
+// costs returns the seconds that the planner measured: a record in a task, a record in the server's commit, and a stage.
+func (in ingestion) costs() (task, merge, stage float64, err error) {
+	found := stagedCosts.FindStringSubmatch(in.why)
+	if found == nil {
+		return 0, 0, 0, fmt.Errorf("explain has no costs: %s", in.why)
+	}
+	numbers := parseAll(found[1:])
+	return numbers[0] / 1e9, numbers[1] / 1e9, numbers[2], nil
+}
+
+// parseAll reads numbers that a pattern has matched.
+func parseAll(texts []string) []float64 {
+	numbers := make([]float64, len(texts))
+	for i, text := range texts {
+		numbers[i], _ = strconv.ParseFloat(text, 64)
+	}
+	return numbers
+}
 
 // projectIngestion prints the costs of a staged step, and the rate that they would give on 100 machines.
 func projectIngestion(staged map[grouping]ingestion) error {
-	// Two runs differ in the states that the server gets: one for each group, window and task, in all but the windows that two steps share.
-	windows := float64(*topicRecords) / eventsPerMilli / eventWindow
-	moreStates := windows * clusterSlots * float64(byVisitor.groups-byPage.groups)
-	perState := (staged[byVisitor].serverCPU - staged[byPage].serverCPU).Seconds() / moreStates
-	fmt.Printf("\ncosts\n  a state, on the server %9.0f ns\n", perState*1e9)
-	fmt.Printf("\n%-36s %9s %9s %9s %12s\n", fmt.Sprintf("PROJECTION to %d slots", projectedSlots), "task, ns", "stage, s", "merge, s", "a second")
-	for _, g := range []grouping{byPage, byVisitor} {
-		found := stagedCosts.FindStringSubmatch(staged[g].why)
-		if found == nil {
-			return fmt.Errorf("explain has no costs: %s", staged[g].why)
-		}
-		nanoseconds, _ := strconv.ParseFloat(found[1], 64)
-		stage, _ := strconv.ParseFloat(found[2], 64)
-		// A step of a stream that keeps up spans less than a window, and so touches two at most.
-		merge := 2 * projectedSlots * float64(g.groups) * perState
-		rate := projectedSlots * taskSeconds / (nanoseconds / 1e9) / (stage + taskSeconds + merge)
-		fmt.Printf("  %-34s %9.0f %9.2f %9.1f %12.0f\n", g, nanoseconds, stage, merge, rate)
+	task, _, stage, pageErr := staged[byPage].costs()
+	_, merge, _, visitorErr := staged[byVisitor].costs()
+	if err := errors.Join(pageErr, visitorErr); err != nil {
+		return err
 	}
+	// With many groups the states take most of the commit. Each task gives about one for each group and window.
+	state := merge * eventsPerMilli * eventWindow / float64(clusterSlots*byVisitor.groups)
+	fmt.Printf("\ncosts\n  a record in a task %9.0f ns\n  a stage            %9.2f s\n  a state merged     %9.0f ns\n", task*1e9, stage, state*1e9)
+
+	// A step of a stream that keeps up spans less than a window, and so touches two at most.
+	merging := 2 * projectedSlots * float64(byPage.groups) * state
+	fmt.Printf("\nPROJECTION to %d slots and %d groups: %.1f s to merge a step, and %.0f records a second\n",
+		projectedSlots, byPage.groups, merging, projectedSlots*taskSeconds/task/(stage+taskSeconds+merging))
 	return nil
 }
 
@@ -188,11 +202,7 @@ func (b *bench) raceStructuredStreaming(groupings []grouping, ours map[grouping]
 		}
 		fmt.Printf("\n%-36s %12s %12s %9s\n", "records a second", "two workers", "Spark, files", "ratio")
 		for i, found := range sparkResult.FindAllStringSubmatch(driver.Log(), -1)[1:] {
-			numbers := make([]float64, 4)
-			for j := range numbers {
-				numbers[j], _ = strconv.ParseFloat(found[1+j], 64)
-			}
-			g := groupings[i]
+			g, numbers := groupings[i], parseAll(found[1:])
 			if err := ours[g].answer.check(answer{numbers[1:]}); err != nil {
 				return fmt.Errorf("%s: %w", g, err)
 			}
