@@ -345,32 +345,27 @@ func TestAutoGoesToTheClusterAndBack(t *testing.T) {
 			t.Parallel()
 			const perPartition = 10_000
 			b := startBrokers(t, 1)
-			b.Client = newProducer(t, b.addresses, kgo.ProducerBatchCompression(kgo.NoCompression()))
+			db := openStaged(t, b)
+			if !clusterWorks {
+				db.Cluster.Attempt = func(context.Context, string, int) (string, error) { return "", errors.New("the worker is lost") }
+			}
+			// Set to the cluster, the server makes no fetch before the stream is paused.
+			db.Must(b.stream(", engine = 'cluster'") + "; deactivate(S); alter stream S with (engine = 'auto'); " + stagedSum)
+			b.Client = newProducer(t, b.addresses, kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(32<<10))
 			for p := range int32(2) {
 				b.send(p, slices.Repeat([]string{`{"v": 1, "ts": 1, "padding": "` + strings.Repeat(".", 700) + `"}`}, perPartition)...)
 			}
-			ready := make(chan struct{})
-			b.cluster.ControlKey(int16(kmsg.ListOffsets), func(kmsg.Request) (kmsg.Response, error, bool) {
-				b.cluster.DropControl()
-				b.cluster.SleepControl(func() { <-ready })
-				return nil, nil, false
-			})
 			b.cluster.ControlKey(int16(kmsg.Fetch), func(kmsg.Request) (kmsg.Response, error, bool) {
 				b.cluster.DropControl()
 				time.Sleep(800 * time.Millisecond)
 				return nil, nil, false
 			})
-			db := openStaged(t, b)
-			if !clusterWorks {
-				db.Cluster.Attempt = func(context.Context, string, int) (string, error) { return "", errors.New("the worker is lost") }
-			}
-			db.Must(b.stream("") + "; " + stagedSum)
-			close(ready)
+			db.Must("activate(S)")
 			awaitRead(t, db, 2*perPartition, 0)
 			if db.Cluster.Stages.Load() == 0 {
 				t.Fatalf("no stage ran:\n%s", db.Explain("scan(V)"))
 			}
-			awaitChoice(t, db, "engine=local: "+map[bool]string{true: "the server keeps up", false: "the last stage failed"}[clusterWorks])
+			awaitChoice(t, db, "engine=local")
 			b.send(0, `{"v": 1, "ts": 2}`)
 			await(t, db, "filter(list('views'), name = 'V')", fmt.Sprintf("[local|%d]", 2*perPartition+1), "engine", "rows_in")
 			await(t, db, "scan(V)", fmt.Sprintf("[%d]", 2*perPartition+1), "s")

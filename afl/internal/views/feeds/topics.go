@@ -121,10 +121,21 @@ func (t *topicReader) step(ctx context.Context, topic *kafka.Reader[parsed]) err
 	if staged {
 		return t.stagedStep(ctx, topic)
 	}
+	return t.localStep(ctx, topic)
+}
+
+// localStep has the server read some records, if any come soon.
+func (t *topicReader) localStep(ctx context.Context, topic *kafka.Reader[parsed]) (err error) {
 	began, waits := time.Now(), topic.Lag() == 0
-	records, err := topic.Next(ctx, maintenance.MicroBatchRows)
+	var records []record
+	// A slow broker's time is part of the step's, unless there is nothing to fetch.
+	for isAwaited := true; isAwaited; isAwaited = !waits && len(records) == 0 && topic.Lag() > 0 {
+		if records, err = topic.Next(ctx, maintenance.MicroBatchRows); err != nil {
+			return err
+		}
+	}
 	if len(records) == 0 {
-		return err
+		return nil
 	}
 	err = takeAll(records, func(some []record) error { return t.commitRecords(ctx, some, kafka.After(t.position, some)) })
 	t.status.Intake.ObserveLocal(int64(len(records)), time.Since(began), waits)
