@@ -18,6 +18,7 @@ import (
 	"arrayd/internal/budget"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket"
+	"arrayd/internal/storage/commitlog"
 	"arrayd/internal/storage/datadir"
 	"arrayd/internal/storage/guardfs"
 	"arrayd/internal/storage/pack"
@@ -116,7 +117,19 @@ func newDB(dir string, options Options) *DB {
 
 // Open opens the database in dir, and creates it if dir is missing or empty.
 // On a disk that is too full to write to, an existing database opens read-only.
-func Open(dir string, options Options) (_ *DB, err error) {
+func Open(dir string, options Options) (db *DB, err error) {
+	// A primary may raise its log's floor just as a replica joins, before it has seen that replica. The next try
+	// finds the new floor, and starts from a checkpoint.
+	const attempts = 5
+	for range attempts {
+		if db, err = openOnce(dir, options); !errors.Is(err, commitlog.ErrTrimmed) {
+			break
+		}
+	}
+	return db, err
+}
+
+func openOnce(dir string, options Options) (_ *DB, err error) {
 	if options.Bucket != "" {
 		if err := bucket.CheckURL(options.Bucket, dir); err != nil {
 			return nil, err

@@ -184,6 +184,27 @@ func TestFollowerThatWasLeftBehind(t *testing.T) {
 	wantSameState(t, open(t, stopped), db)
 }
 
+// TestFloorRisesAsAReplicaJoins has the primary raise the floor after the replica has read it, as if it had not yet seen that replica.
+func TestFloorRisesAsAReplicaJoins(t *testing.T) {
+	plain, server := inS3(t)
+	db, joining := open(t, withLog(plain.Bucket, remote.AsPrimary)), withLog(plain.Bucket, remote.AsFollower)
+	check(t, put(t, db, "A", line, Replace, lineRows(0, 5, 0)))
+	var raised atomic.Bool
+	server.Intercept(func(_ http.ResponseWriter, r *http.Request) bool {
+		if r.Method == http.MethodGet && strings.Contains(r.URL.Path, remote.HistoryPrefix) && !raised.Swap(true) {
+			err := db.Remote().CheckpointAndCollect(t.Context(), 0)
+			if err := errors.Join(err, commitlog.RaiseFloor(t.Context(), db.Bucket(), db.replica.Position().Number)); err != nil {
+				t.Error(err)
+			}
+		}
+		return false
+	})
+	wantSameState(t, open(t, joining), db)
+	if !raised.Load() {
+		t.Error("the floor was not raised")
+	}
+}
+
 func TestDeposedPrimaryDeletesNothing(t *testing.T) {
 	url, old := newLog(t)
 	runWorkload(t, old, 4)
