@@ -135,16 +135,11 @@ func (res *result) fill(r *exec.Run, cells exec.Stream, limit int) error {
 	const entryBytes, partBytes = 256, 128
 	parts := make([]chunk.Batch, cells.Parts)
 	var bytes atomic.Int64
-	add := func(more int) error {
-		if bytes.Add(int64(more)) > int64(limit) {
-			return errTooLarge
-		}
-		return nil
-	}
+	fits := func(more int) bool { return bytes.Add(int64(more)) <= int64(limit) }
 	err := r.Parallel(cells.Parts, func() func(int) error {
 		read := cells.NewReader()
 		return func(part int) error {
-			if add(partBytes) != nil {
+			if !fits(partBytes) {
 				return nil
 			}
 			kept := &parts[part]
@@ -153,7 +148,10 @@ func (res *result) fill(r *exec.Run, cells exec.Stream, limit int) error {
 				var added chunk.Batch
 				added.View(kept, kept.Len-b.Len, kept.Len)
 				detachTexts(&added)
-				return add(added.Bytes())
+				if !fits(added.Bytes()) {
+					return errTooLarge
+				}
+				return nil
 			})
 			if errors.Is(err, errTooLarge) {
 				return nil // Any other error stops the whole run.
@@ -161,7 +159,7 @@ func (res *result) fill(r *exec.Run, cells exec.Stream, limit int) error {
 			return err
 		}
 	})
-	res.bytes, res.tooLarge = entryBytes+len(res.key)+16*len(res.stamp), add(0) != nil
+	res.bytes, res.tooLarge = entryBytes+len(res.key)+16*len(res.stamp), !fits(0)
 	if !res.tooLarge {
 		res.parts, res.bytes = parts, res.bytes+int(bytes.Load())
 	}
