@@ -279,3 +279,12 @@ func TestKafkaIsNotHeldBackByATimeFarAhead(t *testing.T) {
 	db.Must(b.stream(", retain = 'forever'"))
 	await(t, db, "scan(S)", "[1 2]", "ts")
 }
+
+func TestKafkaTakesOffsetsAndBareNaN(t *testing.T) {
+	b := startBrokers(t, 1)
+	db := testdb.Open(t, testdb.Config{KafkaBroker: b.addresses[0]})
+	b.send(0, `{"at": "2024-05-01T12:00:00.900Z", "x": NaN, "s": "a NaN"}`, `{"at": "2024-05-01T14:00:01.100+02:00", "x": -Infinity, "s": "b"}`,
+		`{"at": "2024-05-01 12:00:02", "x": 1, "s": "c"}`)
+	db.Must(fmt.Sprintf("create stream S <at:datetime, x:double, s:string> with (time = at, kafka = '%s', topic = 't', retain = '1 h', nan_as_null = true)", b.addresses[0]))
+	await(t, db, "apply(S, sent, strftime(at, '%H:%M:%S'), low, x < 0)", "[12:00:00|NULL|a NaN 12:00:01|t|b 12:00:02|f|c]", "sent", "low", "s")
+}

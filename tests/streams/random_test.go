@@ -218,10 +218,13 @@ func (w windows) outputs(db *testdb.DB, expression string, columns []string, row
 		if slices.ContainsFunc(rows, func(r row) bool { return inWindow(r) && passes(expression, r) }) {
 			cells, begun = once(db, expression, columns, rows, inWindow), true
 			add("closed(V)", cells, label)
-		} else if len(cells) == 0 {
-			add("closed(V, empty:true)", [][]string{slices.Repeat([]string{"NULL"}, len(columns))}, label)
+			add("closed(V, empty:true)", cells, label)
+		} else if end >= w.firstEnd(firstTime) {
+			if len(cells) == 0 {
+				add("closed(V, empty:true)", [][]string{slices.Repeat([]string{"NULL"}, len(columns))}, label)
+			}
+			add("closed(V, empty:true)", cells, label)
 		}
-		add("closed(V, empty:true)", cells, label)
 		if begun {
 			add("changes(V, per:'window')", without(previous, cells), label, "-1")
 			add("changes(V, per:'window')", without(cells, previous), label, "1")

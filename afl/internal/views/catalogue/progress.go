@@ -40,6 +40,8 @@ type Progress struct {
 	Pages []int64 `json:"pages,omitempty"`
 	// Running is what the incremental plan keeps: the merged states of the whole window that ends at its End.
 	Running *Pane `json:"total,omitempty"`
+	// FirstClock is the earliest clock that a view with windows has had. It knows nothing of the windows that ended before.
+	FirstClock *int64 `json:"first_clock,omitempty"`
 	// LastClosed is what changes(V, per:'window') compares the next window with. It is nil while that has no reader.
 	LastClosed *ClosedWindow `json:"last_closed,omitempty"`
 	// Frozen holds the cells of an inactive view whose tail reads an array that may change, and so cannot be run again.

@@ -3,6 +3,7 @@ package kafka
 import (
 	"encoding/json"
 	"errors"
+	"regexp"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/plan"
@@ -41,6 +42,18 @@ func jsonFields(record []byte, columns []plan.Column) ([]*string, error) {
 		}
 	}
 	return fields, nil
+}
+
+var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+
+// quoteNonFinite makes strings of NaN and Infinity, which JSON lacks but Python writes bare.
+func quoteNonFinite(record []byte) []byte {
+	return stringOrNonFinite.ReplaceAllFunc(record, func(token []byte) []byte {
+		if token[0] == '"' {
+			return token
+		}
+		return []byte(`"` + string(token) + `"`)
+	})
 }
 
 // skipSpace drops the white space before a token. No other byte up to a blank can stand there in well-formed JSON.

@@ -31,7 +31,9 @@ func ParseRow(format string, columns []plan.Column, timeColumn int, record []byt
 	case "tsv":
 		fields = tsvFields(strings.TrimRight(string(record), "\r\n"), columns)
 	default:
-		fields, err = jsonFields(record, columns)
+		if fields, err = jsonFields(record, columns); err != nil {
+			fields, err = jsonFields(quoteNonFinite(record), columns)
+		}
 	}
 	if err != nil {
 		return nil, err
@@ -43,7 +45,7 @@ func ParseRow(format string, columns []plan.Column, timeColumn int, record []byt
 	for c, column := range columns {
 		if fields[c] == nil {
 			row[c] = array.Value{Type: column.Type, Null: 1}
-		} else if row[c], err = pgtext.Parse(column.Type, *fields[c]); err != nil {
+		} else if row[c], err = parseField(column.Type, *fields[c]); err != nil {
 			return nil, fmt.Errorf("%s: %w", column.Name, err)
 		}
 	}
@@ -51,6 +53,16 @@ func ParseRow(format string, columns []plan.Column, timeColumn int, record []byt
 		row[timeColumn] = array.Value{Type: array.Int64, Int: 1000*row[timeColumn].Int + pgtext.Milliseconds(*fields[timeColumn])}
 	}
 	return row, nil
+}
+
+// parseField reads a value. A datetime with an offset becomes its instant in UTC, so that events from several zones fall in the right windows.
+func parseField(t array.Type, text string) (array.Value, error) {
+	if t != array.Datetime {
+		return pgtext.Parse(t, text)
+	}
+	value, err := pgtext.Parse(array.DatetimeTZ, text)
+	utc, _ := array.UnpackTZ(value.Int)
+	return array.Value{Type: t, Int: utc}, err
 }
 
 var csvGrammar = delimited.Grammar{Separator: ',', Quotings: []delimited.Quoting{delimited.Doubled}}

@@ -111,7 +111,9 @@ func (u *updater) reportEmptyWindows(c *closedWindows, first, stop int64) error 
 	if cells.Len == 0 { // as for a view with groups, which would otherwise show nothing
 		cells = nullRow(u.o.Attrs)
 	}
+	// With slack, windows are open that ended before the first row came. Their silence is no news.
 	slide := u.p.Slide
+	first = max(first, panes.RoundUp(u.o.Current(*u.p.FirstClock), slide))
 	if skipped := (stop-first-1)/slide + 1 - mostEmptyWindows; skipped > 0 {
 		first += skipped * slide
 		u.s.notify("closed(%s, empty:true) leaves out %d empty windows, since it gives only the last %d of a row of them", u.o.Name, skipped, mostEmptyWindows)

@@ -188,6 +188,9 @@ func (u *updater) advance(clock int64, closed *closedWindows) error {
 	if !p.HasClock() {
 		p.Clock = clock
 	}
+	if p.HasClock() && (p.FirstClock == nil || p.Clock < *p.FirstClock) { // a forced advance sets the clock back
+		p.FirstClock = new(p.Clock)
+	}
 	first, open := o.FirstOpen(p.Clock), o.FirstOpen(max(clock, p.Clock))
 	p.Clock = max(clock, p.Clock)
 	if first == open {
