@@ -37,6 +37,10 @@ def settings_of(url: str, **settings: str | int | None) -> dict[str, str]:
     """Returns libpq's settings, with arrayd's defaults where neither the caller nor the environment has a value."""
     given = conninfo_to_dict(url.replace("arrayd://", "postgresql://", 1), **settings)
     defaults = {"host": os.environ.get("PGHOST", "127.0.0.1"), "port": os.environ.get("PGPORT", "1239")}
+    if "," in str(given.get("host", defaults["host"])):
+        # By itself libpq takes the first host that answers, which may be a follower, and waits for ever on one that is paused.
+        defaults["target_session_attrs"] = os.environ.get("PGTARGETSESSIONATTRS", "primary")
+        defaults["connect_timeout"] = os.environ.get("PGCONNECT_TIMEOUT", "3")
     return defaults | {key: str(value) for key, value in given.items()}
 
 
