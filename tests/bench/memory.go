@@ -93,7 +93,7 @@ func (b *bench) measureOneFile() error {
 
 // measureManyScaffolds cuts the chromosomes so finely that the regions lie on over 500,000 scaffolds.
 func (b *bench) measureManyScaffolds() error {
-	const samples, regions, bases = 4, 500_000, 3000
+	const samples, regions, bases = 4, 500_000, 5200
 	if !b.only.MatchString("scaffolds") {
 		return nil
 	}
