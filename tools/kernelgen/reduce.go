@@ -17,6 +17,7 @@ func reduceKernels() {
 	minMaxInts()
 	minMaxFloats()
 	countInts()
+	firstWhere("firstEqual", func(a, b reg.VecVirtual) { asm.VPCMPEQQ(b, a, a) })
 	firstWhere("mismatch", func(a, b reg.VecVirtual) {
 		asm.VPCMPEQQ(b, a, a)
 		asm.VPCMPEQQ(zeros(), a, a)

@@ -6,7 +6,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// wideKernels are twins in AVX-512 of the kernels that read packed values. One permutation of 64 bytes puts
+// wideKernels are twins in AVX-512 of the kernels that decoding is made of. One permutation of 64 bytes puts
 // twice as many values in their lanes as AVX2's two loads and a shuffle do.
 func wideKernels() {
 	const (
@@ -51,6 +51,43 @@ func wideKernels() {
 	finish()
 
 	wideUnpack()
+	widePrefixSum()
+	wideMultiply()
+}
+
+// widePrefixSum adds to each lane those 1, 2 and 4 lanes before it.
+func widePrefixSum() {
+	wideFunction("prefixSum", "(values []int64, start int64)")
+	values, carry, zero, lastLane, seven := base("values"), asm.ZMM(), wideZeros(), asm.ZMM(), asm.GP64()
+	asm.VPBROADCASTQ(argument("start"), carry)
+	asm.MOVQ(operand.U32(group-1), seven)
+	asm.VPBROADCASTQ(seven, lastLane)
+	loop("next", length("values"), group, func(i reg.Register) {
+		v, moved := asm.ZMM(), asm.ZMM()
+		asm.VMOVDQU64(element(values, i), v)
+		for distance := 1; distance < group; distance *= 2 {
+			asm.VALIGNQ(operand.U8(group-distance), zero, v, moved)
+			asm.VPADDQ(moved, v, v)
+		}
+		asm.VPERMQ(v, lastLane, moved)
+		asm.VPADDQ(carry, v, v)
+		asm.VPADDQ(moved, carry, carry) // the only step that waits for the vector before
+		asm.VMOVDQU64(v, element(values, i))
+	})
+	finish()
+}
+
+// wideMultiply has one instruction for what takes AVX2 three multiplications of 32 bits.
+func wideMultiply() {
+	wideFunction("multiply", "(dst, a, b []int64)")
+	dst, a, b := base("dst"), base("a"), base("b")
+	loop("next", length("dst"), group, func(i reg.Register) {
+		v := asm.ZMM()
+		asm.VMOVDQU64(element(a, i), v)
+		asm.VPMULLQ(element(b, i), v, v)
+		asm.VMOVDQU64(v, element(dst, i))
+	})
+	finish()
 }
 
 func wideUnpack() {

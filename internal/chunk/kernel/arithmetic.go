@@ -17,7 +17,13 @@ func AddInts(dst, a, b []int64) { add(addInts, dst, a, b) }
 func SubInts(dst, a, b []int64) { sub(subInts, dst, a, b) }
 
 // MulInts sets dst[i] to a[i] * b[i].
-func MulInts(dst, a, b []int64) { mul(mulInts, dst, a, b) }
+func MulInts(dst, a, b []int64) {
+	n := widelyVectorised(len(dst), group)
+	if n > 0 {
+		multiplyAVX512(dst[:n], a[:n], b[:n])
+	}
+	mul(mulInts, dst[n:], a[n:], b[n:])
+}
 
 // AddFloats sets dst[i] to a[i] + b[i].
 func AddFloats(dst, a, b []float64) { add(addFloats, dst, a, b) }
@@ -85,6 +91,10 @@ func mulConst[T Number](op int, dst, a []T, k T) {
 
 // PrefixSum replaces each value by start plus the sum up to and including it, and returns the last.
 func PrefixSum(values []int64, start int64) int64 {
+	if wide := widelyVectorised(len(values), group); wide > 0 {
+		prefixSumAVX512(values[:wide], start)
+		start, values = values[wide-1], values[wide:]
+	}
 	n := vectorised(len(values), lanes)
 	if n > 0 {
 		prefixSumAVX2(values[:n], start)

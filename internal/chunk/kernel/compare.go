@@ -101,6 +101,18 @@ func Mismatch(a, b []int64) int {
 	return i
 }
 
+// FirstRepeat returns the first index at which a has the same value as just before, or len(a) if there is none.
+func FirstRepeat(a []int64) int {
+	i := min(1, len(a))
+	if n := vectorised(len(a)-1, lanes); n > 0 {
+		i += firstEqualAVX2(a[:n], a[1:])
+	}
+	for i < len(a) && a[i] != a[i-1] {
+		i++
+	}
+	return i
+}
+
 // IsSorted reports whether a never decreases.
 func IsSorted(a []int64) bool {
 	i := 0

@@ -4,7 +4,7 @@
 // Each kernel is written in portable Go. Where the processor has AVX2, a twin in assembly takes
 // the leading whole vectors and the portable loop finishes the tail. So no kernel touches memory
 // outside its slices, and every machine gives the same bits, the payload of a computed NaN apart.
-// The kernels that read packed values have a further twin in AVX-512. The build tag purego leaves the assembly out.
+// A few have a further twin in AVX-512. The build tag purego leaves the assembly out.
 //
 // A kernel with a dst of values fills all of it, and its inputs must be at least as long.
 // dst may be one of the inputs, but must not overlap one in any other way. Integers wrap round.
@@ -32,6 +32,14 @@ const (
 // vectorised returns how many of n values are left to assembly that takes step at a time.
 func vectorised(n, step int) int {
 	if !useAVX2 {
+		return 0
+	}
+	return n &^ (step - 1)
+}
+
+// widelyVectorised is [vectorised] for AVX-512.
+func widelyVectorised(n, step int) int {
+	if !useAVX512 {
 		return 0
 	}
 	return n &^ (step - 1)

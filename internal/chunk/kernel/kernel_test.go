@@ -159,6 +159,19 @@ func TestMismatchAndIsSorted(t *testing.T) {
 	})
 }
 
+func TestFirstRepeat(t *testing.T) {
+	forLengths(t, func(t trial) {
+		a := each(t, func(i int) int64 { return int64(i % 3) })
+		t.same("none", FirstRepeat(a), t.n)
+		for i := 1; i < len(a); i++ {
+			was := a[i]
+			a[i] = a[i-1]
+			t.same("one", FirstRepeat(a), i)
+			a[i] = was
+		}
+	})
+}
+
 func TestSelect(t *testing.T) {
 	forLengths(t, func(t trial) {
 		a, floats, dst := t.ints(), t.floats(), fenced[int32](t.T, t.n)

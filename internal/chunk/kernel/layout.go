@@ -65,10 +65,7 @@ func loadable(n, width, size int) int {
 
 // widelyLoadable is [loadable] for AVX-512, which takes step values at a time.
 func widelyLoadable(n, step, width, size int) int {
-	if !useAVX512 {
-		return 0
-	}
-	n &^= step - 1
+	n = widelyVectorised(n, step)
 	for n > 0 && (n-step)*width/8+wideBytes > size {
 		n -= step
 	}

@@ -59,6 +59,9 @@ func minMaxFloatsAVX2(a []float64) (leastBits uint64, greatestBits uint64, nanLa
 func countIntsAVX2(a []int64, low int64, count uint64) int
 
 //go:noescape
+func firstEqualAVX2(a []int64, b []int64) int
+
+//go:noescape
 func mismatchAVX2(a []int64, b []int64) int
 
 //go:noescape
@@ -141,3 +144,9 @@ func selectPackedAVX512(dst []int32, src []byte, first *[16]int32, width int, pe
 
 //go:noescape
 func unpackAVX512(dst []int64, src []byte, width int, permutation *[64]byte, shifts *[8]uint64, mask uint64, base int64)
+
+//go:noescape
+func prefixSumAVX512(values []int64, start int64)
+
+//go:noescape
+func multiplyAVX512(dst []int64, a []int64, b []int64)

@@ -1138,6 +1138,35 @@ next:
 	VZEROUPPER
 	RET
 
+// func firstEqualAVX2(a []int64, b []int64) int
+// Requires: AVX, AVX2
+TEXT ·firstEqualAVX2(SB), NOSPLIT, $0-56
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ a_len+8(FP), DX
+	XORQ BX, BX
+
+next:
+	VMOVDQU   (AX)(BX*8), Y0
+	VMOVDQU   (CX)(BX*8), Y1
+	VPCMPEQQ  Y1, Y0, Y0
+	VMOVMSKPD Y0, SI
+	TESTQ     SI, SI
+	JNZ       found
+	ADDQ      $0x04, BX
+	CMPQ      BX, DX
+	JLT       next
+	MOVQ      DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+found:
+	BSFQ SI, SI
+	ADDQ SI, BX
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func mismatchAVX2(a []int64, b []int64) int
 // Requires: AVX, AVX2
 TEXT ·mismatchAVX2(SB), NOSPLIT, $0-56
@@ -2820,5 +2849,54 @@ next:
 	ADDQ       $0x08, SI
 	CMPQ       SI, BX
 	JLT        next
+	VZEROUPPER
+	RET
+
+// func prefixSumAVX512(values []int64, start int64)
+// Requires: AVX, AVX512F
+TEXT ·prefixSumAVX512(SB), NOSPLIT, $0-32
+	MOVQ         values_base+0(FP), AX
+	VPXORD       Z1, Z1, Z1
+	MOVQ         start+24(FP), CX
+	VPBROADCASTQ CX, Z0
+	MOVQ         $0x00000007, CX
+	VPBROADCASTQ CX, Z2
+	MOVQ         values_len+8(FP), CX
+	XORQ         DX, DX
+
+next:
+	VMOVDQU64 (AX)(DX*8), Z3
+	VALIGNQ   $0x07, Z1, Z3, Z4
+	VPADDQ    Z4, Z3, Z3
+	VALIGNQ   $0x06, Z1, Z3, Z4
+	VPADDQ    Z4, Z3, Z3
+	VALIGNQ   $0x04, Z1, Z3, Z4
+	VPADDQ    Z4, Z3, Z3
+	VPERMQ    Z3, Z2, Z4
+	VPADDQ    Z0, Z3, Z3
+	VPADDQ    Z4, Z0, Z0
+	VMOVDQU64 Z3, (AX)(DX*8)
+	ADDQ      $0x08, DX
+	CMPQ      DX, CX
+	JLT       next
+	VZEROUPPER
+	RET
+
+// func multiplyAVX512(dst []int64, a []int64, b []int64)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·multiplyAVX512(SB), NOSPLIT, $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+
+next:
+	VMOVDQU64 (CX)(SI*8), Z0
+	VPMULLQ   (DX)(SI*8), Z0, Z0
+	VMOVDQU64 Z0, (AX)(SI*8)
+	ADDQ      $0x08, SI
+	CMPQ      SI, BX
+	JLT       next
 	VZEROUPPER
 	RET

@@ -76,6 +76,10 @@ func countIntsAVX2(a []int64, low int64, count uint64) int {
 	panic("kernel: built without assembly")
 }
 
+func firstEqualAVX2(a []int64, b []int64) int {
+	panic("kernel: built without assembly")
+}
+
 func mismatchAVX2(a []int64, b []int64) int {
 	panic("kernel: built without assembly")
 }
@@ -185,5 +189,13 @@ func selectPackedAVX512(dst []int32, src []byte, first *[16]int32, width int, pe
 }
 
 func unpackAVX512(dst []int64, src []byte, width int, permutation *[64]byte, shifts *[8]uint64, mask uint64, base int64) {
+	panic("kernel: built without assembly")
+}
+
+func prefixSumAVX512(values []int64, start int64) {
+	panic("kernel: built without assembly")
+}
+
+func multiplyAVX512(dst []int64, a []int64, b []int64) {
 	panic("kernel: built without assembly")
 }

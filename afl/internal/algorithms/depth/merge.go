@@ -128,8 +128,6 @@ type listReader struct {
 	last [2]int64
 
 	flat [ChangeAmount + 1]chunk.Vector
-	// steps is few enough to stay in the fastest cache.
-	steps [512]int64
 }
 
 func (l *listReader) next() (s stretch, err error) {
@@ -164,7 +162,7 @@ func (l *listReader) read() (stretch, error) {
 	to := from + sort.Search(b.Len-from, func(i int) bool { return trackAt(from+i) != track })
 	flat := func(column int) []int64 { return b.Cols[column].Flat(b.Len, &l.flat[column]).Ints[from:to] }
 	s := stretch{track, flat(ChangePosition), flat(ChangeAmount)}
-	s = s.take(l.countRising(s.positions))
+	s = s.take(kernel.FirstRepeat(s.positions))
 	l.cursor.At += len(s.positions)
 	certain := s.take(len(s.positions) - 1)
 	l.last = [2]int64{s.positions[0], s.amounts[0]}
@@ -179,18 +177,6 @@ func (l *listReader) release() stretch {
 		return stretch{}
 	}
 	return s
-}
-
-// countRising returns how many of the first positions differ from each other.
-func (l *listReader) countRising(positions []int64) int {
-	for from := 0; from < len(positions)-1; from += len(l.steps) {
-		steps := l.steps[:min(len(l.steps), len(positions)-1-from)]
-		kernel.SubInts(steps, positions[from+1:], positions[from:])
-		if kernel.CountInts(steps, 0, 0) > 0 {
-			return from + slices.Index(steps, 0) + 1
-		}
-	}
-	return len(positions)
 }
 
 // merger is the sum of two sources. It is quickest if one has far fewer changes than the other.
