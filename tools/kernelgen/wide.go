@@ -53,6 +53,62 @@ func wideKernels() {
 	wideUnpack()
 	widePrefixSum()
 	wideMultiply()
+	wideMismatch()
+	wideSingles()
+}
+
+// wideMismatch returns the start of the first sixteen values in which a and b differ, or len(a).
+func wideMismatch() {
+	const notEqual = 4
+	wideFunction("mismatch", "(a, b []int64) int")
+	a, b := base("a"), base("b")
+	var done reg.Register
+	loop("next", length("a"), 2*group, func(i reg.Register) {
+		done = i
+		var differ [2]reg.OpmaskVirtual
+		for half := range differ {
+			v := asm.ZMM()
+			differ[half] = asm.K()
+			asm.VMOVDQU64(element(a, i).Offset(2*half*vectorBytes), v)
+			asm.VPCMPQ(operand.U8(notEqual), element(b, i).Offset(2*half*vectorBytes), v, differ[half])
+		}
+		asm.KORTESTW(differ[0], differ[1])
+		asm.JNZ(operand.LabelRef("found"))
+	})
+	asm.Label("found")
+	asm.Store(done, asm.ReturnIndex(0))
+	finish()
+}
+
+func wideSingles() {
+	wideFunction("packSingles", "(dst []byte, a []float64)")
+	dst, a := base("dst"), base("a")
+	loop("next", length("a"), group, func(i reg.Register) {
+		v := asm.ZMM()
+		asm.VMOVDQU64(element(a, i), v)
+		asm.VCVTPD2PS(v, v.AsY())
+		asm.VMOVDQU(v.AsY(), narrowElement(dst, i))
+	})
+	finish()
+
+	// This one returns other than 0 if there is a NaN.
+	const unordered = 3
+	wideFunction("bitsToSingles", "(dst []float64, a []int64) int")
+	dst, a, nans := base("dst"), base("a"), asm.K()
+	asm.KXORW(nans, nans, nans)
+	loop("next", length("dst"), group, func(i reg.Register) {
+		v, isNaN := asm.ZMM(), asm.K()
+		asm.VMOVDQU64(element(a, i), v)
+		asm.VPMOVQD(v, v.AsY())
+		asm.VCVTPS2PD(v.AsY(), v)
+		asm.VCMPPD(operand.U8(unordered), v, v, isNaN)
+		asm.KORW(isNaN, nans, nans)
+		asm.VMOVDQU64(v, element(dst, i))
+	})
+	found := asm.GP64()
+	asm.KMOVW(nans, found.As32())
+	asm.Store(found, asm.ReturnIndex(0))
+	finish()
 }
 
 // widePrefixSum adds to each lane those 1, 2 and 4 lanes before it.

@@ -67,11 +67,7 @@ func widen(bits uint32) float64 {
 
 // widenAll is [widen] for many values. The two slices may share their memory.
 func widenAll(dst []float64, bits []int64) {
-	if len(bits) == 0 {
-		return
-	}
-	kernel.BitsToSingles(dst, bits)
-	if !hasNaN(dst) {
+	if anyNaN := kernel.BitsToSingles(dst, bits); !anyNaN {
 		return
 	}
 	for i, value := range dst {

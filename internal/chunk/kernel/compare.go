@@ -92,8 +92,11 @@ func bit(b bool) int64 {
 // Mismatch returns the first index at which a and b differ, or len(a) if there is none.
 func Mismatch(a, b []int64) int {
 	i, b := 0, b[:len(a)]
-	if n := vectorised(len(a), lanes); n > 0 {
-		i = mismatchAVX2(a[:n], b)
+	if n := widelyVectorised(len(a), wideGroup); n > 0 {
+		i = mismatchAVX512(a[:n], b)
+	}
+	if n := vectorised(len(a)-i, lanes); n > 0 {
+		i += mismatchAVX2(a[i:i+n], b[i:])
 	}
 	for i < len(a) && a[i] == b[i] {
 		i++

@@ -26,7 +26,7 @@ const (
 	lanes       = 4  // in most kernels
 	group       = 8  // in those that select, pack and unpack
 	reduceLanes = 16 // in reductions, and to compress
-	wideGroup   = 16 // with AVX-512, to select and sum packed values
+	wideGroup   = 16 // with AVX-512, to select and sum packed values and to find a mismatch
 )
 
 // vectorised returns how many of n values are left to assembly that takes step at a time.

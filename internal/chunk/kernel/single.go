@@ -10,8 +10,10 @@ import (
 func PackSingles(dst []byte, a []float64) []byte {
 	dst = slices.Grow(dst, 4*len(a))
 	out := dst[len(dst) : len(dst)+4*len(a)]
-	n := vectorised(len(a), lanes)
+	n := widelyVectorised(len(a), group)
 	if n > 0 {
+		packSinglesAVX512(out, a[:n])
+	} else if n = vectorised(len(a), lanes); n > 0 {
 		packSinglesAVX2(out, a[:n])
 	}
 	for i := n; i < len(a); i++ {
@@ -43,8 +45,13 @@ func SinglesToBits(dst []int64, a []float64) {
 	}
 }
 
-// BitsToSingles sets dst[i] to the float32 whose bits are the low half of a[i]. The two may share their memory.
-func BitsToSingles(dst []float64, a []int64) {
+// BitsToSingles sets dst[i] to the float32 whose bits are the low half of a[i], and reports whether any is a NaN.
+// The two may share their memory.
+func BitsToSingles(dst []float64, a []int64) (hasNaN bool) {
+	if wide := widelyVectorised(len(dst), group); wide > 0 {
+		hasNaN = bitsToSinglesAVX512(dst[:wide], a[:wide]) != 0
+		dst, a = dst[wide:], a[wide:]
+	}
 	n := vectorised(len(dst), lanes)
 	if n > 0 {
 		bitsToSinglesAVX2(dst[:n], a[:n])
@@ -52,4 +59,6 @@ func BitsToSingles(dst []float64, a []int64) {
 	for i := n; i < len(dst); i++ {
 		dst[i] = float64(math.Float32frombits(uint32(a[i])))
 	}
+	_, _, inRest := MinMaxFloats(dst)
+	return hasNaN || inRest
 }

@@ -18,5 +18,11 @@ func TestSingles(t *testing.T) {
 		fills(t, "UnpackSingles", func(dst []float64) { UnpackSingles(dst, packed[1:]) }, rounded)
 		fills(t, "SinglesToBits", func(dst []int64) { SinglesToBits(dst, a) }, func(i int) int64 { return bits[i] })
 		fills(t, "BitsToSingles", func(dst []float64) { BitsToSingles(dst, bits) }, rounded)
+		dst := make([]float64, len(bits))
+		t.same("no NaN", BitsToSingles(dst, bits), false)
+		if t.n > 0 {
+			bits[t.IntN(t.n)] = int64(math.Float32bits(float32(math.NaN())))
+			t.same("a NaN", BitsToSingles(dst, bits), true)
+		}
 	})
 }

@@ -150,3 +150,12 @@ func prefixSumAVX512(values []int64, start int64)
 
 //go:noescape
 func multiplyAVX512(dst []int64, a []int64, b []int64)
+
+//go:noescape
+func mismatchAVX512(a []int64, b []int64) int
+
+//go:noescape
+func packSinglesAVX512(dst []byte, a []float64)
+
+//go:noescape
+func bitsToSinglesAVX512(dst []float64, a []int64) int

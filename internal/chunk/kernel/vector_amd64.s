@@ -2900,3 +2900,69 @@ next:
 	JLT       next
 	VZEROUPPER
 	RET
+
+// func mismatchAVX512(a []int64, b []int64) int
+// Requires: AVX, AVX512F
+TEXT ·mismatchAVX512(SB), NOSPLIT, $0-56
+	MOVQ a_base+0(FP), AX
+	MOVQ b_base+24(FP), CX
+	MOVQ a_len+8(FP), DX
+	XORQ BX, BX
+
+next:
+	VMOVDQU64 (AX)(BX*8), Z0
+	VPCMPQ    $0x04, (CX)(BX*8), Z0, K1
+	VMOVDQU64 64(AX)(BX*8), Z0
+	VPCMPQ    $0x04, 64(CX)(BX*8), Z0, K2
+	KORTESTW  K1, K2
+	JNZ       found
+	ADDQ      $0x10, BX
+	CMPQ      BX, DX
+	JLT       next
+
+found:
+	MOVQ BX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func packSinglesAVX512(dst []byte, a []float64)
+// Requires: AVX, AVX512F
+TEXT ·packSinglesAVX512(SB), NOSPLIT, $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ a_len+32(FP), DX
+	XORQ BX, BX
+
+next:
+	VMOVDQU64 (CX)(BX*8), Z0
+	VCVTPD2PS Z0, Y0
+	VMOVDQU   Y0, (AX)(BX*4)
+	ADDQ      $0x08, BX
+	CMPQ      BX, DX
+	JLT       next
+	VZEROUPPER
+	RET
+
+// func bitsToSinglesAVX512(dst []float64, a []int64) int
+// Requires: AVX, AVX512F
+TEXT ·bitsToSinglesAVX512(SB), NOSPLIT, $0-56
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  a_base+24(FP), CX
+	KXORW K1, K1, K1
+	MOVQ  dst_len+8(FP), DX
+	XORQ  BX, BX
+
+next:
+	VMOVDQU64 (CX)(BX*8), Z0
+	VPMOVQD   Z0, Y0
+	VCVTPS2PD Y0, Z0
+	VCMPPD    $0x03, Z0, Z0, K2
+	KORW      K2, K1, K1
+	VMOVDQU64 Z0, (AX)(BX*8)
+	ADDQ      $0x08, BX
+	CMPQ      BX, DX
+	JLT       next
+	KMOVW     K1, AX
+	MOVQ      AX, ret+48(FP)
+	VZEROUPPER
+	RET

@@ -199,3 +199,15 @@ func prefixSumAVX512(values []int64, start int64) {
 func multiplyAVX512(dst []int64, a []int64, b []int64) {
 	panic("kernel: built without assembly")
 }
+
+func mismatchAVX512(a []int64, b []int64) int {
+	panic("kernel: built without assembly")
+}
+
+func packSinglesAVX512(dst []byte, a []float64) {
+	panic("kernel: built without assembly")
+}
+
+func bitsToSinglesAVX512(dst []float64, a []int64) int {
+	panic("kernel: built without assembly")
+}
