@@ -19,6 +19,10 @@ func randomView(rng *rand.Rand) (expression string, columns []string) {
 	aggregates := pick(rng, "count(*) as a, sum(v) as b", "avg(v) as a, count(v) as b", "min(v) as a, max(v) as b",
 		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b",
 		"mode(v) as a, weighted_avg(v, k) as b", "first(v) as a, arg_max(k, v) as b", "last(v) as a, collapse(v) as b")
+	// A query gives such a join in the order of J, which a view of a stream cannot, as the manual says.
+	if dependsOnOrder := strings.HasPrefix(aggregates, "first") || strings.HasPrefix(aggregates, "last"); dependsOnOrder && strings.HasPrefix(head, "equi_join(J") {
+		head = "equi_join(X, J, left_names:k, right_names:j)"
+	}
 	switch rng.IntN(6) {
 	case 0:
 		return head, []string{"k", "v", "ts"}

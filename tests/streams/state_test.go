@@ -98,7 +98,7 @@ func TestStoredRecords(t *testing.T) {
 		"views/counters":   `{"last_id":5,"step":3}`,
 		"views/progress/1": `{"clock":129,"wall_clock":-4611686018427387904,"rows_in":2}`,
 		"views/progress/2": `{"clock":129,"wall_clock":-4611686018427387904,"rows_in":2,"pages":[1],` +
-			`"total":{"end":128,"runs":[{"id":5,"rows":1,"bytes":43}]},"plan":"incremental","slide":2}`,
+			`"total":{"end":128,"runs":[{"id":5,"rows":1,"bytes":43}]},"first_clock":128,"plan":"incremental","slide":2}`,
 		"views/panes/2/1":    `[{"end":128,"runs":[{"id":3,"rows":1,"bytes":43}]},{"end":130,"runs":[{"id":4,"rows":1,"bytes":43}]}]`,
 		"views/producer/1/7": `129`,
 		"$run/3": "\x01\x03" + // one state: the key 0, the sum 128 and the count 1
