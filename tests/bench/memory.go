@@ -102,8 +102,13 @@ func (b *bench) measureManyScaffolds() error {
 		return err
 	}
 	defer s.stop()
-	if err := s.loadSamples("CUT", scaffolded{synthetic.NewStudy(b.seed, 4*sharedSites), bases}, 1, samples, regions); err != nil {
-		return err
+	// Nearly every region is alone on its scaffold, and so little memory has room to list only one such sample at a time.
+	shape := scaffolded{synthetic.NewStudy(b.seed, 4*sharedSites), bases}
+	for sample := 1; sample <= samples; sample++ {
+		folder := b.path(fmt.Sprint("cut", sample))
+		if err := errors.Join(synthetic.WriteSamples(shape, folder, sample, sample, regions), s.load("--append", "CUT", folder)); err != nil {
+			return err
+		}
 	}
 	scaffolds, err := s.ask("op_count(aggregate(CUT_RD, count(*), chr))")
 	for _, afl := range []string{reduced("region_merge(CUT_RD)"), reduced("region_histogram(CUT_RD)"), reducedMap("region_map", "filter(CUT_RD, sid = 1)", "CUT_RD", "count")} {
@@ -115,7 +120,6 @@ func (b *bench) measureManyScaffolds() error {
 		return err
 	}
 	s.stop()
-	fmt.Printf("\n%.0f scaffolds, loaded in %s, merged, piled up and mapped; the server's peak: %.0f MiB\n",
-		scaffolds[0][0], milliseconds(s.loadTimes["CUT"]), peakMiB(s.process))
+	fmt.Printf("\n%.0f scaffolds, loaded, merged, piled up and mapped; the server's peak: %.0f MiB\n", scaffolds[0][0], peakMiB(s.process))
 	return nil
 }
