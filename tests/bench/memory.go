@@ -6,7 +6,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"arrayd/internal/genome/synthetic"
+	"arrayd/internal/sqlerr"
 )
 
 func init() {
@@ -111,15 +114,27 @@ func (b *bench) measureManyScaffolds() error {
 		}
 	}
 	scaffolds, err := s.ask("op_count(aggregate(CUT_RD, count(*), chr))")
-	for _, afl := range []string{reduced("region_merge(CUT_RD)"), reduced("region_histogram(CUT_RD)"), reducedMap("region_map", "filter(CUT_RD, sid = 1)", "CUT_RD", "count")} {
-		if err == nil {
-			_, err = s.ask(afl)
-		}
-	}
 	if err != nil {
 		return err
 	}
+	fmt.Printf("\n%.0f scaffolds\n", scaffolds[0][0])
+	for _, q := range []query{
+		{name: "a locus", afl: "op_count(locus(CUT_RD, 'chr1_1000'))"},
+		{name: "merge", afl: reduced("region_merge(CUT_RD)")},
+		{name: "map", afl: reducedMap("region_map", "filter(CUT_RD, sid = 1)", "CUT_RD", "count")},
+		{name: "histogram", afl: reduced("region_histogram(CUT_RD)")},
+	} {
+		start := time.Now()
+		_, err := s.ask(q.afl)
+		outcome := milliseconds(time.Since(start))
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == sqlerr.OutOfMemory {
+			outcome = "refused for want of memory"
+		} else if err != nil {
+			return err
+		}
+		fmt.Printf("  %-34s %s\n", q.name, outcome)
+	}
 	s.stop()
-	fmt.Printf("\n%.0f scaffolds, loaded, merged, piled up and mapped; the server's peak: %.0f MiB\n", scaffolds[0][0], peakMiB(s.process))
+	fmt.Printf("  the server's peak: %.0f MiB\n", peakMiB(s.process))
 	return nil
 }
