@@ -6,8 +6,6 @@ import (
 	"io"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket"
 	"arrayd/internal/storage/commitlog"
@@ -21,7 +19,17 @@ type Catalogue struct {
 	// Packs has the key of each pack that the entries name.
 	Packs map[string]bool
 	// Entries must be closed.
-	Entries *pebble.Iterator
+	Entries Entries
+}
+
+// Entries is an iterator of Pebble's, which visits keys in order.
+type Entries interface {
+	First() bool
+	Next() bool
+	Key() []byte
+	Value() []byte
+	Error() error
+	Close() error
 }
 
 // keptCheckpoint describes the checkpoint that the bucket has.

@@ -12,8 +12,6 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/storage/bucket"
 	"arrayd/internal/storage/datadir"
@@ -24,7 +22,7 @@ import (
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-func writeCheckpoint(w io.Writer, taken time.Time, entries *pebble.Iterator) error {
+func writeCheckpoint(w io.Writer, taken time.Time, entries Entries) error {
 	checksum := crc32.New(castagnoli)
 	out := io.MultiWriter(w, checksum)
 	piece := binary.AppendVarint(fmt.Appendf(nil, datadir.FormatLine, datadir.FormatVersion), taken.UnixNano())

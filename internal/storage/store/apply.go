@@ -162,13 +162,9 @@ func (edit *tableEdit) readVersion(number uint64, entry []byte) error {
 
 func (a *applier) readRecord(key string, value []byte) {
 	if a.next.records == a.head.records {
-		a.next.records = a.head.records.Clone()
+		a.next.records = a.head.records.clone()
 	}
-	if value == nil {
-		a.next.records.Delete(key)
-	} else {
-		a.next.records.ReplaceOrInsert(key, value)
-	}
+	a.next.records.set(key, value)
 }
 
 // readBlock notes the extents that a block now has, which is none if its entry is deleted.

@@ -29,7 +29,7 @@ func (db *DB) CopyFiles(dir string) error {
 	db.whileSettled(func() {
 		// An image has only what is synced, which commits that are in a log are not. On a frozen disk it lacks the last of those.
 		if db.replica != nil {
-			err = db.kv.LogData(nil, pebble.Sync)
+			err = pebbleOf(db).LogData(nil, pebble.Sync)
 		}
 		if err == nil {
 			image, err = db.guard.TakeImage()
@@ -70,7 +70,7 @@ func (a *Assembly) Import(read func(add func(key, value []byte) error) error) er
 
 // importEntries stores the entries that read lends to add.
 func (db *DB) importEntries(read func(add func(key, value []byte) error) error) error {
-	batch := db.kv.NewBatch()
+	batch := pebbleOf(db).NewBatch()
 	defer batch.Close()
 	err := read(func(key, value []byte) error {
 		err := batch.Set(key, value, nil)
@@ -110,8 +110,8 @@ func (a *Assembly) LeaveBucket(ctx context.Context, original *DB) error {
 		}
 	}
 	return a.db.wrote(cmp.Or(
-		a.db.kv.Delete([]byte{remote.PositionNote}, pebble.NoSync),
-		a.db.kv.DeleteRange([]byte{remote.OwnershipNote}, []byte{remote.QueryNote + 1}, pebble.Sync)))
+		pebbleOf(a.db).Delete([]byte{remote.PositionNote}, pebble.NoSync),
+		pebbleOf(a.db).DeleteRange([]byte{remote.OwnershipNote}, []byte{remote.QueryNote + 1}, pebble.Sync)))
 }
 
 // unpack turns a segment from a pack, whose ranges are given, into an sstable that has some of its blocks.
@@ -132,5 +132,5 @@ func (a *Assembly) unpack(s *segment, blocks []*storedBlock, ranges [][]byte) er
 	if err := a.db.ingest(s, blocks); err != nil {
 		return err
 	}
-	return a.db.kv.Set(makeKey(segmentPrefix, s.id), encodeSegment(s), pebble.NoSync)
+	return pebbleOf(a.db).Set(makeKey(segmentPrefix, s.id), encodeSegment(s), pebble.NoSync)
 }

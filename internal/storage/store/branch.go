@@ -281,15 +281,11 @@ func (b *Branch) advance(txn *Txn, w *branchWrite) {
 	}
 	if len(txn.records) > 0 {
 		b.db.pipeline.mu.Lock() // cloning a tree writes to it, and the base's may be the head's
-		next.records = next.records.Clone()
+		next.records = next.records.clone()
 		b.db.pipeline.mu.Unlock()
 	}
 	for key, value := range txn.records {
-		if value == nil {
-			next.records.Delete(key)
-		} else {
-			next.records.ReplaceOrInsert(key, value)
-		}
+		next.records.set(key, value)
 	}
 	b.latest, b.writes = next, append(b.writes, w)
 }

@@ -149,12 +149,12 @@ func (a upkeepAccess) settledCatalogue() (*remote.Catalogue, error) {
 	if a.db.replica != nil {
 		// Pebble has the position of the last commit, and the objects since then are empty.
 		c.Position = a.db.replica.Position()
-		if err := a.db.wrote(a.db.kv.Set([]byte{remote.PositionNote}, c.Position.Append(nil), pebble.NoSync)); err != nil {
+		if err := a.db.wrote(pebbleOf(a.db).Set([]byte{remote.PositionNote}, c.Position.Append(nil), pebble.NoSync)); err != nil {
 			return nil, err
 		}
 	}
 	var err error
-	if c.Entries, err = a.db.kv.NewIter(&pebble.IterOptions{UpperBound: []byte{remote.PositionNote + 1}}); err != nil {
+	if c.Entries, err = pebbleOf(a.db).NewIter(&pebble.IterOptions{UpperBound: []byte{remote.PositionNote + 1}}); err != nil {
 		return nil, storeerr.IO("read", "the catalogue", err)
 	}
 	return c, nil

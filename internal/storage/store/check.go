@@ -106,7 +106,7 @@ func (c *checker) checkFile(owner string, file tableFile) {
 	err := c.db.checkSize(file)
 	if err == nil {
 		owner = fmt.Sprintf("%s, in %s", owner, file.path)
-		err = c.db.withTableReader(file.path, func(_ vfs.File, table *sstable.Reader) error { return table.ValidateBlockChecksums() })
+		err = withTableReader(c.db.guard, file.path, func(_ vfs.File, table *sstable.Reader) error { return table.ValidateBlockChecksums() })
 	}
 	if err != nil && c.db.stillUses(file) {
 		c.note(storeerr.IO("read", owner, err))

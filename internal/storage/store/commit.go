@@ -226,7 +226,7 @@ func (db *DB) writeGroup(group []*ticket, logged *commitlog.Position) (err error
 	if err := db.raiseFormat(); err != nil {
 		return err
 	}
-	batch := db.kv.NewBatch()
+	batch := pebbleOf(db).NewBatch()
 	defer batch.Close()
 	for _, c := range netChanges(group) {
 		switch {

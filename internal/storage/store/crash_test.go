@@ -44,7 +44,7 @@ func workload(t *testing.T, seed uint64) []func(*DB) error {
 		update(func(txn *Txn) error { return txn.RemoveVersions("A", txn.lookUp("A").Latest()) }),
 		update(func(txn *Txn) error { return txn.Remove("B") }),
 		func(db *DB) error { return db.Tidy(t.Context()) },
-		func(db *DB) error { return db.kv.Flush() },
+		func(db *DB) error { return pebbleOf(db).Flush() },
 	}
 	random.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
 	return slices.Concat([]func(*DB) error{write(Replace, 400)}, steps, []func(*DB) error{

@@ -99,7 +99,7 @@ func TestLostLogIsRefusedUntilGivenUp(t *testing.T) {
 			disk := vfs.NewCrashableMem()
 			db := open(t, smallSizes(disk))
 			check(t, put(t, db, "FLUSHED", line, Replace, lineRows(0, 100, 0)))
-			check(t, db.kv.Flush())
+			check(t, pebbleOf(db).Flush())
 			want := mustDump(t, db)
 			check(t, put(t, db, "RECENT", line, Replace, lineRows(0, 5, 0)))
 			killed := afterKill(disk)
@@ -206,7 +206,7 @@ func TestLostSmallWritesSpareOtherArrays(t *testing.T) {
 	for i := range arrays {
 		check(t, put(t, db, fmt.Sprint("SMALL", i), line, Replace, lineRows(0, cells, int64(i))))
 	}
-	check(t, db.kv.Compact(t.Context(), []byte{headerPrefix}, []byte{ingestedPrefix}, false))
+	check(t, pebbleOf(db).Compact(t.Context(), []byte{headerPrefix}, []byte{ingestedPrefix}, false))
 	shared, err := db.sharedFiles()
 	if err != nil || len(shared) < 2 {
 		t.Fatalf("got %v, %v; want several shared files", shared, err)

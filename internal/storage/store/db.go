@@ -12,7 +12,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"arrayd/internal/budget"
@@ -78,7 +77,7 @@ type DB struct {
 	// raiseFormat comes before each commit, so a database that is only read stays one that an earlier arrayd opens.
 	raiseFormat func() error
 	guard       *guardfs.FS
-	kv          *pebble.DB
+	kv          any // see [pebbleOf]
 
 	pipeline  pipeline
 	current   atomic.Pointer[catalogue]
@@ -166,7 +165,7 @@ func (db *DB) TempDir() string { return db.disk.PathJoin(db.dir, datadir.TempDir
 // DiskUsage returns the bytes of the local store's files, and the bytes that are free on their disk.
 func (db *DB) DiskUsage() (used, free int64, err error) {
 	disk, err := db.disk.GetDiskUsage(db.dir)
-	return int64(db.kv.Metrics().DiskSpaceUsage()), int64(disk.AvailBytes), err
+	return int64(pebbleOf(db).Metrics().DiskSpaceUsage()), int64(disk.AvailBytes), err
 }
 
 // Budget returns the memory that writes draw on, for queries to share.
@@ -217,7 +216,7 @@ func (db *DB) Close() error {
 func (db *DB) closeFiles() error {
 	var errs []error
 	if db.kv != nil {
-		errs = append(errs, db.kv.Close())
+		errs = append(errs, pebbleOf(db).Close())
 	}
 	if db.guard != nil {
 		errs = append(errs, db.guard.Close())

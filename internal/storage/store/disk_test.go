@@ -119,7 +119,7 @@ func TestImageOutlivesItsFiles(t *testing.T) {
 			check(t, put(t, db, "A", line, Replace, lineRows(0, 200, salt)))
 			check(t, db.Update(t.Context(), []string{"A"}, func(txn *Txn) error { return txn.Remove("A") }))
 			check(t, db.Tidy(t.Context()))
-			check(t, db.kv.Flush())
+			check(t, pebbleOf(db).Flush())
 		}
 	}
 	churn()

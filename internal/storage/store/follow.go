@@ -84,7 +84,7 @@ func (r replayer) IsEmpty() (bool, error) {
 }
 
 func (r replayer) ReplaceEntries(read func(add func(key, value []byte) error) error) error {
-	kv := r.db.kv
+	kv := pebbleOf(r.db)
 	err := cmp.Or(
 		kv.DeleteRange([]byte{headerPrefix}, []byte{remote.OwnershipNote}, pebble.NoSync),
 		kv.DeleteRange([]byte{remote.OwnershipNote + 1}, []byte{remote.PositionNote}, pebble.NoSync))

@@ -252,7 +252,7 @@ func wantNoGarbage(t *testing.T, db *DB) {
 			}
 		}
 	}
-	keys, err := db.kv.NewIter(nil)
+	keys, err := pebbleOf(db).NewIter(nil)
 	check(t, err)
 	defer keys.Close()
 	for ok := keys.First(); ok; ok = keys.Next() {

@@ -93,7 +93,7 @@ func TestSpaceIsGivenBack(t *testing.T) {
 	for i := range int64(10) {
 		check(t, put(t, db, "A", line, Replace, lineRows(0, cells/10, i))) // small enough to be inline
 	}
-	check(t, db.kv.Flush())
+	check(t, pebbleOf(db).Flush())
 	update(func(txn *Txn) error { return txn.Remove("A") })
 	shrinksTo(0)
 }

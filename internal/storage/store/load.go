@@ -12,7 +12,7 @@ import (
 // janitor the segments that it does not use.
 func (db *DB) load() error {
 	const thing = "the catalogue"
-	entries, err := db.kv.NewIter(&pebble.IterOptions{UpperBound: []byte{recordPrefix + 1}})
+	entries, err := pebbleOf(db).NewIter(&pebble.IterOptions{UpperBound: []byte{recordPrefix + 1}})
 	if err != nil {
 		return storeerr.IO("read", thing, err)
 	}

@@ -35,7 +35,7 @@ func (l localBackend) readColumn(b *storedBlock, column int) ([]byte, error) {
 	if c := b.segment.unsynced.Load(); c != nil && b.segment.inline {
 		return slices.Clone(c.valueOf(key)), nil
 	}
-	data, pin, err := l.db.kv.Get(key)
+	data, pin, err := pebbleOf(l.db).Get(key)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (localBackend) check(ctx context.Context, c *checker) error {
 func (l localBackend) close() error {
 	var err error
 	if l.db.guard.Err() == nil {
-		err = l.db.kv.Flush() // which spares the next Open a replay of the log
+		err = pebbleOf(l.db).Flush() // which spares the next Open a replay of the log
 	}
 	return errors.Join(err, l.db.closeFiles())
 }

@@ -14,7 +14,7 @@ func noteKey(kind byte, key string) []byte { return append([]byte{kind}, key...)
 // ReadNotes has bounds, unlike Pebble's Get. So the search for a note that is absent does not open the next
 // sstable, which may be a damaged segment.
 func (n notes) ReadNotes(kind byte) (map[string][]byte, error) {
-	entries, err := n.db.kv.NewIter(&pebble.IterOptions{LowerBound: []byte{kind}, UpperBound: []byte{kind + 1}})
+	entries, err := pebbleOf(n.db).NewIter(&pebble.IterOptions{LowerBound: []byte{kind}, UpperBound: []byte{kind + 1}})
 	if err != nil {
 		return nil, err
 	}
@@ -26,9 +26,9 @@ func (n notes) ReadNotes(kind byte) (map[string][]byte, error) {
 }
 
 func (n notes) SetNote(kind byte, key string, value []byte) error {
-	return n.db.wrote(n.db.kv.Set(noteKey(kind, key), value, pebble.Sync))
+	return n.db.wrote(pebbleOf(n.db).Set(noteKey(kind, key), value, pebble.Sync))
 }
 
 func (n notes) DeleteNote(kind byte, key string) error {
-	return n.db.wrote(n.db.kv.Delete(noteKey(kind, key), pebble.NoSync))
+	return n.db.wrote(pebbleOf(n.db).Delete(noteKey(kind, key), pebble.NoSync))
 }

@@ -106,7 +106,7 @@ func (b *bucketBackend) moveSegment(ctx context.Context, s *segment) error {
 // readSegment returns the columns of each block of a segment in Pebble.
 func (db *DB) readSegment(s *segment) (blocks [][][]byte, err error) {
 	keys := s.keys()
-	columns, err := db.kv.NewIter(&pebble.IterOptions{LowerBound: keys.Start, UpperBound: keys.End})
+	columns, err := pebbleOf(db).NewIter(&pebble.IterOptions{LowerBound: keys.Start, UpperBound: keys.End})
 	if err != nil {
 		return nil, err
 	}

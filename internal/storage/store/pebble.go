@@ -26,6 +26,12 @@ const (
 	pebbleCacheShare, leastPebbleCache = 16, 8 << 20
 )
 
+// pebbleOf returns the database's Pebble, once it is open.
+//
+// No field or method of [DB] may name one of Pebble's large types. Go compiles all the generic types that an imported
+// type leads to again in each importing package. Pebble has so many that they were half of all the code compiled for arrayd.
+func pebbleOf(db *DB) *pebble.DB { return db.kv.(*pebble.DB) }
+
 func (db *DB) pebblePath() string { return db.disk.PathJoin(db.dir, datadir.PebbleDir) }
 
 // openPebble succeeds on a full disk too, which is then frozen.
@@ -38,7 +44,10 @@ func (db *DB) openPebble(cacheBytes int64) error {
 		db.guard, err = guardfs.New(db.disk, db.pebblePath())
 	}
 	if err == nil {
-		db.kv, err = pebble.Open(db.pebblePath(), db.pebbleOptions(cacheBytes))
+		var kv *pebble.DB
+		if kv, err = pebble.Open(db.pebblePath(), pebbleOptions(db, cacheBytes)); err == nil {
+			db.kv = kv
+		}
 	}
 	if db.guard != nil && db.guard.Err() != nil && !storeerr.IsDiskFull(db.guard.Err()) {
 		err = db.guard.Err()
@@ -60,7 +69,7 @@ func (db *DB) errLostCommits(log *guardfs.DamageError) error {
 			db.disk.PathJoin(db.pebblePath(), guardfs.WitnessName)))
 }
 
-func (db *DB) pebbleOptions(cacheBytes int64) *pebble.Options {
+func pebbleOptions(db *DB, cacheBytes int64) *pebble.Options {
 	log := &pebbleLog{log: db.log}
 	options := &pebble.Options{
 		FS:                 db.guard,

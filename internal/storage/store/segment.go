@@ -108,11 +108,11 @@ func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
 		return err
 	}
 	w := sstable.NewWriter(objstorageprovider.NewFileWritable(f), sstable.WriterOptions{
-		TableFormat: db.kv.TableFormat(),
+		TableFormat: pebbleOf(db).TableFormat(),
 		Compression: sstable.NoCompression,
 	})
 	if err = errors.Join(writeColumns(blocks, w.Set), w.Close()); err == nil {
-		err = db.kv.Ingest(context.Background(), []string{path})
+		err = pebbleOf(db).Ingest(context.Background(), []string{path})
 	}
 	if err != nil {
 		_ = db.disk.Remove(path) // or else the next Open does
@@ -122,7 +122,7 @@ func (db *DB) ingest(s *segment, blocks []*storedBlock) error {
 
 // inlineSegments returns the ids of the segments that have inline columns.
 func (db *DB) inlineSegments() (ids []uint64, err error) {
-	keys, err := db.kv.NewIter(&pebble.IterOptions{LowerBound: []byte{inlinePrefix}, UpperBound: []byte{inlinePrefix + 1}})
+	keys, err := pebbleOf(db).NewIter(&pebble.IterOptions{LowerBound: []byte{inlinePrefix}, UpperBound: []byte{inlinePrefix + 1}})
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +135,7 @@ func (db *DB) inlineSegments() (ids []uint64, err error) {
 // dropSegments deletes segments that nobody can reach, and leaves their packs to the collector.
 // It need not be durable, since Open finds again whatever a crash brings back.
 func (db *DB) dropSegments(ctx context.Context, segments []*segment) error {
-	batch := db.kv.NewBatch()
+	batch := pebbleOf(db).NewBatch()
 	defer batch.Close()
 	for _, s := range segments {
 		var err error
@@ -145,7 +145,7 @@ func (db *DB) dropSegments(ctx context.Context, segments []*segment) error {
 		case s.inline:
 			err = batch.DeleteRange(keys.Start, keys.End, nil)
 		default:
-			err = db.kv.Excise(ctx, keys)
+			err = pebbleOf(db).Excise(ctx, keys)
 		}
 		if err == nil && !s.moved {
 			err = batch.Delete(makeKey(segmentPrefix, s.id), nil)
@@ -174,9 +174,9 @@ func (db *DB) releasePacks(segments []*segment) {
 // which bounds how often live ones are written again.
 func (db *DB) compactInline(ctx context.Context, dead int64) (compacted bool, err error) {
 	start, end := []byte{headerPrefix}, []byte{inlinePrefix + 1}
-	stored, err := db.kv.EstimateDiskUsage(start, end)
+	stored, err := pebbleOf(db).EstimateDiskUsage(start, end)
 	if err != nil || uint64(dead) < stored/3 {
 		return false, err
 	}
-	return true, db.kv.Compact(ctx, start, end, false)
+	return true, pebbleOf(db).Compact(ctx, start, end, false)
 }

@@ -105,7 +105,7 @@ func (f *segmentFiles) indexOf(s *segment) (*fileIndex, error) {
 		return nil, err
 	}
 	index := &fileIndex{path: path}
-	if err := f.db.withTableReader(path, index.fill); err != nil {
+	if err := withTableReader(f.db.guard, path, func(file vfs.File, table *sstable.Reader) error { return fillIndex(index, file, table) }); err != nil {
 		return nil, err
 	}
 	s.index.Store(index)
@@ -129,7 +129,7 @@ func (f *segmentFiles) pathOf(s *segment) (string, error) {
 	return file.path, f.db.checkSize(file)
 }
 
-func (index *fileIndex) fill(file vfs.File, table *sstable.Reader) error {
+func fillIndex(index *fileIndex, file vfs.File, table *sstable.Reader) error {
 	layout, err := table.Layout()
 	if err != nil {
 		return err
@@ -155,8 +155,8 @@ func (index *fileIndex) fill(file vfs.File, table *sstable.Reader) error {
 }
 
 // withTableReader opens one of Pebble's sstables without Pebble, and so without its caches.
-func (db *DB) withTableReader(path string, use func(vfs.File, *sstable.Reader) error) error {
-	file, err := db.guard.Open(path)
+func withTableReader(disk vfs.FS, path string, use func(vfs.File, *sstable.Reader) error) error {
+	file, err := disk.Open(path)
 	if err != nil {
 		return err
 	}

@@ -5,25 +5,21 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-
-	"github.com/RaduBerinde/btreemap"
 )
 
 // catalogue is the state of the database after one commit. It never changes.
 type catalogue struct {
-	number uint64 // of that commit
-	tables map[string]*Table
-	// records is a copy-on-write tree, since each step of a view changes a few of what may be very many.
-	records *btreemap.BTreeMap[string, []byte]
+	number  uint64 // of that commit
+	tables  map[string]*Table
+	records recordSet
 	epoch   *epoch
 }
 
 // emptyCatalogue returns a catalogue with nothing in it. Its successors' garbage is passed to discard.
 func emptyCatalogue(discard func([]*segment)) *catalogue {
-	const degree = 8
 	first := &epoch{discard: discard}
 	first.refs.Store(1)
-	return &catalogue{tables: map[string]*Table{}, records: btreemap.New[string, []byte](degree, strings.Compare), epoch: first}
+	return &catalogue{tables: map[string]*Table{}, records: newRecordSet(), epoch: first}
 }
 
 func (c *catalogue) tableByID(id int64) *Table {
@@ -137,19 +133,11 @@ func (s *Snapshot) allTables() []*Table {
 
 // Record returns the value of a record, which the caller must not change.
 func (s *Snapshot) Record(key string) ([]byte, bool) {
-	_, value, ok := s.state.records.Get(key)
-	return value, ok
+	return s.state.records.get(key)
 }
 
 // Records returns the records whose keys start with prefix, by their whole keys.
 // The caller must not change the values.
 func (s *Snapshot) Records(prefix string) map[string][]byte {
-	found := map[string][]byte{}
-	for key, value := range s.state.records.Ascend(btreemap.GE(prefix), btreemap.Max[string]()) {
-		if !strings.HasPrefix(key, prefix) {
-			break
-		}
-		found[key] = value
-	}
-	return found
+	return s.state.records.withPrefix(prefix)
 }

@@ -70,7 +70,7 @@ func (db *DB) segmentFiles(from, to uint64) ([]tableFile, error) {
 
 // filesBetween returns the files that overlap a range of keys.
 func (db *DB) filesBetween(start, end []byte) (files []tableFile, err error) {
-	levels, err := db.kv.SSTables(pebble.WithKeyRangeFilter(start, end))
+	levels, err := pebbleOf(db).SSTables(pebble.WithKeyRangeFilter(start, end))
 	for _, table := range slices.Concat(levels...) {
 		file := tableFile{path: db.disk.PathJoin(db.pebblePath(), table.BackingSSTNum.String()+".sst"), size: table.Size}
 		if key := table.Smallest.UserKey; key[0] == ingestedPrefix {
