@@ -16,8 +16,6 @@ import (
 	"strings"
 	"time"
 
-	"gocloud.dev/blob"
-
 	"arrayd/internal/sqlerr"
 )
 
@@ -31,10 +29,30 @@ type Options struct {
 // Bucket is an open bucket. Its methods may be called concurrently.
 type Bucket struct {
 	location
-	objects      *blob.Bucket
+	objects      objectStore
 	cache        *cache // nil if there is none
 	stallTimeout time.Duration
 	abandoned    abandonedCalls
+}
+
+// objectStore is where the objects are: S3 or a directory. It does not limit how long a call takes, or explain its errors.
+type objectStore interface {
+	open(ctx context.Context, key string) (io.ReadCloser, error)
+	// openRange returns a reader that starts at start and need not go on past end, and the size of the whole object.
+	openRange(ctx context.Context, key string, start, end int64) (body io.ReadCloser, size int64, err error)
+	newWriter(ctx context.Context, key string) (objectWriter, error)
+	// create returns [io/fs.ErrExist] if the object exists.
+	create(ctx context.Context, key string, data []byte) error
+	remove(ctx context.Context, key string) error
+	// lacksObject reports whether an error means that there is no such object, and not, say, that it is archived.
+	lacksObject(err error) bool
+}
+
+// objectWriter is an object that nobody can read yet. Exactly one of finish and discard must be called.
+type objectWriter interface {
+	io.Writer
+	finish(durably bool) error
+	discard()
 }
 
 // Open opens s3://NAME[/PREFIX][?OPTION=VALUE&...] or file:///DIR. It sends no request.
@@ -71,20 +89,28 @@ func (b *Bucket) Close() error {
 		for _, c := range b.abandoned.running() {
 			<-c.done
 		}
-		return b.objects.Close()
+		return nil
 	})
 	select {
 	case <-closing.done:
-		return closing.err
-	case <-time.After(cleanUpTimeout):
-		return nil // whoever made the call that hangs has been told
+	case <-time.After(cleanUpTimeout): // whoever made the call that hangs has been told
 	}
+	return nil
 }
 
 // Get returns an object. If the bucket has no such object, its error matches [io/fs.ErrNotExist].
 func (b *Bucket) Get(ctx context.Context, key string) ([]byte, error) {
 	var data bytes.Buffer
-	if err := b.do(ctx, "read", key, func(ctx context.Context) error { return b.objects.Download(ctx, key, &data, nil) }); err != nil {
+	err := b.do(ctx, "read", key, func(ctx context.Context) error {
+		body, err := b.objects.open(ctx, key)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		_, err = data.ReadFrom(body)
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
 	return data.Bytes(), nil
@@ -93,14 +119,17 @@ func (b *Bucket) Get(ctx context.Context, key string) ([]byte, error) {
 // Read is [Bucket.Get] for an object of any size.
 func (b *Bucket) Read(ctx context.Context, key string, use func(io.Reader) error) error {
 	s := b.newStream(ctx, "read", key)
-	var r *blob.Reader
+	var r io.ReadCloser
 	defer s.end(func() {
 		if r != nil {
 			_ = r.Close()
 		}
 	})
-	err := s.step(func() (err error) {
-		r, err = b.objects.NewReader(s.ctx, key, nil)
+	err := s.step(func() error {
+		body, err := b.objects.open(s.ctx, key)
+		if err == nil {
+			r = body
+		}
 		return err
 	})
 	if err != nil {
@@ -133,11 +162,8 @@ func folderOf(prefix string) string { return prefix[:strings.LastIndex(prefix, "
 // Delete removes an object, if it exists.
 func (b *Bucket) Delete(ctx context.Context, key string) error {
 	return b.do(ctx, "delete", key, func(ctx context.Context) error {
-		if err := b.objects.Delete(ctx, key); err != nil && !b.lacksObject(err) {
+		if err := b.objects.remove(ctx, key); err != nil && !b.objects.lacksObject(err) {
 			return err
-		}
-		if b.dir != "" {
-			b.removeEmptyDirs(key)
 		}
 		return nil
 	})

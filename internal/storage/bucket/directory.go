@@ -2,23 +2,154 @@ package bucket
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"syscall"
-
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/fileblob"
 )
 
-func openDirectory(dir string) (*blob.Bucket, error) {
-	if err := makeDirs(dir, syncDir); err != nil {
+// directory keeps each object as a file under its path. A file is written under a temporary name, and then gets its own.
+type directory string
+
+func openDirectory(path string) (objectStore, error) { return directory(path), makeDirs(path, syncDir) }
+
+// pathOf refuses a key that leads out of the directory. Keys may come from stored entries, which may be damaged.
+func (d directory) pathOf(key string) (string, error) {
+	if !filepath.IsLocal(key) {
+		return "", errors.New("no object can have that name")
+	}
+	return filepath.Join(string(d), key), nil
+}
+
+func (d directory) open(_ context.Context, key string) (io.ReadCloser, error) { return d.openFile(key) }
+
+func (d directory) openFile(key string) (*os.File, error) {
+	path, err := d.pathOf(key)
+	if err != nil {
 		return nil, err
 	}
-	return fileblob.OpenBucket(dir, &fileblob.Options{NoTempDir: true, Metadata: fileblob.MetadataDontWrite})
+	return os.Open(path)
+}
+
+func (d directory) openRange(_ context.Context, key string, start, _ int64) (io.ReadCloser, int64, error) {
+	file, err := d.openFile(key)
+	if err != nil {
+		return nil, 0, err
+	}
+	info, err := file.Stat()
+	if err == nil {
+		_, err = file.Seek(start, io.SeekStart)
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, file.Close())
+	}
+	return file, info.Size(), nil
+}
+
+// unfinishedFile is an object that is being written.
+type unfinishedFile struct {
+	*os.File
+	dir       directory
+	key, path string
+}
+
+// begin starts a file. It passes sync the parent of each folder that it makes for the file.
+func (d directory) begin(key string, sync func(dir string) error) (*unfinishedFile, error) {
+	path, err := d.pathOf(key)
+	if err != nil {
+		return nil, err
+	}
+	if d.isGone() {
+		return nil, fs.ErrNotExist // it must not be made again, beneath the mount that is missing
+	}
+	if err := makeDirs(filepath.Dir(path), sync); err != nil {
+		return nil, err
+	}
+	file, err := os.OpenFile(path+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	return &unfinishedFile{File: file, dir: d, key: key, path: path}, err
+}
+
+// newWriter syncs no folder, which is left to finish.
+func (d directory) newWriter(_ context.Context, key string) (objectWriter, error) {
+	return d.begin(key, func(string) error { return nil })
+}
+
+func (f *unfinishedFile) finish(durably bool) (err error) {
+	if durably {
+		err = f.Sync()
+	}
+	if err = errors.Join(err, f.Close()); err == nil {
+		err = os.Rename(f.Name(), f.path)
+	}
+	if err != nil {
+		f.discard()
+		return err
+	}
+	if durably {
+		return f.dir.syncDirs(f.key)
+	}
+	return nil
+}
+
+// discard can do nothing about a failure. The garbage collector removes what is left.
+func (f *unfinishedFile) discard() {
+	_ = f.Close()
+	_ = os.Remove(f.Name())
+}
+
+// create gives a finished file its name with a hard link, which unlike a rename fails if the name is taken.
+func (d directory) create(_ context.Context, key string, data []byte) error {
+	f, err := d.begin(key, syncDir)
+	if err != nil {
+		return err
+	}
+	defer f.discard()
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(f.Name(), f.path); errors.Is(err, fs.ErrExist) {
+		return fs.ErrExist
+	} else if err != nil {
+		return err
+	}
+	return syncDir(filepath.Dir(f.path))
+}
+
+// remove also removes the folders that it leaves empty, but not the top ones, which a writer may be about to use.
+func (d directory) remove(_ context.Context, key string) error {
+	path, err := d.pathOf(key)
+	if err != nil {
+		return err
+	}
+	err = os.Remove(path)
+	for folder := filepath.Dir(key); filepath.Dir(folder) != "."; folder = filepath.Dir(folder) {
+		if os.Remove(filepath.Join(string(d), folder)) != nil {
+			break
+		}
+	}
+	return err
+}
+
+func (directory) lacksObject(err error) bool { return errors.Is(err, fs.ErrNotExist) }
+
+// isGone reports whether the directory has gone since it was opened, as with its mount.
+func (d directory) isGone() bool {
+	_, err := os.Stat(string(d))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// syncDirs makes the name of an object durable.
+func (d directory) syncDirs(key string) error {
+	for key != "." {
+		key = filepath.Dir(key)
+		if err := syncDir(filepath.Join(string(d), key)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // makeDirs is [os.MkdirAll], but syncs the parent of each directory that it makes. Otherwise
@@ -43,101 +174,4 @@ func syncDir(path string) error {
 		return err
 	}
 	return errors.Join(dir.Sync(), dir.Close())
-}
-
-// syncDirs makes the name of an object in a directory durable.
-func (b *Bucket) syncDirs(key string) error {
-	for key != "." {
-		key = filepath.Dir(key)
-		if err := syncDir(filepath.Join(b.dir, key)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// removeEmptyDirs spares the top directories, which a writer may be about to use.
-func (b *Bucket) removeEmptyDirs(key string) {
-	for dir := filepath.Dir(key); filepath.Dir(dir) != "."; dir = filepath.Dir(dir) {
-		if os.Remove(filepath.Join(b.dir, dir)) != nil {
-			return
-		}
-	}
-}
-
-// dirIsGone reports whether the bucket is a directory that has gone since it was opened, as with its mount.
-func (b *Bucket) dirIsGone() bool {
-	if b.dir == "" {
-		return false
-	}
-	_, err := os.Stat(b.dir)
-	return errors.Is(err, fs.ErrNotExist)
-}
-
-// listDirectory reads each folder once. The listing of fileblob walks from the start for every
-// page, and passes over a folder that it cannot read as if that were empty.
-func (b *Bucket) listDirectory(ctx context.Context, prefix string, visit func(Object) error) error {
-	folder := folderOf(prefix)
-	entries, err := b.readFolder(ctx, prefix)
-	if err != nil {
-		return err
-	}
-	entries = slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		// No object can have a name that ends so, which fileblob keeps for its own files.
-		return !strings.HasPrefix(folder+entry.Name(), prefix) || strings.HasSuffix(entry.Name(), ".attrs")
-	})
-	for page := range slices.Chunk(entries, pageSize) {
-		files, err := b.describe(ctx, prefix, page)
-		if err != nil {
-			return err
-		}
-		for _, file := range files {
-			key := folder + file.Name()
-			if file.IsDir() {
-				err = b.listDirectory(ctx, key+"/", visit)
-			} else {
-				err = visit(Object{Key: key, Written: file.ModTime()})
-			}
-			if err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// readFolder returns all entries of the folder that a prefix lies in.
-func (b *Bucket) readFolder(ctx context.Context, prefix string) ([]fs.DirEntry, error) {
-	var entries []fs.DirEntry
-	err := b.do(ctx, "list", prefix, func(context.Context) (err error) {
-		entries, err = os.ReadDir(filepath.Join(b.dir, folderOf(prefix)))
-		// A folder exists only while it has objects, and until then its name may be an object's.
-		if (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)) && !b.dirIsGone() {
-			return nil
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	return entries, nil
-}
-
-// describe leaves out the entries that have gone since their folder was read.
-func (b *Bucket) describe(ctx context.Context, prefix string, entries []fs.DirEntry) ([]fs.FileInfo, error) {
-	var files []fs.FileInfo
-	err := b.do(ctx, "list", prefix, func(context.Context) error {
-		for _, entry := range entries {
-			if file, err := entry.Info(); err == nil {
-				files = append(files, file)
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				return err
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return files, nil
 }

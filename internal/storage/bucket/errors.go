@@ -28,7 +28,7 @@ func (b *Bucket) explain(ctx context.Context, verb, key string, err error) error
 	case s3Code(err) == "NoSuchBucket" || b.dirIsGone():
 		return sqlerr.New(sqlerr.IO, "cannot %s %s/%s: the bucket does not exist", verb, b, key).
 			WithHint("Check the URL and, for a directory, its mount.")
-	case verb == "read" && b.lacksObject(err):
+	case verb == "read" && b.objects.lacksObject(err):
 		err = fs.ErrNotExist
 	case errors.Is(err, fs.ErrNotExist): // such as a file of credentials
 		err = errors.New(err.Error())
@@ -36,14 +36,7 @@ func (b *Bucket) explain(ctx context.Context, verb, key string, err error) error
 	return sqlerr.New(sqlerr.IO, "cannot %s %s/%s: %w", verb, b, key, err)
 }
 
-// lacksObject is narrower than gocloud's NotFound, which also stands for a missing bucket and an archived object.
-func (b *Bucket) lacksObject(err error) bool {
-	if b.dir != "" {
-		return errors.Is(err, fs.ErrNotExist)
-	}
-	code := s3Code(err)
-	return code == "NoSuchKey" || code == "NotFound" // the SDK's code for a 404 with no body
-}
+func (b *Bucket) dirIsGone() bool { return b.dir != "" && directory(b.dir).isGone() }
 
 func (b *Bucket) errStalled() error {
 	return sqlerr.New(sqlerr.IO, "the bucket %s %w within %v", b, ErrStalled, b.stallTimeout)

@@ -94,15 +94,15 @@ func (b *Bucket) readAdjoining(ctx context.Context, key string, ranges []Range, 
 
 func (b *Bucket) request(ctx context.Context, key string, ranges []Range, found [][]byte) error {
 	start, end := ranges[0].Offset, ranges[len(ranges)-1].End()
-	body, err := b.objects.NewRangeReader(ctx, key, start, end-start, nil)
+	body, size, err := b.objects.openRange(ctx, key, start, end)
 	if s3Code(err) == "InvalidRange" {
 		return b.damaged(key, "ends before byte %d", start)
 	} else if err != nil {
 		return err
 	}
 	defer body.Close()
-	if body.Size() < end {
-		return b.damaged(key, "has %d bytes, and should have at least %d", body.Size(), end)
+	if size < end {
+		return b.damaged(key, "has %d bytes, and should have at least %d", size, end)
 	}
 	for i, r := range ranges {
 		found[i] = make([]byte, r.Length)

@@ -1,118 +1,104 @@
 package bucket
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"io"
+	"io/fs"
 	"net/url"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
-	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
-	"github.com/aws/smithy-go/middleware"
-	gcaws "gocloud.dev/aws"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/s3blob"
 )
 
-// openS3 makes its own client. The one that gocloud makes of a URL tries each request three times
-// whatever the user has set, and forgets the profile and most other options when it is given a role.
-func openS3(ctx context.Context, u url.URL) (*blob.Bucket, error) {
-	options := u.Query()
-	config, err := loadConfig(ctx, options)
+// s3Store is the objects under one prefix of an S3 bucket.
+type s3Store struct {
+	client       *s3.Client
+	name, prefix string
+	encryption   types.ServerSideEncryption
+	kmsKeyID     *string
+}
+
+func openS3(ctx context.Context, u url.URL) (objectStore, error) {
+	options := &urlOptions{Values: u.Query()}
+	s := &s3Store{name: u.Host, encryption: options.encryption()}
+	if u.Path != "" {
+		s.prefix = escapePrefix(u.Path[1:] + "/")
+	}
+	if id := options.Get("kmskeyid"); id != "" {
+		s.kmsKeyID = &id
+	}
+	var err error
+	s.client, err = newS3Client(ctx, options)
+	return s, err
+}
+
+// troublesome matches what S3 servers mishandle in a key, and text that looks like the escape for that.
+var troublesome = regexp.MustCompile(`[\x00-\x1f]|\.\./|__0x[[:xdigit:]]+__`)
+
+// escapePrefix is part of the stored format: one character of each troublesome text becomes __0xHEX__.
+func escapePrefix(prefix string) string {
+	return troublesome.ReplaceAllStringFunc(prefix, func(text string) string {
+		if text == "../" {
+			return "..__0x2f__"
+		}
+		return fmt.Sprintf("__%#x__%s", text[0], text[1:])
+	})
+}
+
+func (s *s3Store) fullKey(key string) *string { return aws.String(s.prefix + key) }
+
+func (s *s3Store) open(ctx context.Context, key string) (io.ReadCloser, error) {
+	object, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.name, Key: s.fullKey(key)})
 	if err != nil {
 		return nil, err
 	}
-	pathStyle, pathStyleErr := booleanOption(options, "use_path_style")
-	accelerate, accelerateErr := booleanOption(options, "accelerate")
-	encryption, encryptionErr := encryptionOption(options)
-	if err := cmp.Or(pathStyleErr, accelerateErr, encryptionErr); err != nil {
-		return nil, err
+	return object.Body, nil
+}
+
+func (s *s3Store) openRange(ctx context.Context, key string, start, end int64) (io.ReadCloser, int64, error) {
+	object, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.name, Key: s.fullKey(key), Range: aws.String(fmt.Sprintf("bytes=%d-%d", start, end-1))})
+	if err != nil {
+		return nil, 0, err
 	}
-	client := s3.NewFromConfig(config, func(o *s3.Options) {
-		o.UsePathStyle, o.UseAccelerate = pathStyle, accelerate
-		o.DisableLogOutputChecksumValidationSkipped = true // what is read has checksums of its own
-		o.APIOptions = append(o.APIOptions, abortCancelledUploads)
+	// The header reads "bytes 0-9/5000". A server that sends the whole object may leave it out.
+	_, total, _ := strings.Cut(aws.ToString(object.ContentRange), "/")
+	size, err := strconv.ParseInt(total, 10, 64)
+	if err != nil {
+		size = aws.ToInt64(object.ContentLength)
+	}
+	return object.Body, size, nil
+}
+
+// create sends one request however large the object is. A server that honours the condition
+// on a put need not honour it on an upload in parts.
+func (s *s3Store) create(ctx context.Context, key string, data []byte) error {
+	_, err := s.client.PutObject(ctx, &s3.PutObjectInput{
+		Bucket: &s.name, Key: s.fullKey(key), Body: bytes.NewReader(data), IfNoneMatch: aws.String("*"),
+		ServerSideEncryption: s.encryption, SSEKMSKeyId: s.kmsKeyID,
 	})
-	objects, err := s3blob.OpenBucket(ctx, client, u.Host, &s3blob.Options{
-		EncryptionType: encryption, KMSEncryptionID: options.Get("kmskeyid"), RequestChecksumCalculation: config.RequestChecksumCalculation,
-	})
-	if err != nil || u.Path == "" {
-		return objects, err
+	// S3 gives the second code to a put that races with another.
+	if code := s3Code(err); code == "PreconditionFailed" || code == "ConditionalRequestConflict" {
+		return fs.ErrExist
 	}
-	return blob.PrefixedBucket(objects, u.Path[1:]+"/"), nil
+	return err
 }
 
-// loadConfig applies those of a URL's options that are not particular to S3.
-func loadConfig(ctx context.Context, options url.Values) (aws.Config, error) {
-	config, err := gcaws.V2ConfigFromURLParams(ctx, without(options, "role", "use_path_style", "accelerate", "ssetype", "kmskeyid"))
-	if err != nil {
-		return config, err
-	}
-	if config.Retryer, err = newRetryer(ctx, config.ConfigSources); err != nil || !options.Has("role") {
-		return config, err
-	}
-	role := options.Get("role")
-	if !strings.HasPrefix(role, "arn:") {
-		return config, fmt.Errorf("role is %q; expected an ARN, which starts with arn", role)
-	}
-	// The URL's endpoint is that of S3, not of the service that hands out a role's credentials.
-	forSTS, err := loadConfig(ctx, without(options, "role", "endpoint"))
-	if err != nil {
-		return config, err
-	}
-	config.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(forSTS), role))
-	return config, nil
+func (s *s3Store) remove(ctx context.Context, key string) error {
+	_, err := s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.name, Key: s.fullKey(key)})
+	return err
 }
 
-func without(options url.Values, names ...string) url.Values {
-	rest := maps.Clone(options)
-	maps.DeleteFunc(rest, func(name string, _ []string) bool { return slices.Contains(names, name) })
-	return rest
-}
-
-func booleanOption(options url.Values, name string) (bool, error) {
-	value, err := strconv.ParseBool(cmp.Or(options.Get(name), "false"))
-	if err != nil {
-		return false, fmt.Errorf("%s is %q; expected true or false", name, options.Get(name))
-	}
-	return value, nil
-}
-
-func encryptionOption(options url.Values) (types.ServerSideEncryption, error) {
-	given, known := options.Get("ssetype"), types.ServerSideEncryptionAes256.Values()
-	for _, encryption := range append(known, "") {
-		if strings.EqualFold(given, string(encryption)) {
-			return encryption, nil
-		}
-	}
-	return "", fmt.Errorf("ssetype is %q; expected one of %q", given, known)
-}
-
-// abortCancelledUploads lets two requests of a multipart upload outlast its context: the one that
-// aborts it, and the one that tells the upload's id, which the abort needs. The SDK sends both under
-// that context, so a cancelled upload's parts would stay in the bucket, unlisted but paid for.
-func abortCancelledUploads(stack *middleware.Stack) error {
-	outlast := func(upload context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
-		switch in.Parameters.(type) {
-		case *s3.CreateMultipartUploadInput, *s3.AbortMultipartUploadInput:
-			request, cancel := context.WithCancel(context.WithoutCancel(upload))
-			defer cancel()
-			defer context.AfterFunc(upload, func() { time.AfterFunc(cleanUpTimeout, cancel) })()
-			return next.HandleInitialize(request, in)
-		}
-		return next.HandleInitialize(upload, in)
-	}
-	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("AbortCancelledUploads", outlast), middleware.Before)
+func (*s3Store) lacksObject(err error) bool {
+	code := s3Code(err)
+	return code == "NoSuchKey" || code == "NotFound" // the SDK's code for a 404 with no body
 }
 
 // s3Code returns the code with which S3 refused a request, or "".
@@ -125,31 +111,33 @@ func s3Code(err error) string {
 
 // listS3 asks only for prefixes that end in a slash, since S3's directory buckets refuse any other.
 func (b *Bucket) listS3(ctx context.Context, prefix string, visit func(Object) error) error {
-	options := &blob.ListOptions{Prefix: folderOf(prefix)}
-	if options.Prefix != prefix {
-		options.Delimiter = "/" // which keeps the objects of the other folders out of the answer
+	s := b.objects.(*s3Store)
+	request := s3.ListObjectsV2Input{Bucket: &s.name, Prefix: s.fullKey(folderOf(prefix)), MaxKeys: aws.Int32(pageSize)}
+	if folderOf(prefix) != prefix {
+		request.Delimiter = aws.String("/") // which keeps the objects of the other folders out of the answer
 	}
-	for token := blob.FirstPageToken; len(token) > 0; {
-		var page []*blob.ListObject
+	for {
+		var page *s3.ListObjectsV2Output
 		err := b.do(ctx, "list", prefix, func(ctx context.Context) (err error) {
-			page, token, err = b.objects.ListPage(ctx, token, pageSize, options)
+			page, err = s.client.ListObjectsV2(ctx, &request)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		for _, object := range page {
-			switch {
-			case !strings.HasPrefix(object.Key, prefix):
-			case object.IsDir:
-				err = b.listS3(ctx, object.Key, visit)
-			default:
-				err = visit(Object{Key: object.Key, Written: object.ModTime})
-			}
-			if err != nil {
-				return err
+		for _, object := range page.Contents {
+			if key := strings.TrimPrefix(aws.ToString(object.Key), s.prefix); err == nil && strings.HasPrefix(key, prefix) {
+				err = visit(Object{Key: key, Written: aws.ToTime(object.LastModified)})
 			}
 		}
+		for _, folder := range page.CommonPrefixes {
+			if key := strings.TrimPrefix(aws.ToString(folder.Prefix), s.prefix); err == nil && strings.HasPrefix(key, prefix) {
+				err = b.listS3(ctx, key, visit)
+			}
+		}
+		if err != nil || aws.ToString(page.NextContinuationToken) == "" {
+			return err
+		}
+		request.ContinuationToken = page.NextContinuationToken
 	}
-	return nil
 }

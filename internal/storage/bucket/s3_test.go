@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"gocloud.dev/blob"
+	_ "gocloud.dev/blob/s3blob"
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket/buckettest"
@@ -219,7 +220,8 @@ func TestGivenUpUploadIsAborted(t *testing.T) {
 
 // TestKeysAreThoseOfGocloud holds the keys to those of the first release, which gave gocloud the URL.
 func TestKeysAreThoseOfGocloud(t *testing.T) {
-	for path, prefix := range map[string]string{"": "", "/db": "&prefix=db/", "/a%20b/c../d/": "&prefix=a%20b/c../d/"} {
+	for path, prefix := range map[string]string{"": "", "/db": "&prefix=db/", "/a%20b/c../d/": "&prefix=a%20b/c../d/",
+		"/a%09b/__0x2F__/__0x/": "&prefix=a%09b/__0x2F__/__0x/"} {
 		_, options, _ := strings.Cut(buckettest.New(t).URL, "?")
 		old, err := blob.OpenBucket(t.Context(), "s3://arrays?"+options+prefix)
 		check(t, err)
@@ -229,6 +231,9 @@ func TestKeysAreThoseOfGocloud(t *testing.T) {
 			t.Errorf("under %q: got %q, %v", path, got, err)
 		}
 		wantKeys(t, b, "pa", "packs/A")
+		if err := b.Create(t.Context(), "packs/A", nil); !errors.Is(err, fs.ErrExist) {
+			t.Errorf("under %q: creating the object again gave %v", path, err)
+		}
 		check(t, b.Delete(t.Context(), "packs/A"))
 		wantKeys(t, b, "")
 	}

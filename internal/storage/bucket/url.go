@@ -10,7 +10,7 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// s3Options are those of s3blob's that take no secret.
+// s3Options are the options of an s3:// URL. None takes a secret.
 var s3Options = []string{
 	"region", "endpoint", "use_path_style", "profile", "role", "dualstack", "fips", "accelerate",
 	"ssetype", "kmskeyid", "request_checksum_calculation", "response_checksum_validation",

@@ -3,10 +3,6 @@ package bucket
 import (
 	"context"
 	"io"
-	"io/fs"
-	"os"
-
-	"gocloud.dev/blob"
 )
 
 // Put is [Bucket.Write] for bytes that are at hand.
@@ -25,57 +21,56 @@ func (b *Bucket) Write(ctx context.Context, key string, fill func(io.Writer) err
 
 // WriteDurably is [Bucket.Write] for an object that must last.
 func (b *Bucket) WriteDurably(ctx context.Context, key string, fill func(io.Writer) error) error {
-	return b.write(ctx, key, b.dir != "", fill)
+	return b.write(ctx, key, true, fill)
 }
 
-func (b *Bucket) write(ctx context.Context, key string, sync bool, fill func(io.Writer) error) error {
+func (b *Bucket) write(ctx context.Context, key string, durably bool, fill func(io.Writer) error) error {
 	s := b.newStream(ctx, "write", key)
-	// A writer that is closed after its context has ended discards what it was given.
-	wanted, discard := context.WithCancel(s.ctx)
-	defer discard()
-	var unclosed *blob.Writer
+	wanted, giveUp := context.WithCancel(s.ctx)
+	defer giveUp()
+	var unfinished objectWriter
 	defer s.end(func() {
-		if unclosed != nil {
-			discard()
-			_ = unclosed.Close() // it can only say that the write was given up
+		if unfinished != nil {
+			giveUp()
+			unfinished.discard()
 		}
 	})
-	var file *os.File // fileblob never syncs, but shows its file
-	err := s.step(func() (err error) {
-		if b.dirIsGone() {
-			return fs.ErrNotExist // fileblob would make it again, beneath the mount that is missing
+	err := s.step(func() error {
+		w, err := b.objects.newWriter(wanted, key)
+		if err == nil {
+			unfinished = w
 		}
-		unclosed, err = b.objects.NewWriter(wanted, key, &blob.WriterOptions{
-			ContentType: "application/octet-stream",
-			// A large upload to S3 takes a buffer of 8 MiB for each part under way, and one more.
-			MaxConcurrency: 2,
-			BeforeWrite: func(as func(any) bool) error {
-				as(&file)
-				return nil
-			},
-		})
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	out := streamWriter{s, unclosed}
+	out := streamWriter{s, unfinished}
 	if err = fill(out); err == nil {
 		err = out.flush()
 	}
-	if err == nil && sync {
-		err = s.step(file.Sync)
-	}
 	if err != nil {
 		return err
 	}
-	err = s.step(func() error {
-		w := unclosed
-		unclosed = nil
-		return w.Close()
+	return s.step(func() error {
+		w := unfinished
+		unfinished = nil
+		return w.finish(durably)
 	})
-	if err != nil || !sync {
-		return err
+}
+
+// Create durably writes an object, on condition that there is none with its key. Otherwise its error
+// matches [fs.ErrExist]. The object that is in the way may be this call's own, since a request whose
+// reply is lost is sent again.
+func (b *Bucket) Create(ctx context.Context, key string, data []byte) error {
+	return b.do(ctx, "create", key, func(ctx context.Context) error { return b.objects.create(ctx, key, data) })
+}
+
+// Settle makes sure that an object which can be read will last. In a directory an object can be read a moment
+// before its name is durable.
+func (b *Bucket) Settle(ctx context.Context, key string) error {
+	if b.dir == "" {
+		return nil
 	}
-	return s.step(func() error { return b.syncDirs(key) })
+	return b.do(ctx, "sync", key, func(context.Context) error { return directory(b.dir).syncDirs(key) })
 }
