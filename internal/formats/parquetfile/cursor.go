@@ -6,7 +6,6 @@ import (
 	"io"
 	"slices"
 
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -19,7 +18,7 @@ type cursor struct {
 	file   io.ReaderAt
 	column int
 	// kind and length are Parquet's physical type.
-	kind       parquet.Kind
+	kind       format.Type
 	length     int
 	isOptional bool
 	logical    *logicalType
@@ -112,7 +111,7 @@ func (c *cursor) decodeValues(v *chunk.Vector, p page, n int, buffers *pageBuffe
 	case p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary: //nolint:staticcheck // files of version 1 use it
 		return c.lookUp(v, p.data, n, buffers)
 	}
-	if err := decodePhysical(v, c.kind, c.length, parquet.LookupEncoding(p.encoding), p.data, buffers); err != nil {
+	if err := decodePhysical(v, c.kind, c.length, p.encoding, p.data, buffers); err != nil {
 		return damaged("%w", err)
 	}
 	if lengthOf(v) < n {
@@ -126,7 +125,7 @@ func (c *cursor) lookUp(v *chunk.Vector, data []byte, n int, buffers *pageBuffer
 	if c.dictionary.Type == 0 {
 		return damaged("a page needs a dictionary that is missing")
 	}
-	if buffers.indexes, err = parquet.RLEDictionary.DecodeInt32(buffers.indexes, data); err != nil {
+	if buffers.indexes, err = new(rle.DictionaryEncoding).DecodeInt32(buffers.indexes, data); err != nil {
 		return damaged("%w", err)
 	}
 	indexes, words := buffers.indexes, uint32(lengthOf(&c.dictionary))

@@ -5,10 +5,18 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress"
+	"github.com/parquet-go/parquet-go/compress/brotli"
+	"github.com/parquet-go/parquet-go/compress/gzip"
+	"github.com/parquet-go/parquet-go/compress/snappy"
+	"github.com/parquet-go/parquet-go/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/pierrec/lz4/v4"
 )
+
+var codecs = map[format.CompressionCodec]compress.Codec{
+	format.Snappy: new(snappy.Codec), format.Gzip: new(gzip.Codec), format.Brotli: new(brotli.Codec), format.Zstd: new(zstd.Codec),
+}
 
 // decompress returns exactly size bytes, which may be packed itself or in buffer's memory.
 func decompress(codec format.CompressionCodec, buffer *[]byte, packed []byte, size int) (plain []byte, err error) {
@@ -17,10 +25,10 @@ func decompress(codec format.CompressionCodec, buffer *[]byte, packed []byte, si
 		plain = packed
 	case codec == format.Lz4 || codec == format.Lz4Raw:
 		plain, err = decompressLZ4(packed, size, codec == format.Lz4)
-	case codec == format.LZO || codec > format.Lz4Raw:
+	case codecs[codec] == nil:
 		return nil, fmt.Errorf("the compression %s cannot be read: write the file with snappy or zstd", codec)
 	default:
-		plain, err = parquet.LookupCompressionCodec(codec).Decode((*buffer)[:0], packed)
+		plain, err = codecs[codec].Decode((*buffer)[:0], packed)
 		*buffer = plain
 	}
 	if err != nil {

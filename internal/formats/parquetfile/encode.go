@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/s2"
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
@@ -114,7 +113,7 @@ func (e *chunkEncoder) fillDataPage(values *chunk.Vector, rows int, encoding for
 		e.plain = appendPlain(e.plain, values)
 		return nil
 	}
-	e.run, err = parquet.RLEDictionary.EncodeInt32(e.run, e.dictionary.indexes)
+	e.run, err = new(rle.DictionaryEncoding).EncodeInt32(e.run, e.dictionary.indexes)
 	e.plain = append(e.plain, e.run...)
 	return err
 }

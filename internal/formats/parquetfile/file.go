@@ -3,7 +3,7 @@ package parquetfile
 import (
 	"fmt"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/format"
 
 	"arrayd/array"
 	"arrayd/chunk"
@@ -14,7 +14,7 @@ import (
 type file struct {
 	part
 	input  *formats.Input
-	footer *parquet.File
+	footer *format.FileMetaData
 	rows   int64
 	// columns starts with those that the file stores, each of which has a cursor.
 	columns []column
@@ -39,30 +39,41 @@ func readFooter(p part, input *formats.Input) (*file, error) {
 	if err != nil {
 		return nil, err
 	}
-	footer, err := parquet.OpenFile(p.handle, info.Size(), parquet.SkipBloomFilters(true), parquet.SkipPageIndex(true))
+	footer, err := readMetadata(p.handle, info.Size())
 	if err != nil {
-		return nil, fmt.Errorf("the file is cut short, damaged or not Parquet: %w", err)
+		return nil, err
 	}
 	f := &file{part: p, input: input, footer: footer}
-	for _, group := range footer.Metadata().RowGroups {
+	for _, group := range footer.RowGroups {
 		f.rows += max(group.NumRows, 0)
 	}
-	if f.rows != footer.NumRows() {
-		return nil, damaged("it has %d of the %d rows that it declares", f.rows, footer.NumRows())
+	if f.rows != footer.NumRows {
+		return nil, damaged("it has %d of the %d rows that it declares", f.rows, footer.NumRows)
 	}
-	for i, field := range footer.Root().Columns() {
-		if !field.Leaf() || field.Repeated() {
-			return nil, fmt.Errorf("the column %s holds lists or records, and an attribute holds one value", field.Name())
-		}
-		logical, isKnown := newLogicalType(field.Type(), footer.Metadata().Schema[1+i]) // the schema starts with its root
+	stored, err := storedColumns(footer)
+	if err != nil {
+		return nil, err
+	}
+	for i, element := range stored {
+		logical, isKnown := newLogicalType(element)
 		if !isKnown {
-			return nil, fmt.Errorf("the column %s has the type %s, which AFL lacks", field.Name(), field.Type())
+			return nil, fmt.Errorf("the column %s has the type %s, which AFL lacks", element.Name, typeName(element))
 		}
 		c := &cursor{
-			file: p.handle, column: i, groups: footer.Metadata().RowGroups, logical: logical,
-			kind: field.Type().Kind(), length: field.Type().Length(), isOptional: field.Optional(),
+			file: p.handle, column: i, groups: footer.RowGroups, logical: logical,
+			kind: element.Type.V, length: int(element.TypeLength.V), isOptional: element.RepetitionType.V == format.Optional,
 		}
-		f.columns, f.cursors = append(f.columns, column{heading: field.Name(), t: logical.t, read: c.read}), append(f.cursors, c)
+		f.columns, f.cursors = append(f.columns, column{heading: element.Name, t: logical.t, read: c.read}), append(f.cursors, c)
 	}
 	return f, nil
+}
+
+// property returns the value that the file's writer stored under a key, or "".
+func (f *file) property(key string) string {
+	for _, pair := range f.footer.KeyValueMetadata {
+		if pair.Key == key {
+			return pair.Value
+		}
+	}
+	return ""
 }

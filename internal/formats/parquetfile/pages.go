@@ -13,8 +13,6 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-const magic = "PAR1"
-
 var errNoMorePages = errors.New("no more pages")
 
 // pageBuffers is the memory in which a page is read. Columns share them, since a table may have thousands.

@@ -27,7 +27,7 @@ func (r rangeIndex) length() int64 {
 
 // readPandasMetadata reports whether pandas has described the file in a way that fits metadata.
 func (f *file) readPandasMetadata(metadata any) bool {
-	text, _ := f.footer.Lookup("pandas")
+	text := f.property("pandas")
 	return json.Unmarshal([]byte(text), metadata) == nil
 }
 

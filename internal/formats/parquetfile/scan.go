@@ -110,7 +110,7 @@ func (s *scan) slabLength() int { return max(1, min(slabRows, formats.MaxBatchVa
 // nextGroup moves on to the next row group that has rows.
 func (s *scan) nextGroup() error {
 	for {
-		group := &s.file.footer.Metadata().RowGroups[s.groupsTaken]
+		group := &s.file.footer.RowGroups[s.groupsTaken]
 		s.groupsTaken++
 		if group.NumRows > 0 {
 			s.rowsLeft = group.NumRows

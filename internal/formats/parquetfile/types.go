@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/format"
 	"github.com/x448/float16"
 
@@ -38,18 +37,18 @@ const (
 )
 
 // newLogicalType also reports whether AFL has a type for the column.
-func newLogicalType(t parquet.Type, element format.SchemaElement) (*logicalType, bool) {
-	// The library's type also covers the annotations of old writers, but it lacks FLOAT16.
-	annotation := element.LogicalType.Value
-	if logical := t.LogicalType(); logical != nil {
-		annotation = logical.Value
+func newLogicalType(element format.SchemaElement) (*logicalType, bool) {
+	annotation, isKnown := annotationOf(element)
+	if !isKnown {
+		return nil, false
 	}
-	l, stored := new(logicalType), physicalType(t.Kind())
+	l, stored := new(logicalType), physicalType(element.Type.V)
+	hasLength := func(n int32) bool { return element.Type.V == format.FixedLenByteArray && element.TypeLength.V == n }
 	holdsIntegers, holdsBytes := stored.IsInteger(), stored == array.Binary
 	switch logical := annotation.(type) {
 	case nil:
 		l.t = stored
-		if t.Kind() == parquet.Int96 {
+		if element.Type.V == format.Int96 {
 			l.t, l.fromBytes = array.Datetime, l.sparkTime
 		}
 		return l, true
@@ -60,10 +59,10 @@ func newLogicalType(t parquet.Type, element format.SchemaElement) (*logicalType,
 		return l, holdsBytes
 	case *format.UUIDType:
 		l.t, l.fromBytes = array.String, func(b string) array.Value { return array.Value{Text: uuid.UUID([]byte(b)).String()} }
-		return l, holdsBytes
+		return l, hasLength(16)
 	case *format.Float16Type:
 		l.t, l.fromBytes = array.Float, halfFloat
-		return l, holdsBytes
+		return l, hasLength(2)
 	case *format.IntType:
 		return l, l.useInteger(logical, stored) && holdsIntegers
 	case *format.DecimalType:
