@@ -6,17 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/uuid"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
 	"arrayd/internal/cluster/spark/connectpb"
+	"arrayd/internal/formats/arrowstream"
+	"arrayd/internal/formats/pgtext"
 )
 
 // mostFruitlessResets is how many streams in a row may be reset before a response, until the session counts as lost.
@@ -142,22 +142,25 @@ func (o *operation) finish(ctx context.Context) {
 
 // appendRows decodes an Arrow stream onto rows. A null is the empty string.
 func appendRows(rows [][]string, data []byte) ([][]string, error) {
-	reader, err := ipc.NewReader(bytes.NewReader(data))
+	reader, err := arrowstream.NewReader(bytes.NewReader(data), pgtext.Zone{})
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Release()
-	for reader.Next() {
-		batch := reader.RecordBatch()
-		for i := range int(batch.NumRows()) {
-			row := make([]string, batch.NumCols())
-			for j, column := range batch.Columns() {
-				if column.IsValid(i) {
-					row[j] = strings.Clone(column.ValueStr(i))
+	for {
+		batch, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return rows, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for i := range batch.Len {
+			row := make([]string, len(batch.Cols))
+			for c := range batch.Cols {
+				if !batch.Cols[c].IsNull(i) {
+					row[c] = string(pgtext.Append(nil, &batch.Cols[c], i))
 				}
 			}
 			rows = append(rows, row)
 		}
 	}
-	return rows, reader.Err()
 }

@@ -8,12 +8,14 @@
 //	i  j  v
 //	0  0  [1, 2, 3, 4]
 //	1  2  [6]
+//
+// Arrow's own Go library is only the tests' peer. It would take a tenth of arrayd's time to compile, and it
+// believes the lengths in a message, so a client could make the server run out of memory.
 package arrowstream
 
 import (
-	"github.com/apache/arrow-go/v18/arrow"
+	"unsafe"
 
-	"arrayd/array"
 	"arrayd/internal/sqlerr"
 )
 
@@ -22,20 +24,6 @@ const (
 	lowKey  = "low"
 	highKey = "high"
 )
-
-// arrowTypes has the type in which each of AFL's is written.
-var arrowTypes = map[array.Type]arrow.DataType{
-	array.Bool: arrow.FixedWidthTypes.Boolean,
-	array.Int8: arrow.PrimitiveTypes.Int8, array.Uint8: arrow.PrimitiveTypes.Uint8,
-	array.Int16: arrow.PrimitiveTypes.Int16, array.Uint16: arrow.PrimitiveTypes.Uint16,
-	array.Int32: arrow.PrimitiveTypes.Int32, array.Uint32: arrow.PrimitiveTypes.Uint32,
-	array.Int64: arrow.PrimitiveTypes.Int64, array.Uint64: arrow.PrimitiveTypes.Uint64,
-	array.Float: arrow.PrimitiveTypes.Float32, array.Double: arrow.PrimitiveTypes.Float64,
-	array.Char: arrow.BinaryTypes.LargeString, array.String: arrow.BinaryTypes.LargeString,
-	array.Binary:     arrow.BinaryTypes.LargeBinary,
-	array.Datetime:   &arrow.TimestampType{Unit: arrow.Second},
-	array.DatetimeTZ: &arrow.TimestampType{Unit: arrow.Second, TimeZone: "UTC"},
-}
 
 // Bounds are those of a dimension. Both are included.
 type Bounds struct{ Low, High int64 }
@@ -51,4 +39,9 @@ func advance(cell []int64, bounds []Bounds) {
 
 func invalid(format string, args ...any) *sqlerr.Error {
 	return sqlerr.New(sqlerr.BadCopyData, "invalid Arrow stream: "+format, args...)
+}
+
+// bytesOf returns the memory of some numbers. That is Arrow's form on a little-endian processor, which all that arrayd runs on are.
+func bytesOf[T int32 | int64 | float64](numbers []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(numbers))), len(numbers)*int(unsafe.Sizeof(T(0))))
 }

@@ -1,10 +1,10 @@
 package arrowstream
 
 import (
-	"time"
+	"encoding/binary"
+	"unicode/utf8"
+	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	arrowarray "github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/x448/float16"
 
 	"arrayd/array"
@@ -14,135 +14,111 @@ import (
 
 const secondsPerDay = 24 * 60 * 60
 
-// aflTypes has the type in which each of Arrow's is read, unless that depends on its parameters.
-var aflTypes = map[arrow.Type]array.Type{
-	arrow.BOOL: array.Bool,
-	arrow.INT8: array.Int8, arrow.INT16: array.Int16, arrow.INT32: array.Int32, arrow.INT64: array.Int64,
-	arrow.UINT8: array.Uint8, arrow.UINT16: array.Uint16, arrow.UINT32: array.Uint32, arrow.UINT64: array.Uint64,
-	arrow.FLOAT16: array.Float, arrow.FLOAT32: array.Float, arrow.FLOAT64: array.Double,
-	arrow.STRING: array.String, arrow.LARGE_STRING: array.String, arrow.STRING_VIEW: array.String,
-	arrow.BINARY: array.Binary, arrow.LARGE_BINARY: array.Binary, arrow.BINARY_VIEW: array.Binary,
-	arrow.DATE32: array.Datetime, arrow.DATE64: array.Datetime,
+// decode makes v the values from to to-1 of a column. Its texts share the column's memory, and have not been checked.
+func decode(v *chunk.Vector, c *column, from, to int) error {
+	v.Reset(c.t.afl, to-from)
+	switch values := c.values[from*c.t.width:]; c.t.kind {
+	case nullKind:
+	case boolKind:
+		for i := range v.Ints {
+			v.Ints[i] = bit(c.values, from+i)
+		}
+	case intKind:
+		decodeIntegers(v.Ints, values, c.t)
+	case floatKind:
+		decodeFloats(v.Floats, values, c.t.width)
+	case dateKind, timestampKind:
+		decodeIntegers(v.Ints, values, c.t)
+		toSeconds(v, c.t.perSecond)
+	default:
+		if err := decodeTexts(v.Texts, c, from); err != nil {
+			return err
+		}
+	}
+	if c.words != nil {
+		return lookUp(v, c, from)
+	}
+	markNulls(v, c, from, to)
+	return nil
 }
 
-// aflType returns 0 if AFL has no such type.
-func aflType(t arrow.DataType) array.Type {
-	switch t := t.(type) {
-	case *arrow.NullType:
-		return array.String // a null converts to any type
-	case *arrow.TimestampType:
-		if t.TimeZone != "" {
-			return array.DatetimeTZ
-		}
-		return array.Datetime
-	case *arrow.DictionaryType:
-		return aflTypes[t.ValueType.ID()]
-	}
-	return aflTypes[t.ID()]
-}
-
-// decode makes v the values from to to-1 of a column that has been validated. Its texts share the column's memory.
-func decode(v *chunk.Vector, column arrow.Array, from, to int) {
-	v.Reset(aflType(column.DataType()), to-from)
-	switch column := column.(type) {
-	case *arrowarray.Null:
-		for i := range to - from {
-			v.SetNull(i, 0)
-		}
-		return
-	case *arrowarray.Dictionary:
-		decodeDictionary(v, column, from, to)
-		return
-	}
-	decodeValues(v, column, from)
-	if column.NullN() == 0 {
+func markNulls(v *chunk.Vector, c *column, from, to int) {
+	if c.validity == nil && c.t.kind != nullKind {
 		return
 	}
 	for i := range to - from {
-		if column.IsNull(from + i) {
+		if c.t.kind == nullKind || c.isNull(from+i) {
 			v.SetNull(i, 0)
 		}
 	}
 }
 
-func decodeDictionary(v *chunk.Vector, column *arrowarray.Dictionary, from, to int) {
-	var word chunk.Vector
-	v.Reset(v.Type, 0)
-	for i := from; i < to; i++ {
-		if column.IsNull(i) {
-			v.AppendValue(array.Value{Null: 1})
+// lookUp replaces the indexes in v by their words.
+func lookUp(v *chunk.Vector, c *column, from int) error {
+	words := len(c.words.Ints) + len(c.words.Floats) + len(c.words.Texts)
+	indexes := make([]int32, len(v.Ints))
+	for i, index := range v.Ints {
+		if c.isNull(from + i) {
 			continue
 		}
-		at := column.GetValueIndex(i)
-		decode(&word, column.Dictionary(), at, at+1)
-		v.AppendValue(word.Value(0))
+		if index < 0 || index >= int64(words) {
+			return c.damaged("an index lies outside its dictionary")
+		}
+		indexes[i] = int32(index)
+	}
+	if words == 0 { // so all are null
+		v.Reset(c.words.Type, len(indexes))
+	} else {
+		v.Gather(c.words, indexes)
+	}
+	markNulls(v, c, from, from+len(indexes))
+	return nil
+}
+
+func decodeIntegers(dst []int64, values []byte, t dataType) {
+	switch t.width {
+	case 1:
+		for i := range dst {
+			dst[i] = int64(int8(values[i]))
+		}
+	case 2:
+		for i := range dst {
+			dst[i] = int64(int16(binary.LittleEndian.Uint16(values[2*i:])))
+		}
+	case 4:
+		for i := range dst {
+			dst[i] = int64(int32(binary.LittleEndian.Uint32(values[4*i:])))
+		}
+	default:
+		copy(bytesOf(dst), values)
+		return
+	}
+	if t.afl.IsUnsigned() {
+		for i := range dst {
+			dst[i] &= 1<<(8*t.width) - 1
+		}
 	}
 }
 
-// decodeValues fills v with the column's values from the given one on, whether or not they are null.
-func decodeValues(v *chunk.Vector, column arrow.Array, from int) {
-	switch column := column.(type) {
-	case *arrowarray.Boolean:
-		for i := range v.Ints {
-			v.Ints[i] = 0
-			if column.Value(from + i) {
-				v.Ints[i] = 1
-			}
+func decodeFloats(dst []float64, values []byte, width int) {
+	switch width {
+	case 2:
+		for i := range dst {
+			dst[i] = float64(float16.Frombits(binary.LittleEndian.Uint16(values[2*i:])).Float32())
 		}
-	case *arrowarray.Int8:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Int16:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Int32:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Int64:
-		copy(v.Ints, column.Values()[from:])
-	case *arrowarray.Uint8:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Uint16:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Uint32:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Uint64:
-		widen(v.Ints, column.Values()[from:])
-	case *arrowarray.Float16:
-		for i := range v.Floats {
-			v.Floats[i] = float64(float16.Frombits(column.Value(from + i).Uint16()).Float32())
-		}
-	case *arrowarray.Float32:
-		kernel.UnpackSingles(v.Floats, arrow.GetBytes(column.Values()[from:][:len(v.Floats)]))
-	case *arrowarray.Float64:
-		copy(v.Floats, column.Values()[from:])
-	case *arrowarray.Date32:
-		widen(v.Ints, column.Values()[from:])
-		kernel.MulIntConst(v.Ints, v.Ints, secondsPerDay)
-	case *arrowarray.Date64:
-		widen(v.Ints, column.Values()[from:])
-		toSeconds(v, arrow.Millisecond)
-	case *arrowarray.Timestamp:
-		widen(v.Ints, column.Values()[from:])
-		toSeconds(v, column.DataType().(*arrow.TimestampType).Unit)
-	case arrowarray.StringLike:
-		decodeTexts(v, column, from, column.Value)
-	case binaryLike:
-		decodeTexts(v, column, from, column.ValueString)
-	}
-}
-
-type binaryLike interface {
-	arrow.Array
-	ValueString(int) string
-}
-
-func widen[T ~int8 | ~int16 | ~int32 | ~int64 | ~uint8 | ~uint16 | ~uint32 | ~uint64](dst []int64, values []T) {
-	for i, value := range values[:len(dst)] {
-		dst[i] = int64(value)
+	case 4:
+		kernel.UnpackSingles(dst, values[:4*len(dst)])
+	default:
+		copy(bytesOf(dst), values)
 	}
 }
 
 // toSeconds rounds times down to whole seconds.
-func toSeconds(v *chunk.Vector, unit arrow.TimeUnit) {
-	perSecond := int64(time.Second / unit.Multiplier())
+func toSeconds(v *chunk.Vector, perSecond int64) {
+	if perSecond == 0 {
+		kernel.MulIntConst(v.Ints, v.Ints, secondsPerDay)
+		return
+	}
 	for i, count := range v.Ints {
 		v.Ints[i] = count / perSecond
 		if count%perSecond < 0 {
@@ -154,11 +130,46 @@ func toSeconds(v *chunk.Vector, unit arrow.TimeUnit) {
 	}
 }
 
-// decodeTexts passes over nulls, whose views have not been validated.
-func decodeTexts(v *chunk.Vector, column arrow.Array, from int, text func(int) string) {
-	for i := range v.Texts {
-		if column.IsValid(from + i) {
-			v.Texts[i] = text(from + i)
+func decodeTexts(dst []string, c *column, from int) error {
+	for i := range dst {
+		var text []byte
+		switch at := from + i; {
+		case c.isNull(at): // its view may be anything
+		case c.t.isView():
+			if text = viewedText(c.values[16*at:][:16], c.texts); text == nil {
+				return c.damaged("a view lies outside its buffer")
+			}
+		default:
+			text = c.texts[0][c.offset(at):c.offset(at+1)]
+		}
+		dst[i] = unsafe.String(unsafe.SliceData(text), len(text)) // a message's body never changes
+	}
+	return nil
+}
+
+// viewedText returns nil if the view is damaged. A view is a length, and then either a short text, or
+// a long text's first bytes, the number of its buffer and its offset there. All but a short text take 4 bytes.
+func viewedText(view []byte, buffers [][]byte) []byte {
+	number := func(place int) int { return int(binary.LittleEndian.Uint32(view[4*place:])) }
+	length, buffer, offset := number(0), number(2), number(3)
+	if inline := view[4:]; length <= len(inline) {
+		return inline[:length]
+	}
+	if buffer >= len(buffers) || offset+length > len(buffers[buffer]) {
+		return nil
+	}
+	return buffers[buffer][offset : offset+length]
+}
+
+// checkTexts is apart from decoding, since views may share their bytes and so must be measured first.
+func checkTexts(v *chunk.Vector, c *column) error {
+	if c.t.afl != array.String { // which a dictionary's indexes are not; its words were checked when they came
+		return nil
+	}
+	for _, text := range v.Texts {
+		if !utf8.ValidString(text) {
+			return c.damaged("a string is not valid UTF-8")
 		}
 	}
+	return nil
 }

@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/codec"
@@ -41,7 +39,7 @@ func (e *Encoder) Append(dst []byte, b *chunk.Batch) []byte {
 	}
 	if len(e.bounds) > 0 {
 		e.findRuns(b)
-		dst = codec.AppendSized(dst, arrow.GetBytes(e.runs))
+		dst = codec.AppendSized(dst, bytesOf(e.runs))
 	}
 	for c := len(e.bounds); c < len(b.Cols); c++ {
 		v := b.Cols[c].Flat(b.Len, &e.flat).Slice(0, b.Len)
@@ -115,7 +113,7 @@ func (e *Encoder) appendValues(dst []byte, v *chunk.Vector, n int) []byte {
 			dst = binary.LittleEndian.AppendUint32(dst, uint32(value))
 		}
 	case array.Int64, array.Uint64, array.Datetime:
-		return codec.AppendSized(dst, arrow.GetBytes(v.Ints))
+		return codec.AppendSized(dst, bytesOf(v.Ints))
 	case array.DatetimeTZ:
 		dst = codec.AppendCount(dst, 8*n)
 		for _, packed := range v.Ints {
@@ -125,7 +123,7 @@ func (e *Encoder) appendValues(dst []byte, v *chunk.Vector, n int) []byte {
 	case array.Float:
 		return kernel.PackSingles(codec.AppendCount(dst, 4*n), v.Floats)
 	case array.Double:
-		return codec.AppendSized(dst, arrow.GetBytes(v.Floats))
+		return codec.AppendSized(dst, bytesOf(v.Floats))
 	case array.Char, array.String, array.Binary:
 		return e.appendTexts(dst, v, n)
 	}
@@ -143,5 +141,5 @@ func (e *Encoder) appendTexts(dst []byte, v *chunk.Vector, n int) []byte {
 		}
 		e.lengths = append(e.lengths, int64(len(e.texts)-start))
 	}
-	return codec.AppendSized(codec.AppendSized(dst, e.texts), arrow.GetBytes(e.lengths))
+	return codec.AppendSized(codec.AppendSized(dst, e.texts), bytesOf(e.lengths))
 }

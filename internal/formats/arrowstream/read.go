@@ -2,12 +2,9 @@ package arrowstream
 
 import (
 	"cmp"
+	"errors"
 	"io"
 	"strconv"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	arrowarray "github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"arrayd/array"
 	"arrayd/chunk"
@@ -27,18 +24,20 @@ type Reader struct {
 	// their types to those that it wants the values in.
 	Columns []formats.Column
 
-	messages  *messageReader
-	records   *ipc.Reader
-	converter formats.Converter
+	source io.Reader
+	fields []field
+	// dictionaries has each by its ID, and dictionaryBytes the sum of their sizes.
+	dictionaries    map[int64]*dictionary
+	dictionaryBytes int
+	converter       formats.Converter
 	// bounds is empty unless the stream is dense, and then has an entry for each of the first columns.
 	bounds []Bounds
 
-	// values has the columns of the current record batch, with lists flattened. Cell is the next of its cells to give.
-	values      []arrow.Array
+	// values has the columns of the current record batch, without their lists. Cell is the next of its cells to give.
+	values      []cells
 	cell, cells int
 	// In a dense stream, the next cell is at position, in a run that ends before the cell runEnd.
-	lists       arrowarray.ListLike
-	start       chunk.Vector
+	lists       *column
 	run, runEnd int
 	position    []int64
 
@@ -46,62 +45,74 @@ type Reader struct {
 	batch chunk.Batch
 }
 
+// cells is a column of a record batch, whose cells start at the value first.
+type cells struct {
+	*column
+	first int
+}
+
 // NewReader reads a stream's schema. A text that is wanted as a datetimetz is read in the given zone.
-func NewReader(source io.Reader, zone pgtext.Zone) (r *Reader, err error) {
-	r = &Reader{messages: &messageReader{source: source, dictionaries: map[int64]int64{}}, converter: formats.Converter{Zone: zone}}
-	if r.records, err = ipc.NewReaderFromMessageReader(r.messages); err != nil {
-		if r.messages.err == io.EOF { //nolint:errorlint // the end mark is never wrapped
-			return nil, invalid("it has no schema")
+func NewReader(source io.Reader, zone pgtext.Zone) (*Reader, error) {
+	r := &Reader{source: source, dictionaries: map[int64]*dictionary{}, converter: formats.Converter{Zone: zone}}
+	err := readMessage(source, func(kind byte, header table, _ []byte) error {
+		if kind != schemaMessage {
+			return io.EOF
 		}
-		return nil, cmp.Or[error](r.messages.err, invalid("%v", err))
+		r.fields = readFields(header)
+		return nil
+	})
+	if errors.Is(err, io.EOF) {
+		return nil, invalid("it has no schema")
+	} else if err != nil {
+		return nil, err
 	}
-	fields := r.records.Schema().Fields()
-	if len(fields) == 0 || len(fields) > formats.MaxBatchValues {
-		return nil, invalid("it has %d columns", len(fields))
+	if len(r.fields) == 0 || len(r.fields) > formats.MaxBatchValues {
+		return nil, invalid("it has %d columns", len(r.fields))
 	}
-	isDense := itemOf(fields[len(fields)-1].Type) != nil
-	for c, field := range fields {
-		t := field.Type
-		switch item := itemOf(t); {
-		case isDense && item != nil && len(r.bounds) > 0 && item.ID() != arrow.NULL:
-			t = item
-		case isDense && c == len(r.bounds) && arrow.IsInteger(t.ID()) && t.ID() != arrow.UINT64:
-			bounds, err := boundsOf(field)
-			if err != nil {
-				return nil, err
-			}
-			t, r.bounds = arrow.PrimitiveTypes.Int64, append(r.bounds, bounds)
-		case isDense || item != nil:
-			return nil, sqlerr.New(sqlerr.Unsupported, "the column %s is a %s, but a stream with lists must have integer dimensions and then only lists", field.Name, t)
+	for _, f := range r.fields {
+		if err := r.addColumn(f); err != nil {
+			return nil, err
 		}
-		if aflType(t) == 0 {
-			return nil, sqlerr.New(sqlerr.Unsupported, "the column %s has Arrow's type %s, for which AFL has none", field.Name, t).
-				WithHint("Cast it to a number, a bool, a string, bytes or a timestamp.")
-		}
-		r.Columns = append(r.Columns, formats.Column{Name: field.Name, Type: aflType(t)})
 	}
 	r.position = make([]int64, len(r.bounds))
-	r.batch.Reset(len(fields))
+	r.batch.Reset(len(r.fields))
 	return r, nil
 }
 
-// itemOf returns nil unless t is a list.
-func itemOf(t arrow.DataType) arrow.DataType {
-	if t.ID() == arrow.LIST || t.ID() == arrow.LARGE_LIST {
-		return t.(arrow.ListLikeType).Elem()
+func (r *Reader) addColumn(f field) error {
+	t, isDense, hasLists := f.values.afl, r.fields[len(r.fields)-1].lists.isList(), f.lists.isList()
+	switch {
+	case isDense && hasLists && len(r.bounds) > 0 && f.values.kind != nullKind:
+	case isDense && !hasLists && len(r.Columns) == len(r.bounds) && f.values.kind == intKind && f.indexes.kind == 0 && t != 0 && t != array.Uint64:
+		bounds, err := boundsOf(f)
+		if err != nil {
+			return err
+		}
+		t, r.bounds = array.Int64, append(r.bounds, bounds)
+	case isDense || hasLists:
+		return sqlerr.New(sqlerr.Unsupported, "the column %s does not fit: a stream with lists must have integer dimensions and then only lists of values", f.name)
 	}
+	if t == 0 {
+		return sqlerr.New(sqlerr.Unsupported, "the column %s has Arrow's type %s, for which AFL has none", f.name, f.values).
+			WithHint("Cast it to a number, a bool, a string, bytes or a timestamp.")
+	}
+	if f.indexes.kind != 0 {
+		if shared := r.dictionaries[f.dictionaryID]; shared != nil && shared.field.values != f.values {
+			return invalid("the columns %s and %s share a dictionary, but not its type", shared.field.name, f.name)
+		}
+		r.dictionaries[f.dictionaryID] = &dictionary{field: f}
+	}
+	r.Columns = append(r.Columns, formats.Column{Name: f.name, Type: t})
 	return nil
 }
 
 // boundsOf insists on bounds, since they tell a dense stream from a table that happens to have lists.
-func boundsOf(field arrow.Field) (Bounds, error) {
-	lowText, _ := field.Metadata.GetValue(lowKey)
-	highText, _ := field.Metadata.GetValue(highKey)
-	low, lowErr := strconv.ParseInt(lowText, 10, 64)
-	high, highErr := strconv.ParseInt(highText, 10, 64)
+func boundsOf(f field) (Bounds, error) {
+	low, lowErr := strconv.ParseInt(f.metadata[lowKey], 10, 64)
+	high, highErr := strconv.ParseInt(f.metadata[highKey], 10, 64)
 	if lowErr != nil || highErr != nil || low < -array.MaxCoordinate || high > array.MaxCoordinate {
 		return Bounds{}, sqlerr.New(sqlerr.Unsupported, "the stream has lists, which AFL has no type for, and the metadata of %s lacks the %s and %s of a dense stream's dimension",
-			field.Name, lowKey, highKey)
+			f.name, lowKey, highKey)
 	}
 	return Bounds{low, high}, nil
 }
@@ -112,18 +123,24 @@ func (r *Reader) Rank() int { return len(r.bounds) }
 // Next returns more cells, lent until the next call, or [io.EOF] after the last.
 func (r *Reader) Next() (*chunk.Batch, error) {
 	for r.cell == r.cells {
-		if err := r.nextRecord(); err != nil {
+		if err := readMessage(r.source, r.useMessage); err != nil {
 			return nil, err
 		}
 	}
-	r.decodeValues(min(r.cells-r.cell, chunk.BatchSize, formats.MaxBatchValues/len(r.Columns)))
-	for r.batch.Len > 1 && r.batch.Bytes() > batchBytes {
-		r.decodeValues(r.batch.Len / 2)
+	err := r.decodeValues(min(r.cells-r.cell, chunk.BatchSize, formats.MaxBatchValues/len(r.Columns)))
+	for err == nil && r.batch.Len > 1 && r.batch.Bytes() > batchBytes {
+		err = r.decodeValues(r.batch.Len / 2)
 	}
-	if err := r.fillCoordinates(); err != nil {
+	if err == nil {
+		err = r.fillCoordinates()
+	}
+	if err != nil {
 		return nil, err
 	}
 	for c, column := range r.Columns {
+		if err := checkTexts(&r.batch.Cols[c], r.values[c].column); err != nil {
+			return nil, err
+		}
 		if err := r.convert(&r.batch.Cols[c], column); err != nil {
 			return nil, err
 		}
@@ -133,82 +150,78 @@ func (r *Reader) Next() (*chunk.Batch, error) {
 	return &r.batch, nil
 }
 
-func (r *Reader) nextRecord() error {
-	if !r.records.Next() {
-		if err := r.records.Err(); err != nil && (r.messages.err == nil || r.messages.err == io.EOF) { //nolint:errorlint // as above
-			return invalid("%v", err)
-		}
-		return cmp.Or[error](r.messages.err, invalid("a record batch cannot be read"))
+// useMessage takes a message that follows the schema.
+func (r *Reader) useMessage(kind byte, header table, body []byte) error {
+	switch kind {
+	case dictionaryMessage:
+		return r.readDictionary(header, body)
+	case recordMessage:
+		return r.startRecord(readRecord(header, body))
 	}
-	record := r.records.RecordBatch()
-	if err := validate(record); err != nil {
-		return err
-	}
-	r.values, r.cell, r.cells = append(r.values[:0], record.Columns()...), 0, int(record.NumRows())
-	if len(r.bounds) == 0 || r.cells == 0 {
-		return nil
-	}
-	return r.flatten(r.cells)
+	return invalid("a message after the schema is neither a dictionary nor a record batch")
 }
 
-func validate(record arrow.RecordBatch) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = invalid("a record batch is damaged: %v", cause)
+func (r *Reader) startRecord(batch *record) error {
+	r.values, r.lists, r.cell, r.cells, r.run, r.runEnd = r.values[:0], nil, 0, 0, -1, 0
+	for c, f := range r.fields {
+		var lists *column
+		if f.lists.isList() {
+			lists = batch.takeColumn(f.name, f.lists)
 		}
-	}()
-	for c, column := range record.Columns() {
-		if int64(column.Len()) != record.NumRows() {
-			return invalid("the column %s has %d rows in a record batch of %d", record.ColumnName(c), column.Len(), record.NumRows())
+		values, err := r.takeValues(batch, f)
+		if err != nil {
+			return err
 		}
-		if column.DataType().ID() == arrow.NULL { // it has no buffers, which Arrow's own check does not expect
-			continue
+		rows := cmp.Or(lists, values)
+		if int64(rows.length) != batch.rows {
+			return invalid("the column %s has %d rows in a record batch of %d", f.name, rows.length, batch.rows)
 		}
-		if err := arrowarray.ValidateFull(column); err != nil {
-			return invalid("the column %s is damaged: %v", record.ColumnName(c), err)
-		}
-	}
-	return nil
-}
-
-// flatten takes apart a record batch of so many runs.
-func (r *Reader) flatten(runs int) error {
-	rank := len(r.bounds)
-	for c, column := range r.values {
-		if column.NullN() > 0 {
-			return invalid("the column %s is null for a whole run", r.Columns[c].Name)
-		}
-	}
-	r.lists, r.run, r.runEnd = r.values[rank].(arrowarray.ListLike), -1, 0
-	for c := rank; c < len(r.values); c++ {
-		lists := r.values[c].(arrowarray.ListLike)
-		for run := range runs {
-			if runLength(lists, run) != runLength(r.lists, run) {
-				return invalid("the lists of %s and %s differ in length", r.Columns[rank].Name, r.Columns[c].Name)
+		r.values = append(r.values, cells{column: values})
+		if len(r.bounds) > 0 && rows.length > 0 {
+			if r.values[c].first, err = r.checkRuns(rows, values); err != nil {
+				return err
 			}
 		}
-		first, _ := lists.ValueOffsets(0)
-		_, end := lists.ValueOffsets(runs - 1)
-		r.values[c], r.cells = arrowarray.NewSlice(lists.ListValues(), first, end), int(end-first)
+	}
+	if r.cells = int(batch.rows); r.lists != nil {
+		r.cells = r.lists.offset(r.lists.length) - r.lists.offset(0)
 	}
 	return nil
 }
 
-func runLength(lists arrowarray.ListLike, run int) int {
-	start, end := lists.ValueOffsets(run)
-	return int(end - start)
-}
-
-// decodeValues makes the batch the next n cells, but for a dense stream's coordinates.
-func (r *Reader) decodeValues(n int) {
-	r.batch.Len = n
-	for c := range r.values {
-		if c < len(r.bounds) {
-			r.batch.Cols[c].Reset(array.Int64, n)
-		} else {
-			decode(&r.batch.Cols[c], r.values[c], r.cell, r.cell+n)
+// checkRuns checks a dense stream's column, and returns the first of its values that is in a list.
+func (r *Reader) checkRuns(rows, values *column) (first int, _ error) {
+	for run := range rows.length {
+		if rows.isNull(run) {
+			return 0, invalid("the column %s is null for a whole run", rows.name)
 		}
 	}
+	if !rows.t.isList() {
+		return 0, nil
+	}
+	rows.checkOffsets(values.length)
+	r.lists = cmp.Or(r.lists, rows)
+	for run := range rows.length {
+		if runLength(rows, run) != runLength(r.lists, run) {
+			return 0, invalid("the lists of %s and %s differ in length", r.lists.name, rows.name)
+		}
+	}
+	return rows.offset(0), nil
+}
+
+func runLength(lists *column, run int) int { return lists.offset(run+1) - lists.offset(run) }
+
+// decodeValues makes the batch the next n cells, but for a dense stream's coordinates.
+func (r *Reader) decodeValues(n int) error {
+	r.batch.Len = n
+	for c, values := range r.values {
+		if c < len(r.bounds) {
+			r.batch.Cols[c].Reset(array.Int64, n)
+		} else if err := decode(&r.batch.Cols[c], values.column, values.first+r.cell, values.first+r.cell+n); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fillCoordinates gives a dense stream's cells their coordinates, a stretch of a row at a time.
@@ -238,9 +251,8 @@ func (r *Reader) fillCoordinates() error {
 func (r *Reader) startRun() {
 	r.run++
 	r.runEnd += runLength(r.lists, r.run)
-	for d := range r.position {
-		decode(&r.start, r.values[d], r.run, r.run+1)
-		r.position[d] = r.start.Ints[0]
+	for d, starts := range r.values[:len(r.position)] {
+		decodeIntegers(r.position[d:d+1], starts.values[r.run*starts.t.width:], starts.t)
 	}
 }
 

@@ -3,15 +3,8 @@ package arrowstream
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
-	"maps"
-	"strconv"
 
-	"github.com/apache/arrow-go/v18/arrow"
-	arrowarray "github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
-	"github.com/apache/arrow-go/v18/arrow/ipc"
-	"github.com/apache/arrow-go/v18/arrow/memory"
+	flatbuffers "github.com/google/flatbuffers/go"
 
 	"arrayd/array"
 	"arrayd/internal/chunk/codec"
@@ -21,44 +14,11 @@ import (
 // as on 100 KiB of values, and a much larger one would no longer stay in the processor's cache.
 const recordBytes = 2 << 20
 
-// Schema describes a stream that is to be written.
-type Schema struct {
-	Fields []Field
-	// Dimensions makes the stream dense. It has the bounds of the first fields, which are int64.
-	Dimensions []Bounds
-	Metadata   map[string]string
-}
-
-// Field is one column of a stream.
-type Field struct {
-	Name     string
-	Type     array.Type
-	Nullable bool
-	Metadata map[string]string
-}
-
-func (s Schema) arrow() *arrow.Schema {
-	fields := make([]arrow.Field, len(s.Fields))
-	for c, f := range s.Fields {
-		field, metadata := arrow.Field{Name: f.Name, Type: arrowTypes[f.Type], Nullable: f.Nullable}, map[string]string{}
-		maps.Copy(metadata, f.Metadata)
-		if c < len(s.Dimensions) {
-			metadata[lowKey], metadata[highKey] = strconv.FormatInt(s.Dimensions[c].Low, 10), strconv.FormatInt(s.Dimensions[c].High, 10)
-		} else if len(s.Dimensions) > 0 {
-			field.Type, field.Nullable = arrow.ListOfField(arrow.Field{Name: "item", Type: field.Type, Nullable: f.Nullable}), false
-		}
-		field.Metadata = arrow.MetadataFrom(metadata)
-		fields[c] = field
-	}
-	metadata := arrow.MetadataFrom(s.Metadata)
-	return arrow.NewSchema(fields, &metadata)
-}
-
 // Writer joins the pieces that its encoders make into record batches.
 type Writer struct {
-	schema *arrow.Schema
-	bounds []Bounds
-	out    Output
+	metadata builder
+	bounds   []Bounds
+	out      Output
 
 	// The rest is the record batch that is being gathered.
 	cells, bytes int
@@ -70,31 +30,25 @@ type Writer struct {
 
 // gathered is the values of one column.
 type gathered struct {
-	dataType arrow.DataType
-	values   []byte
+	isBool bool
+	values []byte
 	// nulls is as in a vector, but may stop short of the last values.
 	nulls []byte
 	// offsets is nil unless the values are texts.
 	offsets []int64
 }
 
-// Output takes a stream. It is told the size of each message first, so it can frame the message without a copy.
-type Output interface {
-	StartMessage(size int) error
-	io.Writer
-}
-
 // NewWriter writes a stream's schema.
 func NewWriter(s Schema, out Output) (*Writer, error) {
-	w := &Writer{schema: s.arrow(), bounds: s.Dimensions, out: out, starts: make([][]int64, len(s.Dimensions)), runOffsets: []int32{0}}
+	w := &Writer{metadata: builder{flatbuffers.NewBuilder(0)}, bounds: s.Dimensions, out: out, starts: make([][]int64, len(s.Dimensions)), runOffsets: []int32{0}}
 	for _, f := range s.Fields[len(s.Dimensions):] {
-		column := gathered{dataType: arrowTypes[f.Type]}
-		if arrow.IsLargeBinaryLike(column.dataType.ID()) {
+		column := gathered{isBool: f.Type == array.Bool}
+		if f.Type == array.Char || f.Type.Kind() == array.TextKind {
 			column.offsets = []int64{0}
 		}
 		w.columns = append(w.columns, column)
 	}
-	return w, w.send(ipc.GetSchemaPayload(w.schema, memory.DefaultAllocator))
+	return w, writeMessage(out, w.metadata, schemaMessage, w.metadata.writeSchema(s), nil)
 }
 
 // NewEncoder may be called from any goroutine.
@@ -153,11 +107,7 @@ func (w *Writer) Flush() error {
 	if w.cells == 0 {
 		return nil
 	}
-	payload, err := ipc.GetRecordBatchPayload(w.record())
-	if err != nil {
-		return err
-	}
-	err = w.send(payload)
+	err := w.sendRecord()
 	w.cells, w.bytes, w.runOffsets = 0, 0, w.runOffsets[:1]
 	for d := range w.starts {
 		w.starts[d] = w.starts[d][:0]
@@ -174,85 +124,69 @@ func (w *Writer) Close() error {
 	if err := w.Flush(); err != nil {
 		return err
 	}
-	const endMark = "\xff\xff\xff\xff\x00\x00\x00\x00"
-	if err := w.out.StartMessage(len(endMark)); err != nil {
-		return err
-	}
-	_, err := io.WriteString(w.out, endMark)
-	return err
+	return writeEndMark(w.out)
 }
 
-func (w *Writer) send(payload ipc.Payload) error {
-	defer payload.Release()
-	var size byteCount
-	if _, err := payload.WritePayload(&size); err != nil {
-		return err
-	}
-	if err := w.out.StartMessage(int(size)); err != nil {
-		return err
-	}
-	_, err := payload.WritePayload(w.out)
-	return err
+// outgoing is a record batch that is being laid out, in the writer's own memory.
+type outgoing struct {
+	// nodes and places are as the nodes and the buffers of a [record].
+	nodes, places []int64
+	buffers       [][]byte
+	length        int
 }
 
-type byteCount int
-
-func (n *byteCount) Write(p []byte) (int, error) {
-	*n += byteCount(len(p))
-	return len(p), nil
+func (o *outgoing) addArray(length, nulls int, buffers ...[]byte) {
+	o.nodes, o.buffers = append(o.nodes, int64(length), int64(nulls)), append(o.buffers, buffers...)
+	for _, buffer := range buffers {
+		o.places = append(o.places, int64(o.length), int64(len(buffer)))
+		o.length += padded(len(buffer))
+	}
 }
 
-// record returns what has been gathered, in the writer's own memory.
-func (w *Writer) record() arrow.RecordBatch {
+func (w *Writer) sendRecord() error {
 	rows := w.cells
 	if len(w.bounds) > 0 {
 		rows = len(w.runOffsets) - 1
 	}
-	var columns []arrow.Array
+	var o outgoing
 	for _, starts := range w.starts {
-		data := arrowarray.NewData(arrow.PrimitiveTypes.Int64, rows, buffers(nil, arrow.GetBytes(starts)), nil, 0, 0)
-		columns = append(columns, arrowarray.MakeFromData(data))
+		o.addArray(rows, 0, nil, bytesOf(starts))
 	}
 	for c := range w.columns {
-		data := w.columns[c].data(w.cells)
 		if len(w.bounds) > 0 {
-			list := w.schema.Field(len(columns)).Type
-			data = arrowarray.NewData(list, rows, buffers(nil, arrow.GetBytes(w.runOffsets)), []arrow.ArrayData{data}, 0, 0)
+			o.addArray(rows, 0, nil, bytesOf(w.runOffsets))
 		}
-		columns = append(columns, arrowarray.MakeFromData(data))
+		w.columns[c].addTo(&o, w.cells)
 	}
-	return arrowarray.NewRecordBatch(w.schema, columns, int64(rows))
+	b := w.metadata
+	b.Reset()
+	nodes, places := b.integers(o.nodes, 2), b.integers(o.places, 2)
+	return writeMessage(w.out, b, recordMessage, b.table(func() {
+		b.PrependInt64Slot(recordRows, int64(rows), 0)
+		b.link(recordNodes, nodes)
+		b.link(recordBuffers, places)
+	}), o.buffers)
 }
 
-func (g *gathered) data(cells int) arrow.ArrayData {
+func (g *gathered) addTo(o *outgoing, cells int) {
 	var validity []byte
 	nulls := codec.CountNulls(g.nulls)
 	if nulls > 0 {
-		validity = bytes.Repeat([]byte{0xff}, int(bitutil.BytesForBits(int64(cells))))
+		validity = bytes.Repeat([]byte{0xff}, (cells+7)/8)
 		for i, null := range g.nulls {
-			bitutil.SetBitTo(validity, i, null == 0)
+			validity[i/8] &^= min(null, 1) << (i % 8)
 		}
 	}
-	parts := buffers(validity, g.values)
 	switch {
 	case g.offsets != nil:
-		parts = buffers(validity, arrow.GetBytes(g.offsets), g.values)
-	case g.dataType.ID() == arrow.BOOL:
-		bits := make([]byte, bitutil.BytesForBits(int64(cells)))
+		o.addArray(cells, nulls, validity, bytesOf(g.offsets), g.values)
+	case g.isBool:
+		bits := make([]byte, (cells+7)/8)
 		for i, value := range g.values {
-			bitutil.SetBitTo(bits, i, value != 0)
+			bits[i/8] |= min(value, 1) << (i % 8)
 		}
-		parts = buffers(validity, bits)
+		o.addArray(cells, nulls, validity, bits)
+	default:
+		o.addArray(cells, nulls, validity, g.values)
 	}
-	return arrowarray.NewData(g.dataType, cells, parts, nil, nulls, 0)
-}
-
-func buffers(contents ...[]byte) []*memory.Buffer {
-	wrapped := make([]*memory.Buffer, len(contents))
-	for i, content := range contents {
-		if content != nil {
-			wrapped[i] = memory.NewBufferBytes(content)
-		}
-	}
-	return wrapped
 }
