@@ -1,10 +1,9 @@
-// Package manual_test follows the README and the manual as a reader would. The tutorial is
-// run by tests/genomics, the reference by afl, and the drivers' examples by tests/clients.
+// Package manual_test follows the README and the manual as a reader would. The AFL reference is
+// run by afl, the drivers' examples by tests/clients, and the pages with Python by python/tests.
 package manual_test
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,12 +14,9 @@ import (
 )
 
 var (
-	shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)```")
-	// These commands would run this test again, or never end.
-	passedOver = regexp.MustCompile(`(?m)^(go |arrayd serve |arrayd ui ).*$`)
-	link       = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
-	heading    = regexp.MustCompile(`(?m)^#+ (.*)$`)
-	notInSlug  = regexp.MustCompile(`[^\w -]`)
+	link      = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	notInSlug = regexp.MustCompile(`[^\w -]`)
 )
 
 // readersFiles are those that the pages expect their reader to have.
@@ -31,21 +27,13 @@ var readersFiles = fstest.MapFS{
 }
 
 func TestCommandsRun(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/commands.md", "docs/export.md", "docs/files.md", "docs/shell.md"} {
+	for _, page := range []string{"README.md", "docs/commands.md", "docs/export.md", "docs/files.md", "docs/shell.md", "docs/streams.md"} {
 		t.Run(page, func(t *testing.T) {
-			dir := t.TempDir()
-			if err := os.CopyFS(dir, readersFiles); err != nil {
+			r := newReader(t)
+			if err := os.CopyFS(r.dir, readersFiles); err != nil {
 				t.Fatal(err)
 			}
-			blocks := shellBlock.FindAllStringSubmatch(read(t, filepath.Join(testenv.Root(t), page)), -1)
-			if len(blocks) == 0 {
-				t.Fatal("the page has no commands")
-			}
-			for _, block := range blocks {
-				sh := exec.Command(testenv.Program(t, "sh"), "-e", "-c", passedOver.ReplaceAllString(block[1], ""))
-				sh.Dir, sh.Env = dir, append(os.Environ(), "PATH="+filepath.Dir(testenv.Binary(t))+":"+os.Getenv("PATH"))
-				testenv.Output(t, sh)
-			}
+			r.follow(page)
 		})
 	}
 }
