@@ -40,6 +40,10 @@ linters:
         afl:
           files: ["${base-path}/afl/**"]
           deny: [{pkg: arrayd/server}]
+        # Each of these would add about a tenth to the first build. Tests use them as peers.
+        first-build:
+          files: ["$all", "!$test", "!${base-path}/tests/**", "!${base-path}/internal/testing/**"]
+          deny: [{pkg: gocloud.dev}, {pkg: github.com/apache/arrow-go}, {pkg: github.com/parquet-go/parquet-go$}]
   exclusions:
     presets: [std-error-handling]
 formatters:
