@@ -85,7 +85,7 @@ func TestViewsOfStagedStreams(t *testing.T) {
 func randomStagedView(rng *rand.Rand) (expression string, columns []string) {
 	for {
 		expression, columns = randomView(rng)
-		if strings.Contains(expression, "aggregate(") && !strings.Contains(expression, "first(") && !strings.Contains(expression, "last(") {
+		if strings.Contains(expression, "aggregate(") && !dependsOnOrder(expression) {
 			return expression, columns
 		}
 	}

@@ -15,14 +15,11 @@ import (
 // randomView returns an expression over X, which has k, v and ts, and the columns to compare.
 func randomView(rng *rand.Rand) (expression string, columns []string) {
 	head := pick(rng, "X", "filter(X, v <> 3)", "filter(apply(X, w, v * 2), w > -8)", "project(X, k, v, ts)",
-		"equi_join(X, J, left_names:k, right_names:j)", "equi_join(J, X, left_names:j, right_names:k, out_names:(k, u, v, ts))")
+		"equi_join(X, J, left_names:k, right_names:j)", "equi_join(J, X, left_names:j, right_names:k, out_names:(k, u, v, ts))",
+		"filter(equi_join(project(equi_join(X, J, left_names:k, right_names:j), k, v, ts), J, left_names:k, right_names:j), u > 0)")
 	aggregates := pick(rng, "count(*) as a, sum(v) as b", "avg(v) as a, count(v) as b", "min(v) as a, max(v) as b",
 		"count_distinct(v) as a, median(v) as b", "var(v) as a, approx_percentile(v, 0.5) as b",
 		"mode(v) as a, weighted_avg(v, k) as b", "first(v) as a, arg_max(k, v) as b", "last(v) as a, collapse(v) as b")
-	// A query gives such a join in the order of J, which a view of a stream cannot, as the manual says.
-	if dependsOnOrder := strings.HasPrefix(aggregates, "first") || strings.HasPrefix(aggregates, "last"); dependsOnOrder && strings.HasPrefix(head, "equi_join(J") {
-		head = "equi_join(X, J, left_names:k, right_names:j)"
-	}
 	switch rng.IntN(6) {
 	case 0:
 		return head, []string{"k", "v", "ts"}
@@ -34,6 +31,10 @@ func randomView(rng *rand.Rand) (expression string, columns []string) {
 		return "aggregate(filter(grouped_aggregate(" + head + ", " + aggregates + ", k), k > 0), count(*) as n, max(a) as m)", []string{"n", "m"}
 	}
 	return "grouped_aggregate(" + head + ", " + aggregates + ", k)", []string{"k", "a", "b"}
+}
+
+func dependsOnOrder(expression string) bool {
+	return strings.Contains(expression, "first(") || strings.Contains(expression, "last(")
 }
 
 const joined = "store(build(<j:int64, u:int64>[n=0:4], '[(0,1),(1,2),(1,3),(2,4),(4,5)]', true), J)"
@@ -164,7 +165,14 @@ func tryStream(t *testing.T, rng *rand.Rand) {
 	t.Log(options, expression)
 	db.Must(streamAndTransform)
 	from := pick(rng, "S", "T")
-	db.Must("create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1))
+	create := "create continuous view V " + options + " as " + strings.Replace(expression, "X", from, 1)
+	if strings.Contains(expression, "equi_join(J") && dependsOnOrder(expression) {
+		if _, err := db.Try(create); sqlerr.Code(err) != sqlerr.Unsupported {
+			t.Fatalf("got %v; want a refusal, since a query would take the rows in the order of J", err)
+		}
+		return
+	}
+	db.Must(create)
 	db.Must("create continuous view Log as changes(V)")
 	initial := db.Must("scan(V)").Only(columns...).Rows
 	outputs := w.keepOutputs(db, rng, expression)

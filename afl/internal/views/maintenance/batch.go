@@ -87,7 +87,7 @@ func outputLimit(r *exec.Run) int {
 }
 
 func errOutputTooLarge(limit int) error {
-	return sqlerr.New(sqlerr.OutOfMemory, "the rows of an output stream in one step must fit in %d MiB", limit>>20)
+	return sqlerr.New(sqlerr.OutOfMemory, "the rows of a join or of an output stream in one step must fit in %d MiB", limit>>20)
 }
 
 // appendCells runs a plan and appends its cells to a batch for an output stream, which must fit in memory.

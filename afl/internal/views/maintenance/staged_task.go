@@ -97,7 +97,8 @@ func (t taskReader) foldView(in *StreamBatch) error {
 			t.RowsLate++
 		}
 	}
-	return eachPane(t.o, in, 0, len(in.times), t.o.Horizon(in.clock), t.foldPane)
+	horizon := t.o.Horizon(in.clock)
+	return eachPane(&in.Rows, byPane(in.times, 0, len(in.times), t.o.Geometry, horizon), horizon, t.foldPane)
 }
 
 func (t taskReader) foldPane(end int64, rows *chunk.Batch, keep bool) error {

@@ -19,8 +19,8 @@ type boundView struct {
 	// core describes the runs that hold states, and rows those that hold the head's rows as they are. In a view without a
 	// core the two are the same.
 	rows, core plan.Decomposition
-	// stored is the expression up to the level whose states or rows are stored.
-	stored *bind.Tree
+	// boundHead is the expression up to the top of the head, and stored that up to the level whose states or rows are stored.
+	boundHead, stored *bind.Tree
 }
 
 func (reader *Reader) bindView(o *catalogue.Object) (*boundView, error) {
@@ -40,7 +40,7 @@ func (reader *Reader) bindView(o *catalogue.Object) (*boundView, error) {
 		return nil, err
 	}
 	rows := plan.Undecomposed(head.Node)
-	v := &boundView{reader: reader, o: o, p: p, rows: rows, core: rows, stored: head}
+	v := &boundView{reader: reader, o: o, p: p, rows: rows, core: rows, boundHead: head, stored: head}
 	switch {
 	case o.Gap > 0:
 		v.stored, v.core, err = v.bindCore(timedRows{Node: head.Node})

@@ -88,17 +88,27 @@ func (u *updater) addThenClose(in *StreamBatch, from, to int, clock int64, close
 	if !closed.wanted {
 		horizon = u.o.Horizon(max(clock, u.p.Clock))
 	}
-	if err := eachPane(u.o, in, from, to, horizon, u.addToPane); err != nil {
+	if err := u.addToPanes(in, from, to, horizon); err != nil {
 		return err
 	}
 	return u.advance(clock, closed)
 }
 
-// eachPane gives add the rows from from to to-1, a pane at a time. It says not to keep those up to the horizon.
-func eachPane(o *catalogue.Object, in *StreamBatch, from, to int, horizon int64, add func(end int64, rows *chunk.Batch, keep bool) error) error {
+func (u *updater) addToPanes(in *StreamBatch, from, to int, horizon int64) error {
+	groups := byPane(in.times, from, to, u.o.Geometry, horizon)
+	if !u.hasStates() && areInterleaved(groups) {
+		if levels := u.numberingLevels(); len(levels) > 0 {
+			return u.joinThenAdd(in, from, to, levels, horizon)
+		}
+	}
+	return eachPane(&in.Rows, groups, horizon, u.addToPane)
+}
+
+// eachPane gives add the rows of each group. It says not to keep those up to the horizon.
+func eachPane(all *chunk.Batch, groups []paneRows, horizon int64, add func(end int64, rows *chunk.Batch, keep bool) error) error {
 	var some chunk.Batch
-	for _, group := range byPane(in.times, from, to, o.Geometry, horizon) {
-		rows := &in.Rows
+	for _, group := range groups {
+		rows := all
 		if len(group.rows) < rows.Len {
 			some.Gather(rows, group.rows)
 			rows = &some
