@@ -9,26 +9,25 @@ import (
 	"os"
 
 	"arrayd/afl"
-	"arrayd/array"
 	"arrayd/storage"
 )
 
 func Example() {
+	ctx := context.Background()
 	dir, err := os.MkdirTemp("", "arrays")
 	check(err)
 	defer os.RemoveAll(dir)
+
 	db, err := storage.Open(dir, storage.Options{})
 	check(err)
 	defer db.Close()
-	engine, ctx := afl.Open(db, afl.Options{}), context.Background()
+	engine := afl.Open(db, afl.Options{})
 
 	stored, err := engine.Run(ctx, "store(build(<v:double>[i=0:9], i / 2.0), A)")
 	check(err)
 	fmt.Println(stored.Tag(), stored.Written())
 
-	query, err := engine.Prepare("filter(A, v > $1)", nil)
-	check(err)
-	result, err := query.Run(ctx, []array.Value{{Type: array.Double, Float: 3.5}})
+	result, err := engine.Run(ctx, "filter(A, v > 3.5)")
 	check(err)
 	defer result.Close()
 	for {
