@@ -15,14 +15,14 @@ import (
 type LoadMode uint8
 
 const (
-	// LoadCreate refuses it.
+	// LoadCreate fails if the dataset exists.
 	LoadCreate = LoadMode(dataset.Create)
-	// LoadAppend adds samples, with sids above the highest that it has ever used.
+	// LoadAppend adds samples, with sids above the highest that the dataset has ever used.
 	LoadAppend = LoadMode(dataset.Append)
-	// LoadReplace leaves it with only the new samples, numbered from 1.
+	// LoadReplace leaves the dataset with only the new samples, numbered from 1.
 	LoadReplace = LoadMode(dataset.Replace)
-	// LoadUpdate replaces the samples that have the names of the new ones, which get their sids, and adds the others.
-	// Under each metadata name that it gives a sample, it replaces the sample's values. It is for datasets only.
+	// LoadUpdate replaces each sample that has the name of a new one, keeping its sid, and adds the other new samples.
+	// New metadata replace a sample's values under the same names. This mode is for datasets only.
 	LoadUpdate = LoadMode(dataset.Update)
 )
 

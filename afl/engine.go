@@ -1,5 +1,9 @@
 // Package afl runs AFL, the array language of SciDB, on a database: text in, batches of
-// cells out. It runs PostgreSQL's SELECT and a few other statements of SQL too, by writing them as AFL.
+// cells out. It also runs PostgreSQL's SELECT and a few other SQL statements, by translating them to AFL.
+//
+// [Open] makes an [Engine] on a database from package storage. [Engine.Run] and [Engine.Prepare] take statements,
+// and [Result.Next] gives their cells. [Engine.Insert] writes cells to an array, and [Engine.Append] rows to a stream.
+// The guide is docs/embedding.md.
 //
 // A query reads one commit, whatever is written meanwhile. It runs on all cores within
 // the database's memory budget, and its result streams. A statement that writes is atomic,
@@ -30,8 +34,8 @@ import (
 	"arrayd/storage"
 )
 
-// Error is a failure that a user can act on. It has a SQLSTATE in Code, a Message, perhaps
-// a Hint, and in Position the byte of the statement at fault, counted from 1, or 0.
+// Error is a failure that a user can act on. Its fields are Code, the SQLSTATE; Message; Hint, which may be empty;
+// and Position, the faulty byte of the statement counted from 1, or 0 if no one place is at fault.
 type Error = sqlerr.Error
 
 // Options configures an [Engine]. The zero Options is usable.
@@ -41,7 +45,7 @@ type Options struct {
 	// Files is the directory in which input, load and save find their files.
 	// Without one they are refused.
 	Files string
-	// KafkaBrokers is the only addresses, as host:port, that streams may read from and sinks write to.
+	// KafkaBrokers lists the only addresses, as host:port, that streams may read from and sinks write to.
 	KafkaBrokers []string
 	// KafkaSecurity has the settings of TLS and SASL for those brokers. It is for the arrayd command.
 	KafkaSecurity brokers.Security
@@ -76,8 +80,8 @@ const (
 	longestWait      = time.Second // of the first in line
 )
 
-// Open returns an engine on db, which keeps db's continuous views from then on. Open only one.
-// Close all its results before closing db.
+// Open returns an engine on db. The engine keeps db's continuous views current, so open only one for each database.
+// It needs no closing, but close all its results before closing db.
 func Open(db *storage.DB, options Options) *Engine {
 	options.Threads = cmp.Or(options.Threads, runtime.GOMAXPROCS(0))
 	e := &Engine{db: (*store.DB)(db), options: options, activity: new(activity.Registry), labels: new(bind.LabelCache)}
@@ -99,7 +103,7 @@ type Client struct {
 	Admin bool
 	// Engine is where statements run: "local", "cluster", or "auto", the default, for the cheaper.
 	Engine string
-	// Strict makes an error of every notice that says a statement is probably not what was meant.
+	// Strict turns every notice of a likely mistake into an error.
 	Strict bool
 	// TimeZone is the zone, such as "Asia/Tokyo", in which PostgreSQL's text for a datetimetz is read
 	// if it has no offset. The default is UTC.
@@ -111,7 +115,7 @@ type Client struct {
 type clientKey struct{}
 
 // WithClient returns a context under which statements run as client.
-// Under any other they may do everything.
+// Under any other context they run as an admin.
 func WithClient(ctx context.Context, client Client) context.Context {
 	return context.WithValue(store.WithLockTimeout(ctx, client.LockTimeout), clientKey{}, client)
 }

@@ -10,9 +10,10 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// Insert lays cells over a stored array, as AFL's insert does, and returns their number.
+// Insert writes cells into a stored array in one commit, as AFL's insert does, and returns their number.
 // It calls next until that returns [io.EOF]; any other error stores nothing. Each batch has
 // the array's [Engine.Columns]. The cells may come in any order, but no cell twice.
+// Insert keeps no reference to a batch, so next may refill the same one.
 func (e *Engine) Insert(ctx context.Context, name string, next func() (*chunk.Batch, error)) (cells int64, err error) {
 	return e.LoadArray(ctx, name, ArrayLoad{Mode: LoadAppend}, func([]Column) (func() (*chunk.Batch, error), error) { return next, nil })
 }

@@ -21,18 +21,18 @@ import (
 
 // ArrayLoad says how [Engine.LoadArray] stores cells.
 type ArrayLoad struct {
-	// Mode says what becomes of an array that exists. LoadCreate refuses it, and LoadAppend
-	// lays the cells over its own, or in a dataframe after them. LoadReplace gives it a version that holds only the new
-	// cells or, if Schema has other columns or coords, removes it with all its versions.
+	// Mode says what happens if the array exists. LoadCreate fails. LoadAppend inserts the cells, or in a dataframe
+	// adds them at the end. LoadReplace makes a version that holds only the new cells. If Schema has other
+	// columns or coords, LoadReplace replaces the array with all its versions.
 	Mode LoadMode
 	// Schema, in AFL, is that of the cells. Without one the array must exist.
 	Schema string
 	// Renumber moves the cells along the first dimension, so that its lower bound falls just
 	// past the last coordinate in use at the commit.
 	Renumber bool
-	// Positions says that the cells have positions in the dimensions that have coords, and not the values. Those are
-	// positions in Schema, if there is one. Either way the cells go where the array has their values, and values
-	// past the array's last extend it.
+	// Positions says that, for dimensions with coords, the cells give positions in place of values. If there is a
+	// Schema, its coords say which value each position stands for. Either way a cell goes where the array has
+	// its values, and values past the array's last extend the array.
 	Positions bool
 }
 

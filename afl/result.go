@@ -17,7 +17,7 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// Result is what a statement gave. It belongs to one goroutine at a time.
+// Result holds a query's cells, or the outcome of any other statement. It belongs to one goroutine at a time.
 type Result struct {
 	run     *exec.Run
 	columns []Column
@@ -58,15 +58,15 @@ func (r *Result) open(binder *bind.Binder, node plan.Node) (err error) {
 // a dense array. Call it before reading, and ask for the columns after it.
 func (r *Result) KeepPositions() { r.stream, r.columns = r.positions, asPositions(r.columns) }
 
-// Properties returns those of the result as a whole.
+// Properties returns the properties of the result as a whole.
 func (r *Result) Properties() array.Properties { return r.properties }
 
 // Columns describes the vectors of each batch: the dimensions, then the attributes.
 // It is nil for a statement that gives no cells.
 func (r *Result) Columns() []Column { return r.columns }
 
-// Next returns more cells, lent until the next call, or [io.EOF] after the last.
-// The query gets only a little ahead of its reader.
+// Next returns the next batch of cells, or [io.EOF] after the last. The batch is valid until the next call of Next
+// or Close, and must not be changed. The query runs only a little ahead of its reader.
 func (r *Result) Next() (*chunk.Batch, error) {
 	if r.next == nil && r.end == nil {
 		r.next, r.stop = iter.Pull(r.batches)
@@ -94,9 +94,9 @@ func (r *Result) batches(yield func(*chunk.Batch) bool) {
 	}))
 }
 
-// Each takes the place of Next for a caller that turns all cells into bytes. The query's
-// workers each call newEncoder once, and append their batches with it, in parallel.
-// Deliver gets the bytes of each batch in order, lent until it returns.
+// Each takes the place of Next for a caller that turns all cells into bytes. Each of the query's
+// workers calls newEncoder once, and encodes its batches with that encoder, in parallel with the others.
+// The function deliver gets each batch's bytes in order, and must not keep them after it returns.
 func (r *Result) Each(newEncoder func() func(dst []byte, b *chunk.Batch) []byte, deliver func(encoded []byte, cells int) error) error {
 	if r.next != nil || r.end != nil {
 		return errors.New("afl: Each was called on a result that has been read")
@@ -163,7 +163,7 @@ func (r *Result) Tag() string { return r.outcome.Tag }
 // Written returns the arrays that the statement changed, as A, or as A@3 for a new version.
 func (r *Result) Written() []string { return r.outcome.Written }
 
-// Notices returns the warnings that the statement has drawn so far.
+// Notices returns the statement's warnings so far.
 func (r *Result) Notices() []string {
 	var texts []string
 	for _, n := range r.notices.List() {

@@ -15,7 +15,7 @@ import (
 	"arrayd/internal/storage/store"
 )
 
-// Statement is a parsed statement, which can be run any number of times, at once too.
+// Statement is a parsed statement, which can be run any number of times, also concurrently.
 type Statement struct {
 	engine  *Engine
 	text    string
@@ -25,7 +25,7 @@ type Statement struct {
 	writes  bool
 }
 
-// Run runs one statement of AFL or SQL that has no parameters. The caller must close the result.
+// Run runs one statement of AFL or SQL that has no parameters. The caller must close the result of a query.
 func (e *Engine) Run(ctx context.Context, text string) (*Result, error) {
 	s, err := e.parse(text)
 	if err != nil {
@@ -82,7 +82,7 @@ func (s *Statement) Params() []array.Type { return s.params }
 func (s *Statement) Writes() bool { return s.writes }
 
 // Run runs the statement on the latest commit, or on what its transaction sees. A write has finished when
-// Run returns; a query goes on as its result is read, until ctx ends. The caller must close the result.
+// Run returns; a query goes on as its result is read, until ctx ends. The caller must close a query's result.
 func (s *Statement) Run(ctx context.Context, params []array.Value) (*Result, error) {
 	return s.engine.start(ctx, s.text, func(result *Result) error {
 		placer, err := s.engine.planner.Placer(clientOf(ctx).Engine)
@@ -189,7 +189,7 @@ type Column struct {
 	Labels *array.Labels
 	// Low and High are the bounds of a dimension's positions.
 	Low, High int64
-	// Coords, if set, has the value at each of those positions. The column holds values, unless positions were asked for.
+	// Coords, if set, has the value at each of those positions. The column holds those values, except after [Result.KeepPositions].
 	Coords     *array.Coords
 	Properties array.Properties
 }

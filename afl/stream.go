@@ -34,9 +34,9 @@ func (e *Engine) copier(name string) (*feeds.Copier, []Column, error) {
 // stream's [Engine.StreamColumns]. Rows are committed as they come, 65,536 or 100 ms' worth at a
 // time, so an error leaves the earlier ones. The result has the tag "COPY n", for n accepted rows.
 //
-// Next runs on another goroutine, and after an error a last call may still be under way.
+// The function next runs on another goroutine. Its last call may still be under way when Append returns an error.
 //
-// A datetime may come as an int64 of milliseconds since 1970, all of which the stream's time then keeps.
+// A datetime column may be given as int64 milliseconds since 1970. If it is the stream's time, it keeps that precision.
 func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Batch, error)) (*Result, error) {
 	if err := mayWrite(ctx); err != nil {
 		return nil, err

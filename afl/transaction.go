@@ -26,7 +26,7 @@ const (
 // It belongs to one goroutine at a time, and must end with Commit or Rollback. Its results may be read after that.
 type Transaction struct{ *Engine }
 
-// Begin starts a transaction at the latest commit. Any level but [RepeatableRead] is taken for [Serializable].
+// Begin starts a transaction at the latest commit. Any level but [RepeatableRead] means [Serializable].
 func (e *Engine) Begin(level Isolation) *Transaction {
 	within := *e
 	within.branch = e.db.Branch(level != RepeatableRead)
@@ -51,12 +51,12 @@ func (t *Transaction) Commit(ctx context.Context) error {
 // Rollback ends the transaction and drops its writes. After the end it does nothing.
 func (t *Transaction) Rollback() { t.branch.Rollback() }
 
-// Savepoint returns a function that undoes all the transaction's later writes, as often as it is called.
-// Do not call it after that of an earlier savepoint.
+// Savepoint returns a function that undoes the transaction's writes since this call. The function may be called
+// repeatedly, but not after rolling back to an earlier savepoint.
 func (t *Transaction) Savepoint() (rollBack func()) { return t.branch.Savepoint() }
 
-// Statement returns a prepared statement as one that runs on e. That is how a statement
-// that was prepared outside a [Transaction] runs within it, and the other way round.
+// Statement returns a copy of a prepared statement that runs on e. Use it to run a statement
+// within a [Transaction] that was prepared outside it, or the other way round.
 func (e *Engine) Statement(prepared *Statement) *Statement {
 	if prepared.engine == e {
 		return prepared

@@ -11,7 +11,7 @@ import (
 )
 
 // Coords gives each position of a dimension a value, such as a latitude or a time. The values rise or fall
-// strictly, and the first is that of the dimension's low bound. It never changes, so goroutines share it freely.
+// strictly, and the first is that of the dimension's low bound. A Coords never changes, so goroutines share it freely.
 type Coords struct {
 	// Type is an integer type other than uint64, or float, double or datetime.
 	Type Type

@@ -9,7 +9,7 @@ import (
 	"arrayd/internal/lex"
 )
 
-// Properties is texts under names, such as the units of an attribute. The zero Properties has none,
+// Properties maps names to texts, such as the units of an attribute. The zero Properties has none,
 // and two with the same content are equal.
 type Properties struct {
 	// quoted has each name and then its value, in Go's quotes and in the order of the names.

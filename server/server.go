@@ -1,4 +1,4 @@
-// Package server serves a database to PostgreSQL's clients, which send AFL in place of SQL.
+// Package server serves a database to PostgreSQL's clients, which may send AFL or SQL.
 //
 // Each connection has one goroutine, which runs its statements in order. A transaction at REPEATABLE READ
 // or SERIALIZABLE commits as one. After a plain BEGIN, unless [Options.Isolation] says otherwise, each statement
@@ -30,7 +30,7 @@ import (
 type Options struct {
 	// TLS lets clients encrypt. On an address other than loopback they must.
 	TLS *tls.Config
-	// AllowPlaintext lifts that demand.
+	// AllowPlaintext accepts unencrypted connections on any address.
 	AllowPlaintext bool
 	// Files is the directory under which BACKUP may write. Without one it is refused.
 	Files string
@@ -49,7 +49,7 @@ type Options struct {
 
 	// Logger gets the server's log. By default there is none.
 	Logger *slog.Logger
-	// SlowQuery is the time from which a statement is logged. The default is a second.
+	// SlowQuery logs the statements that take at least this long. The default is a second.
 	SlowQuery time.Duration
 }
 

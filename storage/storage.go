@@ -5,7 +5,7 @@
 // commit whatever happens meanwhile. Small writes are merged and unused space is given
 // back in the background. Only one process can have a directory open.
 //
-// The catalogue, commits, scans and buckets are in the packages under internal/storage.
+// The guide is docs/embedding.md. The implementation is in the packages under internal/storage.
 package storage
 
 import (
@@ -32,14 +32,14 @@ type Options struct {
 	// CacheBytes is the size of the cache of stored blocks, which is on the Go heap.
 	// The default is 256 MiB.
 	CacheBytes int64
-	// Memory is what queries, writes and background merges may hold besides, all together.
+	// Memory is how many bytes all queries, writes and background merges may hold together, beside the cache.
 	// Past it they spill to disk. The default is 1 GiB.
 	Memory int64
-	// Logger hears of faults in background work. The default is [slog.Default].
+	// Logger receives the failures of background work. The default is [slog.Default].
 	Logger *slog.Logger
 
 	// Bucket, as s3://NAME/PREFIX or file:///DIR, keeps the blocks, while the directory keeps
-	// the catalogue. A database that has none moves there in the background. The default is
+	// the catalogue. A database that has no bucket yet moves there in the background. The default is
 	// the bucket that the database had, if any.
 	Bucket string
 	// BucketCacheBytes is how much of the bucket the directory may hold copies of.
@@ -49,15 +49,15 @@ type Options struct {
 	// objects are deleted from it. The default is a minute.
 	CheckpointInterval time.Duration
 
-	// DurableInBucket gives the bucket a log, in which each commit is before it returns. A database that has one
-	// keeps it. Open then makes this directory the primary, or fails if another is. A primary that has been replaced
-	// refuses all writes until it is opened again, and its reads may be out of date.
+	// DurableInBucket writes each commit to a log in the bucket before the commit returns. A database that has a log
+	// keeps it. Open then makes this directory the primary, or fails if another primary is alive. A primary that has
+	// been replaced refuses all writes until it is opened again, and its reads may be out of date.
 	DurableInBucket bool
-	// Follow opens a read-only replica of the database whose log is in the bucket, in a directory that is empty or was
-	// one before. Standby does too, and makes it the primary once the log has been silent for the lease.
+	// Follow opens a read-only replica of the database whose log is in the bucket, in an empty directory or that of an
+	// earlier replica. Standby does the same, and the replica becomes the primary once the log has been silent for the lease.
 	Follow, Standby bool
-	// Lease is how long the primary may be silent, and Retention how much history it keeps. The defaults are what the
-	// log had, and at first 5 seconds and a day.
+	// Lease is how long the primary may be silent, and Retention how much history it keeps. The defaults are the log's
+	// present values, or for a new log 5 seconds and a day.
 	Lease, Retention time.Duration
 }
 
@@ -85,7 +85,8 @@ func Open(dir string, options Options) (*DB, error) {
 	return (*DB)(db), err
 }
 
-// Close closes the database. Close all results that read from it first.
+// Close closes the database. Close all results that read from it first: Close waits ten seconds for
+// reads and writes to end, and then fails.
 func (db *DB) Close() error { return (*store.DB)(db).Close() }
 
 // Backup copies the database as of one commit to dir, which must be missing or empty,
@@ -102,7 +103,7 @@ type Report struct {
 }
 
 // Check verifies every file and decodes every block of every version, while reads and
-// writes go on. Its error says only why it could not finish.
+// writes go on. Damage goes in the report, and the error says only why the check could not finish.
 func (db *DB) Check(ctx context.Context) (Report, error) {
 	report, err := (*store.DB)(db).Check(ctx)
 	return Report(report), err

@@ -17,11 +17,12 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "advance(stream, time [, force:true])",
-		Help:      "Raises a stream's clock, as a row without data would. With force:true it also sets the clock back, which opens the windows after that time again.",
-		Keywords:  []string{"force"},
-		Example:   exampleWindow + exampleRows + "advance(S, 5000); scan(V)",
-		Traits:    traits.Change,
-		Command:   bindAdvance,
+		Help: "Moves a stream's clock forward without adding a row. With force:true it can also move the clock back, which reopens the " +
+			"windows after that time.",
+		Keywords: []string{"force"},
+		Example:  exampleWindow + exampleRows + "advance(S, 5000); scan(V)",
+		Traits:   traits.Change,
+		Command:  bindAdvance,
 	})
 }
 

@@ -11,9 +11,11 @@ import (
 )
 
 func init() {
-	control("activate(view, transform or Kafka stream)", "Ends deactivate. A view over arrays catches up, and one over a stream goes on at its clock.",
+	control("activate(view, transform or Kafka stream)", "Undoes deactivate. A view over arrays catches up, and a view over a stream resumes "+
+		"at the stream's present clock.",
 		"deactivate(V); "+exampleRows+"activate(V); insert into S values (1, 1, 4000); ", (*maintenance.Step).Activate, catalogue.View, catalogue.Transform, catalogue.Stream)
-	control("deactivate(view, transform or Kafka stream)", "Freezes it. A view stays readable, and never sees the rows that its stream takes meanwhile.",
+	control("deactivate(view, transform or Kafka stream)", "Stops its updates until activate. A view stays readable, and never sees the rows "+
+		"that its stream receives meanwhile.",
 		exampleRows+"deactivate(V); "+exampleRows, (*maintenance.Step).Deactivate, catalogue.View, catalogue.Transform, catalogue.Stream)
 	control("truncate(view)", "Empties the state of a view over a stream. Its clock stays.",
 		exampleRows+"truncate(V); insert into S values (1, 1, 4000); ", (*maintenance.Step).Truncate, catalogue.View)

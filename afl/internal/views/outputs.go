@@ -15,8 +15,9 @@ import (
 )
 
 func init() {
-	registerOutput("changes(view [, per:'window'])", "The net change of each step: diff, which is -1 for an old cell and 1 for a new one, and the view's columns. "+
-		"With per:'window', it is how each window that closes differs from the one before, after its window_end. That is the same however the rows were batched.",
+	registerOutput("changes(view [, per:'window'])", "The net change of each step: diff, which is -1 for an old cell and 1 for a new one, and "+
+		"the view's columns. With per:'window', it gives window_end and how each closed window differs from the one before, however the "+
+		"rows were batched.",
 		exampleView, "V", output{name: catalogue.Changes, kinds: []string{catalogue.View}, keyword: "per"})
 	registerOutput("closed(view [, empty:true])", "The result of each window once it has closed: window_end, for a session window_start, and the view's columns. "+
 		"With empty:true, a window without rows is there too, as the result over no rows or else as a row of nulls.",
@@ -44,7 +45,7 @@ func registerOutput(signature, help, setUp, object string, o output) {
 	name, _, _ := strings.Cut(signature, "(")
 	bind.Register(bind.Operator{
 		Signature: signature,
-		Help:      help + " It is a stream, for a view, a transform or subscribe to read.",
+		Help:      help + " The result is a stream, which a view, a transform or subscribe can read.",
 		Example:   setUp + "create continuous view Log as " + name + "(" + object + "); " + exampleRows + "insert into S values (1, 1, 1500); scan(Log)",
 		Keywords:  strings.Fields(o.keyword),
 		Traits:    traits.Whole,

@@ -15,10 +15,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "aggregate(array, aggregate [as name], ... [, dimension | function as name, ...] [, chunk, ...] [, empty:true])",
-		Help: "Aggregates the cells that agree in the listed dimensions. With none listed there is exactly one cell, " +
-			"even for an empty array. list('aggregates') names the functions. Here as in every operator, they take attributes, dimensions or expressions. " +
-			"A function of one dimension, such as month(time) as month, groups by its values and becomes a dimension: integers are its positions, and other values its coords. " +
-			"By sid alone, empty:true keeps the samples that have no cell, with counts and sums of 0.",
+		Help: "Groups cells by the listed dimensions, and aggregates each group. With no dimension the result is one cell, even for an empty " +
+			"array. In any operator an aggregate takes attributes, dimensions or expressions. A function of one dimension, such as " +
+			"month(time) as month, groups by its values and becomes a dimension: integer values are its positions, and other values its " +
+			"coords. When grouping by sid alone, empty:true keeps the samples that have no cell, with counts and sums of 0.",
 		Example:  "aggregate(build(<v:int64>[i=0:1; j=0:2], i*3 + j), sum(v), count(*) as n, i)",
 		Keywords: []string{"empty", bind.RosterKeyword},
 		Traits:   groupingTraits(2, occupiedGroups),

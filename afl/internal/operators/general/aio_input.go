@@ -23,8 +23,8 @@ var aioKeywords = []string{"num_attributes", "attribute_delimiter", "header", "c
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "aio_input('path', num_attributes:n, attribute_delimiter:'\\t', header:0)",
-		Help: "Splits the lines of a file under the server's --files directory into strings a0, a1 and so on. " +
-			"For a ragged line, error is 'short', or 'long' and the fields left over.",
+		Help: "Splits the lines of a file under the server's --files directory into strings a0, a1 and so on. The attribute error is 'short' " +
+			"for a line with too few fields, or 'long' followed by the extra fields.",
 		Example:  "save(build(<v:int64>[i=0:2], i*i), 'squares.tsv', format:'tsv+'); aio_input('squares.tsv', num_attributes:2)",
 		Keywords: aioKeywords,
 		Traits:   traits.Inspection,

@@ -20,9 +20,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "broadcast(left, right [, function as dimension, ...])",
-		Help: "Gives each cell of left the attributes of the cell of right that has the same values in right's dimensions, and drops it if there is none. " +
-			"Each of those pairs with left's dimension of that name, or with a function of one, such as month(time) as month. " +
-			"Coords pair by value. It applies masks and weights, and sets a climatology beside its data.",
+		Help: "Appends to each cell of left the attributes of the matching cell of right, and drops cells without a match. Each dimension of " +
+			"right is matched with left's dimension of that name, or with a function of one, such as month(time) as month. Coords match by " +
+			"value. Use it to apply a mask, weights or a climatology.",
 		Example: "broadcast(build(<v:int64>[time coords datetime('2020-01-15', '2020-02-15', '2021-01-15'); x=0:1], x), build(<normal:int64>[month=1:12], month * 10), month(time) as month)",
 		Traits:  traits.PerCell(4).WithSamples(traits.First).ChoosingSamples(),
 		Naming:  bind.AfterBoth,

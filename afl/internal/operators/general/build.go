@@ -22,8 +22,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "build(schema, expression | 'literal', true)",
-		Help: "Fills every cell of a bounded schema with one attribute from an expression of the dimensions. " +
-			"With true, or as from:'literal', it reads any schema's cells from text such as '[(1,\"a\"),(),{7}(null,\"b\")]'.",
+		Help: "Fills a bounded schema that has one attribute, from an expression of the dimensions. With true, or as from:'literal', it reads " +
+			"any schema's cells from text such as '[(1,\"a\"),(),{7}(null,\"b\")]'.",
 		Example:  "build(<v:int64>[i=0:1; j=0:2], 10 * i + j)",
 		Keywords: []string{"from"},
 		Traits:   traits.Divided(traits.Generated{}, traits.Cost{Nanos: 4, Cells: volume}),

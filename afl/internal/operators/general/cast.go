@@ -17,8 +17,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "cast(array, schema | (old, new), ...)",
-		Help: "Renames columns and converts attributes. A schema of the array's shape does both by position; any other retypes the columns " +
-			"that it names. Any coords and properties that it has replace the array's. In a pair, old may be $0 for the first attribute or $_0 for the first dimension.",
+		Help: "Renames columns and converts attributes. A schema of the array's shape does both by position; any other schema retypes the " +
+			"columns that it names. The schema's coords and properties replace the array's. In a pair, old may be $0 for the first attribute " +
+			"or $_0 for the first dimension.",
 		Example: "cast(build(<v:int64>[i=0:2], i), <text:string>[n=0:*], (n, row))",
 		Traits:  traits.PerCell(2),
 		Bind:    bindCast,

@@ -15,10 +15,11 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "cross_between(array, boxes)",
-		Help:      "Keeps each cell that lies in any box. Each cell of boxes is one: its int64 attributes are the lows, then the highs.",
-		Example:   "cross_between(build(<v:int64>[i=0:9], i), build(<low:int64, high:int64>[n=0:1], '[(1,2),(7,7)]', true))",
-		Traits:    traits.Divided(traits.CellByCell{}, traits.Cost{Nanos: 15}).ChoosingSamples(),
-		Bind:      bindCrossBetween,
+		Help: "Keeps each cell that lies in any box. Each cell of boxes is a box, whose int64 attributes are the low bounds, then the " +
+			"high bounds.",
+		Example: "cross_between(build(<v:int64>[i=0:9], i), build(<low:int64, high:int64>[n=0:1], '[(1,2),(7,7)]', true))",
+		Traits:  traits.Divided(traits.CellByCell{}, traits.Cost{Nanos: 15}).ChoosingSamples(),
+		Bind:    bindCrossBetween,
 	})
 }
 

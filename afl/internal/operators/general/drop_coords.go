@@ -9,7 +9,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "drop_coords(array [, dimension, ...])",
-		Help:      "Takes the coords off the named dimensions, or off all, and so leaves their positions. cast puts coords on.",
+		Help:      "Removes the coords of the named dimensions, or of all, which leaves their positions. cast adds coords.",
 		Example:   "drop_coords(build(<v:double>[lat coords double(10, 20)], lat))",
 		Traits:    traits.PerCell(0),
 		Bind:      bindDropCoords,

@@ -19,9 +19,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "grouped_aggregate(array, aggregate [as name], ..., key [as name], ... [, nulls:true])",
-		Help: "Aggregates the cells that agree in the keys, which are attributes, dimensions or expressions. " +
-			"A cell with a null key is skipped, with a notice, unless nulls:true makes null a key like any other. " +
-			"The result lists the keys and the aggregates, in the order of the keys. With no aggregate it lists the distinct keys.",
+		Help: "Groups cells by the keys, which are attributes, dimensions or expressions, and aggregates each group. A cell with a null key " +
+			"is skipped, with a notice, unless nulls:true makes null a key like any other. The result lists the keys and the aggregates, in " +
+			"the order of the keys. With no aggregate it lists the distinct keys.",
 		Example:  "grouped_aggregate(build(<v:int64>[i=0:4], i), sum(v), count(*), v % 2 = 1 as odd)",
 		Keywords: []string{"nulls", "input_sorted", "max_table_size", "num_hash_buckets", "spill_chunk_size", "merge_chunk_size", "output_chunk_size"},
 		Traits:   groupingTraits(10, listedGroups),

@@ -21,9 +21,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "insert_rows(array, name)",
-		Help: "SQL's INSERT. It takes the named array's dimensions and attributes from the columns of the same names, and any other attribute gets its default. " +
-			"Text is read as COPY reads it, and a value that its column cannot hold is an error. A row at the coordinates of a stored cell is an error too. " +
-			"In a dataframe, or if the only dimension is unbounded and is not given, the rows follow those that are there.",
+		Help: "SQL's INSERT. It takes the named array's dimensions and attributes from the columns of the same names, and any other attribute " +
+			"gets its default. Text is read as COPY reads it, and a value that its column cannot hold is an error. A row at the coordinates " +
+			"of a stored cell is an error too. In a dataframe, or if the only dimension is unbounded and is not given, the rows are added at " +
+			"the end.",
 		Example: "create array A <v:int8, s:string>[i=0:9]; insert_rows(rows((3, 30), (1, 10), names:(i, v)), A); scan(A)",
 		Traits:  traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 100}},
 		Naming:  bind.AfterTarget,

@@ -21,9 +21,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "interpolate(array, target [, method:'linear' or 'nearest'])",
-		Help: "Brings an array to the coords of a schema or of another array, in the dimensions that have coords and the same name in both. " +
-			"Linear, the default, gives doubles, and nearest takes attributes of any type. " +
-			"A point is empty if it lies outside the array's coords, or if a cell that it needs is empty. A null makes it null.",
+		Help: "Resamples an array at the coords of a schema or of another array, in the dimensions that have coords and the same name in " +
+			"both. Linear, the default, gives doubles, and nearest takes attributes of any type. A point is empty if it lies outside the " +
+			"array's coords, or if a cell that it needs is empty. A null makes it null.",
 		Example:  "interpolate(build(<v:double>[x coords double(0, 10, 20)], x * x), <v:double>[x coords double(5 to 25 by 5)])",
 		Keywords: []string{"method"},
 		Traits:   traits.Whole,

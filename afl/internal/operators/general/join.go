@@ -15,8 +15,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "join(left, right)",
-		Help: "The cells that are present in both arrays, with the attributes of both. Dimensions pair by position, " +
-			"and show under the left's names, but the right's still refer to them.",
+		Help: "The cells that are present in both arrays, with the attributes of both. Dimensions pair by position, and take the left's " +
+			"names. Expressions may use the right's names too.",
 		Example: "join(build(<a:int64>[i=0:3], i), filter(build(<b:int64>[i=0:3], -i), i > 1))",
 		Traits:  traits.Divided(traits.Aligned{}, traits.Cost{Nanos: 10}).ChoosingSamples(),
 		Naming:  bind.AfterBoth,

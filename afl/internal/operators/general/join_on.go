@@ -18,11 +18,11 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "join_on(left, right, condition [, kind:'inner', 'left', 'right', 'full', 'semi' or 'anti'])",
-		Help: "A dataframe of the pairs of cells for which the condition is true, in no particular order, with the dimensions and attributes of both. " +
-			"The kinds 'left', 'right' and 'full' also keep the cells of that side, or of both, that have no partner, beside nulls. " +
-			"'semi' gives just the cells of left that have a partner, and 'anti' those that have none. " +
-			"It looks up equalities between the sides, and overlaps of integers or times such as a.start < b.end and b.start < a.end. " +
-			"A condition with neither is tried on every pair. Put the smaller array on the right.",
+		Help: "A dataframe of the pairs of cells for which the condition is true, in no particular order, with the dimensions and attributes " +
+			"of both. The kinds 'left', 'right' and 'full' also keep the cells of that side, or of both, that have no partner, beside nulls. " +
+			"'semi' gives just the cells of left that have a partner, and 'anti' those that have none. It uses an index for equalities " +
+			"between the sides, and for overlaps of integers or times such as a.start < b.end and b.start < a.end. A condition with neither " +
+			"is tried on every pair. Put the smaller array on the right.",
 		Example:  "join_on(build(<v:int64>[i=0:3], i*i) as a, rows((0, 2), (4, 5), names:(low, high)) as b, a.v between b.low and b.high, kind:'left')",
 		Keywords: []string{"kind"},
 		Traits: traits.Traits{

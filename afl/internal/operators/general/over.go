@@ -16,11 +16,11 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "over(array, function [as name], ... [, partition:(key, ...)] [, order:(key [asc | desc], ...)] [, nulls:'first' or 'last'] " +
 			"[, rows:(from, to) | range:(from, to)])",
-		Help: "Appends SQL's window functions. Each cell sees those that agree with it in the partition's keys, in the order that sort gives with sql:true. " +
-			"The functions are row_number(), rank(), dense_rank(), percent_rank(), cume_dist(), ntile(n), and lag and lead(x [, offset [, default]]); " +
-			"and over a frame, first_value(x), last_value(x), nth_value(x, n) and any aggregate. " +
-			"rows:(-2, 0) is a frame of the cell and the two before it, and null is the partition's end. " +
-			"range: takes only null and 0, which stands for all cells that tie with this one. The default is range:(null, 0).",
+		Help: "Appends SQL's window functions. Each cell sees the cells that have the same partition keys, in the order that sort gives with " +
+			"sql:true. The functions are row_number(), rank(), dense_rank(), percent_rank(), cume_dist(), ntile(n), and lag and lead(x [, " +
+			"offset [, default]]); and over a frame, first_value(x), last_value(x), nth_value(x, n) and any aggregate. rows:(-2, 0) is a " +
+			"frame of the cell and the two before it, and null is the partition's end. range: takes only null and 0, which stands for all " +
+			"cells that tie with this one. The default is range:(null, 0).",
 		Example:  "over(build(<v:int64>[i=0:1; j=0:2], i + j*j), rank(), sum(v) as running, lag(v), partition:i, order:v desc)",
 		Keywords: []string{"partition", "order", "nulls", "rows", "range"},
 		Traits:   traits.Divided(traits.ByKey{}, traits.Cost{Nanos: 100, Blocking: true}),

@@ -16,7 +16,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "pg_table(name)",
-		Help:      "Gives a table of pg_catalog or information_schema, as a dataframe. SQL is written out with it.",
+		Help:      "Gives a table of pg_catalog or information_schema, as a dataframe. SQL is translated to calls of it.",
 		Example:   "project(pg_table('pg_catalog.pg_namespace'), nspname)",
 		Traits:    traits.Inspection,
 		Bind:      bindPGTable,

@@ -17,7 +17,7 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "properties(array)",
-		Help:      "Lists the properties of an array, whose column is null, and then those of its dimensions and attributes.",
+		Help:      "Lists an array's own properties, with a null in column, and then the properties of its dimensions and attributes.",
 		Example:   "properties(build(<t:double properties (units = 'K')>[i=0:1] properties (title = 'Trial'), 273))",
 		Traits:    traits.Inspection,
 		Bind:      bindProperties,

@@ -19,9 +19,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "redimension(array, schema [, strict] [, aggregate as name, ...])",
-		Help: "Rebuilds an array in another schema, matching columns by name. A cell with a null coordinate is dropped, with a notice. " +
-			"Cells that land together are an error, unless aggregates combine them, a dimension that the array lacks numbers them, " +
-			"or strict is false, which keeps the last. In a dimension with coords, a cell goes to the position that has its value.",
+		Help: "Rebuilds an array in another schema, matching columns by name. A cell with a null coordinate is dropped, with a notice. Two " +
+			"cells at the same coordinates are an error, unless aggregates combine them, a new dimension of the schema numbers them, or " +
+			"strict is false, which keeps the last. In a dimension with coords, a cell goes to the position that has its value.",
 		Example:  "redimension(apply(build(<v:int64>[i=0:5], i), k, i % 2), <total:int64>[k=0:1], sum(v) as total)",
 		Keywords: []string{"strict", "cells_per_chunk", "phys_chunk_size"},
 		Traits: traits.Traits{

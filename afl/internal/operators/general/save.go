@@ -17,8 +17,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "save(array, 'path', instance, 'format')",
-		Help: "Writes the cells, in row-major order, to a file under the server's --files directory. The formats are input's, " +
-			"and csv+, tsv+ and dcsv, which put the coordinates first. instance is ignored.",
+		Help: "Writes the cells, in row-major order, to a file under the server's --files directory. The formats are those of input, and also " +
+			"csv+, tsv+ and dcsv, which put the coordinates first. instance is ignored.",
 		Example:  "save(build(<v:int64>[i=0:2], i*i), 'squares.tsv', format:'tsv+:l')",
 		Keywords: []string{"instance", "format"},
 		Traits:   traits.Traits{Purity: traits.Writes, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 50}},

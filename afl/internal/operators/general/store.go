@@ -20,7 +20,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "store(array, name)",
 		Help: "Makes a new version of the named array that holds only these cells, creating the array if need be. Columns match by position. " +
-			"Where both have coords, cells go by those, and values past the array's last extend it.",
+			"Where both have coords, cells are placed by their coords, and values past the array's last extend it.",
 		Example:  "store(build(<v:int64>[i=0:2], i), A); store(filter(A, v > 0), A); scan(A)",
 		Keywords: []string{"distribution", "etcomp"},
 		Traits:   writeTraits,
@@ -29,8 +29,8 @@ func init() {
 	})
 	bind.Register(bind.Operator{
 		Signature: "insert(array, name)",
-		Help: "Makes a new version of the named array in which these cells replace those at the same coordinates, and the rest stay. " +
-			"Like store, it goes by coords and extends them, so it appends to a grid.",
+		Help: "Makes a new version of the named array in which these cells replace those at the same coordinates, and the rest stay. Like " +
+			"store, it places cells by their coords and extends the array's coords, so it can append to a grid.",
 		Example: "store(build(<v:int64>[i=0:2], 0), A); insert(filter(build(A, 7), i = 1), A); scan(A)",
 		Traits:  writeTraits,
 		Naming:  bind.AfterTarget,

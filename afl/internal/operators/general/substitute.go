@@ -18,8 +18,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "substitute(array, values, attribute...)",
-		Help: "Replaces each null by the value at the coordinate of its missing code, which is 0 for a plain null. " +
-			"The attributes, by default all, become not null.",
+		Help: "Replaces each null by the cell of values whose coordinate is the null's missing code, which is 0 for a plain null. The " +
+			"attributes, by default all, become not null.",
 		Example: "substitute(build(<v:int64>[i=0:2], iif(i = 1, null, i)), build(<v:int64>[code=0:0], -1))",
 		Traits:  traits.PerCell(2),
 		Bind:    bindSubstitute,

@@ -17,8 +17,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "summarize(array [, by_attribute:true] [, by_instance:true])",
-		Help: "How an array is stored: its cells, bytes and chunks, and the least, mean and most cells and bytes in a chunk. " +
-			"By attribute, the dimensions follow the attributes. Of a query, it gives the cells and their bytes in memory.",
+		Help: "How an array is stored: its cells, bytes and chunks, and the least, mean and most cells and bytes in a chunk. By attribute, " +
+			"the dimensions follow the attributes. For a query, it gives the cells and their bytes in memory.",
 		Example:  "store(build(<v:int64>[i=0:99], i), A); project(summarize(A), att, count, chunks)",
 		Keywords: []string{"by_attribute", "by_instance"},
 		Traits:   traits.Inspection,

@@ -16,9 +16,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "top(array, count, key [asc | desc], ... [, by:dimension])",
-		Help: "The cells that sort would list first, at most count of them, but at their own coordinates. A client gets them in that order. Write desc for the greatest. " +
-			"With by:, which takes a dimension, an attribute or a list of them, each group of cells that agree in those gives its own first cells. " +
-			"As in sort, null and NaN count as less than any value, and ties keep their row-major order.",
+		Help: "The cells that sort would list first, at most count of them, but at their own coordinates. A client gets them in that order. " +
+			"Write desc for the greatest. With by:, which takes a dimension, an attribute or a list of them, each group gives its own first " +
+			"cells. As in sort, null and NaN count as less than any value, and ties keep their row-major order.",
 		Example:  "top(build(<v:int64>[i=0:1; j=0:3], (i + j*3) % 4), 2, v desc, by:i)",
 		Keywords: []string{"by"},
 		Traits: traits.Traits{

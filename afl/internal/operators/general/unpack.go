@@ -18,7 +18,7 @@ func init() {
 	})
 	bind.Register(bind.Operator{
 		Signature: "flatten(array [, dimension])",
-		Help:      "With a dimension, unpack. Without, the same attributes as a dataframe, which has no dimensions to see.",
+		Help:      "Gives the attributes as a dataframe, without the dimensions. With a dimension's name it is the same as unpack.",
 		Example:   "flatten(build(<v:int64>[r=0:1; c=0:1], r + c))",
 		Keywords:  []string{"cells_per_chunk"},
 		Traits:    traits.Whole,

@@ -13,9 +13,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "correlate(array, attribute [, method:'pearson' or 'spearman'])",
-		Help: "Correlates every sample, sid, with every sample, b_sid, over the regions of a result such as region_map's. " +
-			"In any other array the first dimension is taken for the samples. As in pandas, a pair is compared where both have a finite value, " +
-			"so nulls, NaN and missing cells are left out, and n counts the rest. The correlation is null if n is below 2, or if either sample does not vary there.",
+		Help: "Correlates every sample, sid, with every sample, b_sid, over the regions of a result such as region_map's. In any other array " +
+			"the first dimension stands for the samples. As in pandas, a pair is compared where both have a finite value, so nulls, NaN and " +
+			"missing cells are left out, and n counts the rest. The correlation is null if n is below 2, or if either sample does not vary " +
+			"there.",
 		Example:  "correlate(build(<v:double>[sid=1:2; j=0:3], j * j - sid * j), v)",
 		Keywords: []string{"method"},
 		Traits: traits.Traits{

@@ -13,8 +13,8 @@ import (
 )
 
 // byHelp explains the keywords of the operators that pool samples.
-const byHelp = "With by:(name, ...) there is one sample for each group that agrees in those metadata, numbered in the order of their values. " +
-	"It has those metadata and is named after them."
+const byHelp = "With by:(name, ...) the samples are grouped by those metadata, and each group gives one sample that has them and is named " +
+	"after them. Groups are numbered in the order of their values."
 
 // groupKeywords is the keywords that [bindGroups] reads.
 var groupKeywords = []string{"by", metadataKeyword, bind.RosterKeyword}

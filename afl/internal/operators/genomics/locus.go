@@ -25,9 +25,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "locus(regions, 'chr7:55,019,017-55,211,628' or 'EGFR' [, genes:annotation])",
-		Help: "Keeps the regions that overlap a genome browser's box, in which bases count from 1 and both ends are included. " +
-			"'chr7:55019017' is one base, and 'chr7' the whole chromosome. " +
-			"With genes, a loaded GTF, GFF3 or BED, any other text is the name or id of a gene, and the regions are those that overlap its transcripts, introns included.",
+		Help: "Keeps the regions that overlap a range written as in a genome browser, where bases count from 1 and both ends are included. " +
+			"'chr7:55019017' is one base, and 'chr7' the whole chromosome. With genes, a loaded GTF, GFF3 or BED, any other text is the name " +
+			"or id of a gene, and the regions are those that overlap its transcripts, introns included.",
 		Keywords: []string{"genes"},
 		Example:  "locus(example(peaks), '1:301-340')",
 		Traits:   traits.Whole.WithSamples(traits.First),

@@ -17,9 +17,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "metadata(array [, on:b_sid] [, by:(name, ...)] [, metadata:MD] [, samples:ARRAY])",
-		Help: "Lists the metadata of the samples that an array stands for, even of those in which it has no cell. " +
-			"A sample with no metadata gets a name, such as sample_1. With on: it lists the partners' metadata, and with by: those of the groups " +
-			"that region_cover and its kin would make. The metadata and the samples are the array's own unless the keywords give others.",
+		Help: "Lists the metadata of an array's samples, including samples that have no cell left in it. A sample with no metadata gets a " +
+			"name, such as sample_1. With on:b_sid it lists the metadata of the samples in b_sid, and with by: those of the groups that by: " +
+			"makes in region_cover and similar operators. The metadata and the samples are the array's own unless the keywords give others.",
 		Example:  "metadata(samples(example(peaks), target = 'YY1'))",
 		Keywords: []string{"on", "by", metadataKeyword, bind.RosterKeyword},
 		Traits:   traits.Whole.WithSamples(traits.None),

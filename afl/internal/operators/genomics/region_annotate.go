@@ -21,13 +21,13 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_annotate(regions, genes [, promoter:(up, down)])",
-		Help: "Adds to each region the gene_name and gene_id of the nearest transcription start, its tss_distance, and a class. Genes is a loaded GTF, GFF3 or BED. " +
-			"The distance is 0 if the region has the start's base, else the gap plus 1, and negative upstream of the gene, with . as +. " +
-			"Of starts that tie the lowest wins, then the first by strand (., +, -), name and id. On a chromosome without genes the three are null. " +
-			"The class is the first of 'promoter', 'exon' and 'intron' that the region overlaps in any transcript, which need not be the nearest, or else 'intergenic'. " +
-			"A promoter has the distances from -up to down, by default (2000, 200). " +
-			"A transcript without a row of its own spans its exons. A gene without transcripts counts as one, and one without exons, as in BED6, is all exon. " +
-			"If a gene has only a name or an id, that serves as both.",
+		Help: "Adds to each region the gene_name and gene_id of the nearest transcription start, its tss_distance, and a class. Genes is a " +
+			"loaded GTF, GFF3 or BED. The distance is 0 if the region has the start's base, else the gap plus 1, and negative upstream of the " +
+			"gene, with . read as +. If starts tie, the lowest wins, then the first by strand (., +, -), name and id. On a chromosome " +
+			"without genes the name, id and distance are null. The class is the first of 'promoter', 'exon' and 'intron' that the region " +
+			"overlaps in any transcript, which need not be the nearest, or else 'intergenic'. A promoter has the distances from -up to down, " +
+			"by default (2000, 200). A transcript without a row of its own spans its exons. A gene without transcripts counts as one, and one " +
+			"without exons, as in BED6, is all exon. If a gene has only a name or an id, that serves as both.",
 		Example:  "region_annotate(example(peaks), example(genes), promoter:(50, 10))",
 		Keywords: []string{"promoter"},
 		Traits:   traits.Traits{Purity: traits.Pure, RowByRow: traits.First, Division: traits.CellByCell{}, Cost: traits.Cost{Nanos: 80}, Samples: traits.First},

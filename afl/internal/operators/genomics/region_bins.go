@@ -17,10 +17,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_bins(sizes, width [, step:n])",
-		Help: "Cuts each chromosome of a loaded chrom.sizes file, or each of any other regions, into bins of one width. " +
-			"A bin starts every n bases, by default its width, and is cut where its region ends. " +
-			"It has that region's attributes, and bin, which counts from 1 at the left. " +
-			"Bins are made as they are read, so a base for each bin of a genome takes no memory.",
+		Help: "Cuts each chromosome of a loaded chrom.sizes file, or each of any other regions, into bins of one width. A bin starts every n " +
+			"bases, by default its width, and is cut where its region ends. It has that region's attributes, and bin, which counts from 1 at " +
+			"the left. Bins are made as they are read, so even bins of one base over a whole genome take no memory.",
 		Example:  "region_bins(example(sizes), 400, step:300)",
 		Keywords: []string{"step"},
 		Traits:   withinSamples(3, region.Sid, region.Chr),

@@ -11,9 +11,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_blocks(regions)",
-		Help: "Gives each block of BED12 or gappedPeak, such as a transcript's exon, as a region with the attributes of the whole. " +
-			"In the place of blockCount and the two lists comes block, which counts from 1 along the strand, with . as +. " +
-			"A region whose lists are null is one block.",
+		Help: "Gives each block of BED12 or gappedPeak, such as a transcript's exon, as a region with the attributes of the whole. In the " +
+			"place of blockCount and the two lists comes block, which counts from 1 along the strand, with . read as +. A region whose lists " +
+			"are null is one block.",
 		Example: "region_blocks(example(genes))",
 		Traits:  withinSamples(40, region.Sid, region.Chr),
 		Bind:    bindBlocks,

@@ -17,12 +17,11 @@ func init() {
 		Signature: "region_closest(regions, others [, k:n] [, ties:'all', 'first' or 'last'] [, signed:'ref', 'a' or 'b'] " +
 			"[, side:'upstream' or 'downstream'] [, prefer:'upstream' or 'downstream'] [, overlaps:false] " + fractionSyntax + " [, strand:rule])",
 		Help: "Pairs each region with the nearest of the others, or the k nearest, as region_join does. A region with none stays, with nulls. " +
-			"All that tie are kept; ties:'first' or 'last' keeps only one at each distance, by position. " +
-			"A side, which follows the region's strand, passes over those wholly on the other side, and overlaps:false over those that overlap. " +
-			"prefer takes those wholly on one side before any other, however far. " +
-			"With signed, a distance upstream is negative and comes first in a tie, and the sides follow the coordinates ('ref'), " +
-			"the region's strand ('a'), or the other's ('b': negative where the region is upstream of the other). " +
-			"An overlap that fails the fractions, which are as in region_filter, is passed over. " + strandHelp,
+			"All that tie are kept; ties:'first' or 'last' keeps only one at each distance, by position. side: ignores candidates that lie " +
+			"wholly on the other side, by the region's strand, and overlaps:false ignores those that overlap. prefer: takes a candidate that " +
+			"lies wholly on that side before any other, however far it is. With signed, a distance upstream is negative and comes first in a " +
+			"tie, and the sides follow the coordinates ('ref'), the region's strand ('a'), or the other's ('b': negative where the region is " +
+			"upstream of the other). An overlap that fails the fractions, which are as in region_filter, is ignored. " + strandHelp,
 		Example:  "region_closest(example(peaks), example(genes), ties:'first')",
 		Keywords: withFractionKeywords("k", "ties", "signed", "side", "prefer", "overlaps", "strand"),
 		Traits:   withinSamples(30, region.Sid, region.Chr).WithPartners(traits.Second),

@@ -24,10 +24,11 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_consensus(regions [, min_samples:n or min_fraction:f] [, method:'merge' or 'summit'] [, width:n] [, rank_by:attribute] [, by:(name, ...)])",
-		Help: "Gives, as sample 1, disjoint regions that enough samples support, with their number as n_samples. Enough is 2 unless " +
-			"min_samples says otherwise, or min_fraction of the samples, rounded up. 'merge', as in DiffBind, fuses all regions that overlap or touch, " +
-			"and counts the samples in each. 'summit' gives every region the width (501) around its summit, keeps the one that ranks highest " +
-			"(by signalValue, or else score), drops those that overlap it, and so on. It counts the samples that overlap each one kept. " + byHelp,
+		Help: "Gives, as sample 1, disjoint regions that enough samples support, with their number as n_samples. A region needs min_samples, " +
+			"by default 2, or min_fraction of the samples, rounded up. 'merge', as in DiffBind, fuses all regions that overlap or touch, and " +
+			"counts the samples in each. 'summit' resizes every region around its summit to width, by default 501, keeps the one that ranks " +
+			"highest (by signalValue, or else score), drops those that overlap it, and so on. It counts the samples that overlap each one " +
+			"kept. " + byHelp,
 		Example:  "region_consensus(example(peaks), min_samples:3)",
 		Keywords: append([]string{"min_samples", "min_fraction", "method", "width", "rank_by"}, groupKeywords...),
 		Traits:   acrossSamples(traits.Cost{Nanos: 80, Blocking: true}),

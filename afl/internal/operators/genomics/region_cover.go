@@ -20,9 +20,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_cover(regions, min [, max], aggregate... [, variant:'flat' or 'summit'] [, strand:'same'] [, by:(name, ...)])",
-		Help: "Gives, as sample 1, the longest stretches where the depth over all samples is from min to max, with the greatest depth " +
-			"as accumulation and aggregates over the regions that overlap them. 'flat' widens each stretch to the span of those regions. " +
-			"'summit' gives only the runs that are deeper than both their neighbours. With strand:'same', each of +, - and . piles up apart. " + byHelp,
+		Help: "Gives, as sample 1, the longest stretches where the depth over all samples is from min to max, with the greatest depth as " +
+			"accumulation and aggregates over the regions that overlap them. 'flat' widens each stretch to the span of those regions. " +
+			"'summit' gives only the runs that are deeper than both their neighbours. With strand:'same', the strands +, - and . are counted " +
+			"separately. " + byHelp,
 		Example:  "region_cover(example(peaks), 2, max(score))",
 		Keywords: append([]string{"variant", "strand"}, groupKeywords...),
 		Traits:   acrossSamples(traits.Cost{Nanos: 25, Blocking: true}),

@@ -15,12 +15,11 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_coverage(reference, regions [, per:'depth' or 'base'] " + emptySyntax + " " + overlapSyntax + " [, strand:rule] [, count:name])",
-		Help: "As region_map, and after the count gives the bases of the reference region that the sample has covered, " +
-			"its length, and the fraction covered, which is null for a length of 0. " +
-			"per:'depth' gives instead each reference region once for each depth in it, with that depth, its bases, the length and their fraction. " +
-			"per:'base' gives it once for each base, with its position from 1 at the left, and its depth. " +
-			"empty:true gives the samples that have no region too. " + rosterHelp + " " +
-			overlapHelp + " With split the count is of the stretches that blocks share, and the length is still the whole span. " + countHelp + " " + strandHelp,
+		Help: "Like region_map, but after the count it also gives the bases of the reference region that the sample covers, the region's " +
+			"length, and the fraction covered, which is null for a length of 0. per:'depth' gives instead each reference region once for each " +
+			"depth in it, with that depth, its bases, the length and their fraction. per:'base' gives it once for each base, with its " +
+			"position from 1 at the left, and its depth. empty:true gives the samples that have no region too. " + rosterHelp + " " +
+			overlapHelp + " With split it counts the stretches that blocks share, and the length is still the whole span. " + countHelp + " " + strandHelp,
 		Example:  "region_coverage(example(genes), example(peaks))",
 		Keywords: withOverlapKeywords("per", "empty", bind.RosterKeyword, "strand", "count"),
 		Traits:   mappingTraits(traits.None),

@@ -10,10 +10,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_filter(regions, others [, invert:true] " + overlapSyntax + " [, strand:rule])",
-		Help: "Keeps the regions that overlap any of the others, or with invert those that overlap none. " +
-			"With a fraction, an overlap counts only if it covers that much of the region by itself, and with b_fraction that much of the other. " +
-			"reciprocal:true demands the fraction of both, and either:true is content with one of the two. " +
-			"With split:true, only the bases in BED12's blocks overlap, or count towards a length. " + strandHelp,
+		Help: "Keeps the regions that overlap any of the others, or with invert those that overlap none. With a fraction, an overlap counts " +
+			"only if it covers that much of the region by itself, and with b_fraction that much of the other. reciprocal:true requires the " +
+			"fraction of both regions, and either:true requires only one of the two fractions. With split:true, only the bases in BED12's " +
+			"blocks count towards an overlap or a length. " + strandHelp,
 		Example:  "region_filter(example(peaks), example(genes), invert:true)",
 		Keywords: withOverlapKeywords("invert", "strand"),
 		Traits:   traits.Traits{Purity: traits.Pure, RowByRow: traits.First, Division: traits.CellByCell{}, Cost: traits.Cost{Nanos: 15}, Samples: traits.First},

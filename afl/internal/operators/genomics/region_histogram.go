@@ -14,8 +14,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_histogram(regions [, strand:'same'] [, split:true] [, by:(name, ...)])",
-		Help: "Gives the longest runs of equal, positive depth over all samples, as sample 1 with the depth as accumulation. " +
-			"With strand:'same', each of +, - and . piles up apart. With split:true, only BED12's blocks pile up. " + byHelp,
+		Help: "Gives the longest runs of equal, positive depth over all samples, as sample 1 with the depth as accumulation. With " +
+			"strand:'same', the strands +, - and . are counted separately. With split:true, only BED12's blocks pile up. " + byHelp,
 		Example:  "region_histogram(example(peaks))",
 		Keywords: append([]string{"strand", "split"}, groupKeywords...),
 		Traits: traits.Traits{

@@ -15,11 +15,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_jaccard(first, second [, empty:true [, samples:array] [, b_samples:array]] " + overlapSyntax + " [, strand:'same'])",
-		Help: "Compares every sample of the first, sid, with every sample of the second, b_sid, each merged. " +
-			"Gives the bases in their intersection and in their union, the ratio as jaccard, and the number of pieces of the intersection. " +
-			"With strand:'same' + and - count apart, and regions on . do not count. " +
-			"The fractions say which overlaps of merged regions count, as in region_filter, and split:true takes BED12's blocks in the place of the regions. " +
-			"empty:true gives the samples that have no region too. " + rosterHelp + " b_samples does the same for the second.",
+		Help: "Compares every sample of the first, sid, with every sample of the second, b_sid, each merged. Gives the bases in their " +
+			"intersection and in their union, the ratio as jaccard, and the number of pieces of the intersection. With strand:'same' + and - " +
+			"count separately, and regions on . do not count. The fractions say which overlaps of merged regions count, as in region_filter, " +
+			"and split:true takes BED12's blocks in the place of the regions. empty:true gives the samples that have no region too. " + rosterHelp + " b_samples does the same for the second.",
 		Example:  "region_jaccard(example(peaks), example(peaks))",
 		Keywords: withOverlapKeywords("empty", bind.RosterKeyword, "b_samples", "strand"),
 		Traits:   traits.Traits{Purity: traits.Pure, Division: traits.OnServer{}, Cost: traits.Cost{Nanos: 20}, Samples: traits.First, Partners: traits.Second},

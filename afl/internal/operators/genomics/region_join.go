@@ -13,7 +13,7 @@ func init() {
 		Signature: "region_join(regions, others [, within:n] " + overlapSyntax + " [, strand:rule])",
 		Help: "Gives each region once for each of the others that overlaps it, or is at a distance of at most n. " +
 			"It gains the other's b_sid, b_left, b_right, b_strand and attributes, and the distance: " +
-			"0 for an overlap, else the gap plus 1. " + overlapHelp + " They cannot go with within. " + strandHelp,
+			"0 for an overlap, else the gap plus 1. " + overlapHelp + " They cannot be combined with within. " + strandHelp,
 		Example:  "region_join(example(peaks), example(genes), within:60)",
 		Keywords: withOverlapKeywords("within", "strand"),
 		Traits:   withinSamples(30, region.Sid, region.Chr).WithPartners(traits.Second),

@@ -19,13 +19,12 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_liftover(regions, chains [, min_match:f] [, unmapped:true])",
-		Help: "Moves regions to another assembly through a loaded chain file, as UCSC's liftOver does. " +
-			"A region maps if just one chain aligns the fraction min_match of its bases, by default 0.95, and then spans the first to the last of those. " +
-			"A region with blocks counts only theirs, takes the chain that aligns most, and needs both ends of each block and of the thick part to align. " +
-			"A reverse chain swaps + and -. The summit, the thick part and the blocks stay at their bases; a summit that has no new place is null. " +
-			"A region of length 0 goes with the base after it. " +
-			"With unmapped it gives the other regions, as they are, with a reason: " +
-			"'deleted', 'partially deleted', 'split' among chains, 'duplicated', 'block end deleted' or 'thick end deleted'.",
+		Help: "Moves regions to another assembly through a loaded chain file, as UCSC's liftOver does. A region maps if just one chain aligns " +
+			"the fraction min_match of its bases, by default 0.95, and then spans the first to the last of those. A region with blocks " +
+			"counts only the blocks' bases, takes the chain that aligns most, and needs both ends of each block and of the thick part to " +
+			"align. A reverse chain swaps + and -. The summit, the thick part and the blocks stay at their bases; a summit that has no new " +
+			"place is null. A region of length 0 goes with the base after it. With unmapped it gives the regions that do not map, unchanged, " +
+			"with a reason: 'deleted', 'partially deleted', 'split' among chains, 'duplicated', 'block end deleted' or 'thick end deleted'.",
 		Example:  "region_liftover(example(genes), apply(example(sizes), chain, 1, chr2, 2, left2, 0, right2, 1000, strand2, '-'))",
 		Keywords: []string{"min_match", "unmapped"},
 		Traits:   withinSamples(150, region.Sid),

@@ -24,7 +24,7 @@ func init() {
 			"An aggregate may read overlap, the number of bases that the two regions share, unless the regions have an attribute of that name. " +
 			"sparse:true leaves out the cells whose count is 0, and takes no time for them. " +
 			"empty:true gives the samples that have no region too, with counts of 0. " + rosterHelp + " " +
-			overlapHelp + " fraction is of the reference's region. " + countHelp + " " + strandHelp,
+			overlapHelp + " fraction refers to the reference's region. " + countHelp + " " + strandHelp,
 		Example:  "region_map(example(genes), example(peaks), max(score))",
 		Keywords: withOverlapKeywords("sparse", "empty", bind.RosterKeyword, "strand", "count"),
 		Traits:   mappingTraits(traits.Second),

@@ -16,8 +16,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_merge(regions, aggregate... [, gap:n] [, strand:'same'] [, count:name])",
-		Help: "Fuses each sample's regions that overlap, touch, or have at most n bases between them; a negative n demands that many shared bases. " +
-			"Gives the count of the regions fused, and aggregates over them. With strand:'same', each of +, - and . is fused apart. " + countHelp,
+		Help: "Fuses each sample's regions that overlap, touch, or have at most n bases between them; a negative n requires that many shared " +
+			"bases. Gives the count of the regions fused, and aggregates over them. With strand:'same', the strands +, - and . are fused " +
+			"separately. " + countHelp,
 		Example:  "region_merge(example(peaks), max(score), gap:10)",
 		Keywords: []string{"gap", "strand", "count"},
 		Traits:   withinSamples(30, region.Sid, region.Chr),

@@ -18,7 +18,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_move(regions, new_left, new_right [, sizes])",
 		Help: "Gives each region the ends that two integer expressions compute from its old coordinates and attributes. " + chromosomeEndsHelp +
-			" A region for which either is null is left out, with a notice. A left beyond the right is an error.",
+			" A region is left out if either expression is null, with a notice. A left beyond the right is an error.",
 		Example: "region_move(example(peaks), left + peak - 10, right)",
 		Traits:  withinSamples(30, region.Sid, region.Chr),
 		Bind:    bindMove,

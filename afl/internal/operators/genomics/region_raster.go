@@ -22,11 +22,11 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_raster(regions, 'chr7:55,000,001-56,000,000', width [, attribute])",
-		Help: "Cuts a genome browser's box into bins of one width, and sums each sample's regions into them: an array of sid by bin, " +
-			"with a cell where a region touches the bin. A region of length 0 touches the bin of the base after it. " +
-			"A cell has the count of those regions, their mean depth, and the bin's left and right. " +
-			"With a numeric attribute it first has the attribute's mean over all the bin's bases, in which a base without a region counts as 0 " +
-			"and regions that overlap add up, and then its min and max. Those skip nulls and NaN.",
+		Help: "Cuts a range, written as for locus, into bins of one width, and sums each sample's regions into them: an array of sid by bin, " +
+			"with a cell where a region touches the bin. A region of length 0 touches the bin of the base after it. A cell has the count of " +
+			"those regions, their mean depth, and the bin's left and right. With a numeric attribute it first has the attribute's mean over " +
+			"all the bin's bases, in which a base without a region counts as 0 and regions that overlap add up, and then its min and max. " +
+			"Those skip nulls and NaN.",
 		Example: "region_raster(example(peaks), '1:1-600', 200, score)",
 		Traits: traits.Traits{
 			Purity: traits.Pure, SampleBySample: traits.First, Samples: traits.First,

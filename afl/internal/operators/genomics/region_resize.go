@@ -13,9 +13,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_resize(regions, width [, sizes] [, anchor:'center', 'summit', 'start' or 'end'])",
-		Help: "Gives every region one width. Around the center, which is the default, or the summit, left is that base less half the width; halves are rounded down. " +
-			"The summit is left + peak, or the center where peak is null or negative. " +
-			"With 'start' or 'end' that end stays where it is; they follow the strand, with . as +. " +
+		Help: "Gives every region one width. Around the center, which is the default, or the summit, left is that base less half the width; " +
+			"halves are rounded down. The summit is left + peak, or the center where peak is null or negative. With 'start' or 'end' that end " +
+			"stays where it is; they follow the strand, with . read as +. " +
 			chromosomeEndsHelp + " A region that is cut there is narrower.",
 		Example:  "region_resize(example(peaks), 100, anchor:'summit')",
 		Keywords: []string{"anchor"},

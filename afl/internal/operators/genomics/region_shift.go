@@ -11,9 +11,10 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_shift(regions, bases [, sizes] [, minus:bases] [, pct:true])",
-		Help: "Slides each region to the right, or by a negative number to the left, whatever its strand. With minus, those on - slide by that number instead. " +
-			"With pct the numbers are fractions of each region's length, rounded down. The summit, the thick part and the blocks slide along. " +
-			chromosomeEndsHelp + " A region that slides off keeps the base at that end, as in bedtools.",
+		Help: "Slides each region to the right, or by a negative number to the left, whatever its strand. With minus, regions on the - strand " +
+			"slide by that number instead. With pct the numbers are fractions of each region's length, rounded down. The summit, the thick " +
+			"part and the blocks slide along. " +
+			chromosomeEndsHelp + " A region that slides off its chromosome keeps the base at that end, as in bedtools.",
 		Example:  "region_shift(example(genes), 4, minus:-5)",
 		Keywords: []string{"minus", "pct"},
 		Traits:   withinSamples(30, region.Sid, region.Chr),

@@ -9,13 +9,14 @@ import (
 	"arrayd/internal/genome/region"
 )
 
-const sidesHelp = "Before and after follow the strand, with . as +. With pct they are fractions of each region's length, such as 0.5, rounded towards 0. " + chromosomeEndsHelp
+const sidesHelp = "Before and after follow the strand, with . read as +. With pct they are fractions of each region's length, such as 0.5, " +
+	"rounded towards 0. " + chromosomeEndsHelp
 
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_slop(regions, before, after [, sizes] [, pct:true])",
 		Help: "Widens each region by some bases on either side, or narrows it by a negative number. " + sidesHelp +
-			" As in bedtools, ends that cross are swapped, and a region that is narrowed to nothing keeps one base; both draw a notice.",
+			" As in bedtools, ends that cross are swapped, and a region that is narrowed to nothing keeps one base; both give a notice.",
 		Example:  "region_slop(example(genes), 200, 50, example(sizes))",
 		Keywords: []string{"pct"},
 		Traits:   withinSamples(30, region.Sid, region.Chr),

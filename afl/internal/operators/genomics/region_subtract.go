@@ -10,7 +10,7 @@ func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_subtract(regions, others " + overlapSyntax + " [, strand:rule])",
 		Help: "Gives the pieces of each region that none of the others covers, with the region's attributes. " +
-			overlapHelp + " One of the others that counts takes away its whole span, with split too. " + strandHelp,
+			overlapHelp + " An overlapping region that counts is subtracted over its whole span, even with split. " + strandHelp,
 		Example:  "region_subtract(example(peaks), example(genes))",
 		Keywords: withOverlapKeywords("strand"),
 		Traits:   withinSamples(30, region.Sid, region.Chr),

@@ -19,8 +19,9 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "region_union(first, second)",
-		Help: "Gives the samples of both, with the first's attributes. The second's match by name: missing ones are null and others are dropped. " +
-			"If the two have a sid in common, the second's sids are raised by the first's highest, with a notice. Each sample keeps its metadata.",
+		Help: "Gives the samples of both, with the first's attributes. The second's attributes match by name: missing ones are null, and " +
+			"extra ones are dropped. If the two have a sid in common, the second's sids are raised by the first's highest, with a notice. " +
+			"Each sample keeps its metadata.",
 		Example: "region_union(example(peaks), example(genes))",
 		Traits:  traits.Whole,
 		Bind:    bindUnion,

@@ -16,8 +16,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "remove_samples(dataset, predicate)",
-		Help: "Makes new versions of DATASET_RD and DATASET_MD, in one commit, without the samples that samples() would choose. " +
-			"Their sids are not used again. The count is of the regions removed.",
+		Help: "Makes new versions of DATASET_RD and DATASET_MD, in one commit, without the samples that samples() would choose. Their sids " +
+			"are not used again. It reports the number of regions removed.",
 		Example: "store_dataset(example(peaks), DS); remove_samples(DS, cell = 'K562'); scan(DS_RD)",
 		Traits:  traits.Change,
 		Command: bindRemoveSamples,

@@ -14,7 +14,8 @@ import (
 )
 
 // rosterHelp explains the keyword of the operators that have a roster.
-const rosterHelp = "The samples are those that the operand stands for, or those that have a cell in samples:ARRAY."
+const rosterHelp = "The samples are all those of the operand, even if a filter left them no region, or those that have a cell in " +
+	"samples:ARRAY."
 
 // roster lists the samples that an operand stands for, even those in which it has no region. A sample with regions
 // and no metadata may be missing from it, so an operator adds those that it meets.

@@ -19,8 +19,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "set_meta(dataset, predicate, name, value)",
-		Help: "Gives the samples that samples() would choose one value under a metadata name, in place of any that they had. " +
-			"A number is stored as text, and null takes the name away. The count is of the samples.",
+		Help: "Gives the samples that samples() would choose one value under a metadata name, in place of any that they had. A number is " +
+			"stored as text, and null takes the name away. It reports the number of samples.",
 		Example: "store_dataset(example(peaks), DS); set_meta(DS, cell = 'HepG2', cell, 'Hep G2'); sample_table(DS)",
 		Traits:  traits.Change,
 		Command: bindSetMeta,

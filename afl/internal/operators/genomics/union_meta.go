@@ -12,8 +12,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "union_meta(first, second [, metadata:MD] [, b_metadata:MD])",
-		Help: "Lists the metadata of the samples of region_union(first, second), under the sids that they have there. " +
-			"with_meta, store_dataset and export use it by themselves.",
+		Help: "Lists the metadata of the samples of region_union(first, second), under the sids that they have there. with_meta, " +
+			"store_dataset and export use it automatically.",
 		Example:  "union_meta(samples(example(peaks), target = 'YY1'), samples(example(peaks), cell = 'K562'))",
 		Keywords: []string{metadataKeyword, partnerPrefix + metadataKeyword},
 		Traits:   traits.Whole.WithSamples(traits.None),

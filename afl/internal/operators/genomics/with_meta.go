@@ -17,8 +17,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "with_meta(array [, metadata], name... [, on:b_sid])",
-		Help: "Appends the named metadata of each cell's sample, as strings, to any array with a sid. " +
-			"Several values are sorted and joined by commas, and none is null. With on:b_sid they are the partner's, as b_NAME. " + ownMetadataHelp,
+		Help: "Appends the named metadata of each cell's sample, as strings, to any array with a sid. Several values are sorted and joined by " +
+			"commas, and a missing one is null. With on:b_sid it appends the metadata of the sample in b_sid, as b_NAME. " + ownMetadataHelp,
 		Example:  "with_meta(aggregate(example(peaks), count(*), sid), cell)",
 		Keywords: []string{"on"},
 		Traits:   traits.Divided(traits.CellByCell{ProbesOthers: true}, traits.Cost{Nanos: 2}).WithSamples(traits.First),

@@ -73,7 +73,8 @@ func init() {
 			{params: takes(text, array.DatetimeTZ), result: array.Datetime, traits: fallible, prepare: prepareTimezone},
 			{params: takes(text, array.Datetime), result: array.DatetimeTZ, traits: fallible, prepare: prepareTimezone},
 		},
-		help:    "What a zone's clocks show at a datetimetz, or the datetimetz at which they show a datetime. SQL writes it time AT TIME ZONE zone.",
+		help: "Converts a datetimetz to the local time in a zone, or a local time in that zone to a datetimetz. SQL writes it time AT TIME " +
+			"ZONE zone.",
 		example: "timezone('Asia/Tokyo', " + noon + ")", result: "'2020-01-31 12:30:45 +09:00'",
 	})
 	postgresFunctions["now"] = function{name: "now", stable: true, overloads: []overload{{

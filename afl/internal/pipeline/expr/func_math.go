@@ -40,7 +40,7 @@ func init() {
 		bind: func(b binder, call *syntax.Call, want array.Type) (*Expr, error) {
 			return b.arithmetic(call, "%", call.Args[0], call.Args[1], want)
 		},
-		help:    "a % b, for clients that take % as their own.",
+		help:    "a % b, for clients that treat % as a placeholder.",
 		example: "mod(-7, 3)", result: "-1",
 	}, function{
 		name: "floor", overloads: rounding(math.Floor),

@@ -11,7 +11,7 @@ import (
 func init() {
 	register(function{
 		name: "pg_call", signature: "any pg_call(string, any...)", arity: 1, variadic: true, bind: bindCatalogueCall,
-		help:    "Calls one of the functions of PostgreSQL's catalogue, by its name. SQL is written out with it.",
+		help:    "Calls one of the functions of PostgreSQL's catalogue, by its name. SQL is translated to calls of it.",
 		example: "pg_call('format_type', 20, null)", result: "'bigint'",
 	})
 }

@@ -29,7 +29,7 @@ func init() {
 	}, function{
 		name:      "substr",
 		overloads: []overload{{params: takes(array.String, array.Int64, array.Int64), result: array.String, traits: fallible, body: substrings}},
-		help:      "So many bytes of a string, or all that are left, from a start counted from 0.",
+		help:      "Part of a string, given its start, counted from 0, and its length in bytes. It ends early if the string does.",
 		example:   "substr('GATTACA', 1, 3)", result: "'ATT'",
 	}, function{
 		name:      "regex",

@@ -53,7 +53,7 @@ func init() {
 	}, function{
 		name:      "strip_offset",
 		overloads: timePart(array.DatetimeTZ, array.Datetime, func(t int64) int64 { return instantOf(t) + offsetOf(t) }),
-		help:      "The time on the zone's clocks.",
+		help:      "The local time, without its offset.",
 		example:   "strip_offset(" + zonedNoon + ")", result: "'2020-01-31 12:00:00'",
 	}, function{
 		name:      "get_offset",
@@ -63,12 +63,12 @@ func init() {
 	}, function{
 		name:      "append_offset",
 		overloads: zoning(func(clock, offset int64) int64 { return clock - offset }),
-		help:      "Says that a time was read in the zone so many seconds east of UTC.",
+		help:      "Attaches an offset, in seconds east of UTC, to a local time.",
 		example:   "append_offset(" + noon + ", 3600)", result: "'2020-01-31 12:00:00 +01:00'",
 	}, function{
 		name:      "apply_offset",
 		overloads: zoning(func(utc, _ int64) int64 { return utc }),
-		help:      "A time in UTC as it is read in the zone so many seconds east.",
+		help:      "Converts a time in UTC to the zone at an offset, in seconds east.",
 		example:   "apply_offset(" + noon + ", 3600)", result: "'2020-01-31 13:00:00 +01:00'",
 	}, function{
 		name: "time_floor",

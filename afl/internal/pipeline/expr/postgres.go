@@ -18,9 +18,9 @@ import (
 func init() {
 	register(function{
 		name: "pg", signature: "any pg(any)", arity: 1, bind: bindPostgres,
-		help: "An expression by PostgreSQL's rules, as SQL has it. Overflow and division by zero are errors, casts round, " +
-			"NaN is the greatest number, a labelled column is text, and a string constant takes the type of what it meets. " +
-			"abs, ceil, exp, floor, length, log, now, pow, random, round, sqrt and substr are PostgreSQL's.",
+		help: "An expression by PostgreSQL's rules, as SQL has it. Overflow and division by zero are errors, casts round, NaN is the greatest " +
+			"number, a labelled column is text, and a string constant takes the type of the other operand. abs, ceil, exp, floor, length, " +
+			"log, now, pow, random, round, sqrt and substr are PostgreSQL's.",
 		example: "pg(2.5::int4 + '1')", result: "4",
 	})
 }

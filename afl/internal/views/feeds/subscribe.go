@@ -20,8 +20,8 @@ import (
 func init() {
 	bind.Register(bind.Operator{
 		Signature: "subscribe(view or stream)",
-		Help: "A query that does not end. Of a stream, or of a head over one, it gives step and the attributes of each new row. " +
-			"Of a view it gives the cells, and then their changes. In psql, write COPY (subscribe(V)) TO STDOUT.",
+		Help: "A query that does not end. For a stream, or row-by-row operators over one, it gives step and the attributes of each new row. " +
+			"For a view it gives the cells, and then their changes. In psql, write COPY (subscribe(V)) TO STDOUT.",
 		Example: "create stream S <k:int64, v:int64, ts:int64> with (time = ts); " +
 			"create continuous view V as grouped_aggregate(S, sum(v) as s, k); show('subscribe(V)')",
 		Traits: traits.Traits{Purity: traits.Stable, Endless: true, Division: traits.OnServer{}},
