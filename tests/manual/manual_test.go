@@ -42,7 +42,7 @@ func TestLinksLeadSomewhere(t *testing.T) {
 	for _, pattern := range []string{"*.md", "docs/*.md", "docs/*/*.md"} {
 		pages, _ := filepath.Glob(filepath.Join(testenv.Root(t), pattern))
 		for _, page := range pages {
-			for _, parts := range link.FindAllStringSubmatch(read(t, page), -1) {
+			for _, parts := range link.FindAllStringSubmatch(goBlock.ReplaceAllString(read(t, page), ""), -1) {
 				target, anchor := page, parts[2]
 				if parts[1] != "" {
 					target = filepath.Join(filepath.Dir(page), parts[1])
