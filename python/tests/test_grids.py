@@ -1,6 +1,7 @@
 import pickle
 
 import cftime
+import netCDF4
 import numpy as np
 import pandas as pd
 import pytest
@@ -159,6 +160,29 @@ def test_single_steps_make_a_series(db, tmp_path):
         db.put("C", whole.isel(time=1), append=True)
     with pytest.raises(arrayd.Error, match=r"0\.nc: .*past its last"):
         db.load_grids("D", [tmp_path / "1.nc", tmp_path / "0.nc"])
+
+
+@pytest.mark.parametrize("version", ["NETCDF3_CLASSIC", "NETCDF3_64BIT_OFFSET", "NETCDF3_64BIT_DATA"])
+@pytest.mark.parametrize("in_records", [[], ["a"], ["a", "b"]])
+def test_a_classic_file_that_lacks_any_byte_of_a_value_is_refused(db, tmp_path, version, in_records):
+    path = tmp_path / "whole.nc"
+    with netCDF4.Dataset(path, "w", format=version) as file:
+        file.title = "odd"
+        file.createDimension("t", None if in_records else 5)
+        file.createDimension("x", 3)
+        for name in in_records or ["a"]:
+            variable = file.createVariable(name, "i2", ("t", "x"))
+            variable.levels = [1.5, 2.5]
+            variable[:5] = np.full((5, 3), 0x0707)
+    whole = path.read_bytes()
+    end_of_values = whole.rindex(b"\x07") + 1
+    for size in range(4, end_of_values):
+        (tmp_path / "cut.nc").write_bytes(whole[:size])
+        with pytest.raises(ValueError, match=r"cut\.nc is cut short"):
+            db.load_grids("G", tmp_path / "cut.nc")
+    path.write_bytes(whole[:end_of_values])  # without the padding, which some writers leave out
+    db.load_grids("G", path)
+    assert_array_equal(db.xarray("G").a, np.full((5, 3), 0x0707))
 
 
 def test_an_append_never_mistakes_one_station_for_another(db):

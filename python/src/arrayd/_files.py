@@ -1,6 +1,5 @@
 """NetCDF and Zarr, through xarray's own readers and writers."""
 
-import math
 import os
 import tempfile
 import warnings
@@ -13,6 +12,7 @@ import xarray as xr
 
 from arrayd._afl import is_name
 from arrayd._backend import open_lazily, slab_of
+from arrayd._classic_netcdf import check_whole
 from arrayd._datasets import read_dataset
 from arrayd._schema import EPOCH_SECONDS
 from arrayd._wire import Connection, Params
@@ -26,21 +26,12 @@ _REFERENCES = ("ancillary_variables", "bounds", "climatology", "grid_mapping")
 def open_grids(path: Path, variables: Sequence[str], decode_times: bool) -> Iterator[xr.Dataset]:
     """Opens a file lazily, with the given variables or else with all."""
     reader: dict[str, Any] = {"engine": "zarr", "consolidated": False} if path.is_dir() else {"engine": "netcdf4"}
+    if path.is_file():
+        check_whole(path)
     with xr.open_dataset(path.absolute(), cache=False, decode_times=decode_times, **reader) as dataset:
-        if path.is_file():
-            _check_length(path, dataset)
         if unknown := set(variables) - set(dataset.data_vars):
             raise ValueError(f"{path} has no variable {min(unknown)}; it has {', '.join(map(str, dataset.data_vars))}")
         yield dataset[list(variables)] if variables else dataset
-
-
-def _check_length(path: Path, dataset: xr.Dataset) -> None:
-    """NetCDF's library reads past the end of a classic file as zeros. Such a file is not compressed, so its values must fit in it."""
-    with path.open("rb") as file:
-        is_classic = file.read(3) == b"CDF"
-    needed = sum(math.prod(v.encoding["original_shape"]) * v.encoding["dtype"].itemsize for v in dataset.variables.values() if is_classic)
-    if path.stat().st_size < needed:
-        raise ValueError(f"{path} is cut short: its values take {needed} bytes, and it has {path.stat().st_size}")
 
 
 def export(connection: Connection, query: str, path: Path, params: Params) -> None:
