@@ -140,6 +140,26 @@ func TestManyPiecesComeInOrderAndTheFirstFaultIsTold(t *testing.T) {
 	}
 }
 
+func TestQuotesKeepTheSpaceOfTextButNotOfNumbers(t *testing.T) {
+	const text = "n,\" note \",v\n0,\" a \",\" 7\"\n1, b ,\"8 \",\" \"\n2, \" \",\" \"\n3,\"c\n\", 9\n"
+	notes := chunk.Vector{Type: array.String, Texts: []string{" a ", "b", " ", "c\n"}}
+	rows := &chunk.Batch{Len: 4, Cols: []chunk.Vector{
+		{Type: array.Int64, Ints: []int64{0, 1, 2, 3}}, notes, {Type: array.Int64, Ints: []int64{7, 8, 0, 9}, Nulls: []uint8{0, 0, 1, 0}},
+	}}
+	want, _ := randomcells.AppendText(nil, rows, 0)
+	var exported strings.Builder
+	sink := NewSink(&exported, []formats.Column{{Name: "n"}, {Name: "note"}, {Name: "v"}}, delimited.Style{Separator: '\t'})
+	if err := errors.Join(sink.Write(rows), sink.Close()); err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range []string{text, exported.String()} {
+		f := open(t, file)
+		if got, err := scanAll(t, f, 0, 0, 0); err != nil || got != string(want) || f.header[1] != "note" {
+			t.Errorf("%q: got %v, the names %q and %q; want %q", file, err, f.header, got, want)
+		}
+	}
+}
+
 func TestSinkQuotesAndGuards(t *testing.T) {
 	rows := &chunk.Batch{Len: 4, Cols: []chunk.Vector{
 		{Type: array.String, Texts: []string{"废动", "=a,\"\n", "", "-"}},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"arrayd/array"
+	"arrayd/internal/formats/delimited"
 	"arrayd/internal/formats/sheet"
 )
 
@@ -18,6 +20,8 @@ type piece struct {
 	// cells has the rows one after another, and lines has the line of each row.
 	cells []string
 	lines []int
+	// padded has the whole text of the quoted cells that have space at their ends, which cells lacks.
+	padded []delimited.PaddedCell
 	// shortLine is the first line with too few cells for the named columns, or 0. shortWidth counts its cells.
 	shortLine, shortWidth int
 	// err is the fault that ended the rows early.
@@ -49,7 +53,7 @@ func (c *cutter) take(p *piece) (bool, error) {
 // split passes over comments, and the header where it is repeated, as in files that were joined.
 func (p *piece) split() {
 	f := p.file
-	p.cells, p.lines, p.shortLine, p.err = p.cells[:0], p.lines[:0], 0, nil
+	p.cells, p.lines, p.padded, p.shortLine, p.err = p.cells[:0], p.lines[:0], p.padded[:0], 0, nil
 	if f.options.NoHeader && p.number == 0 {
 		p.cells, p.lines = append(p.cells, f.header...), append(p.lines, f.headerLine)
 	}
@@ -69,6 +73,21 @@ func (p *piece) split() {
 			p.shortLine, p.shortWidth = line, p.text.Width
 		}
 		p.cells, p.lines = cells, append(p.lines, line)
+		for _, cell := range p.text.Padded() {
+			if cell.Index < len(cells) { // or else it is a blank cell beyond the last column
+				p.padded = append(p.padded, cell)
+			}
+		}
+	}
+}
+
+// restorePadding gives the columns of text the space that quotes protected. Around a number or a date it means nothing.
+func (p *piece) restorePadding() {
+	columns := p.file.columns
+	for _, cell := range p.padded {
+		if kind := columns[cell.Index%len(columns)].kind; kind == array.String || kind == array.Char {
+			p.cells[cell.Index] = cell.Text
+		}
 	}
 }
 

@@ -61,6 +61,7 @@ func (s *scanner) Take() (bool, error) {
 func (s *scanner) Work() {
 	f := s.file
 	s.split()
+	s.restorePadding()
 	if s.err == nil && len(s.lines) != f.pieceRows[s.number] {
 		s.err = f.errorAt(0, errChanged)
 	}

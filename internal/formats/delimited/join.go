@@ -16,7 +16,7 @@ type Style struct {
 func (s Style) Protect(line []byte, start int) []byte {
 	text := line[start:]
 	isGuarded := s.GuardFormulas && startsFormula(text)
-	isQuoted := len(text) == 0
+	isQuoted := len(text) == 0 || len(bytes.TrimSpace(text)) < len(text) // readers may drop space that has no quotes
 	for _, c := range text {
 		if c <= ';' && (c == '"' || c == '\r' || c == '\n' || c == ';') || c == s.Separator {
 			isQuoted = true

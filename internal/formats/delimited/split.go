@@ -33,6 +33,8 @@ type Splitter struct {
 	// HasStrayQuote means that a quote in the latest row neither opens nor closes a cell, nor is doubled.
 	// It is sure to be set only if SpansLines is.
 	HasStrayQuote bool
+	// Padded has the quoted cells of the latest row that begin or end with space.
+	Padded []PaddedCell
 
 	text      string
 	separator byte
@@ -41,6 +43,13 @@ type Splitter struct {
 	// ends marks the separators and LFs from at up to searched. Bit 0 is for the byte blockSize before searched.
 	ends     uint64
 	searched int
+}
+
+// PaddedCell is a cell whose quotes protect some space at its ends.
+type PaddedCell struct {
+	// Index is its place in the slice that [Splitter.Append] returned.
+	Index int
+	Text  string
 }
 
 // NewSplitter returns a splitter that stands before the first row.
@@ -60,12 +69,15 @@ func (s *Splitter) Append(cells []string) []string {
 		s.lines++
 		ends, searched = 0, at
 	}
-	s.Line, s.SpansLines, s.HasStrayQuote = s.lines, false, false
+	s.Line, s.SpansLines, s.HasStrayQuote, s.Padded = s.lines, false, false, s.Padded[:0]
 	cellQuotes := 0 // the quotes of the row that are within quoted cells or around them
 	for at < len(text) {
 		var cell string
 		if open := openingQuote(text, at, s.separator); open >= 0 {
 			cell, at = s.quotedCell(open)
+			if len(strings.TrimSpace(cell)) < len(cell) {
+				s.Padded = append(s.Padded, PaddedCell{len(cells), cell})
+			}
 			cellQuotes += strings.Count(text[open:at], `"`)
 			if at < searched {
 				ends &^= 2<<(at+blockSize-searched) - 1

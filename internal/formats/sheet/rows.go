@@ -48,6 +48,10 @@ func (r *Rows) Append(dst []string) (_ []string, line int, err error) {
 	}
 }
 
+// Padded returns the cells of the latest row from which [Rows.Append] dropped space that was within quotes.
+// They are lent until the next row is read.
+func (r *Rows) Padded() []delimited.PaddedCell { return r.splitter.Padded }
+
 // split appends the cells of the next row as they stand, or none after the last.
 func (r *Rows) split(dst []string) (_ []string, line int, err error) {
 	if !r.isChecked {
