@@ -217,6 +217,7 @@ func TestAccounts(t *testing.T) {
 		return signedIn
 	}
 	first, second := signIn(), signIn()
+	first.expect(401, `"needs":"password"`, "POST /api/session", `{"token": "`+second.token+`"}`) // as from a link with ?token=
 	first.expect(204, "", "DELETE /api/session", "")
 	first.expect(401, "", "GET /api/session", "")
 	second.expect(200, "", "GET /api/session", "")

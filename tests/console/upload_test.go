@@ -65,7 +65,8 @@ func TestEachUserMayHaveOnlySoManyUploads(t *testing.T) {
 		senders = append(senders, c.as("writer").beginUpload())
 	}
 	awaitFiles(t, uploaded, len(senders))
-	c.as("writer").load(429, "8 loads or searches under way", "name", "DS", "files@a.bed", oneRegion)
+	c.as("writer").load(429, "8 loads, searches or exports under way", "name", "DS", "files@a.bed", oneRegion)
+	c.as("writer").expect(429, "under way", "POST /api/export", statement("list()"))
 	c.as("root").load(200, "Loaded 1 region", "name", "DS", "files@a.bed", oneRegion)
 	for _, sender := range senders {
 		c.check(sender.Close())

@@ -44,7 +44,7 @@ type Options struct {
 // console is what all requests share.
 type console struct {
 	Options
-	uploads *uploadQuota
+	quota *tempQuota
 	// serving is held for reading by each request, so that taking it waits for them all. A WaitGroup would not do:
 	// the HTTP server may start a last handler while it is being closed.
 	serving sync.RWMutex
@@ -52,7 +52,7 @@ type console struct {
 
 // Serve answers requests until ctx ends, and returns once they have closed their connections to the database.
 func Serve(ctx context.Context, listener net.Listener, options Options) error {
-	c := &console{Options: options, uploads: newUploadQuota(maxUploadsOfUser, maxUploadBytes)}
+	c := &console{Options: options, quota: newTempQuota(maxTransfersOfUser, maxTransferBytes)}
 	handler, err := c.handler()
 	if err != nil {
 		return err

@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"path/filepath"
 
@@ -34,20 +35,27 @@ func exportQuery(r *request) (any, error) {
 	if err := r.decode(&body); err != nil {
 		return nil, err
 	}
+	share, err := r.console.quota.admit(r.conn.Dialer().User())
+	if err != nil {
+		return nil, err
+	}
+	defer share.release()
 	folder, err := os.MkdirTemp("", "arrayd-export-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(folder)
-	options, err := body.options(folder)
-	if err != nil {
+	result := filepath.Join(folder, "result")
+	options, err := body.options(result)
+	if err := cmp.Or(err, os.Mkdir(result, 0o700)); err != nil {
 		return nil, err
 	}
-	options.Notices = r.notices
-	if err := export.Run(r.Context(), r.conn, body.Query, options); err != nil {
+	options.Notices, options.ScratchFolder = r.notices, folder
+	run := func(ctx context.Context) error { return export.Run(ctx, r.conn, body.Query, options) }
+	if err := share.chargeFolder(r.Context(), folder, run); err != nil {
 		return nil, err
 	}
-	return nil, r.sendFolder(folder)
+	return nil, r.sendFolder(result)
 }
 
 func (e exportRequest) options(folder string) (options export.Options, err error) {

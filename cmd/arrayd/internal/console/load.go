@@ -58,7 +58,7 @@ func loadUpload(r *request) (any, error) {
 	if role, err := r.role(); err != nil || role == account.Read {
 		return nil, cmp.Or[error](err, refusal(http.StatusForbidden, "user %q may only read", r.conn.Dialer().User()))
 	}
-	u, err := r.receive(maxUploadBytes)
+	u, err := r.receive(maxTransferBytes)
 	if err != nil {
 		return nil, err
 	}

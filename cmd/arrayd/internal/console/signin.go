@@ -31,6 +31,11 @@ func (c *console) tokenFor(w http.ResponseWriter, r *http.Request) (string, erro
 		return "", err
 	}
 	given.Token = c.Access.redeem(given.Token)
+	// The page offers any token that it finds in its address. Were a sign-in's token accepted here, a link could
+	// make somebody work in the account of whoever sent it.
+	if !isSecret(given.Token, c.Access.token) {
+		given.Token = ""
+	}
 	conn, err := c.Access.admit(r, given, reading, func(string) {})
 	if err != nil {
 		return "", err

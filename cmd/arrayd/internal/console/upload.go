@@ -25,7 +25,7 @@ type upload struct {
 	// files has the paths of each field's files.
 	files  map[string][]string
 	fields url.Values
-	body   *chargedBody
+	share  *tempShare
 }
 
 // receive reads a body of multipart/form-data, of at most so many bytes. The caller must remove the upload.
@@ -35,12 +35,12 @@ func (r *request) receive(limit int64) (*upload, error) {
 	if r.ContentLength > limit {
 		return nil, tooLarge
 	}
-	body, err := r.console.uploads.admit(r.conn.Dialer().User(), http.MaxBytesReader(r.response, r.Body, limit))
+	share, err := r.console.quota.admit(r.conn.Dialer().User())
 	if err != nil {
 		return nil, err
 	}
-	r.Body = body
-	u := &upload{files: map[string][]string{}, fields: url.Values{}, body: body}
+	r.Body = chargedBody{http.MaxBytesReader(r.response, r.Body, limit), share}
+	u := &upload{files: map[string][]string{}, fields: url.Values{}, share: share}
 	if err := u.fill(r.Request); err != nil {
 		u.remove()
 		if _, isLarge := errors.AsType[*http.MaxBytesError](err); isLarge {
@@ -112,7 +112,7 @@ func (u *upload) save(part *multipart.Part) error {
 
 func (u *upload) remove() {
 	_ = os.RemoveAll(u.folder) // the system clears its temporary files in the end
-	u.body.release()
+	u.share.release()
 }
 
 // withoutFolder returns a message in which files have the names that the user knows.

@@ -102,6 +102,8 @@ type Options struct {
 	ColumnData string
 	// GuardFormulas keeps a spreadsheet from running text as a formula.
 	GuardFormulas bool
+	// ScratchFolder, if set, gets the temporary files, which the caller can then measure and must remove.
+	ScratchFolder string
 }
 
 // Check reports options that do not go together.
@@ -214,7 +216,7 @@ func writeFile(path string, fill func(io.Writer) error) error {
 
 // writeThroughScratch lets a format that must seek be compressed, or go to a pipe.
 func (j *job) writeThroughScratch(ctx context.Context, out io.Writer) error {
-	scratch, err := formats.NewScratchFile()
+	scratch, err := j.newScratchFile()
 	if err != nil {
 		return err
 	}
@@ -224,6 +226,13 @@ func (j *job) writeThroughScratch(ctx context.Context, out io.Writer) error {
 	}
 	_, err = io.Copy(out, scratch)
 	return err
+}
+
+func (j *job) newScratchFile() (*os.File, error) {
+	if j.ScratchFolder == "" {
+		return formats.NewScratchFile()
+	}
+	return os.CreateTemp(j.ScratchFolder, "scratch-")
 }
 
 func (j *job) describe(ctx context.Context, text string) (err error) {

@@ -98,7 +98,7 @@ func (j *job) newMatrix(ctx context.Context, value int, sid string) (_ *matrix, 
 	if m.across, err = j.axis(ctx, sid); err != nil {
 		return nil, err
 	}
-	m.scratch, err = formats.NewScratchFile()
+	m.scratch, err = j.newScratchFile()
 	return m, err
 }
 
