@@ -111,6 +111,18 @@ func TestEditingCompletionAndHistory(t *testing.T) {
 	}
 }
 
+func TestThePromptShowsAnOpenOrFailedTransaction(t *testing.T) {
+	newDesk(t)
+	term := startTerminal(t, "", "shell", "--data", "db")
+	term.await("arrayd=> ")
+	for _, step := range [][2]string{{"begin isolation level serializable;", "arrayd=*> "}, {"scan(Missing);", "arrayd=!> "}, {"rollback;", "arrayd=> "}} {
+		term.press(step[0] + "\r")
+		term.await(step[1])
+	}
+	term.press("\x04")
+	term.awaitSuccess()
+}
+
 const endless = "build(<v:double>[i=0:999999999999], sin(i))"
 
 func TestCtrlCCancelsTheQueryAndKeepsTheShell(t *testing.T) {

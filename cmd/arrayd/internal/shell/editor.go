@@ -13,7 +13,16 @@ import (
 	"arrayd/internal/lex"
 )
 
-const prompt = "arrayd=> "
+// prompt marks an open transaction and a failed one as psql does.
+func (s *Shell) prompt() string {
+	switch s.conn.TxStatus() {
+	case 'T':
+		return "arrayd=*> "
+	case 'E':
+		return "arrayd=!> "
+	}
+	return "arrayd=> "
+}
 
 func (s *Shell) newEditor(ctx context.Context) *readline.Shell {
 	editor := readline.NewShell()
@@ -30,7 +39,7 @@ func (s *Shell) newEditor(ctx context.Context) *readline.Shell {
 	makeRoom := s.roomMaker(editor)
 	editor.Prompt.Primary(func() string { // called before each redraw
 		makeRoom()
-		return prompt
+		return s.prompt()
 	})
 	editor.AcceptMultiline = func(line []rune) bool {
 		text := string(line)
@@ -64,7 +73,7 @@ func (s *Shell) roomMaker(editor *readline.Shell) func() {
 		rowOf := func(end int) int {
 			row := -1
 			for line := range strings.SplitSeq(string(input[:end]), "\n") {
-				row += 1 + (len(prompt)+runewidth.StringWidth(line))/screen.Width
+				row += 1 + (len(s.prompt())+runewidth.StringWidth(line))/screen.Width
 			}
 			return row
 		}
