@@ -10,7 +10,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/internal/account"
+	"arrayd/internal/testing/testenv"
 	"arrayd/storage"
 )
 
@@ -30,30 +30,7 @@ type fixture struct {
 	*Server
 	t       testing.TB
 	address string
-	log     lockedBuffer
-}
-
-type lockedBuffer struct {
-	mu  sync.Mutex
-	buf bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buf.Write(p)
-}
-
-func (b *lockedBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.buf.String()
-}
-
-func (b *lockedBuffer) Reset() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.buf.Reset()
+	log     testenv.LogBuffer
 }
 
 func start(t testing.TB, options Options) *fixture {

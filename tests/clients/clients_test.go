@@ -19,31 +19,24 @@ import (
 	"arrayd/storage"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // serve starts a server that has an account, and returns the environment that reaches it.
 func serve(t *testing.T) []string {
 	db, err := storage.Open(t.TempDir(), storage.Options{})
-	check(t, err)
+	testenv.Check(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Check(t, err)
 	s := server.New(db, afl.Open(db, afl.Options{}), server.Options{})
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
-	t.Cleanup(func() { check(t, errors.Join(s.Shutdown(context.Background()), <-served, db.Close())) })
+	t.Cleanup(func() { testenv.Check(t, errors.Join(s.Shutdown(context.Background()), <-served, db.Close())) })
 
 	const user, password = "ann", "it's a secret"
 	verifier, err := account.NewVerifier(password)
-	check(t, err)
+	testenv.Check(t, err)
 	conn, err := pgconn.Connect(t.Context(), "postgres://"+user+"@"+listener.Addr().String()+"?sslmode=disable")
-	check(t, err)
+	testenv.Check(t, err)
 	defer conn.Close(t.Context())
-	check(t, conn.Exec(t.Context(), "CREATE USER "+user+" ROLE admin PASSWORD '"+verifier+"'").Close())
+	testenv.Check(t, conn.Exec(t.Context(), "CREATE USER "+user+" ROLE admin PASSWORD '"+verifier+"'").Close())
 
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	return append(os.Environ(), "PGHOST="+host, "PGPORT="+port, "PGUSER="+user, "PGPASSWORD="+password, "PGDATABASE=arrayd")

@@ -103,7 +103,7 @@ func allVersions(c *client) (versions []string) {
 func TestBackupIsForAdminsAndUnderFiles(t *testing.T) {
 	outside := t.TempDir()
 	files := filepath.Join(outside, "files")
-	check(t, os.Mkdir(files, 0o700))
+	testenv.Check(t, os.Mkdir(files, 0o700))
 	server := testenv.Serve(t, t.TempDir(), "--files", files)
 	t.Setenv("PGPASSWORD", "correct horse")
 	for _, account := range [][]string{{"--role", "admin", "tester"}, {"--role", "write", "pipeline"}} {

@@ -45,7 +45,7 @@ func (w *teller) transfer(c *client) error {
 	}
 	ending := []string{"COMMIT", "COMMIT", "COMMIT", "ROLLBACK", "scan(Missing)"}[w.random.IntN(5)]
 	_, err := c.try(script + "; " + ending)
-	switch code := sqlstate(err); {
+	switch code := testenv.SQLState(err); {
 	case code == "40001":
 		w.conflicts++
 	case err == nil && ending == "COMMIT":
@@ -64,7 +64,7 @@ func (w *teller) transfer(c *client) error {
 func (w *teller) settle(c *client) {
 	c.t.Helper()
 	rows, err := strconv.Atoi(c.must(fmt.Sprint("SELECT count(*) FROM ledger WHERE teller = ", w.number)))
-	check(c.t, err)
+	testenv.Check(c.t, err)
 	if rows != 2*w.committed && rows != 2*w.committed+2 {
 		c.t.Fatalf("teller %d has %d rows in the ledger after %d transfers", w.number, rows, w.committed)
 	}
@@ -105,7 +105,7 @@ func TestBank(t *testing.T) {
 				transferUntilKilled(t, server, tellers, time.Duration(random.Int64N(int64(400*time.Millisecond))))
 				server = testenv.Serve(t, dir, flags...)
 				c := connect(t, server)
-				check(t, audit(c))
+				testenv.Check(t, audit(c))
 				for _, w := range tellers {
 					w.settle(c)
 				}

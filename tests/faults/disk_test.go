@@ -54,7 +54,7 @@ func TestFlippedBit(t *testing.T) {
 	// A plain sum of LARGE would come from the index, and read none of its blocks.
 	const query = "op_sum(apply(LARGE, w, -v), w); op_sum(SMALL, v); op_sum(RECENT, v)"
 	want, err := offline(t, copyOf(t, original), "shell", "-c", query)
-	check(t, err)
+	testenv.Check(t, err)
 	sizes, named := fileSizes(original), 0
 	for _, name := range slices.Sorted(maps.Keys(sizes)) {
 		if sizes[name] == 0 {
@@ -93,7 +93,7 @@ func TestDeletedLogIsNoticed(t *testing.T) {
 	server.Kill()
 	for name := range fileSizes(dir) {
 		if filepath.Ext(name) == ".log" {
-			check(t, os.Remove(filepath.Join(dir, name)))
+			testenv.Check(t, os.Remove(filepath.Join(dir, name)))
 		}
 	}
 	_, err := offline(t, dir, "check")
@@ -109,8 +109,8 @@ func TestServerOutlivesDamage(t *testing.T) {
 	server.Stop()
 	for how, damage := range map[string]func(t *testing.T, path string){
 		"flipped":   flipBit,
-		"truncated": func(t *testing.T, path string) { check(t, os.Truncate(path, 100_000)) },
-		"deleted":   func(t *testing.T, path string) { check(t, os.Remove(path)) },
+		"truncated": func(t *testing.T, path string) { testenv.Check(t, os.Truncate(path, 100_000)) },
+		"deleted":   func(t *testing.T, path string) { testenv.Check(t, os.Remove(path)) },
 	} {
 		t.Run(how, func(t *testing.T) {
 			dir := copyOf(t, original)
@@ -126,7 +126,7 @@ func TestServerOutlivesDamage(t *testing.T) {
 
 func wantOnlyLargeDamaged(t *testing.T, server *testenv.Server) {
 	c := connect(t, server)
-	if _, err := c.try("op_sum(apply(LARGE, w, -v), w)"); sqlstate(err) != sqlerr.Corrupt {
+	if _, err := c.try("op_sum(apply(LARGE, w, -v), w)"); testenv.SQLState(err) != sqlerr.Corrupt {
 		t.Fatalf("got %v, want damage", err)
 	}
 	report, err := arrayd(t, server, "check")
@@ -135,20 +135,20 @@ func wantOnlyLargeDamaged(t *testing.T, server *testenv.Server) {
 		t.Errorf("the report blames a sound array:\n%s", report)
 	}
 	c.want("remove(LARGE); insert(SMALL, SMALL); op_count(SMALL)", "0|500")
-	eventually(t, func() error { _, err := arrayd(t, server, "check"); return err })
+	testenv.Eventually(t, func() error { _, err := arrayd(t, server, "check"); return err })
 }
 
 func copyOf(t *testing.T, dir string) string {
 	copied := t.TempDir()
-	check(t, os.CopyFS(copied, os.DirFS(dir)))
+	testenv.Check(t, os.CopyFS(copied, os.DirFS(dir)))
 	return copied
 }
 
 func flipBit(t *testing.T, path string) {
 	content, err := os.ReadFile(path)
-	check(t, err)
+	testenv.Check(t, err)
 	content[len(content)/2] ^= 4
-	check(t, os.WriteFile(path, content, 0o600))
+	testenv.Check(t, os.WriteFile(path, content, 0o600))
 }
 
 func TestSpaceComesBackUnasked(t *testing.T) {

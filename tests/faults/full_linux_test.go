@@ -19,7 +19,7 @@ var smallDisk = flag.String("small-disk", "", "a `directory` on a file system of
 
 func setLimit(t *testing.T, server *testenv.Server, resource int, limit uint64) {
 	t.Helper()
-	check(t, unix.Prlimit(server.Process.Process.Pid, resource, &unix.Rlimit{Cur: limit, Max: limit}, nil))
+	testenv.Check(t, unix.Prlimit(server.Process.Process.Pid, resource, &unix.Rlimit{Cur: limit, Max: limit}, nil))
 }
 
 // TestFailedWrites has the kernel refuse the server's writes, by a limit on the size of files.
@@ -35,8 +35,8 @@ func dirOnSmallDisk(t *testing.T) string {
 		t.Skip("this test needs -small-disk")
 	}
 	dir, err := os.MkdirTemp(*smallDisk, "")
-	check(t, err)
-	t.Cleanup(func() { check(t, os.RemoveAll(dir)) })
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, os.RemoveAll(dir)) })
 	return dir
 }
 
@@ -45,7 +45,7 @@ func fillDisk(t *testing.T, dir string) (giveBack func()) {
 	if err := os.WriteFile(ballast, make([]byte, 64<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
 		t.Fatalf("filling %s gave %v", dir, err)
 	}
-	return func() { check(t, os.Remove(ballast)) }
+	return func() { testenv.Check(t, os.Remove(ballast)) }
 }
 
 func TestFullDisk(t *testing.T) {
@@ -68,14 +68,14 @@ func TestOpenOnFullDisk(t *testing.T) {
 	server = testenv.Serve(t, data, "--files", backups)
 	c := connect(t, server)
 	c.want(query, want)
-	if _, err := c.try("store(RECENT, REFUSED)"); sqlstate(err) != sqlerr.DiskFull {
+	if _, err := c.try("store(RECENT, REFUSED)"); testenv.SQLState(err) != sqlerr.DiskFull {
 		t.Errorf("a write gave %v, want SQLSTATE %s", err, sqlerr.DiskFull)
 	}
 	mustRun(t, server, "check")
 	mustRun(t, server, "backup", "served")
 	server.Stop()
 	_, err := offline(t, data, "backup", filepath.Join(backups, "offline"))
-	check(t, err)
+	testenv.Check(t, err)
 	for _, name := range []string{"served", "offline"} {
 		connect(t, testenv.Serve(t, filepath.Join(backups, name))).want(query, want)
 	}
@@ -88,7 +88,7 @@ func testWithoutRoom(t *testing.T, dir, code string, takeRoom func(*testenv.Serv
 	sum := c.must("store(" + noisy(300_000) + ", KEPT); create array GROWING <v:int64>[i]; op_sum(apply(KEPT, w, -v), w)")
 	wantRefusal := func(err error) {
 		t.Helper()
-		if sqlstate(err) != code {
+		if testenv.SQLState(err) != code {
 			t.Fatalf("got %v, want SQLSTATE %s\n%s", err, code, server.Log())
 		}
 		t.Log(err)

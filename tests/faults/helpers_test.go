@@ -4,7 +4,6 @@ package faults
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -13,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -22,29 +20,7 @@ import (
 
 var seed = flag.Uint64("seed", 1, "the seed of all random choices")
 
-// patience bounds every wait. It tells a hang from progress, and says nothing of speed.
-// On a starved machine the last of 200 sorts waits a second for each before it.
-const patience = 5 * time.Minute
-
 func newRandom(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint64(stream))) }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually waits until attempt has nothing to complain of.
-func eventually(t testing.TB, attempt func() error) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(10 * time.Millisecond) {
-		if err := attempt(); err == nil || time.Now().After(deadline) {
-			check(t, err)
-			return
-		}
-	}
-}
 
 // client is a connection, for one goroutine at a time.
 type client struct {
@@ -61,7 +37,7 @@ func dial(t testing.TB, server *testenv.Server) (*client, error) {
 func connect(t testing.TB, server *testenv.Server) *client {
 	t.Helper()
 	c, err := dial(t, server)
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(c.hangUp)
 	return c
 }
@@ -71,20 +47,9 @@ func (c *client) hangUp() { _ = c.Conn().Close() }
 
 // try runs statements and returns their rows, a line each, with bars between the values.
 func (c *client) try(script string) (string, error) {
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
 	defer cancel()
-	var lines []string
-	results := c.Exec(ctx, script)
-	for results.NextResult() {
-		for rows := results.ResultReader(); rows.NextRow(); {
-			values := make([]string, len(rows.Values()))
-			for i, value := range rows.Values() {
-				values[i] = string(value)
-			}
-			lines = append(lines, strings.Join(values, "|"))
-		}
-	}
-	return strings.Join(lines, "\n"), results.Close()
+	return testenv.Ask(ctx, c.PgConn, script)
 }
 
 func (c *client) must(script string) string {
@@ -103,14 +68,6 @@ func (c *client) want(script, want string) {
 	}
 }
 
-// sqlstate returns the code of an error from the server, or "".
-func sqlstate(err error) string {
-	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return e.Code
-	}
-	return ""
-}
-
 // arrayd runs a command against the server, and returns all that it printed.
 func arrayd(t testing.TB, server *testenv.Server, args ...string) (string, error) {
 	out, err := server.Command(testenv.Binary(t), args...).CombinedOutput()
@@ -123,7 +80,7 @@ func arrayd(t testing.TB, server *testenv.Server, args ...string) (string, error
 func mustRun(t testing.TB, server *testenv.Server, args ...string) string {
 	t.Helper()
 	out, err := arrayd(t, server, args...)
-	check(t, err)
+	testenv.Check(t, err)
 	return out
 }
 
@@ -153,7 +110,7 @@ func bedText(regions, score int, chromosomes ...string) []byte {
 func writeFile(t testing.TB, dir, name string, content []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
-	check(t, os.WriteFile(path, content, 0o600))
+	testenv.Check(t, os.WriteFile(path, content, 0o600))
 	return path
 }
 
@@ -183,7 +140,7 @@ func dataBytes(dir string) (total int64) {
 
 func waitToShrink(t testing.TB, dir string, most int64) {
 	t.Helper()
-	eventually(t, func() error {
+	testenv.Eventually(t, func() error {
 		if size := dataBytes(dir); size > most {
 			return fmt.Errorf("the database takes %d bytes; want at most %d: %v", size, most, fileSizes(dir))
 		}

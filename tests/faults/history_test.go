@@ -78,7 +78,7 @@ func (r request) text() string {
 func (r request) run(c *client) (outcome int, err error) {
 	row, err := c.try(r.text())
 	switch {
-	case sqlstate(err) == sqlerr.NoSuchArray:
+	case testenv.SQLState(err) == sqlerr.NoSuchArray:
 		return absent, nil
 	case err != nil || r.verb != "read":
 		return 0, err
@@ -117,13 +117,13 @@ func TestHistoriesAreLinearizable(t *testing.T) {
 	}
 	clients.Wait()
 	history := slices.Concat(histories...)
-	if verdict := porcupine.CheckOperationsTimeout(registers, history, patience); verdict != porcupine.Ok {
+	if verdict := porcupine.CheckOperationsTimeout(registers, history, testenv.Patience); verdict != porcupine.Ok {
 		t.Fatalf("the history is %s: %v", verdict, history)
 	}
 
 	// The model can say no: a value that nobody wrote is not accepted.
 	history[slices.IndexFunc(history, func(op porcupine.Operation) bool { return op.Input.(request).verb == "read" })].Output = -2
-	if porcupine.CheckOperationsTimeout(registers, history, patience) == porcupine.Ok {
+	if porcupine.CheckOperationsTimeout(registers, history, testenv.Patience) == porcupine.Ok {
 		t.Error("a false history passes")
 	}
 }

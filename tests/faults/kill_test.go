@@ -47,7 +47,7 @@ func killRepeatedly(t *testing.T, dir string, flags ...string) *client {
 	for round := range *kills {
 		if round%8 == 0 { // so that even a slow machine gets somewhere
 			for _, w := range writers {
-				check(t, w.step(server, connect(t, server)))
+				testenv.Check(t, w.step(server, connect(t, server)))
 			}
 		}
 		killAfter(t, server, writers, time.Duration(random.Int64N(int64(longestLife))))

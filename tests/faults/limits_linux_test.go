@@ -72,7 +72,7 @@ func TestStatementsPastALimitAreRefused(t *testing.T) {
 		{"BEGIN; " + series("SAVEPOINT s#", ";", 1001), "1000 savepoints"},
 	} {
 		_, err := c.try(limit.statement)
-		if code := sqlstate(err); code != sqlerr.OverLimit && code != sqlerr.NestedTooDeeply || !strings.Contains(err.Error(), limit.words) {
+		if code := testenv.SQLState(err); code != sqlerr.OverLimit && code != sqlerr.NestedTooDeeply || !strings.Contains(err.Error(), limit.words) {
 			t.Errorf("%.60s gave %.300v; want %q", limit.statement, err, limit.words)
 		}
 	}
@@ -83,8 +83,8 @@ func TestFilesPastALimitAreRefused(t *testing.T) {
 	var bomb bytes.Buffer
 	compressor := gzip.NewWriter(&bomb)
 	_, err := compressor.Write(bytes.Repeat([]byte("#"+strings.Repeat(" ", 1<<16)+"\n"), 1<<7))
-	check(t, err)
-	check(t, compressor.Close())
+	testenv.Check(t, err)
+	testenv.Check(t, compressor.Close())
 
 	server, dir := serveCapped(t), t.TempDir()
 	writeFile(t, dir, "described.bed.meta", []byte(series("name#\tvalue", "\n", 100_001)))

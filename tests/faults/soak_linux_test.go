@@ -43,10 +43,10 @@ func measure(t *testing.T, server *testenv.Server) usage {
 	address := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(server.Log())
 	get := func(path string) string {
 		response, err := http.Get(address + path)
-		check(t, err)
+		testenv.Check(t, err)
 		defer response.Body.Close()
 		body, err := io.ReadAll(response.Body)
-		check(t, err)
+		testenv.Check(t, err)
 		return string(body)
 	}
 	for range 2 { // the second collection empties the pools
@@ -56,7 +56,7 @@ func measure(t *testing.T, server *testenv.Server) usage {
 	value := func(name string) int { return numberAfter(t, metrics, "\n"+name+" ") }
 	u := usage{goroutines: value("go_goroutines"), heapMiB: value("go_memstats_heap_alloc_bytes") >> 20, statements: value("arrayd_statements_running")}
 	descriptors, err := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", server.Process.Process.Pid))
-	check(t, err)
+	testenv.Check(t, err)
 	for _, descriptor := range descriptors {
 		// Pebble keeps live tables open, however many there are. A deleted one would end otherwise.
 		if target, _ := os.Readlink(descriptor); !strings.HasSuffix(target, ".sst") {
@@ -72,14 +72,14 @@ func numberAfter(t *testing.T, text, label string) int {
 		t.Fatalf("there is no %q in\n%s", label, text)
 	}
 	number, err := strconv.ParseFloat(strings.Fields(rest)[0], 64)
-	check(t, err)
+	testenv.Check(t, err)
 	return int(number)
 }
 
 // peakMiB returns the most memory that the server has had resident.
 func peakMiB(t *testing.T, server *testenv.Server) int {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", server.Process.Process.Pid))
-	check(t, err)
+	testenv.Check(t, err)
 	return numberAfter(t, string(status), "VmHWM:") >> 10
 }
 
@@ -141,7 +141,7 @@ func expect(c *client, script, want string) error {
 }
 
 func expectCode(err error, code string) error {
-	if sqlstate(err) != code {
+	if testenv.SQLState(err) != code {
 		return fmt.Errorf("want SQLSTATE %s, got: %w", code, err)
 	}
 	return nil
@@ -192,7 +192,7 @@ func TestSoak(t *testing.T) {
 	}
 
 	var after usage
-	eventually(t, func() error {
+	testenv.Eventually(t, func() error {
 		// The heap may have gained a full cache, and Pebble starts some goroutines late.
 		after = measure(t, server)
 		if after.statements > 0 || after.files > before.files+2 || after.goroutines > before.goroutines+4 || after.heapMiB > before.heapMiB+smallMemory*2/3 {
@@ -260,8 +260,8 @@ func TestNobodyIsStarved(t *testing.T) {
 	for range hogs {
 		connect(t, server).Exec(t.Context(), "op_sum("+noisy(1e15)+", v)")
 	}
-	eventually(t, func() error { return expect(c, "op_count(list('queries'))", fmt.Sprint("0|", 2*hogs+1)) })
+	testenv.Eventually(t, func() error { return expect(c, "op_count(list('queries'))", fmt.Sprint("0|", 2*hogs+1)) })
 	for _, name := range []string{"look up", "insert", "sort"} {
-		check(t, chores[name](c, newRandom(0)))
+		testenv.Check(t, chores[name](c, newRandom(0)))
 	}
 }

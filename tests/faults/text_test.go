@@ -35,7 +35,7 @@ func loadAwkward(t *testing.T, server *testenv.Server) (printed string) {
 		sheet = append(sheet, []string{name, text})
 	}
 	var content bytes.Buffer
-	check(t, csv.NewWriter(&content).WriteAll(append(sheet, []string{"\x1b[2Jmatches nothing", "x"})))
+	testenv.Check(t, csv.NewWriter(&content).WriteAll(append(sheet, []string{"\x1b[2Jmatches nothing", "x"})))
 	return mustRun(t, server, append(args, "--meta", writeFile(t, dir, "sheet.csv", content.Bytes()))...)
 }
 
@@ -81,7 +81,7 @@ func TestTextStaysText(t *testing.T) {
 func testAwkwardCSV(t *testing.T, server *testenv.Server) {
 	export := func(args ...string) []string {
 		rows, err := csv.NewReader(strings.NewReader(testenv.Output(t, server.Command(testenv.Binary(t), append([]string{"export"}, args...)...)))).ReadAll()
-		check(t, err)
+		testenv.Check(t, err)
 		return slices.Concat(rows...)
 	}
 	cells := export("DS_MD")
@@ -93,9 +93,9 @@ func testAwkwardCSV(t *testing.T, server *testenv.Server) {
 	matrix := filepath.Join(t.TempDir(), "matrix.csv")
 	mustRun(t, server, "export", "--guard-formulas", "--format", "matrix", "-o", matrix, "region_map(DS_RD, DS_RD)")
 	content, err := os.ReadFile(matrix)
-	check(t, err)
+	testenv.Check(t, err)
 	header, err := csv.NewReader(bytes.NewReader(content)).Read()
-	check(t, err)
+	testenv.Check(t, err)
 	for _, cell := range append(export("--guard-formulas", "project(unpack(DS_MD, n), value)"), header...) {
 		if strings.IndexAny(cell, "=+-@") == 0 {
 			t.Errorf("a spreadsheet would run %q", cell)
@@ -110,7 +110,7 @@ func testAwkwardFolders(t *testing.T, server *testenv.Server) {
 	for _, format := range [][]string{{"--format", "bed", "--per-sample"}, {"--format", "gmql"}} {
 		root := t.TempDir()
 		out := filepath.Join(root, "a", "b", "out")
-		check(t, os.MkdirAll(filepath.Dir(out), 0o700))
+		testenv.Check(t, os.MkdirAll(filepath.Dir(out), 0o700))
 		wantHarmless(t, "export", mustRun(t, server, append([]string{"export", "--meta", "NOTES_MD", "-o", out, "DS_RD"}, format...)...))
 		samples := 0
 		for path := range fileSizes(root) {

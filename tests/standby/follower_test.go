@@ -42,27 +42,27 @@ type client struct {
 func connect(t *testing.T, settings string) client {
 	t.Helper()
 	conn, err := pgconn.Connect(t.Context(), settings)
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = conn.Conn().Close() })
 	return client{conn, t}
 }
 
 func (c client) try(script string) (string, error) {
-	ctx, cancel := context.WithTimeout(c.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.t.Context(), testenv.Patience)
 	defer cancel()
-	return ask(ctx, c.PgConn, script)
+	return testenv.Ask(ctx, c.PgConn, script)
 }
 
 func (c client) must(script string) string {
 	c.t.Helper()
 	rows, err := c.try(script)
-	check(c.t, err)
+	testenv.Check(c.t, err)
 	return rows
 }
 
 func (c client) await(script, want string) {
 	c.t.Helper()
-	eventually(c.t, func() error {
+	testenv.Eventually(c.t, func() error {
 		got, err := c.try(script)
 		if err == nil && got != want {
 			return fmt.Errorf("%s gave %q; want %q", script, got, want)
@@ -73,7 +73,7 @@ func (c client) await(script, want string) {
 
 func (c client) refuses(script, code string) {
 	c.t.Helper()
-	if _, err := c.try(script); sqlstate(err) != code {
+	if _, err := c.try(script); testenv.SQLState(err) != code {
 		c.t.Errorf("%s gave %v; want %s", script, err, code)
 	}
 }
@@ -120,8 +120,29 @@ func TestFollowerReadsAndRefusesWrites(t *testing.T) {
 
 	url := regexp.MustCompile(`http://\S+/metrics`).FindString(p.other.Log())
 	found, err := metrics(url)
-	if check(t, err); found["arrayd_primary"] != 0 || found["arrayd_log_position"] < 5 || found["arrayd_follower_lag_seconds"] <= 0 {
+	if testenv.Check(t, err); found["arrayd_primary"] != 0 || found["arrayd_log_position"] < 5 || found["arrayd_follower_lag_seconds"] <= 0 {
 		t.Errorf("the metrics are %v", found)
+	}
+}
+
+func TestAFollowersDirectoryTakesOverOnlyIfAskedTo(t *testing.T) {
+	bucket, dir := "file://"+t.TempDir(), t.TempDir()
+	primary := testenv.Serve(t, t.TempDir(), "--bucket", bucket, "--durable", "bucket")
+	testenv.Serve(t, dir, "--bucket", bucket, "--follow").Stop()
+	primary.Stop() // it resigns, so any directory could take over at once
+
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
+	defer cancel()
+	for _, args := range [][]string{{"serve", "--listen", "127.0.0.1:0"}, {"shell", "-c", "list()"}} {
+		told, err := exec.CommandContext(ctx, testenv.Binary(t), append(args, "--data", dir)...).CombinedOutput()
+		if err == nil || !strings.Contains(string(told), "is a follower's directory") || !strings.Contains(string(told), "--standby") {
+			t.Errorf("%s without --follow gave %v: %s", args[0], err, told)
+		}
+	}
+	for _, flags := range [][]string{{"--standby"}, nil} {
+		server := testenv.Serve(t, dir, flags...)
+		connect(t, server.URL()).await("select pg_is_in_recovery()", "f")
+		server.Stop()
 	}
 }
 
@@ -129,27 +150,27 @@ func TestFollowerHasTheAccounts(t *testing.T) {
 	p := newPair(t, "--standby")
 	admin := connect(t, p.primary.URL())
 	verifier, err := account.NewVerifier("secret")
-	check(t, err)
+	testenv.Check(t, err)
 	admin.must(fmt.Sprintf("create user root role admin password '%s'; create user ann role read password '%[1]s'", verifier))
 	as := func(user, password string) string {
 		return settings("any", p.other.Port) + " require_auth=scram-sha-256 user=" + user + " password=" + password
 	}
-	eventually(t, func() error {
+	testenv.Eventually(t, func() error {
 		conn, err := pgconn.Connect(t.Context(), as("ann", "secret"))
 		if err == nil {
 			_ = conn.Close(t.Context())
 		}
 		return err
 	})
-	if _, err := pgconn.Connect(t.Context(), as("ann", "wrong")); sqlstate(err) != "28P01" {
+	if _, err := pgconn.Connect(t.Context(), as("ann", "wrong")); testenv.SQLState(err) != "28P01" {
 		t.Errorf("a wrong password gave %v", err)
 	}
 	ann := connect(t, as("ann", "secret"))
 	ann.refuses("promote", sqlerr.NotAllowed)
 	admin.must("drop user ann")
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), testenv.Patience)
 	defer cancel()
-	if _, err := ann.ReceiveMessage(ctx); sqlstate(err) != "28000" {
+	if _, err := ann.ReceiveMessage(ctx); testenv.SQLState(err) != "28000" {
 		t.Errorf("the idle session of a dropped user got %v", err)
 	}
 }
@@ -200,7 +221,7 @@ func TestClientsFindThePrimary(t *testing.T) {
 	if rows, err := deposed.try("scan(A)"); err == nil {
 		t.Errorf("the old primary answered %q", rows)
 	}
-	eventually(t, func() error {
+	testenv.Eventually(t, func() error {
 		conn, err := pgconn.Connect(t.Context(), settings("standby", p.primary.Port))
 		if err == nil {
 			_ = conn.Close(t.Context())
@@ -214,7 +235,7 @@ func TestClientsFindThePrimary(t *testing.T) {
 
 	// The clean stop of the primary hands the log back, with no wait for the lease.
 	p.other.Stop()
-	eventually(t, func() error {
+	testenv.Eventually(t, func() error {
 		_, err := arrayd(t, append(both, "shell", "-c", "create array A <v:int64>[i]")...)
 		return err
 	})
@@ -229,7 +250,7 @@ func TestSecondPrimaryBecomesAStandby(t *testing.T) {
 	defer stop()
 	go func() { // the commits show that the primary is alive, sooner than its lease would
 		for ; ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
-			_, _ = ask(ctx, writer.PgConn, "store(build(<v:int64>[i=1:3], i), A)")
+			_, _ = testenv.Ask(ctx, writer.PgConn, "store(build(<v:int64>[i=1:3], i), A)")
 		}
 	}()
 	second := testenv.Serve(t, dir, flags...)
@@ -257,7 +278,7 @@ func TestRebuildUndoesARemove(t *testing.T) {
 	c.await(digest, want)
 
 	p.primary.Stop()
-	check(t, os.RemoveAll(p.primaryDir))
+	testenv.Check(t, os.RemoveAll(p.primaryDir))
 	wantOutput(t, "Rebuilt", true, "rebuild", "--bucket", p.bucket, "--data", p.primaryDir)
 	connect(t, testenv.Serve(t, p.primaryDir).URL()).await("store(A, C);"+digest, want)
 }

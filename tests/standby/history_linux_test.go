@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/testing/testenv"
 )
 
 // A list is an array to which a write appends an id of its own, at the place that it has just found by counting. Two primaries
@@ -54,14 +55,14 @@ func (h *history) append(ctx context.Context, conn *pgconn.PgConn, list int) err
 	op := operation{list: list, id: h.lastID}
 	h.mu.Unlock()
 	return h.record(op, func(*operation) error {
-		_, err := ask(ctx, conn, fmt.Sprintf("insert(redimension(apply(aggregate(L%d, count(*) as n), place, int64(n), id, %d), L%[1]d), L%[1]d)", list, op.id))
+		_, err := testenv.Ask(ctx, conn, fmt.Sprintf("insert(redimension(apply(aggregate(L%d, count(*) as n), place, int64(n), id, %d), L%[1]d), L%[1]d)", list, op.id))
 		return err
 	})
 }
 
 func (h *history) read(ctx context.Context, conn *pgconn.PgConn, list int) error {
 	return h.record(operation{list: list}, func(op *operation) error {
-		row, err := ask(ctx, conn, fmt.Sprintf("select count(*), coalesce(sum(id), 0) from L%d", list))
+		row, err := testenv.Ask(ctx, conn, fmt.Sprintf("select count(*), coalesce(sum(id), 0) from L%d", list))
 		if err == nil {
 			_, err = fmt.Sscanf(row, "%d|%d", &op.length, &op.sum)
 		}
@@ -120,7 +121,7 @@ func (h *history) verify(t *testing.T, final func(query string) string) {
 		case op.err == nil:
 			count["acknowledged writes"]++
 		case op.id != 0:
-			count["writes that failed with "+cmp.Or(sqlstate(op.err), "no answer")]++
+			count["writes that failed with "+cmp.Or(testenv.SQLState(op.err), "no answer")]++
 		}
 	}
 	t.Log("the history is linearizable:", count)
@@ -141,20 +142,20 @@ func verifyList(t *testing.T, operations []operation, places map[int64]int64, su
 			t.Fatalf("an acknowledged write is lost: %+v", op)
 		case !tookEffect:
 			continue
-		case sqlstate(op.err) == sqlerr.ReadOnly:
+		case testenv.SQLState(op.err) == sqlerr.ReadOnly:
 			t.Fatalf("a write that was refused took effect: %+v", op)
 		case op.err != nil:
 			checked.Return = math.MaxInt64
 		}
 		effective = append(effective, checked)
 	}
-	if verdict := porcupine.CheckOperationsTimeout(lengths, effective, patience); verdict != porcupine.Ok {
+	if verdict := porcupine.CheckOperationsTimeout(lengths, effective, testenv.Patience); verdict != porcupine.Ok {
 		t.Fatalf("the history of %d operations is %s: %.5000s", len(effective), verdict, fmt.Sprint(effective))
 	}
 	// The model can say no: it refuses a last read that lacks an acknowledged write.
 	if slices.ContainsFunc(operations, func(op operation) bool { return op.id != 0 && op.err == nil }) {
 		stale := porcupine.Operation{Input: false, Call: math.MaxInt64 - 1, Output: int64(0), Return: math.MaxInt64}
-		if porcupine.CheckOperationsTimeout(lengths, append(effective, stale), patience) == porcupine.Ok {
+		if porcupine.CheckOperationsTimeout(lengths, append(effective, stale), testenv.Patience) == porcupine.Ok {
 			t.Error("a stale read passes")
 		}
 	}

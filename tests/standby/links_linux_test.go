@@ -18,6 +18,7 @@ import (
 
 	"arrayd/internal/storage/commitlog"
 	"arrayd/internal/testing/testcluster"
+	"arrayd/internal/testing/testenv"
 )
 
 // link is one server's way to the bucket.
@@ -106,7 +107,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		panic(http.ErrAbortHandler)
 	}
 	p.awaitHealing()
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), testenv.Patience)
 	defer cancel()
 	forwarded, _ := http.NewRequestWithContext(ctx, r.Method, p.target+r.RequestURI, bytes.NewReader(body))
 	forwarded.Host, forwarded.Header = r.Host, r.Header.Clone() // the signature covers these
@@ -141,8 +142,8 @@ func newMount(t *testing.T, dir string) mount {
 }
 
 func (m mount) pointAt(target string) {
-	check(m.t, os.Symlink(target, m.path+".new"))
-	check(m.t, os.Rename(m.path+".new", m.path))
+	testenv.Check(m.t, os.Symlink(target, m.path+".new"))
+	testenv.Check(m.t, os.Rename(m.path+".new", m.path))
 }
 
 func (m mount) url() string { return "file://" + m.path }
@@ -152,9 +153,9 @@ func (m mount) heal()       { m.pointAt(m.dir) }
 // cutInAPut cuts the moment that an object gets its name. If that is before the folder is synced, the put fails though it took effect.
 func (m mount) cutInAPut() {
 	names, err := filepath.Glob(filepath.Join(m.dir, "log", strings.Repeat("[0-9]", 20)))
-	check(m.t, err)
+	testenv.Check(m.t, err)
 	last, err := strconv.ParseUint(filepath.Base(names[len(names)-1]), 10, 64)
-	check(m.t, err)
+	testenv.Check(m.t, err)
 	next := filepath.Join(m.dir, commitlog.Key(last+1))
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		if _, err := os.Stat(next); err == nil {

@@ -87,13 +87,13 @@ func TestSubscriptionsOutliveATakeover(t *testing.T) {
 		var rows [3][]string
 		for i := range got {
 			var ended error
-			eventually(t, func() error {
+			testenv.Eventually(t, func() error {
 				if rows[i], ended = got[i][s].state(); ended == nil {
 					return fmt.Errorf("subscribe(%s) goes on", source)
 				}
 				return nil
 			})
-			if sqlstate(ended) != sqlerr.NoSuchArray || len(rows[i]) == 0 || !slices.Equal(rows[i], rows[0]) {
+			if testenv.SQLState(ended) != sqlerr.NoSuchArray || len(rows[i]) == 0 || !slices.Equal(rows[i], rows[0]) {
 				t.Errorf("subscribe(%s) on server %d ended with %v after\n%q\nand alone gave\n%q", source, i, ended, rows[i], rows[0])
 			}
 		}

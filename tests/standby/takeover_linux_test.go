@@ -40,12 +40,12 @@ func newRandom(stream int) *rand.Rand { return rand.New(rand.NewPCG(*seed, uint6
 
 func newCluster(t *testing.T, weed string) *testcluster.Cluster {
 	cluster, err := testcluster.New(testcluster.OnlyS3(weed), filepath.Join(t.TempDir(), "cluster"))
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(cluster.Tails())
 		}
-		check(t, cluster.Stop())
+		testenv.Check(t, cluster.Stop())
 	})
 	return cluster
 }
@@ -53,9 +53,9 @@ func newCluster(t *testing.T, weed string) *testcluster.Cluster {
 func TestTakeoversOnS3(t *testing.T) {
 	t.Parallel()
 	cluster := newCluster(t, testenv.Program(t, "weed"))
-	check(t, cluster.StartS3(t.Context()))
+	testenv.Check(t, cluster.StartS3(t.Context()))
 	objects, err := cluster.Bucket(t.Context())
-	check(t, err)
+	testenv.Check(t, err)
 	raceConditionalPuts(t, objects)
 	lost := new(atomic.Int64)
 	forceTakeovers(t, cluster, blob.PrefixedBucket(objects, "db/"), func(node int) link {
@@ -68,7 +68,7 @@ func TestTakeoversInADirectory(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	objects, err := fileblob.OpenBucket(dir, nil)
-	check(t, err)
+	testenv.Check(t, err)
 	forceTakeovers(t, newCluster(t, ""), objects, func(int) link { return newMount(t, dir) })
 }
 
@@ -79,7 +79,7 @@ func raceConditionalPuts(t *testing.T, objects *blob.Bucket) {
 	for round := range *races {
 		rounds.Go(func() error { return raceFor(t.Context(), objects, fmt.Sprint("races/", round)) })
 	}
-	check(t, rounds.Wait())
+	testenv.Check(t, rounds.Wait())
 	t.Log("races of four conditional puts that had no second winner:", *races)
 }
 
@@ -133,7 +133,7 @@ var faults = []fault{
 	{"pause", func(_ *rig, n *node) { n.Signal(syscall.SIGSTOP) }, func(_ *rig, n *node) { n.Signal(syscall.SIGCONT) }},
 	{"kill", func(_ *rig, n *node) { n.Kill() }, func(r *rig, n *node) {
 		if r.random.IntN(2) == 0 {
-			check(r, os.RemoveAll(n.dir))
+			testenv.Check(r, os.RemoveAll(n.dir))
 		}
 		r.start(n, "--standby")
 	}},
@@ -148,8 +148,8 @@ func (r *rig) start(n *node, role ...string) {
 		"serve", "--data", n.dir, "--listen", "127.0.0.1:" + n.port, "--metrics", n.metrics, "--memory", "256MiB", "--kafka-brokers", r.broker,
 		"--bucket", n.url(), "--bucket-cache", "0", "--lease", lease.String(), "--retain", "1s", "--checkpoint-interval", "1s",
 	}, role...)...)
-	check(r, err)
-	check(r, n.AwaitLog(r.Context(), "listening", 1))
+	testenv.Check(r, err)
+	testenv.Check(r, n.AwaitLog(r.Context(), "listening", 1))
 }
 
 // connect finds a server as a client would. A server that is paused holds it up only for a moment.
@@ -164,8 +164,8 @@ func (r *rig) connect(ctx context.Context, wanted string, nodes ...*node) (*pgco
 // onPrimary tries something on whichever of some nodes is the primary, until it succeeds, and returns that node.
 func (r *rig) onPrimary(nodes []*node, try func(*pgconn.PgConn) error) (primary *node) {
 	r.Helper()
-	eventually(r, func() error {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
+	testenv.Eventually(r, func() error {
+		ctx, cancel := context.WithTimeout(r.Context(), testenv.Patience)
 		defer cancel()
 		conn, err := r.connect(ctx, "primary", nodes...)
 		if err != nil {
@@ -184,7 +184,7 @@ func (r *rig) onPrimary(nodes []*node, try func(*pgconn.PgConn) error) (primary 
 func (r *rig) final(query string) (rows string) {
 	r.Helper()
 	r.onPrimary(r.nodes, func(conn *pgconn.PgConn) (err error) {
-		rows, err = ask(r.Context(), conn, query)
+		rows, err = testenv.Ask(r.Context(), conn, query)
 		return err
 	})
 	return rows
@@ -192,7 +192,7 @@ func (r *rig) final(query string) (rows string) {
 
 // checkExpected fails the test at any error that a takeover does not explain, such as a pack that is missing.
 func (r *rig) checkExpected(err error) {
-	if !slices.Contains([]string{"", sqlerr.ReadOnly, sqlerr.OutcomeUnknown, sqlerr.ShuttingDown, sqlerr.IO}, sqlstate(err)) {
+	if !slices.Contains([]string{"", sqlerr.ReadOnly, sqlerr.OutcomeUnknown, sqlerr.ShuttingDown, sqlerr.IO}, testenv.SQLState(err)) {
 		r.Error(err)
 	}
 }
@@ -203,11 +203,11 @@ func (r *rig) others(than *node) []*node {
 
 func (r *rig) promoteAnother(old *node) {
 	next := r.others(old)[r.random.IntN(2)]
-	eventually(r, func() error {
+	testenv.Eventually(r, func() error {
 		conn, err := r.connect(r.Context(), "any", next)
 		if err == nil {
 			defer conn.Close(r.Context())
-			_, err = ask(r.Context(), conn, "promote")
+			_, err = testenv.Ask(r.Context(), conn, "promote")
 		}
 		return err
 	})
@@ -235,12 +235,12 @@ func (r *rig) keepDoing(ctx context.Context, wanted string, pause time.Duration,
 const bulkCells = 150_000
 
 func writeBulk(ctx context.Context, conn *pgconn.PgConn) error {
-	_, err := ask(ctx, conn, fmt.Sprintf("store(build(<v:int64>[i=1:%d], random()), Bulk); remove_versions(Bulk)", bulkCells))
+	_, err := testenv.Ask(ctx, conn, fmt.Sprintf("store(build(<v:int64>[i=1:%d], random()), Bulk); remove_versions(Bulk)", bulkCells))
 	return err
 }
 
 func (r *rig) readBulk(ctx context.Context, conn *pgconn.PgConn) error {
-	row, err := ask(ctx, conn, "select count(*) from Bulk where v % 2 < 2")
+	row, err := testenv.Ask(ctx, conn, "select count(*) from Bulk where v % 2 < 2")
 	if err == nil && row != fmt.Sprint(bulkCells) {
 		r.Errorf("a follower read %s cells of Bulk", row)
 	}
@@ -265,7 +265,7 @@ func (r *rig) produce(ctx context.Context) (sent int) {
 
 func forceTakeovers(t *testing.T, cluster *testcluster.Cluster, objects *blob.Bucket, newLink func(node int) link) {
 	brokers, err := kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(2, "t"))
-	check(t, err)
+	testenv.Check(t, err)
 	defer brokers.Close()
 	r := &rig{T: t, cluster: cluster, objects: objects, broker: brokers.ListenAddrs()[0], history: history{began: time.Now()}, random: newRandom(0)}
 	for i := range 3 {
@@ -322,7 +322,7 @@ func forceTakeovers(t *testing.T, cluster *testcluster.Cluster, objects *blob.Bu
 func (r *rig) create(script string) {
 	for statement := range strings.SplitSeq(script, ";") {
 		r.onPrimary(r.nodes, func(conn *pgconn.PgConn) error {
-			if _, err := ask(r.Context(), conn, statement); sqlstate(err) != sqlerr.ArrayExists {
+			if _, err := testenv.Ask(r.Context(), conn, statement); testenv.SQLState(err) != sqlerr.ArrayExists {
 				return err
 			}
 			return nil
@@ -333,12 +333,12 @@ func (r *rig) create(script string) {
 // forceTakeover also checks that the old primary neither reads nor writes for a client that was connected to it, once another
 // has acknowledged a write. A long fault lasts until the new primary has trimmed the log past its own takeover.
 func (r *rig) forceTakeover(f fault, isLong bool) {
-	ctx, cancel := context.WithTimeout(r.Context(), patience)
+	ctx, cancel := context.WithTimeout(r.Context(), testenv.Patience)
 	defer cancel()
 	write := func(conn *pgconn.PgConn) error { return r.history.append(ctx, conn, 0) }
 	var old *node
 	var witnesses [2]*pgconn.PgConn
-	eventually(r, func() error {
+	testenv.Eventually(r, func() error {
 		old = r.onPrimary(r.nodes, write)
 		var errs [2]error
 		for i := range witnesses {
@@ -366,11 +366,11 @@ func (r *rig) forceTakeover(f fault, isLong bool) {
 	for _, witness := range witnesses {
 		_ = witness.Close(ctx)
 	}
-	eventually(r, func() error {
+	testenv.Eventually(r, func() error {
 		conn, err := r.connect(ctx, "any", old)
 		if err == nil {
 			defer conn.Close(ctx)
-			_, err = ask(ctx, conn, "scan(V)")
+			_, err = testenv.Ask(ctx, conn, "scan(V)")
 		}
 		return err
 	})
@@ -379,14 +379,14 @@ func (r *rig) forceTakeover(f fault, isLong bool) {
 // awaitTrimming waits until the object after the latest takeover has been deleted.
 func (r *rig) awaitTrimming(primary *node) {
 	var first uint64
-	eventually(r, func() error {
+	testenv.Eventually(r, func() error {
 		found, err := metrics("http://" + primary.metrics + "/metrics")
 		if first = uint64(found["arrayd_log_term"]) + 1; err == nil && uint64(found["arrayd_log_position"]) < first {
 			return errors.New("the term has no object yet")
 		}
 		return err
 	})
-	eventually(r, func() error {
+	testenv.Eventually(r, func() error {
 		exists, err := r.objects.Exists(r.Context(), commitlog.Key(first))
 		if exists {
 			return fmt.Errorf("%s has not been deleted", commitlog.Key(first))
@@ -406,13 +406,13 @@ func (r *rig) verifyReplicas(records int) {
 		r.Fatalf("%.2000s", want)
 	}
 	for _, n := range r.nodes {
-		eventually(r, func() error {
+		testenv.Eventually(r, func() error {
 			conn, err := r.connect(r.Context(), "any", n)
 			if err != nil {
 				return err
 			}
 			defer conn.Close(r.Context())
-			got, err := ask(r.Context(), conn, query+"scan(V)")
+			got, err := testenv.Ask(r.Context(), conn, query+"scan(V)")
 			if err == nil && got != want {
 				return fmt.Errorf("%s ends with\n%s\nand should with\n%s", n.name, got[max(0, len(got)-100):], want[max(0, len(want)-100):])
 			}

@@ -8,6 +8,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 )
 
 // load appends a sample of one region to a dataset, as arrayd load does.
@@ -21,7 +22,7 @@ func (c *client) load(dataset, sample, chromosome string) {
 	stream := regions.AppendFrame(described.AppendFrame(loadstream.AppendHeader(nil)))
 	stream = (&loadstream.End{Samples: 1, Regions: 1}).AppendFrame(stream)
 	_, err := c.CopyFrom(c.t.Context(), bytes.NewReader(stream), "COPY DATASET "+dataset+" FROM STDIN (FORMAT arrayd, MODE 'append')")
-	check(c.t, err)
+	testenv.Check(c.t, err)
 }
 
 func TestDatasets(t *testing.T) {

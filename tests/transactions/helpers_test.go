@@ -13,27 +13,21 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 	"arrayd/server"
 )
 
 const conflict = "40001"
 
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // serve returns the address of a server with an empty database. At its end all memory must have been given back.
 func serve(t *testing.T, config testdb.Config) string {
 	db := testdb.Open(t, config)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check(t, err)
+	testenv.Check(t, err)
 	s := server.New(db.Storage, db.Engine, server.Options{Files: db.Files})
 	served := make(chan error, 1)
 	go func() { served <- s.Serve(listener) }()
-	t.Cleanup(func() { check(t, errors.Join(s.Shutdown(context.Background()), <-served)) })
+	t.Cleanup(func() { testenv.Check(t, errors.Join(s.Shutdown(context.Background()), <-served)) })
 	address := "postgres://ann@" + listener.Addr().String() + "/arrayd?sslmode=disable"
 	if db.Cluster != nil {
 		address += "&engine=cluster"
@@ -52,7 +46,7 @@ type client struct {
 func connect(t *testing.T, address string) *client {
 	t.Helper()
 	conn, err := pgconn.Connect(t.Context(), address)
-	check(t, err)
+	testenv.Check(t, err)
 	t.Cleanup(func() { _ = conn.Close(context.Background()) })
 	return &client{PgConn: conn, t: t}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 )
 
 var (
@@ -150,16 +151,16 @@ func runHistory(t *testing.T, seed int, level string, atOnce bool) (history []re
 	} else {
 		turns := rand.New(rand.NewPCG(uint64(seed), clientCount))
 		for range clientCount * *steps {
-			check(t, actors[turns.IntN(clientCount)].step())
+			testenv.Check(t, actors[turns.IntN(clientCount)].step())
 		}
 	}
 	conflicts := 0
 	for _, a := range actors {
 		history, conflicts = append(history, a.committed...), conflicts+a.conflicts
 	}
-	check(t, last.read(0, "scan(A0)", true))
-	check(t, last.read(0, "scan(V0)", false))
-	check(t, last.read(1, "scan(A1)", true))
+	testenv.Check(t, last.read(0, "scan(A0)", true))
+	testenv.Check(t, last.read(0, "scan(V0)", false))
+	testenv.Check(t, last.read(1, "scan(A1)", true))
 	for _, r := range history {
 		for cell := range r.written {
 			if r.read[cell] == last.open.read[cell] {

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 	"arrayd/internal/testing/testpg"
 )
 
@@ -16,7 +17,7 @@ func TestLikePostgres(t *testing.T) {
 	config := testpg.Start(t).Config()
 	postgres := fmt.Sprintf("host=%s port=%d user=%s dbname=%s", config.Host, config.Port, config.User, config.Database)
 	text, err := os.ReadFile(filepath.Join("testdata", "postgres.txt"))
-	check(t, err)
+	testenv.Check(t, err)
 	for script := range strings.SplitSeq(string(text), "\n\n") {
 		title, _, _ := strings.Cut(strings.TrimPrefix(script, "# "), "\n")
 		for _, extended := range []bool{false, true} {

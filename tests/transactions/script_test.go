@@ -16,7 +16,7 @@ import (
 // and with connections whose plain BEGIN is serializable. A line without an outcome must succeed.
 func TestScripts(t *testing.T) {
 	text, err := os.ReadFile(filepath.Join("testdata", "arrays.txt"))
-	check(t, err)
+	testenv.Check(t, err)
 	for script := range strings.SplitSeq(string(text), "\n\n") {
 		title, _, _ := strings.Cut(strings.TrimPrefix(script, "# "), "\n")
 		for _, config := range []testdb.Config{{}, {Threads: 3, BlockCells: 2, Memory: 1}, {BlockCells: 5, TaskCells: 1}} {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"arrayd/internal/testing/testdb"
+	"arrayd/internal/testing/testenv"
 )
 
 // The server's end checks that the transactions gave their memory back.
@@ -17,7 +18,7 @@ func TestALostOrIdleConnectionIsRolledBack(t *testing.T) {
 	lost, idle, other := connect(t, address), connect(t, address), connect(t, address)
 	other.must("store(build(<v:int64>[i=0:9], 1), A)")
 	lost.must("BEGIN ISOLATION LEVEL SERIALIZABLE; store(A, B); remove(A)")
-	check(t, lost.Conn().Close())
+	testenv.Check(t, lost.Conn().Close())
 
 	idle.must("BEGIN ISOLATION LEVEL REPEATABLE READ; store(A, C); delete(A, true); SET idle_in_transaction_session_timeout = 1")
 	if message, err := idle.ReceiveMessage(t.Context()); err == nil || sqlstate(err) != "25P03" {
@@ -40,11 +41,11 @@ func TestAnErrorInAPipeline(t *testing.T) {
 	} {
 		c.Frontend().Send(message)
 	}
-	check(t, c.Frontend().Flush())
+	testenv.Check(t, c.Frontend().Flush())
 	var got bytes.Buffer
 	for c.TxStatus() != 'I' {
 		message, err := c.ReceiveMessage(t.Context())
-		check(t, err)
+		testenv.Check(t, err)
 		switch message := message.(type) {
 		case *pgproto3.ErrorResponse:
 			fmt.Fprint(&got, message.Code, " ")
@@ -62,7 +63,7 @@ func TestAnErrorInAPipeline(t *testing.T) {
 func TestPgx(t *testing.T) {
 	ctx, address := t.Context(), serve(t, testdb.Config{})
 	conn, err := pgx.Connect(ctx, address)
-	check(t, err)
+	testenv.Check(t, err)
 	defer conn.Close(ctx)
 	other := connect(t, address)
 	other.must("CREATE TABLE t (v bigint)")
@@ -71,18 +72,18 @@ func TestPgx(t *testing.T) {
 		return err
 	}
 	serializable := pgx.TxOptions{IsoLevel: pgx.Serializable}
-	check(t, pgx.BeginTxFunc(ctx, conn, serializable, func(tx pgx.Tx) error {
-		check(t, insert(tx, 1))
+	testenv.Check(t, pgx.BeginTxFunc(ctx, conn, serializable, func(tx pgx.Tx) error {
+		testenv.Check(t, insert(tx, 1))
 		nested, err := tx.Begin(ctx)
-		check(t, err)
-		check(t, insert(nested, 2))
-		check(t, nested.Rollback(ctx))
+		testenv.Check(t, err)
+		testenv.Check(t, insert(nested, 2))
+		testenv.Check(t, nested.Rollback(ctx))
 		_, err = tx.CopyFrom(ctx, pgx.Identifier{"t"}, []string{"v"}, pgx.CopyFromRows([][]any{{3}}))
 		return err
 	}))
 	err = pgx.BeginTxFunc(ctx, conn, serializable, func(tx pgx.Tx) error {
 		var sum int
-		check(t, tx.QueryRow(ctx, "SELECT max(v) FROM t").Scan(&sum))
+		testenv.Check(t, tx.QueryRow(ctx, "SELECT max(v) FROM t").Scan(&sum))
 		other.must("INSERT INTO t VALUES (4)")
 		return insert(tx, sum+1)
 	})

@@ -43,19 +43,8 @@ type Server struct {
 	Process *exec.Cmd
 	Port    string
 
-	log    lockedBuffer
+	log    LogBuffer
 	exited chan struct{}
-}
-
-type lockedBuffer struct {
-	mu    sync.Mutex
-	bytes bytes.Buffer
-}
-
-func (b *lockedBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.bytes.Write(p)
 }
 
 var listening = regexp.MustCompile(`listening.*127\.0\.0\.1:(\d+)\D`)
@@ -91,11 +80,7 @@ func Serve(t testing.TB, dir string, flags ...string) *Server {
 }
 
 // Log returns what the server has logged so far.
-func (s *Server) Log() string {
-	s.log.mu.Lock()
-	defer s.log.mu.Unlock()
-	return s.log.bytes.String()
-}
+func (s *Server) Log() string { return s.log.String() }
 
 // URL returns the server's address for a driver.
 func (s *Server) URL() string {

@@ -56,6 +56,9 @@ type Host struct {
 
 // Open opens the database, and sets the process's memory limit.
 func Open(config Config) (*Host, error) {
+	if err := checkRole(config); err != nil {
+		return nil, err
+	}
 	if config.Memory == 0 {
 		all, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
 		if err != nil {
@@ -72,6 +75,9 @@ func Open(config Config) (*Host, error) {
 	})
 	if err != nil {
 		return nil, err
+	}
+	if err := recordRole(config); err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	if config.Cluster != nil && (*store.DB)(db).Bucket() == nil {
 		return nil, errors.Join(errors.New("--spark needs --bucket URL, since that is where tasks find the data"), db.Close())
