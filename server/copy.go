@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -9,11 +8,8 @@ import (
 
 	"arrayd/afl"
 	"arrayd/array"
-	"arrayd/chunk"
 	"arrayd/internal/formats/pgcopy"
 	"arrayd/internal/sqlerr"
-	"arrayd/server/internal/rows"
-	"arrayd/server/internal/wire"
 )
 
 // COPY (query) TO STDOUT [options]
@@ -77,147 +73,6 @@ func copyFormats(dialect pgcopy.Dialect, columns int) (overall byte, each []uint
 		overall = pgproto3.BinaryFormat
 	}
 	return overall, slices.Repeat([]uint16{uint16(overall)}, columns)
-}
-
-func (s *pgSession) copyOut(c *command, query *statement, dialect pgcopy.Dialect) *statement {
-	if c.err != nil {
-		return nil
-	}
-	return s.copying(query, dialect)
-}
-
-// copying returns the statement that sends a query's result as COPY's data. It has the query's parameters.
-func (s *pgSession) copying(query *statement, dialect pgcopy.Dialect) *statement {
-	retype := func(params []param) (*statement, error) {
-		retyped, err := query.retype(params)
-		if err != nil {
-			return nil, err
-		}
-		return s.copying(retyped, dialect), nil
-	}
-	if query.retype == nil {
-		retype = nil
-	}
-	return &statement{source: query.source, params: query.params, retype: retype, run: func(ctx context.Context, args []array.Value) (result, error) {
-		r, err := query.run(ctx, args)
-		if err != nil {
-			return nil, err
-		}
-		defer r.Close()
-		sent, err := s.sendCopy(r, dialect)
-		for _, text := range r.Notices() {
-			s.notify(text)
-		}
-		return &answer{tag: counted("COPY", sent)}, err
-	}}
-}
-
-func (s *pgSession) sendCopy(r result, dialect pgcopy.Dialect) (sent int64, err error) {
-	columns := r.Columns()
-	overall, each := copyFormats(dialect, len(columns))
-	s.conn.Send(&pgproto3.CopyOutResponse{OverallFormat: overall, ColumnFormatCodes: each})
-	if dialect.Format == pgcopy.Arrow {
-		return s.sendArrow(r, dialect.Dense)
-	}
-	if err := s.passOn(r); err != nil {
-		return 0, err
-	}
-	write := func(messages []byte) error {
-		if sent == 0 {
-			messages = rows.Open(dialect, columns, messages)
-		}
-		return s.conn.Write(messages)
-	}
-	newEncoder := func() batchEncoder { return rows.NewCopyEncoder(columns, dialect).Append }
-	if dialect.Format == pgcopy.Cells {
-		newEncoder = func() batchEncoder { return rows.NewCellEncoder(columns) }
-	}
-	err = r.Each(newEncoder, func(encoded []byte, cells int) (err error) {
-		if cells > 0 {
-			err = cmp.Or(write(encoded), s.passOn(r))
-		}
-		sent += int64(cells)
-		s.server.metrics.rowsSent.Add(float64(cells))
-		return err
-	})
-	if err == nil {
-		err = write(rows.Trailer(dialect))
-		s.conn.Send(&pgproto3.CopyDone{})
-	}
-	return sent, err
-}
-
-func (s *pgSession) copyIn(ctx context.Context, name string, listed []string, dialect pgcopy.Dialect, load afl.ArrayLoad) (cells int64, err error) {
-	if dialect.Format.IsColumnar() {
-		data := s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: pgproto3.BinaryFormat})
-		defer data.Close()
-		if dialect.Format == pgcopy.Arrow {
-			return s.loadArrow(ctx, name, load, dialect.Dense, data)
-		}
-		return s.engine().LoadCells(ctx, name, load, data)
-	}
-	var data *wire.CopyIn
-	defer func() {
-		if data != nil {
-			data.Close()
-		}
-	}()
-	return s.engine().LoadArray(ctx, name, load, func(columns []afl.Column) (func() (*chunk.Batch, error), error) {
-		widen := func(b *chunk.Batch) *chunk.Batch { return b }
-		if listed != nil {
-			indexes, err := columnIndexes(name, columns, listed)
-			if err != nil {
-				return nil, err
-			}
-			if widen, err = s.widener(name, columns, indexes); err != nil {
-				return nil, err
-			}
-			columns = pick(nil, columns, indexes)
-		}
-		overall, each := copyFormats(dialect, len(columns))
-		data = s.conn.CopyIn(ctx, &pgproto3.CopyInResponse{OverallFormat: overall, ColumnFormatCodes: each})
-		decoder := pgcopy.NewDecoder(data, rows.CopyColumns(columns), dialect)
-		decoder.Zone = s.settings.zone
-		return func() (*chunk.Batch, error) {
-			b, err := decoder.Next()
-			if err != nil {
-				return nil, err
-			}
-			return widen(b), nil
-		}, nil
-	})
-}
-
-// widener returns a function that puts the columns of a batch at the given indexes among all
-// of an array's. The attributes that are left out take their defaults.
-func (s *pgSession) widener(name string, columns []afl.Column, indexes []int) (func(*chunk.Batch) *chunk.Batch, error) {
-	defaults := map[string]array.Value{}
-	for _, a := range s.engine().Arrays() {
-		if a.Name == name {
-			for _, attribute := range a.Schema.Attrs {
-				defaults[attribute.Name] = attribute.Default
-			}
-		}
-	}
-	wide := &chunk.Batch{Cols: make([]chunk.Vector, len(columns))}
-	for c, column := range columns {
-		value := defaults[column.Name]
-		switch {
-		case column.Dimension && !slices.Contains(indexes, c):
-			return nil, sqlerr.New(sqlerr.NullNotAllowed, "COPY must list every dimension of %s, and %s is missing", name, column.Name)
-		case value.Type == 0 && column.Nullable:
-			value.Null = 1
-		}
-		value.Type = column.Type
-		wide.Cols[c].SetConst(value)
-	}
-	return func(b *chunk.Batch) *chunk.Batch {
-		wide.Len = b.Len
-		for from, to := range indexes {
-			wide.Cols[to] = b.Cols[from]
-		}
-		return wide
-	}, nil
 }
 
 func (s *pgSession) parseCopyDataset(c *command) *statement {
