@@ -11,7 +11,7 @@ import (
 
 // Int32sOf returns the n values of a column that has come as [Shortcuts.Int32s] allows, or nil if it has not.
 func Int32sOf(v *chunk.Vector, n int) []int32 {
-	if v.Type != 0 {
+	if !IsShortcut(v) {
 		return nil
 	}
 	return kernel.Int32sIn(v.Ints)[:n]
@@ -28,7 +28,7 @@ func (r *Reader) canRead32(c int, cells codec.Cells) bool {
 
 // isIn32 reports whether a column of the batch that is being made has come in 32 bits.
 func (r *Reader) isIn32(c int) bool {
-	return slices.Contains(r.Shortcuts.Int32s, c) && slices.Contains(r.wanted, c) && r.batch.Cols[c].Type == 0
+	return slices.Contains(r.Shortcuts.Int32s, c) && slices.Contains(r.wanted, c) && IsShortcut(&r.batch.Cols[c])
 }
 
 // read32 decodes all the pieces that a span touches, which spares copying the parts of the first and last.

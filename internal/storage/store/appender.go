@@ -20,7 +20,7 @@ import (
 type Appender struct {
 	writer  *Writer
 	table   *Table
-	encoder block.Encoder
+	encoder *block.Encoder
 
 	grid grid
 	// held keeps cells until the grid is chosen, with a nil at the end of each part.
@@ -145,7 +145,7 @@ func (a *Appender) chunkOf(cell []int64) *openChunk {
 	if c, ok := a.open[string(a.key)]; ok {
 		return c
 	}
-	c := &openChunk{packer: a.writer.segments.newPacker(a.position, &a.encoder), origin: make([]int64, len(dims))}
+	c := &openChunk{packer: a.writer.segments.newPacker(a.position, a.encoder), origin: make([]int64, len(dims))}
 	for d, index := range a.position {
 		c.origin[d] = a.grid.origin(dims, d, index)
 	}

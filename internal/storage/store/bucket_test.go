@@ -95,7 +95,7 @@ func wantTidyBucket(t *testing.T, db *DB) {
 	if got := objects(t, db, ""); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Fatalf("the bucket has %q, and should have %q", got, want)
 	}
-	files, err := db.segmentFiles(1, db.space.lastSegment.Load()+1)
+	files, err := db.listSegmentFiles(1, db.space.lastSegment.Load()+1)
 	check(t, err)
 	withColumns, err := db.inlineSegments()
 	check(t, err)

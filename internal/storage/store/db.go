@@ -85,10 +85,10 @@ type DB struct {
 	lastTable atomic.Uint64
 	packs     pack.References
 
-	writers   lockTable
-	exclusive lockTable
-	hook      atomic.Pointer[func(*Txn) error]
-	counters  sync.Map // of a *Counter for each name
+	writers  lockTable
+	turns    lockTable
+	hook     atomic.Pointer[func(*Txn) error]
+	counters sync.Map // of a *Counter for each name
 
 	replica   *remote.Replica // nil without a log
 	following following
@@ -170,9 +170,6 @@ func (db *DB) DiskUsage() (used, free int64, err error) {
 
 // Budget returns the memory that writes draw on, for queries to share.
 func (db *DB) Budget() *budget.Budget { return db.space.budget }
-
-// Instances returns the number of instances that chunks are hashed to.
-func (db *DB) Instances() int { return db.instances }
 
 // Options returns the file system and the logger that the database was opened with.
 func (db *DB) Options() Options { return Options{FS: db.disk, Logger: db.log} }

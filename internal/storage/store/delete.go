@@ -58,7 +58,10 @@ func (txn *Txn) Delete(name string, options DeleteOptions) (Deletion, error) {
 	}
 	ahead := newReadAhead(txn.ctx, t, spans, runtime.GOMAXPROCS(0))
 	err = txn.inParallel(len(candidates), func() func(int) error {
-		d := &deleter{segments: segments, reader: newBlockReader(txn.ctx, t), ahead: ahead, columns: options.Columns, match: options.NewMatcher()}
+		d := &deleter{
+			segments: segments, reader: newBlockReader(txn.ctx, t), ahead: ahead, encoder: t.newEncoder(),
+			columns: options.Columns, match: options.NewMatcher(),
+		}
 		return func(i int) error {
 			err := d.delete(candidates[i])
 			deleted.Add(int64(len(d.matched)))
@@ -87,7 +90,7 @@ type deleter struct {
 	segments *segmentWriter
 	reader   *blockReader
 	ahead    *readAhead // for the matcher's columns, since the others may be needed of few blocks
-	encoder  block.Encoder
+	encoder  *block.Encoder
 	columns  []bool
 	match    func(*chunk.Batch) ([]int32, error)
 
@@ -100,7 +103,7 @@ func (d *deleter) delete(c candidate) error {
 	if err := d.findMatches(spansOf(c.extents, never-1)[0]); err != nil || len(d.matched) == 0 {
 		return err
 	}
-	out := d.segments.newPacker(c.change.chunk.position, &d.encoder)
+	out := d.segments.newPacker(c.change.chunk.position, d.encoder)
 	var ended []extent
 	matched := d.matched
 	for _, e := range c.extents {

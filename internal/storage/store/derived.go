@@ -5,9 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
-
-	"arrayd/internal/sqlerr"
 )
 
 // This file is what data that is derived from arrays needs in order to change in their commits.
@@ -28,62 +25,6 @@ func (txn *Txn) Context() context.Context { return txn.ctx }
 // Changed returns the names of the arrays that were created, changed or given up so far.
 func (txn *Txn) Changed() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(txn.tables)), isHidden)
-}
-
-// TakeTurns waits for the transaction's turn at each of the names that needed returns, and then moves [Txn.Snapshot] on to
-// include the commits of all earlier turns. Those may not be durable yet, so nothing that is read from then on may be
-// shown to anyone before the transaction has ended without an error, or in [Txn.AfterCommit].
-//
-// The names may depend on what is stored, so needed is last called with the snapshot that the transaction then has.
-// Turns are taken all at once, and after every other lock, so they cannot deadlock.
-func (txn *Txn) TakeTurns(needed func(*Snapshot) []string) error {
-	if txn.isExclusive() {
-		return sqlerr.New(sqlerr.Internal, "a transaction takes turns twice")
-	}
-	for names := needed(txn.snapshot); ; {
-		release, err := txn.db.exclusive.acquire(txn.ctx, names)
-		if err != nil {
-			return err
-		}
-		head, held := txn.db.headSnapshot(), names
-		names = needed(head)
-		if !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(held, name) }) {
-			txn.releaseExclusive = release
-			txn.advanceTo(head)
-			return nil
-		}
-		head.Release()
-		release()
-	}
-}
-
-// TakeLastTurn follows [Txn.TakeTurns], just before the commit. It waits for one more turn, which is the same for all
-// transactions, so those that take it commit in the order that they took it.
-func (txn *Txn) TakeLastTurn() error {
-	// The wait is too short to need a limit, and a lock timeout would now waste all the work.
-	releaseLast, err := txn.db.exclusive.acquire(context.Background(), []string{lastTurn})
-	if err != nil {
-		return err
-	}
-	releaseOthers := txn.releaseExclusive
-	txn.releaseExclusive = func() {
-		releaseLast()
-		releaseOthers()
-	}
-	return nil
-}
-
-// lastTurn is a name that no statement can spell.
-const lastTurn = "\x00"
-
-func (txn *Txn) isExclusive() bool { return txn.releaseExclusive != nil }
-
-// passTurn gives up the turns that the transaction holds.
-func (txn *Txn) passTurn() {
-	if txn.isExclusive() {
-		txn.releaseExclusive()
-		txn.releaseExclusive = nil
-	}
 }
 
 // AfterCommit has f called once the commit is durable and visible, before [Txn.Commit] returns and
@@ -142,34 +83,4 @@ func (t *Table) onlyIn(version, other int64) *Cells {
 		}
 	}
 	return &Cells{table: &part, version: version}
-}
-
-// background is the goroutines that [DB.Go] started.
-type background struct {
-	mu      sync.Mutex
-	ctx     context.Context
-	cancel  context.CancelFunc
-	workers sync.WaitGroup
-}
-
-// Go runs work in the background. [DB.Close] ends its context and waits for it.
-func (db *DB) Go(work func(context.Context)) {
-	b := &db.background
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.ctx == nil {
-		b.ctx, b.cancel = context.WithCancel(context.Background())
-	}
-	if !db.space.closed.Load() {
-		b.workers.Go(func() { work(b.ctx) })
-	}
-}
-
-func (b *background) stop() {
-	b.mu.Lock()
-	if b.cancel != nil {
-		b.cancel()
-	}
-	b.mu.Unlock()
-	b.workers.Wait()
 }

@@ -45,7 +45,7 @@ func (w *Writer) overwrite(changes []*chunkChange) error {
 		}
 	}
 	return w.inParallel(len(overlays), func() func(int) error {
-		m := &overlayMerger{segments: w.segments, old: newCellStream(w.ctx, w.table), fresh: newCellStream(w.ctx, w.table)}
+		m := &overlayMerger{encoder: w.table.newEncoder(), segments: w.segments, old: newCellStream(w.ctx, w.table), fresh: newCellStream(w.ctx, w.table)}
 		return func(i int) error { return m.merge(overlays[i]) }
 	})
 }
@@ -111,7 +111,7 @@ func clusterLength(old []extent, added []*storedBlock) (extents, blocks int) {
 // overlayMerger is one worker's means of merging.
 type overlayMerger struct {
 	segments   *segmentWriter
-	encoder    block.Encoder
+	encoder    *block.Encoder
 	old, fresh *cellStream
 	out        *packer
 }
@@ -119,7 +119,7 @@ type overlayMerger struct {
 // merge rewrites the extents that new cells fall in, and leaves the others as they are:
 // two new cells far apart do not rewrite all that lies between them.
 func (m *overlayMerger) merge(o overlay) error {
-	m.out = m.segments.newPacker(o.change.chunk.position, &m.encoder)
+	m.out = m.segments.newPacker(o.change.chunk.position, m.encoder)
 	if err := m.fresh.start(o.fresh, o.within); err != nil {
 		return err
 	}

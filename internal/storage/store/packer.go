@@ -26,9 +26,13 @@ type packer struct {
 	run *sampleRun
 }
 
-func (s *segmentWriter) newPacker(position []int64, encoder *block.Encoder) *packer {
+// newEncoder returns an encoder of the table's blocks, which the packers of one worker share.
+func (t *Table) newEncoder() *block.Encoder {
 	// A dataset's metadata is a thousandth of its bytes, and nearly every query of it looks samples up there.
-	encoder.Light = isMetadataShape(s.table.Schema.Dims)
+	return &block.Encoder{Light: isMetadataShape(t.Schema.Dims)}
+}
+
+func (s *segmentWriter) newPacker(position []int64, encoder *block.Encoder) *packer {
 	return &packer{segments: s, encoder: encoder, instance: s.table.instanceOf(position), held: new(int)}
 }
 

@@ -45,9 +45,8 @@ func (b *Branch) rebase(txn *Txn) error {
 	delay := time.Since(b.began)
 	var adopted []*branchWrite
 	for _, w := range b.writes {
-		name := w.names[0]
-		if w.overlay != nil && !b.canAdopt(name, txn.snapshot.state) {
-			if err := txn.writeAgain(name, w.overlay, w.time.Add(delay)); err != nil {
+		if w.overlay != nil && !b.canAdopt(w.names[0], txn.snapshot.state) { // an overlay is of one array
+			if err := txn.writeAgain(w.names[0], w.overlay, w.time.Add(delay)); err != nil {
 				return err
 			}
 			continue

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"arrayd/chunk"
-	"arrayd/internal/chunk/block"
 )
 
 // cohort is the extents that share a position along the first dimension, and were born and died together.
@@ -53,10 +52,10 @@ func (w *Writer) regrid(g grid, cohorts []*cohort) error {
 	defer w.memory.Give(int64(w.space.blockBytes))
 	t, old := w.table, *w.table
 	t.grid, t.chunks = g, nil
-	var encoder block.Encoder
+	encoder := t.newEncoder()
 	for _, c := range cohorts {
 		position := g.position(nil, t.Schema.Dims, c.first)
-		out := w.segments.newPacker(position, &encoder)
+		out := w.segments.newPacker(position, encoder)
 		if err := w.copyCells(c.cellsIn(old), out); err != nil {
 			return err
 		}

@@ -2,11 +2,11 @@ package store
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
 	"arrayd/chunk"
-	"arrayd/internal/chunk/block"
 )
 
 // regrouping is extents of one chunk, disjoint and in order, that are to share a new block.
@@ -27,20 +27,19 @@ func (db *DB) repack(ctx context.Context, id int64) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	defer txn.Rollback() //nolint:errcheck // it fails only under the exclusive lock
+	defer txn.Rollback() //nolint:errcheck // it fails only after TakeTurns
 	txn.keepsCells = true
 	t := txn.snapshot.state.tableByID(id)
 	if t == nil {
 		return false, nil
 	}
-	plan := planMerges(t)
+	plan := firstBatch(planMerges(t), db.space.segmentBytes)
 	if len(plan) == 0 {
-		plan = planRewrites(t, db.sparseSegments(id))
+		plan = firstBatch(slices.Values(planRewrites(t, db.sparseSegments(id))), db.space.segmentBytes)
 	}
 	if len(plan) == 0 {
 		return false, nil
 	}
-	plan = firstBatch(plan, db.space.segmentBytes)
 	if err := txn.regroup(t, plan); err != nil {
 		return false, err
 	}
@@ -55,37 +54,39 @@ func (db *DB) repack(ctx context.Context, id int64) (more bool, err error) {
 	return err == nil, err
 }
 
-// firstBatch returns as much of a plan as fills about a segment.
-func firstBatch(plan []regrouping, bytes int) []regrouping {
+// firstBatch returns as much of a plan as fills about a segment, and asks for no more of it.
+func firstBatch(plan iter.Seq[regrouping], bytes int) (batch []regrouping) {
 	left := int64(bytes)
-	for i, r := range plan {
-		if left <= 0 {
-			return plan[:i]
-		}
+	for r := range plan {
+		batch = append(batch, r)
 		for _, e := range r.extents {
 			left -= e.weight()
 		}
+		if left <= 0 {
+			break
+		}
 	}
-	return plan
+	return batch
 }
 
 // planMerges finds neighbouring spans of the latest version that fit in one block.
-func planMerges(t *Table) []regrouping {
-	var plan []regrouping
-	for _, c := range t.chunks {
-		for spans := c.latest(); len(spans) > 1; {
-			n := fittingSpans(spans, t.space.limits)
-			if !worthMerging(spans[:n]) || isRepeatedBy(t, spans[0], spans[1]) {
-				spans = spans[1:]
-				continue
+func planMerges(t *Table) iter.Seq[regrouping] {
+	return func(yield func(regrouping) bool) {
+		for _, c := range t.chunks {
+			for spans := c.latest(); len(spans) > 1; {
+				n := fittingSpans(spans, t.space.limits)
+				if !worthMerging(spans[:n]) || isRepeatedBy(t, spans[0], spans[1]) {
+					spans = spans[1:]
+					continue
+				}
+				extents := c.live(spans[0].first, spans[n-1].last)
+				if !mostlyRepeatsAMerge(spans[:n], len(extents)) && !yield(regrouping{position: c.position, extents: extents}) {
+					return
+				}
+				spans = spans[n:]
 			}
-			if extents := c.live(spans[0].first, spans[n-1].last); !mostlyRepeatsAMerge(spans[:n], len(extents)) {
-				plan = append(plan, regrouping{position: c.position, extents: extents})
-			}
-			spans = spans[n:]
 		}
 	}
-	return plan
 }
 
 // fittingSpans returns how many of the first spans fit in one block.
@@ -164,7 +165,7 @@ func (txn *Txn) regroup(t *Table, plan []regrouping) error {
 	txn.memory.Take(int64(txn.space.blockBytes))
 	defer txn.memory.Give(int64(txn.space.blockBytes))
 	reader, columns := newBlockReader(txn.ctx, t), allColumns(t)
-	out := txn.newSegmentWriter(t).newPacker(nil, new(block.Encoder))
+	out := txn.newSegmentWriter(t).newPacker(nil, t.newEncoder())
 	for i, r := range plan {
 		if err := txn.interrupted(); err != nil {
 			return err

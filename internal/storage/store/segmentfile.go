@@ -46,8 +46,8 @@ type indexEntry struct {
 // leastDirectBytes is the size from which a column is worth opening its file for.
 const leastDirectBytes = 16 << 10
 
-// suit reports whether a column is large, and in a file of its segment's own. It may be called on nil, for a task.
-func (f *segmentFiles) suit(b *storedBlock, column int) bool {
+// canRead reports whether a column is large, and in a file of its segment's own. It may be called on nil, for a task.
+func (f *segmentFiles) canRead(b *storedBlock, column int) bool {
 	return f != nil && b.info.Columns[column].Size >= leastDirectBytes && b.pack() == nil && !b.segment.inline
 }
 
@@ -116,7 +116,7 @@ func (f *segmentFiles) pathOf(s *segment) (string, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if _, known := f.listed[s.id]; !known {
-		files, err := f.db.segmentFiles(1, math.MaxUint64)
+		files, err := f.db.listSegmentFiles(1, math.MaxUint64)
 		if err != nil {
 			return "", err
 		}

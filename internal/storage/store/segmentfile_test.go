@@ -30,7 +30,7 @@ func TestLargeColumnsAreReadFromTheirFiles(t *testing.T) {
 		t.Fatalf("%d files were listed", len(db.space.files.listed))
 	}
 
-	files, err := db.segmentFiles(1, db.space.lastSegment.Load()+1)
+	files, err := db.listSegmentFiles(1, db.space.lastSegment.Load()+1)
 	check(t, err)
 	path, faults := files[0].path, map[string]func(*testing.T, vfs.FS, string){"flipped": func(t *testing.T, disk vfs.FS, path string) {
 		content := readFile(t, disk, path)

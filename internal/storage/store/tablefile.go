@@ -35,7 +35,7 @@ func (db *DB) tableFiles() ([]tableFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	segments, err := db.segmentFiles(1, math.MaxUint64)
+	segments, err := db.listSegmentFiles(1, math.MaxUint64)
 	return append(shared, segments...), err
 }
 
@@ -48,10 +48,10 @@ func (db *DB) sharedFiles() ([]tableFile, error) {
 	return files, err
 }
 
-// segmentFiles returns the files of the ingested segments whose ids are at least from and less than to.
+// listSegmentFiles returns the files of the ingested segments whose ids are at least from and less than to.
 // Pebble refuses to list a range in which a file is missing, so such a range is halved until that
 // file's segment is alone in it.
-func (db *DB) segmentFiles(from, to uint64) ([]tableFile, error) {
+func (db *DB) listSegmentFiles(from, to uint64) ([]tableFile, error) {
 	files, err := db.filesBetween(makeKey(ingestedPrefix, from), makeKey(ingestedPrefix, to))
 	if !errors.Is(err, fs.ErrNotExist) {
 		return files, err
@@ -60,11 +60,11 @@ func (db *DB) segmentFiles(from, to uint64) ([]tableFile, error) {
 		return []tableFile{{segment: from, missing: err}}, nil
 	}
 	middle := from + (to-from)/2
-	lower, err := db.segmentFiles(from, middle)
+	lower, err := db.listSegmentFiles(from, middle)
 	if err != nil {
 		return nil, err
 	}
-	upper, err := db.segmentFiles(middle, to)
+	upper, err := db.listSegmentFiles(middle, to)
 	return append(lower, upper...), err
 }
 
@@ -96,7 +96,7 @@ func filesBySegment(files []tableFile) map[uint64]tableFile {
 func (db *DB) stillUses(file tableFile) bool {
 	list := db.sharedFiles
 	if file.segment != sharedFile {
-		list = func() ([]tableFile, error) { return db.segmentFiles(file.segment, file.segment+1) }
+		list = func() ([]tableFile, error) { return db.listSegmentFiles(file.segment, file.segment+1) }
 	}
 	files, err := list()
 	return err != nil || slices.ContainsFunc(files, func(f tableFile) bool { return f.path == file.path })

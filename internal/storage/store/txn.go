@@ -28,8 +28,8 @@ type Txn struct {
 	// keepsCells marks a transaction that only moves cells between blocks, which is no concern of the hook.
 	keepsCells bool
 
-	// releaseExclusive is set while the transaction holds the exclusive lock.
-	releaseExclusive func()
+	// releaseTurns is set while the transaction holds turns.
+	releaseTurns     func()
 	afterCommit      []func()
 	atEnd            []func()
 	ended, sequenced bool
@@ -93,7 +93,7 @@ func (txn *Txn) Commit() error {
 		txn.end(false)
 		return nil
 	}
-	txn.passTurn()
+	txn.passTurns()
 	err = txn.db.await(t)
 	txn.end(t.commit != nil)
 	return err
@@ -115,7 +115,7 @@ func (txn *Txn) sequence() (*ticket, error) {
 		if err := txn.interrupted(); err != nil {
 			return nil, err
 		}
-	} else if !txn.isExclusive() && len(txn.afterCommit) == 0 {
+	} else if !txn.holdsTurns() && len(txn.afterCommit) == 0 {
 		return nil, nil
 	}
 	return txn.db.sequence(changes, txn.afterCommit)
@@ -129,10 +129,10 @@ func (txn *Txn) Rollback() error {
 		return nil
 	}
 	defer txn.end(false)
-	if !txn.isExclusive() {
+	if !txn.holdsTurns() {
 		return nil
 	}
-	txn.passTurn()
+	txn.passTurns()
 	return txn.db.commitChanges()
 }
 
@@ -182,7 +182,7 @@ func (txn *Txn) lookUp(name string) *Table {
 
 // prepare readies a name for a change, which comes after any write to it so far.
 func (txn *Txn) prepare(name string) error {
-	if held := slices.Contains(txn.locked, name) || txn.isExclusive() && isHidden(name); !held {
+	if held := slices.Contains(txn.locked, name) || txn.holdsTurns() && isHidden(name); !held {
 		return sqlerr.New(sqlerr.Internal, "array %s is changed without its lock", name)
 	}
 	return txn.finishWriter(txn.lookUp(name))

@@ -71,7 +71,7 @@ func (w *Workspace) fetchColumn(ctx context.Context, b *storedBlock, column int,
 		return data, nil
 	}
 	switch {
-	case !w.files.suit(b, column):
+	case !w.files.canRead(b, column):
 		var found [][]byte
 		if found, err = w.segments.read(ctx, column, b); err == nil {
 			data = found[0]

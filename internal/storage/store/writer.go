@@ -65,7 +65,7 @@ func (w *Writer) Cells() int64 { return w.cells.Load() }
 func (w *Writer) NewAppender() *Appender {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	a := &Appender{writer: w, table: w.table, grid: w.table.grid, open: map[string]*openChunk{}}
+	a := &Appender{writer: w, table: w.table, encoder: w.table.newEncoder(), grid: w.table.grid, open: map[string]*openChunk{}}
 	a.repeats.watching = isRegionShape(w.table.Schema.Dims)
 	w.appenders = append(w.appenders, a)
 	return a

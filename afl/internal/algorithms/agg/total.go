@@ -5,6 +5,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/block"
 )
 
 // NeedOnlySums reports whether the aggregates need nothing but the sum and the number of the values in each group.
@@ -28,7 +29,7 @@ func (a *Aggregate) needsOnlyTotal() bool {
 // [plan.WithShortcuts] allows, and otherwise nil.
 func (s *Set) CountsIn(columns []chunk.Vector) []int64 {
 	for i := range s.list {
-		if a := &s.list[i]; a.Input >= 0 && a.mergedWidth == 0 && columns[a.Input].Type == 0 {
+		if a := &s.list[i]; a.Input >= 0 && a.mergedWidth == 0 && block.IsShortcut(&columns[a.Input]) {
 			return columns[a.Input].Ints
 		}
 	}

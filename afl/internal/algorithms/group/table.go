@@ -9,6 +9,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/block"
 )
 
 const (
@@ -94,7 +95,7 @@ func (t *table) add(b *chunk.Batch, emit exec.Emit) error {
 			key.Nulls = nil
 		}
 	}
-	coded := len(t.keyColumns) == 1 && t.keys.Cols[0].Type == 0
+	coded := len(t.keyColumns) == 1 && block.IsShortcut(&t.keys.Cols[0])
 	switch {
 	case t.resting > 0:
 		if coded {
