@@ -35,7 +35,7 @@ func readAll(stream []byte) (text []byte, frames int, err error) {
 			return text, frames, nil
 		}
 		if err == nil {
-			err = r.Decode(&b, frame, len(r.Columns))
+			err = r.Decode(&b, frame, len(r.Columns), 0)
 		}
 		if err != nil {
 			return text, frames, err

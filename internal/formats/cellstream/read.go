@@ -101,14 +101,10 @@ func (r *Reader) read(n int) ([]byte, error) {
 }
 
 // Decode makes dst the cells of a frame, with only its first columns, of which there are the given number.
+// So many leading columns as strided says may come strided, as [block.GridOf] takes them.
 // It reuses dst's memory, keeps no reference to the frame, and may be called concurrently. Any bytes
 // are safe to decode and give values that their types can hold, except that a string may not be UTF-8.
-func (r *Reader) Decode(dst *chunk.Batch, frame []byte, columns int) error {
-	return r.DecodeStrided(dst, frame, columns, 0)
-}
-
-// DecodeStrided is [Reader.Decode] that may leave so many leading columns strided, as [block.GridOf] takes them.
-func (r *Reader) DecodeStrided(dst *chunk.Batch, frame []byte, columns, strided int) error {
+func (r *Reader) Decode(dst *chunk.Batch, frame []byte, columns, strided int) error {
 	in := codec.NewInput(frame)
 	cells := in.Count(formats.MaxBatchValues / len(r.Columns))
 	if cells == 0 {

@@ -10,7 +10,7 @@
 // What is left is BED, or a table whose header says where the regions are.
 //
 // Every file is read through a [RecordReader], from [OpenBinary] or else [OpenLines]. The few formats that are
-// not such lines, as BAM and bigWig, each have their own. [OpenSource] makes a table of any of them.
+// not such lines, as BAM and bigWig, each have their own.
 package regionfile
 
 import (

@@ -39,7 +39,7 @@ func (r *lineReader) Next(buffer *[]byte, size int) (*Piece, error) {
 		*buffer = text
 		if r.mayBeOther {
 			r.mayBeOther = false
-			if r.other, err = OpenText(r.request, text, r.lines); err != nil {
+			if r.other, err = openText(r.request, text, r.lines); err != nil {
 				return nil, err
 			}
 		}
@@ -81,7 +81,7 @@ func (r *lineReader) pieceOf(text []byte, line, size int) (*Piece, error) {
 func (r *lineReader) checkTail(text []byte, line, size int) (err error) {
 	var buffer []byte // the caller's own still holds the regions
 	for {
-		if err := r.layout.CheckTail(r.request.File, text, line); err != nil || r.lines.Ended() {
+		if err := r.layout.checkTail(r.request.File, text, line); err != nil || r.lines.Ended() {
 			return err
 		}
 		if buffer, line, err = r.lines.Next(buffer, size); err != nil {

@@ -44,9 +44,9 @@ func (l *Layout) Cut(piece []byte) (regions []byte, ended bool) {
 	return piece, ended
 }
 
-// CheckTail refuses a row of regions in a piece from below where [Layout.Cut] found their end,
+// checkTail refuses a row of regions in a piece from below where [Layout.Cut] found their end,
 // as when files that each end in sequences have been joined.
-func (l *Layout) CheckTail(file string, piece []byte, line int) error {
+func (l *Layout) checkTail(file string, piece []byte, line int) error {
 	for text := range bytes.Lines(piece) {
 		if text[0] != '>' && bytes.Count(bytes.TrimSpace(text), []byte{'\t'}) >= len(l.columns)-1 {
 			return &textfile.Error{File: file, Line: line, Cause: errors.New("a row of regions among the sequences that end the file; load joined files one by one")}

@@ -16,7 +16,7 @@ var (
 	samFormat = &Format{name: "sam", endings: []string{"sam"}, hasRecords: true, layout: onlyAsText}
 )
 
-// onlyAsText is the layout of a format that [OpenText] reads. It is reached only from a table of another kind, such as Parquet.
+// onlyAsText is the layout of a format that [openText] reads. It is reached only from a table of another kind, such as Parquet.
 func onlyAsText(*shape) (*Layout, error) {
 	return nil, errors.New("wiggle, SAM and chains are read from text only")
 }

@@ -89,8 +89,8 @@ func OpenBinary(r Request, stored *bufio.Reader, whole func() (io.ReaderAt, int6
 	return openBBI(r, source, size)
 }
 
-// OpenText returns the reader of a file that is wiggle, SAM or a chain file, and otherwise nil. First is the piece that has been taken from lines.
-func OpenText(r Request, first []byte, lines *textfile.Lines) (RecordReader, error) {
+// openText returns the reader of a file that is wiggle, SAM or a chain file, and otherwise nil. First is the piece that has been taken from lines.
+func openText(r Request, first []byte, lines *textfile.Lines) (RecordReader, error) {
 	text := textPieces{lines: lines, first: first, line: 1}
 	isOpen := r.Format == nil || r.Format == bed
 	switch {

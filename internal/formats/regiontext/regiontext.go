@@ -16,15 +16,15 @@ import (
 // The limits of one text. Two such texts fit in a message of the protocol.
 const (
 	MaxRegions = 1_000_000
-	MaxBytes   = 30 << 20
+	maxBytes   = 30 << 20
 )
 
 // CheckSize fails if a text of so many regions and bytes is past a limit.
 func CheckSize(regions, bytes int) error {
-	if regions <= MaxRegions && bytes <= MaxBytes {
+	if regions <= MaxRegions && bytes <= maxBytes {
 		return nil
 	}
-	return sqlerr.New(sqlerr.OverLimit, "regions that are not stored are limited to %d, and to %d MiB as text; load them as a dataset", MaxRegions, MaxBytes>>20)
+	return sqlerr.New(sqlerr.OverLimit, "regions that are not stored are limited to %d, and to %d MiB as text; load them as a dataset", MaxRegions, maxBytes>>20)
 }
 
 // Append appends a region's line.

@@ -13,8 +13,8 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-// MaxLine is the most bytes in a line, or in the lines that one quoted field joins.
-const MaxLine = 16 << 20
+// maxLine is the most bytes in a line, or in the lines that one quoted field joins.
+const maxLine = 16 << 20
 
 // Lines reads lines that end in LF, CRLF or CR.
 type Lines struct {
@@ -25,10 +25,10 @@ type Lines struct {
 	Text, Ending string
 }
 
-// NewLines returns a reader that stands before the first line.
-func NewLines(in io.Reader) *Lines {
+// newLines returns a reader that stands before the first line.
+func newLines(in io.Reader) *Lines {
 	scanner := bufio.NewScanner(in)
-	scanner.Buffer(make([]byte, 64<<10), MaxLine)
+	scanner.Buffer(make([]byte, 64<<10), maxLine)
 	scanner.Split(splitLine)
 	return &Lines{scanner: scanner}
 }
@@ -62,7 +62,7 @@ func (l *Lines) Next() (bool, error) {
 }
 
 func errLineTooLong() error {
-	return sqlerr.New(sqlerr.OverLimit, "it is longer than the limit of %d bytes", MaxLine)
+	return sqlerr.New(sqlerr.OverLimit, "it is longer than the limit of %d bytes", maxLine)
 }
 
 type field struct {
@@ -94,7 +94,7 @@ type recordReader struct {
 }
 
 func newRecordReader(in io.Reader, format lineFormat) *recordReader {
-	r := &recordReader{lines: NewLines(in), format: format}
+	r := &recordReader{lines: newLines(in), format: format}
 	isRuledOut := func(q delimited.Quoting) bool { return format.quote != 0 && q.Quote != format.quote }
 	r.grammar = delimited.Grammar{
 		Separator: format.delimiter, Quotings: slices.DeleteFunc(slices.Clone(quotings), isRuledOut), TrimsSpaces: true, NextLine: r.continueField,
@@ -182,7 +182,7 @@ func (r *recordReader) escapedField() field {
 func (r *recordReader) continueField() (string, error) {
 	ending := r.lines.Ending
 	r.joined += len(r.lines.Text) + len(ending)
-	if r.joined > MaxLine {
+	if r.joined > maxLine {
 		return "", errLineTooLong()
 	}
 	found, err := r.lines.Next()

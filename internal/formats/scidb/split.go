@@ -16,7 +16,7 @@ func Split(in *bufio.Reader, cells *literal.Cells, delimiter string, header int6
 		return err
 	}
 	at, values := make([]int64, len(cells.Schema.Dims)), make([]array.Value, len(cells.Schema.Attrs))
-	for lines := NewLines(in); ; {
+	for lines := newLines(in); ; {
 		found, err := lines.Next()
 		if found && lines.Number > header {
 			splitFields(values, lines.Text, delimiter)

@@ -75,9 +75,9 @@ var signatures = []signature{
 	{magic: "%PDF-", kind: "a PDF document", remedy: "load the table that it was made from"},
 }
 
-// CheckSignature returns an error that names a file's format and says what to do with the
+// checkSignature returns an error that names a file's format and says what to do with the
 // file, if its first bytes are those of a format that is known not to be text.
-func CheckSignature(start []byte) error {
+func checkSignature(start []byte) error {
 	for _, s := range signatures {
 		if len(start) > s.offset && bytes.HasPrefix(start[s.offset:], []byte(s.magic)) && bytes.Contains(start, []byte(s.within)) {
 			return fmt.Errorf("the file is %s, not text; %s", s.kind, s.remedy)
@@ -86,7 +86,7 @@ func CheckSignature(start []byte) error {
 	return nil
 }
 
-// CheckFolder is [CheckSignature] for a folder that is one store, not a set of files to load.
+// CheckFolder is [checkSignature] for a folder that is one store, not a set of files to load.
 func CheckFolder(folder string) error {
 	for _, name := range []string{".zarray", ".zgroup", "zarr.json"} {
 		if _, err := os.Stat(filepath.Join(folder, name)); err == nil {

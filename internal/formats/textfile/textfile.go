@@ -19,10 +19,10 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// A compressed file may expand to FreeExpansion bytes plus MaxRatio times its own size.
+// A compressed file may expand to freeExpansion bytes plus maxRatio times its own size.
 const (
-	FreeExpansion = 64 << 20
-	MaxRatio      = 500
+	freeExpansion = 64 << 20
+	maxRatio      = 500
 )
 
 // maxZstdWindow is what the zstd program itself accepts by default.
@@ -30,7 +30,7 @@ const maxZstdWindow = 128 << 20
 
 // Decode returns the text in r, which may be compressed with gzip, bgzip or zstd, and may
 // be UTF-16 if it has a byte-order mark. Closing the result does not close r. A file that
-// [CheckSignature] knows is refused.
+// [checkSignature] knows is refused.
 func Decode(r io.Reader) (io.ReadCloser, error) {
 	// A load may open a hundred thousand small files, so plain text gets only one buffer, or uses the one that r is.
 	buffered := bufio.NewReader(r)
@@ -45,7 +45,7 @@ func Decode(r io.Reader) (io.ReadCloser, error) {
 	}
 	start, err := peek(buffered)
 	if err == nil {
-		err = CheckSignature(start)
+		err = checkSignature(start)
 	}
 	if err != nil {
 		plain.Close()
@@ -124,8 +124,8 @@ func (e *expander) Read(p []byte) (int, error) {
 	n, err := e.ReadCloser.Read(p)
 	e.bytes += int64(n)
 	switch {
-	case e.bytes > FreeExpansion+MaxRatio*e.packed.bytes:
-		return n, fmt.Errorf("the file expands to more than %d times its size, which is the limit; if it is sound, decompress it first", MaxRatio)
+	case e.bytes > freeExpansion+maxRatio*e.packed.bytes:
+		return n, fmt.Errorf("the file expands to more than %d times its size, which is the limit; if it is sound, decompress it first", maxRatio)
 	case err != nil && err != io.EOF:
 		return n, damaged(err)
 	}

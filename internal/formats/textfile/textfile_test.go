@@ -79,7 +79,7 @@ func expand(packed []byte) (int64, error) {
 func TestExpansionIsLimited(t *testing.T) {
 	for name, member := range compressed(t, bytes.Repeat([]byte{'\n'}, 8<<20)) {
 		n, err := expand(bytes.Repeat(member, 1000))
-		if err == nil || !strings.Contains(err.Error(), "expands") || n > 4*FreeExpansion {
+		if err == nil || !strings.Contains(err.Error(), "expands") || n > 4*freeExpansion {
 			t.Errorf("%s: read %d bytes, then %v", name, n, err)
 		}
 	}

@@ -123,7 +123,7 @@ func TestPrimariesThatSleptThroughTrimming(t *testing.T) {
 		reader := takeOver(t, b, writer.Position(), "b")
 		latest := takeOver(t, b, reader.Position(), "c", "d")
 		trimAll(t, b, latest)
-		if left, err := b.ListNumbered(t.Context(), Prefix); err != nil || len(left) != 3 {
+		if left, err := b.ListNumbered(t.Context(), objectPrefix); err != nil || len(left) != 3 {
 			t.Fatalf("the log has %v, %v; want just the three takeovers", left, err)
 		}
 		if _, err := writer.Append([]byte("stale"), 0); err == nil {

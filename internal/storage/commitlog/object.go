@@ -18,11 +18,11 @@ import (
 	"arrayd/internal/storage/storeerr"
 )
 
-// Prefix starts the key of each of the log's objects.
-const Prefix = "log/"
+// objectPrefix starts the key of each of the log's objects.
+const objectPrefix = "log/"
 
 // Key returns the key of the object with a number.
-func Key(number uint64) string { return bucket.NumberedKey(Prefix, number) }
+func Key(number uint64) string { return bucket.NumberedKey(objectPrefix, number) }
 
 // Position is a place in a log, with all that a server needs to know to go on from there. Each object starts with its own.
 type Position struct {
@@ -44,8 +44,8 @@ type Position struct {
 	LastSegment uint64
 }
 
-// IsTakeover reports whether the position is that of the object which opens its term.
-func (p Position) IsTakeover() bool { return p.Number == p.Term }
+// isTakeover reports whether the position is that of the object which opens its term.
+func (p Position) isTakeover() bool { return p.Number == p.Term }
 
 // next returns the position after p, within the same term.
 func (p Position) next() Position {

@@ -36,7 +36,7 @@ func ReadAfter(ctx context.Context, b *bucket.Bucket, last Position, most int) (
 // checkFollows refuses an object whose writer had not read the one before it.
 func checkFollows(ctx context.Context, b *bucket.Bucket, last, next Position) error {
 	termBefore := next.Term
-	if next.IsTakeover() {
+	if next.isTakeover() {
 		if err := CheckKept(ctx, b, next.Number); err != nil {
 			return err
 		}

@@ -68,7 +68,7 @@ func (t *Trimmer) Trim(ctx context.Context, b *bucket.Bucket, at Position, throu
 	if err := t.findTakeovers(ctx, b, at); err != nil {
 		return err
 	}
-	objects, err := b.ListNumbered(ctx, Prefix)
+	objects, err := b.ListNumbered(ctx, objectPrefix)
 	if err != nil {
 		return err
 	}

@@ -47,7 +47,7 @@ func (r *Remote) sweepIfDue(ctx context.Context, grace time.Duration, spared map
 
 // findGarbage also reports whether it has left garbage for later.
 func (r *Remote) findGarbage(ctx context.Context, grace time.Duration, spared map[string]bool) (garbage []string, more bool, err error) {
-	for _, prefix := range []string{pack.Prefix, QueriesPrefix, OwnerKey + "."} {
+	for _, prefix := range []string{pack.Prefix, queriesPrefix, OwnerKey + "."} {
 		err := r.bucket.List(ctx, prefix, func(object bucket.Object) error {
 			key, query, ours := parseKey(object.Key)
 			// The query is tested first, since its packs gain their references before it ends.
@@ -71,7 +71,7 @@ func (r *Remote) findGarbage(ctx context.Context, grace time.Duration, spared ma
 // wrote it, if any, and whether arrayd could have written it at all.
 func parseKey(listed string) (key, query string, ours bool) {
 	key, _, _ = strings.Cut(listed, ".")
-	if rest, ok := strings.CutPrefix(key, QueriesPrefix); ok {
+	if rest, ok := strings.CutPrefix(key, queriesPrefix); ok {
 		query, _, _ = strings.Cut(rest, "/")
 		return key, query, isRandomName(query)
 	}

@@ -232,7 +232,7 @@ func (r *Replica) startLog(ctx context.Context) error {
 	}
 	if !isRestored(r.Position()) { // or else an earlier start was cut short
 		err := r.savePosition(commitlog.Position{
-			Database: rand.Text(), Time: time.Now().UnixNano(), Lease: DefaultLease, Retention: DefaultRetention, LastSegment: r.db.LastSegment(),
+			Database: rand.Text(), Time: time.Now().UnixNano(), Lease: DefaultLease, Retention: defaultRetention, LastSegment: r.db.LastSegment(),
 		})
 		if err != nil {
 			return err

@@ -174,7 +174,7 @@ func (o *ownership) replaceToken(ctx context.Context, token, next string) error 
 
 // checkUnused refuses a bucket with objects that the collector would take for garbage.
 func checkUnused(ctx context.Context, b *bucket.Bucket) error {
-	for _, prefix := range []string{CheckpointsPrefix, pack.Prefix, QueriesPrefix} {
+	for _, prefix := range []string{CheckpointsPrefix, pack.Prefix, queriesPrefix} {
 		err := b.List(ctx, prefix, func(object bucket.Object) error {
 			return sqlerr.New(sqlerr.BadArgument, "the bucket %s is in use: it has the object %q", b, object.Key).
 				WithHint("Give each database a prefix of its own.")

@@ -11,7 +11,7 @@ import (
 )
 
 // QueryPrefix returns what the keys of a query's scratch objects start with.
-func QueryPrefix(id string) string { return QueriesPrefix + id + "/" }
+func QueryPrefix(id string) string { return queriesPrefix + id + "/" }
 
 // stopKey names the object that tells a query's tasks to stop.
 func stopKey(id string) string { return QueryPrefix(id) + "stop" }

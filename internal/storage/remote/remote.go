@@ -48,7 +48,7 @@ import (
 const (
 	OwnerKey          = "owner"
 	CheckpointsPrefix = "catalogue/"
-	QueriesPrefix     = "queries/"
+	queriesPrefix     = "queries/"
 )
 
 // The first bytes of the keys of [Notes].

@@ -24,7 +24,7 @@ const (
 // The lease and the retention of a new log.
 const (
 	DefaultLease     = 5 * time.Second
-	DefaultRetention = 24 * time.Hour
+	defaultRetention = 24 * time.Hour
 )
 
 // LogOptions says how a directory takes part in its bucket's log. A database that has a log keeps it, whatever they say.

@@ -101,7 +101,7 @@ func (d *decoder) cells(frame []byte, first int64) (*chunk.Batch, error) {
 
 // decode fills d.sent. Of several values that the array cannot take, it reports the first in the first row.
 func (d *decoder) decode(frame []byte, first int64, columns, strided int) error {
-	if err := d.reader.DecodeStrided(&d.sent, frame, columns, strided); err != nil {
+	if err := d.reader.Decode(&d.sent, frame, columns, strided); err != nil {
 		return err
 	}
 	var fault error

@@ -84,7 +84,7 @@ func writeCells(data io.Reader, open func([]formats.Column) (formats.Sink, error
 			return sink.Close()
 		}
 		if err == nil {
-			err = reader.DecodeStrided(&cells, frame, len(reader.Columns), strided)
+			err = reader.Decode(&cells, frame, len(reader.Columns), strided)
 		}
 		if err == nil {
 			err = sink.Write(&cells)

@@ -19,7 +19,7 @@ import (
 // there stays as it was. A device or a pipe is written to directly.
 func Write(path string, fill func(io.Writer) error) error {
 	if IsSpecial(path) {
-		return Direct(path, os.O_WRONLY, fill)
+		return writeInPlace(path, os.O_WRONLY, fill)
 	}
 	return Replace(path, func(file *os.File) error { return Buffered(file, fill) })
 }
@@ -70,8 +70,8 @@ func IsSpecial(path string) bool {
 	return err == nil && !info.Mode().IsRegular()
 }
 
-// Direct opens path with the given flags and writes what fill writes, in place.
-func Direct(path string, flags int, fill func(io.Writer) error) error {
+// writeInPlace opens path with the given flags and writes what fill writes, in place.
+func writeInPlace(path string, flags int, fill func(io.Writer) error) error {
 	file, err := os.OpenFile(path, flags, 0o666)
 	if err != nil {
 		return err
