@@ -160,3 +160,18 @@ func TestInsert(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestInsertRefusesShortVectors(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create array A <v:double>[i]")
+	for _, values := range []chunk.Vector{
+		{Type: array.Double, Floats: make([]float64, 1, 2)}, // its spare capacity must not be read
+		{Type: array.Double, Ints: []int64{1, 2}},
+		{Type: array.Double, Const: true},
+		{Type: array.Double, Floats: []float64{1, 2}, Nulls: []uint8{0}},
+	} {
+		batch := &chunk.Batch{Len: 2, Cols: []chunk.Vector{{Type: array.Int64, Ints: []int64{0, 1}}, values}}
+		_, err := db.Insert(t.Context(), "A", oneBatch(batch))
+		wantCode(t, err, sqlerr.BadArgument)
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"arrayd/afl/internal/pipeline/exec"
+	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/sqlerr"
 )
@@ -49,6 +50,9 @@ func checkBatch(b *chunk.Batch, columns []Column) error {
 		if v.Type != c.Type {
 			return sqlerr.New(sqlerr.TypeMismatch, "%s is a %s; got a %s", c.Name, c.Type, v.Type)
 		}
+		if !hasCells(v, b.Len) {
+			return sqlerr.New(sqlerr.BadArgument, "the batch has %d cells, but its vector for %s has too few values or nulls", b.Len, c.Name)
+		}
 		for _, null := range v.Nulls {
 			if null != 0 && c.Dimension {
 				return sqlerr.New(sqlerr.NullNotAllowed, "the coordinate %s cannot be null", c.Name)
@@ -56,4 +60,13 @@ func checkBatch(b *chunk.Batch, columns []Column) error {
 		}
 	}
 	return nil
+}
+
+// hasCells reports whether a vector is long enough for n cells, in the slice that its type uses.
+func hasCells(v *chunk.Vector, n int) bool {
+	if v.Const {
+		n = 1
+	}
+	values := [...]int{array.IntKind: len(v.Ints), array.FloatKind: len(v.Floats), array.TextKind: len(v.Texts)}[v.Type.Kind()]
+	return values >= n && (len(v.Nulls) == 0 || len(v.Nulls) >= n)
 }
