@@ -85,8 +85,8 @@ func Open(dir string, options Options) (*DB, error) {
 	return (*DB)(db), err
 }
 
-// Close closes the database. Close all results that read from it first: Close waits ten seconds for
-// reads and writes to end, and then fails.
+// Close closes the database. Close all results that read from it first: Close fails if reads or writes
+// are still under way after ten seconds.
 func (db *DB) Close() error { return (*store.DB)(db).Close() }
 
 // Backup copies the database as of one commit to dir, which must be missing or empty,
