@@ -21,7 +21,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	testenv.Output(t, load)
 
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "clients.md"))
-	check(t, err)
+	testenv.Check(t, err)
 	examples := example.FindAllStringSubmatch(string(page), -1)
 	if len(examples) == 0 {
 		t.Fatal("the page has no examples")
@@ -31,7 +31,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 		t.Run(language, func(t *testing.T) {
 			t.Chdir(t.TempDir()) // the examples write files
 			script := "Example." + language
-			check(t, os.WriteFile(script, []byte(code), 0o644))
+			testenv.Check(t, os.WriteFile(script, []byte(code), 0o644))
 			switch env := server.Command("sh").Env; {
 			case language == "sh":
 				testenv.Program(t, "psql")
