@@ -1,8 +1,6 @@
 package host
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -15,10 +13,16 @@ import (
 // distant machine. If the flag were forgotten it would take over whenever the primary restarts, and the primary would come back as its standby.
 const followerMark = "FOLLOWER"
 
+// isMarked passes over any fault of the directory, which is told when that is opened.
+func isMarked(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, followerMark))
+	return err == nil
+}
+
 // checkRole refuses a follower's directory unless the configuration says what it is to be.
 func checkRole(config Config) error {
-	if _, err := os.Stat(filepath.Join(config.Data, followerMark)); err != nil || config.Follow || config.Standby {
-		return nil // any fault of the directory is told when it is opened
+	if !isMarked(config.Data) || config.Follow || config.Standby {
+		return nil
 	}
 	return sqlerr.New(sqlerr.NotInState, "%s is a follower's directory, and could become the primary if it were opened without --follow", config.Data).
 		WithHint("Serve it with --follow, or with --standby to let it take over from now on.")
@@ -27,11 +31,10 @@ func checkRole(config Config) error {
 // recordRole sets or removes the mark of a directory that is open.
 func recordRole(config Config) error {
 	path := filepath.Join(config.Data, followerMark)
-	_, err := os.Stat(path)
-	switch {
-	case config.Follow && errors.Is(err, fs.ErrNotExist):
+	switch marked := isMarked(config.Data); {
+	case config.Follow && !marked:
 		return renameio.WriteFile(path, nil, 0o600)
-	case config.Standby && err == nil:
+	case config.Standby && marked:
 		return os.Remove(path)
 	}
 	return nil
