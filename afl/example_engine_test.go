@@ -67,10 +67,10 @@ func ExampleEngine_Prepare() {
 
 	query, err := engine.Prepare("select i, v from A where v > $1 order by i desc limit 2", nil)
 	check(err)
-	fmt.Println(query.Params())
+	fmt.Println("$1 is a", query.Params()[0])
 	printCells(query.Run(ctx, []array.Value{{Type: array.Double, Float: 3}}))
 	// Output:
-	// [double]
+	// $1 is a double
 	// 9 4.5
 	// 8 4
 }
