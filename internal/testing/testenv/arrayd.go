@@ -21,8 +21,12 @@ var built struct {
 
 // Binary returns the path of arrayd, built from this tree as it is released.
 // It lies in the ignored folder dist, so an unchanged tree is not linked again.
+// ARRAYD_TEST_BINARY names another, such as an earlier release or a build for another processor.
 func Binary(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv("ARRAYD_TEST_BINARY"); path != "" {
+		return path
+	}
 	root := Root(t)
 	built.once.Do(func() {
 		dir, _ := os.Getwd() // packages are tested at once, so each has its own copy
