@@ -38,6 +38,15 @@ import (
 // and Position, the faulty byte of the statement counted from 1, or 0 if no one place is at fault.
 type Error = sqlerr.Error
 
+// KafkaSecurity says how connections to Kafka's brokers are protected. The zero value is plain text with no login.
+// It has these fields:
+//
+//   - TLS encrypts the connections.
+//   - Authorities has the certificates, in PEM, that verify the brokers. The default is the system's.
+//   - Mechanism is "plain", "scram-sha-256" or "scram-sha-512", by which User logs in with SASL.
+//     The password is read from the environment variable ARRAYD_KAFKA_PASSWORD.
+type KafkaSecurity = brokers.Security
+
 // Options configures an [Engine]. The zero Options is usable.
 type Options struct {
 	// Threads is the most goroutines that work on one statement. The default is GOMAXPROCS.
@@ -47,7 +56,7 @@ type Options struct {
 	Files string
 	// KafkaBrokers lists the only addresses, as host:port, that streams may read from and sinks write to.
 	KafkaBrokers []string
-	// KafkaSecurity has the settings of TLS and SASL for those brokers. It is for the arrayd command.
+	// KafkaSecurity has the settings of TLS and SASL for those brokers, as a [KafkaSecurity].
 	KafkaSecurity brokers.Security
 	// Cluster runs large queries on other machines. Only the arrayd command can make one.
 	Cluster *tasks.Cluster

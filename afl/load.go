@@ -55,27 +55,10 @@ func (e *Engine) LoadArray(ctx context.Context, name string, load ArrayLoad,
 			return values.Sort(r, cells)
 		}
 		if schema.Dataframe {
-			cells = numberedRows(cells, rank)
+			cells = write.NumberedRows(cells, rank)
 		}
 		return r.Sort(cells, exec.RowMajor(rank).Grouped(rank))
 	})
-}
-
-// numberedRows makes a dataframe's cells of its rows.
-func numberedRows(rows exec.Stream, rank int) exec.Stream {
-	return write.Numbered(rows.Through(func() exec.Stage { return withCoordinates(rank) }), 0, rank-1)
-}
-
-// withCoordinates puts the coordinates of a dataframe, all zero, before the attributes of its rows.
-func withCoordinates(rank int) exec.Stage {
-	out := chunk.Batch{Cols: make([]chunk.Vector, rank)}
-	for d := range rank {
-		out.Cols[d].SetConst(array.Value{Type: array.Int64})
-	}
-	return func(rows *chunk.Batch, emit exec.Emit) error {
-		out.Len, out.Cols = rows.Len, append(out.Cols[:rank], rows.Cols...)
-		return emit(&out)
-	}
 }
 
 // LoadCells is [Engine.LoadArray] for a stream of cells as arrayd load sends it, which is decoded
@@ -102,7 +85,7 @@ func (e *Engine) LoadCells(ctx context.Context, name string, load ArrayLoad, dat
 			return rows, err
 		}
 		if schema.Dataframe {
-			return numberedRows(rows, len(schema.Dims)), nil
+			return write.NumberedRows(rows, len(schema.Dims)), nil
 		}
 		return values.Sort(r, rows)
 	})
@@ -188,7 +171,7 @@ func (load ArrayLoad) store(r *exec.Run, txn *store.Txn, name string, schema arr
 	case fits && load.Mode == LoadAppend:
 		mode = store.Overwrite
 		if load.Renumber || schema.Dataframe {
-			cells = afterLast(old, cells)
+			cells = write.AfterLast(old, cells)
 		}
 	case fits && load.Mode == LoadReplace && load.Schema == "":
 	case fits && load.Mode == LoadReplace && sameCoords(old.Schema, schema):
@@ -227,36 +210,4 @@ func sameColumns(a, b array.Schema) bool {
 
 func sameCoords(a, b array.Schema) bool {
 	return slices.EqualFunc(a.Dims, b.Dims, func(a, b array.Dimension) bool { return a.Low == b.Low && coords.Equal(a.Coords, b.Coords) })
-}
-
-// afterLast moves cells along the first dimension, or a dataframe's numbering of rows, to follow those that an array has.
-func afterLast(table *store.Table, cells exec.Stream) exec.Stream {
-	high, ok := table.End()
-	if !ok {
-		return cells
-	}
-	along := 0
-	if table.Schema.Dataframe {
-		along = len(high) - 1
-	}
-	first := table.Schema.Dims[along]
-	shift := high[along] + 1 - first.Low
-	return cells.Through(func() exec.Stage {
-		var moved chunk.Batch
-		var coordinates []int64
-		return func(b *chunk.Batch, emit exec.Emit) error {
-			coordinates = coordinates[:0]
-			for i := range b.Len {
-				at := b.Cols[along].Int(i)
-				if at < first.Low || at > first.High-shift {
-					return sqlerr.New(sqlerr.OutOfBounds, "%s is in use up to %s = %d, and the new cells do not fit between there and its end at %d",
-						table.Name, first.Name, high[along], first.High)
-				}
-				coordinates = append(coordinates, at+shift)
-			}
-			moved.Len, moved.Cols = b.Len, append(moved.Cols[:0], b.Cols...)
-			moved.Cols[along] = chunk.Vector{Type: array.Int64, Ints: coordinates}
-			return emit(&moved)
-		}
-	})
 }

@@ -7,6 +7,15 @@ import (
 	"testing"
 )
 
+func TestRegclassFindsNamesAsFromDoes(t *testing.T) {
+	script(t, `
+		create array a <v:double>[i=0:9] => CREATE ARRAY
+		create array A <v:double>[i=0:9] => CREATE ARRAY
+		select 'a'::regclass, '"A"'::regclass => a|"A"
+		select count(*) from A => 42702
+		select 'A'::regclass => 42702`)
+}
+
 func TestCatalogueTables(t *testing.T) {
 	script(t, `
 		create array Peaks <v:double, n:int32 not null default 7>[i=0:9] => CREATE ARRAY

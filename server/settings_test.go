@@ -166,6 +166,23 @@ func TestIdleTimeouts(t *testing.T) {
 	equal(t, "running", c.simple("set idle_session_timeout = 1; set statement_timeout = 50; "+endless), "57014")
 }
 
+// The rows that are wanted here are those of PostgreSQL, for a table with a timestamp and a timestamptz.
+func TestWritesTreatOffsetsAsPostgreSQLDoes(t *testing.T) {
+	const noon, zoned = "2020-01-01 12:00:00", "2020-01-01 12:00:00+02"
+	c := start(t, Options{}).connect("timezone=Asia/Tokyo")
+	c.must(`create array A <t:datetime, z:datetimetz>[k=0:9];
+		create stream S <k:int64, t:datetime, z:datetimetz> with (time = t, retain = 'forever')`)
+	for _, table := range []string{"A", "S"} {
+		c.must("insert into " + table + " values (1, '" + zoned + "', '" + zoned + "'), (2, '" + zoned + "'::timestamptz, '" + noon + "'::timestamp)")
+		check(t, c.copyIn("copy "+table+" from stdin csv", "3,"+zoned+","+zoned+"\n"))
+		equal(t, table, c.simple("select t, z from "+table+" order by k"),
+			noon+"|2020-01-01 10:00:00+00; 2020-01-01 19:00:00|2020-01-01 03:00:00+00; "+noon+"|2020-01-01 10:00:00+00")
+	}
+	c.must("insert_rows(rows((4, '" + noon + "'), names:(k, z)), A); advance(S, '2020-01-02 00:00:00+09'::timestamptz)")
+	equal(t, "insert_rows", c.simple("select z from A where k = 4"), "2020-01-01 03:00:00+00")
+	equal(t, "advance", c.simple("select clock from afl('list(''streams'')')"), "1577923200000")
+}
+
 func TestTheSessionsZoneReadsTimesWithoutAnOffset(t *testing.T) {
 	const nine, midnight = "2020-01-01 09:00:00", "2020-01-01 00:00:00+00"
 	f := start(t, Options{})

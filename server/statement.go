@@ -7,6 +7,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/array"
+	"arrayd/internal/dates"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/formats/pgvalue"
 	"arrayd/internal/sqlerr"
@@ -162,8 +163,14 @@ func (a argument) read(p param, zone pgtext.Zone) (value array.Value, err error)
 	return value, err
 }
 
+// isPeriod reports whether a time is given as a whole month or year, such as 2008-06, which coords can be compared with.
+func (a argument) isPeriod(p param) bool {
+	_, _, ok := dates.Gregorian.Period(a.data)
+	return ok && !a.binary && p.typ == array.Datetime
+}
+
 // bind reads the arguments, and returns the statement to run them with. That is another one
-// if a numeric turns out not to fit the type that it was taken for.
+// if a numeric or a time turns out not to fit the type that it was taken for.
 func (st *statement) bind(args []argument, zone pgtext.Zone) (*statement, []array.Value, error) {
 	values, params := make([]array.Value, len(args)), slices.Clone(st.params)
 	for i, arg := range args {
@@ -176,6 +183,10 @@ func (st *statement) bind(args []argument, zone pgtext.Zone) (*statement, []arra
 					values[i], err = arg.read(params[i], zone)
 				}
 			}
+		}
+		if err != nil && st.retype != nil && arg.isPeriod(params[i]) {
+			params[i].typ = array.String
+			values[i], err = arg.read(params[i], zone)
 		}
 		if err != nil {
 			return nil, nil, sqlerr.New(sqlerr.Code(err), "parameter $%d: %w", i+1, err)

@@ -107,6 +107,27 @@ func TestDeclaredParameterTypes(t *testing.T) {
 	}
 }
 
+func TestPeriodAsParameter(t *testing.T) {
+	c := start(t, Options{}).connect()
+	_, err := c.Exec(t.Context(), "store(build(<v:int64>[time coords datetime('2008-05-31', '2008-06-01', '2008-06-30', '2009-01-01')], position(time)), P)")
+	check(t, err)
+	for _, test := range []struct{ query, period, want string }{
+		{"SELECT v FROM P WHERE time = $1", "2008-06", "1; 2"},
+		{"SELECT v FROM P WHERE time > $1", "2008", "3"},
+		{"aggregate(filter(P, time <= $1), count(*))", "2008-06", "0|3"},
+		{"aggregate(between(P, $1, $1), count(*))", "2008-06", "0|2"},
+		{"SELECT v FROM P WHERE time = $1", "2008-13", "22007"},
+		{"SELECT $1::timestamp", "2008-06", "22007"},
+	} {
+		result := c.PgConn().ExecParams(t.Context(), test.query, [][]byte{[]byte(test.period)}, nil, nil, nil).Read()
+		got := show(result)
+		if result.Err != nil {
+			got = code(result.Err)
+		}
+		equal(t, test.query+" with "+test.period, got, test.want)
+	}
+}
+
 func TestInferredParameterTypes(t *testing.T) {
 	c := start(t, Options{}).connect()
 	described, err := c.Prepare(t.Context(), "p", "apply(filter(between(build(<v:double>[i=0:9], i), $1, 9), v > $2), s, $3)")

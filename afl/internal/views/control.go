@@ -46,11 +46,7 @@ func control(signature, help, example string, do func(*maintenance.Step, *catalo
 func change(c *bind.Call, o *catalogue.Object, do func(*maintenance.Step, *catalogue.Object, *catalogue.Progress) error) *bind.Command {
 	outcome := &bind.Outcome{Tag: strings.ToUpper(c.Syntax.Name), Written: []string{o.Name}}
 	return maintenance.ReaderOf(c.Binder).Maintainer.Command(c.Binder, outcome, o.Name, func(s *maintenance.Step) error {
-		o, err := s.Current(o)
-		if err != nil {
-			return err
-		}
-		p, err := s.Edit(o)
+		o, p, err := s.EditCurrent(o)
 		if err != nil {
 			return err
 		}

@@ -1,7 +1,6 @@
 package views
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -10,11 +9,8 @@ import (
 	"arrayd/afl/internal/pipeline/expr"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
-	"arrayd/afl/internal/views/catalogue"
-	"arrayd/afl/internal/views/costs"
 	"arrayd/afl/internal/views/panes"
 	"arrayd/array"
-	"arrayd/internal/brokers"
 	"arrayd/internal/sqlerr"
 )
 
@@ -131,148 +127,11 @@ func columnName(to *string) setter {
 	}
 }
 
-// keyAttribute returns the setter of an option that names an attribute, which must have one of the given types. The
-// attribute becomes NOT NULL.
-func keyAttribute(o *catalogue.Object, to *string, types ...array.Type) setter {
-	return func(c *bind.Call, option syntax.Keyword) error {
-		if err := columnName(to)(c, option); err != nil {
-			return err
-		}
-		i := o.AttrIndex(*to)
-		if i < 0 {
-			return c.Errorf(option.Value, sqlerr.NoSuchColumn, "%s has no attribute %s", o.Name, *to)
-		}
-		if !slices.Contains(types, o.Attrs[i].Type) {
-			return errOption(c, option, "must have one of the types %v; %s is a %s", types, *to, o.Attrs[i].Type)
-		}
-		o.Attrs[i].NotNull = true
-		return nil
-	}
-}
-
-// alterableOfStream returns the options of a stream that alter may change.
-func alterableOfStream(o *catalogue.Object) map[string]setter {
-	return map[string]setter{
-		"max_ahead":   duration(&o.MaxAhead, 0, nil),
-		"idle":        duration(&o.Idle, 1, off),
-		"retain":      duration(&o.Retain, 1, map[string]int64{"off": 0, "forever": catalogue.Forever}),
-		"nan_as_null": flag(&o.NaNAsNull),
-		"engine":      oneOf(&o.Engine, catalogue.Auto, catalogue.LocalEngine, catalogue.ClusterEngine),
-	}
-}
-
-func alterStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
-	given, err := setOptions(c, options, alterableOfStream(o))
-	if err != nil {
-		return err
-	}
-	given["time"], given["kafka"] = o.Time != "", o.Kafka != ""
-	return checkNeeds(c, given, "max_ahead", "time", "idle", "time", "engine", "kafka")
-}
-
-func setStreamOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword, allowedBrokers []string) error {
-	const hour = 3_600_000
-	o.MaxAhead = hour
-	setters := alterableOfStream(o)
-	maps.Copy(setters, map[string]setter{
-		"time":     keyAttribute(o, &o.Time, array.Int64, array.Datetime),
-		"producer": keyAttribute(o, &o.Producer, array.Int64, array.String),
-		"sequence": keyAttribute(o, &o.Sequence, array.Int64),
-		"kafka":    text(&o.Kafka),
-		"topic":    text(&o.Topic),
-		"format":   oneOf(&o.Format, "json", "csv", "tsv"),
-		"start":    oneOf(&o.Start, "earliest", "latest"),
-	})
-	given, err := setOptions(c, options, setters)
-	return cmp.Or(err, checkNeeds(c, given,
-		"producer", "sequence", "sequence", "producer", "max_ahead", "time", "idle", "time",
-		"kafka", "topic", "topic", "kafka", "format", "kafka", "start", "kafka", "engine", "kafka"), checkBrokers(c, o, allowedBrokers))
-}
-
 // checkNeeds takes the names of options in pairs, and fails if the first of a pair is given without the second.
 func checkNeeds(c *bind.Call, given map[string]bool, pairs ...string) error {
 	for pair := range slices.Chunk(pairs, 2) {
 		if given[pair[0]] && !given[pair[1]] {
 			return errOptions(c, "%s needs %s too", pair[0], pair[1])
-		}
-	}
-	return nil
-}
-
-// alterable returns the options of a view that alter may change.
-func alterable(o *catalogue.Object) map[string]setter {
-	return map[string]setter{
-		"plan":       oneOf(&o.Plan, catalogue.Auto, string(costs.Incremental), string(costs.Panes), string(costs.Recompute)),
-		"engine":     oneOf(&o.Engine, catalogue.Auto, catalogue.LocalEngine, catalogue.ClusterEngine),
-		"max_slide":  duration(&o.MaxSlide, 1, off),
-		"ttl":        duration(&o.TTL, 1, off),
-		"ttl_column": columnName(&o.TTLColumn),
-	}
-}
-
-func alterViewOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
-	given, err := setOptions(c, options, alterable(o))
-	if err != nil {
-		return err
-	}
-	if o.TTL == 0 && !given["ttl_column"] {
-		o.TTLColumn = ""
-	}
-	return checkLife(c, o)
-}
-
-// checkLife checks the options that say how long a row counts.
-func checkLife(c *bind.Call, o *catalogue.Object) error {
-	switch {
-	case (o.HasWindows() || o.TTL > 0) && !o.Streamed:
-		return errOptions(c, "range, gap and ttl need a stream, and the expression names none")
-	case o.Range > 0 && o.Gap > 0, o.HasWindows() && o.TTL > 0:
-		return errOptions(c, "range, gap and ttl exclude each other")
-	}
-	return checkNeeds(c, map[string]bool{"ttl": o.TTL > 0, "ttl_column": o.TTLColumn != ""}, "ttl", "ttl_column", "ttl_column", "ttl")
-}
-
-func setViewOptions(c *bind.Call, o *catalogue.Object, options []syntax.Keyword) error {
-	const defaultSlides, mostPanes = 20, 100_000
-	o.Plan, o.Engine = catalogue.Auto, catalogue.Auto
-	setters, closedSide := alterable(o), ""
-	maps.Copy(setters, map[string]setter{
-		"range":  duration(&o.Range, 1, nil),
-		"slide":  duration(&o.Slide, 1, nil),
-		"slack":  duration(&o.Slack, 0, nil),
-		"gap":    duration(&o.Gap, 1, nil),
-		"closed": oneOf(&closedSide, "left", "right"),
-	})
-	given, err := setOptions(c, options, setters)
-	if err = cmp.Or(err, checkNeeds(c, given, "slide", "range", "closed", "range"), checkLife(c, o)); err != nil {
-		return err
-	}
-	o.Slide, o.LeftClosed = cmp.Or(o.Slide, o.Range/defaultSlides), closedSide == "left"
-	switch {
-	case given["slack"] && !o.HasWindows():
-		return errOptions(c, "slack needs range or gap too")
-	case o.Gap > 0 && o.Slack/o.Gap > mostPanes:
-		return c.Errorf(c.Syntax, sqlerr.OverLimit, "slack is %d times the gap; the limit is %d", o.Slack/o.Gap, mostPanes)
-	case o.Range == 0:
-	case !given["slide"] && o.Range%defaultSlides != 0:
-		return errOptions(c, "a range that is not a multiple of %d ms needs a slide", defaultSlides)
-	case o.Slide > o.Range:
-		return errOptions(c, "slide must be at most range, %d ms; got %d", o.Range, o.Slide)
-	case (o.Range+o.Slack)/o.Pane() > mostPanes:
-		return c.Errorf(c.Syntax, sqlerr.OverLimit, "range and slack make %d panes of %d ms; the limit is %d", (o.Range+o.Slack)/o.Pane(), o.Pane(), mostPanes).
-			WithHint("Use a longer slide, and one that divides the range.")
-	}
-	return nil
-}
-
-func checkBrokers(c *bind.Call, o *catalogue.Object, allowed []string) error {
-	if o.Kafka != "" && len(o.Brokers()) == 0 {
-		return errOptions(c, "kafka must be host:port, or several with commas between")
-	}
-	for _, broker := range o.Brokers() {
-		if !(brokers.Access{Allowed: allowed}).Allows(broker) {
-			return c.Errorf(c.Syntax, sqlerr.NotAllowed, "the server may not connect to the broker %q", broker).
-				WithHint("Name it, as host:port, in the flag --kafka-brokers of arrayd serve.")
 		}
 	}
 	return nil

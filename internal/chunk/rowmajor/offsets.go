@@ -7,6 +7,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // Box has a range of coordinates for each dimension. A cell's offset is the number of
@@ -60,7 +61,7 @@ func (l *Locator) Locate(box Box, columns []int, cells *chunk.Batch) Offsets {
 		case varying == nil && stride == 1:
 			varying = v.Ints[:cells.Len]
 		default:
-			l.offsets, l.scratch = resized(l.offsets, cells.Len), resized(l.scratch, cells.Len)
+			l.offsets, l.scratch = reuse.Resized(l.offsets, cells.Len), reuse.Resized(l.scratch, cells.Len)
 			if varying == nil {
 				kernel.MulIntConst(l.offsets, v.Ints[:cells.Len], stride)
 			} else {
@@ -77,7 +78,7 @@ func (l *Locator) Locate(box Box, columns []int, cells *chunk.Batch) Offsets {
 	case l.isConsecutive(varying):
 		return Offsets{First: base + varying[0], Consecutive: true}
 	}
-	l.offsets = resized(l.offsets, cells.Len)
+	l.offsets = reuse.Resized(l.offsets, cells.Len)
 	kernel.AddIntConst(l.offsets, varying, base)
 	return Offsets{Each: l.offsets}
 }
@@ -87,7 +88,7 @@ func (l *Locator) isConsecutive(numbers []int64) bool {
 	if numbers[n-1]-numbers[0] != int64(n-1) {
 		return false
 	}
-	l.scratch = resized(l.scratch, n)
+	l.scratch = reuse.Resized(l.scratch, n)
 	kernel.Iota(l.scratch, numbers[0])
 	return kernel.Mismatch(l.scratch, numbers) == n
 }
@@ -97,7 +98,7 @@ func (l *Locator) Listed(o Offsets, n int) []int64 {
 	if o.Each != nil {
 		return o.Each
 	}
-	l.offsets = resized(l.offsets, n)
+	l.offsets = reuse.Resized(l.offsets, n)
 	if o.Consecutive {
 		kernel.Iota(l.offsets, o.First)
 	} else {
@@ -105,5 +106,3 @@ func (l *Locator) Listed(o Offsets, n int) []int64 {
 	}
 	return l.offsets
 }
-
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -8,6 +8,7 @@ import (
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // LocatePieces is [Locator.Locate] for cells whose coordinates may be strided, as a scan gives those of a dense block.
@@ -91,7 +92,7 @@ func runAt(box Box, columns []int, cells *chunk.Batch, cell int) run {
 // withCoordinates returns the cells with values in their strided columns, lent until the next call.
 func (l *Locator) withCoordinates(columns []int, cells *chunk.Batch) *chunk.Batch {
 	filled := cells
-	l.filled = resized(l.filled, len(columns))
+	l.filled = reuse.Resized(l.filled, len(columns))
 	for d, c := range columns {
 		if g, isStrided := block.GridOf(&cells.Cols[c]); isStrided {
 			if filled == cells {

@@ -10,12 +10,11 @@
 package agg
 
 import (
-	"slices"
-
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // Aggregate is a function applied to one or two columns of an input.
@@ -129,9 +128,6 @@ func vectorOf[T scalar](t array.Type, values []T) (v chunk.Vector) {
 	return v
 }
 
-// resized returns s with length n, and whatever its memory held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 // grown returns s extended to length n with zeros.
 func grown[T any](s []T, n int) []T { return append(s, make([]T, n-len(s))...) }
 
@@ -141,7 +137,7 @@ func nullsWhere(nulls []uint8, counts []int64, least int64) []uint8 {
 	if fewest, _ := kernel.MinMaxInts(counts); fewest >= least {
 		return nulls[:0]
 	}
-	nulls = resized(nulls, len(counts))
+	nulls = reuse.Resized(nulls, len(counts))
 	clear(nulls)
 	for g, count := range counts {
 		if count < least {

@@ -182,7 +182,7 @@ func randomGroups(rng *rand.Rand, groups int) Groups {
 func eachAggregate(t *testing.T, try func(t *testing.T, rng *rand.Rand, name string, input array.Type)) {
 	for _, f := range Functions() {
 		for _, input := range []array.Type{array.Int8, array.Uint64, array.Double, array.String} {
-			if f.Accepts(input) && !f.takesTwo {
+			if f.takes(input) && !f.takesTwo {
 				t.Run(f.Name()+"/"+input.String(), func(t *testing.T) {
 					for seed := range uint64(60) {
 						try(t, rand.New(rand.NewPCG(seed, 0)), f.Name(), input)

@@ -8,6 +8,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -57,7 +58,7 @@ func (m *mean) Add(to Groups, inputs []chunk.Vector) {
 
 func (m *mean) Finish() chunk.Vector {
 	sums := m.values.states
-	m.results = resized(m.results, len(sums))
+	m.results = reuse.Resized(m.results, len(sums))
 	results, counts := m.results, m.counts.settled()[:len(sums)]
 	for g, sum := range sums {
 		results[g] = sum / float64(counts[g])
@@ -76,7 +77,7 @@ func (c *Converter) Convert(v *chunk.Vector, n int) *chunk.Vector {
 	if v.Const {
 		n = 1
 	}
-	floats := resized(c.doubles.Floats, n)
+	floats := reuse.Resized(c.doubles.Floats, n)
 	if v.Type == array.Uint64 {
 		for i, value := range v.Ints[:n] {
 			floats[i] = float64(uint64(value))

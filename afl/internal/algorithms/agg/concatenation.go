@@ -6,6 +6,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -46,7 +47,7 @@ func (c *concatenation) Merge(to Groups, states []chunk.Vector) { c.Add(to, stat
 func (c *concatenation) States(dst []chunk.Vector) { dst[0] = c.Finish() }
 
 func (c *concatenation) Finish() chunk.Vector {
-	c.results = resized(c.results, len(c.joined))
+	c.results = reuse.Resized(c.results, len(c.joined))
 	for g, joined := range c.joined {
 		c.results[g] = unsafe.String(unsafe.SliceData(joined), len(joined))
 	}

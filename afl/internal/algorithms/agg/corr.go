@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -92,7 +93,7 @@ func (c *correlation) Add(to Groups, inputs []chunk.Vector) {
 }
 
 func (c *correlation) comomentsOf(xs, ys []float64) comoments {
-	c.dx, c.dy, c.terms = resized(c.dx, len(xs)), resized(c.dy, len(xs)), resized(c.terms, len(xs))
+	c.dx, c.dy, c.terms = reuse.Resized(c.dx, len(xs)), reuse.Resized(c.dy, len(xs)), reuse.Resized(c.terms, len(xs))
 	meanX, meanY := Centre(c.dx, xs), Centre(c.dy, ys)
 	dot := func(a, b []float64) float64 {
 		kernel.MulFloats(c.terms, a, b)

@@ -8,6 +8,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -82,7 +83,7 @@ func (c *counter) Add(to Groups, inputs []chunk.Vector) {
 	case to.isOne():
 		c.states[to.First] += int64(bytes.Count(v.Nulls[:to.N], []byte{0}))
 	default:
-		c.scratch = resized(c.scratch, to.N)
+		c.scratch = reuse.Resized(c.scratch, to.N)
 		for i, null := range v.Nulls[:to.N] {
 			c.scratch[i] = 1 - int64(min(null, 1))
 		}

@@ -82,30 +82,30 @@ func estimateDistinct(s sample) array.Value {
 // asHashes spreads the values evenly from 0 to 1. States outlive the process, so the hashes must never change.
 func asHashes(codes []float64, values *chunk.Vector) {
 	for i := range codes {
-		codes[i] = float64(Hash(values, i)>>11) / (1 << 53)
+		codes[i] = float64(hashOf(values, i)>>11) / (1 << 53)
 	}
 }
 
-// Hash returns a stable hash of cell i, which is the same for values that compare equal.
-func Hash(v *chunk.Vector, i int) uint64 {
+// hashOf returns a stable hash of cell i, which is the same for values that compare equal.
+func hashOf(v *chunk.Vector, i int) uint64 {
 	switch v.Type.Kind() {
 	case array.IntKind:
-		return Mix(uint64(v.Int(i)))
+		return mix(uint64(v.Int(i)))
 	case array.TextKind:
 		return xxhash.Sum64String(v.Text(i))
 	}
 	switch value := v.Float(i); {
 	case value == 0: // of either sign
-		return Mix(0)
+		return mix(0)
 	case math.IsNaN(value):
-		return Mix(math.MaxUint64)
+		return mix(math.MaxUint64)
 	default:
-		return Mix(math.Float64bits(value))
+		return mix(math.Float64bits(value))
 	}
 }
 
-// Mix scrambles the bits of x, as a step of the SplitMix64 generator does.
-func Mix(x uint64) uint64 {
+// mix scrambles the bits of x, as a step of the SplitMix64 generator does.
+func mix(x uint64) uint64 {
 	x += 0x9e3779b97f4a7c15
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb

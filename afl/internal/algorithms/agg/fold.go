@@ -5,6 +5,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // operation is an associative, commutative way to combine numbers, as a loop for each form of [Groups].
@@ -78,7 +79,7 @@ func (f *fold[T]) addConstant(to Groups, value T) {
 		f.states[to.First] = f.repeat(f.states[to.First], value, to.N)
 		return
 	}
-	f.scratch = resized(f.scratch, to.N)
+	f.scratch = reuse.Resized(f.scratch, to.N)
 	kernel.Fill(f.scratch, value)
 	f.addValues(to, f.scratch)
 }

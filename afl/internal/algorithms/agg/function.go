@@ -54,8 +54,8 @@ func (f Function) Name() string {
 	return name
 }
 
-// Accepts reports whether the function takes an attribute of type t.
-func (f Function) Accepts(t array.Type) bool { return f.accepts == nil || f.accepts(t) }
+// takes reports whether the function takes an attribute of type t.
+func (f Function) takes(t array.Type) bool { return f.accepts == nil || f.accepts(t) }
 
 var functions = map[string]Function{}
 
@@ -190,7 +190,7 @@ func (f Function) bindAttribute(c *bind.Call, cells *bind.Extension, n syntax.No
 	if err != nil {
 		return 0, err
 	}
-	if t := cells.Shape().Columns[column].Type; !f.Accepts(t) {
+	if t := cells.Shape().Columns[column].Type; !f.takes(t) {
 		return 0, c.Errorf(n, sqlerr.TypeMismatch, "%s needs %s; %s is a %s", f.Name(), cmp.Or(f.needs, "a number"), bind.Excerpt(n), t)
 	}
 	return column, nil

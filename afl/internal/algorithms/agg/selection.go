@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // Selection computes an unbounded aggregate that is a matter of ranks, such as the median, from
@@ -56,7 +57,7 @@ func (s *Selection) Bytes() int { return 16 * (s.expected + len(s.ends)) }
 
 // Allocate makes room for the expected rows.
 func (s *Selection) Allocate() {
-	s.values, s.starts = resized(s.values, s.expected), resized(s.starts, len(s.ends))
+	s.values, s.starts = reuse.Resized(s.values, s.expected), reuse.Resized(s.starts, len(s.ends))
 	start := 0
 	for g, rows := range s.ends {
 		s.starts[g], s.ends[g] = start, start

@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // Simple reports whether the state has a fixed size and merges in any order. Such states can be
@@ -41,7 +42,7 @@ func (a Aggregate) NewSlider() *Slider {
 func (s *Slider) Load(r *exec.Run, v *chunk.Vector, n int) error {
 	s.permuter.Run = r
 	codes := s.codesOf(v, n)
-	s.slots = resized(s.slots, n)
+	s.slots = reuse.Resized(s.slots, n)
 	s.codes.Reset(codes.Type, 0)
 	for i := range s.slots {
 		s.slots[i] = -1

@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -128,7 +129,7 @@ func (m *linearMean) States(dst []chunk.Vector) {
 
 func (m *linearMean) Finish() chunk.Vector {
 	counts := m.sums[3].states
-	m.results = resized(m.results, len(counts))
+	m.results = reuse.Resized(m.results, len(counts))
 	for g, count := range counts {
 		low, middle, high := m.sums[0].states[g], m.sums[1].states[g], m.sums[2].states[g]
 		m.results[g] = shifted(low, 0).plus(shifted(middle, limbBits)).plus(shifted(high, 2*limbBits)).over(count)

@@ -6,6 +6,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
+	"arrayd/internal/reuse"
 )
 
 // NeedOnlySums reports whether the aggregates need nothing but the sum and the number of the values in each group.
@@ -52,7 +53,7 @@ func (s *totalStates) of(a *Aggregate, columns []chunk.Vector, counts []int64) [
 	if a.States[0] == array.Double {
 		s.vectors[0] = vectorOf(array.Double, sums) // a mean of integers has no remainder, since their sums are exact
 	} else {
-		s.integers = resized(s.integers, len(sums))
+		s.integers = reuse.Resized(s.integers, len(sums))
 		for i, sum := range sums {
 			s.integers[i] = int64(sum)
 		}

@@ -1,5 +1,7 @@
 package agg
 
+import "arrayd/internal/reuse"
+
 // nobody is the winner among no players.
 const nobody = -1
 
@@ -14,7 +16,7 @@ type tournament struct {
 
 // start plays all the matches.
 func (t *tournament) start(players int, beats func(later, earlier int32) bool) {
-	t.nodes, t.players, t.beats = resized(t.nodes, 2*players), players, beats
+	t.nodes, t.players, t.beats = reuse.Resized(t.nodes, 2*players), players, beats
 	for player := range players {
 		t.nodes[players+player] = int32(player)
 	}

@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -89,7 +90,7 @@ func (m *moments) Add(to Groups, inputs []chunk.Vector) {
 
 // addToOne takes two passes over the values.
 func (m *moments) addToOne(g int, values []float64) {
-	m.scratch = resized(m.scratch, len(values))
+	m.scratch = reuse.Resized(m.scratch, len(values))
 	deviations := m.scratch
 	mean := Centre(deviations, values)
 	kernel.MulFloats(deviations, deviations, deviations)
@@ -135,7 +136,7 @@ func (m *moments) States(dst []chunk.Vector) {
 }
 
 func (m *moments) Finish() chunk.Vector {
-	m.scratch = resized(m.scratch, len(m.counts))
+	m.scratch = reuse.Resized(m.scratch, len(m.counts))
 	for g, count := range m.counts {
 		m.scratch[g] = m.squares[g] / float64(count-m.correction)
 		if m.root {

@@ -5,6 +5,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -48,7 +49,7 @@ func (m *weightedMean) Grow(groups int) {
 
 func (m *weightedMean) Add(to Groups, inputs []chunk.Vector) {
 	to, values, weights := m.pairs.of(to, inputs)
-	m.scratch = resized(m.scratch, to.N)
+	m.scratch = reuse.Resized(m.scratch, to.N)
 	kernel.MulFloats(m.scratch, values, weights)
 	m.products.addValues(to, m.scratch)
 	m.weights.addValues(to, weights)

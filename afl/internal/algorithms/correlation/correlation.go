@@ -18,8 +18,6 @@
 package correlation
 
 import (
-	"slices"
-
 	"arrayd/afl/internal/pipeline/exec"
 )
 
@@ -67,6 +65,3 @@ type sample struct {
 }
 
 func (m *Matrix) hasGaps(s *sample) bool { return s.present < m.features }
-
-// resized returns s with length n, and whatever its memory held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -6,6 +6,7 @@ import (
 	"arrayd/afl/internal/algorithms/agg"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // moments is what a correlation is made of: how many features two samples share, and the sums
@@ -56,13 +57,13 @@ func (w *pairWorker) momentsOf(a, b *sample) (moments, error) {
 	}
 	agg.Centre(xs, xs)
 	agg.Centre(ys, ys)
-	w.terms = resized(w.terms, len(xs))
+	w.terms = reuse.Resized(w.terms, len(xs))
 	return moments{int64(len(xs)), dot(w.terms, xs, xs), dot(w.terms, ys, ys), dot(w.terms, xs, ys)}, w.run.Advance(w.features)
 }
 
 // shared returns the two rows' values for the features that are gaps in neither.
 func (w *pairWorker) shared() (xs, ys []float64) {
-	w.xs, w.ys = resized(w.xs, len(w.present)), resized(w.ys, len(w.present))
+	w.xs, w.ys = reuse.Resized(w.xs, len(w.present)), reuse.Resized(w.ys, len(w.present))
 	xs, ys, first, second, n := w.xs, w.ys, w.firstRow.Floats, w.secondRow.Floats, 0
 	for _, feature := range w.present {
 		y := second[feature]

@@ -4,6 +4,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // A rank here is twice the usual one, counted from 0. That changes no correlation, and makes a whole
@@ -32,7 +33,7 @@ func (r *ranker) rank(values []float64) {
 // They are small whole numbers, so counting takes the place of a sort.
 func (r *ranker) rerank(ranks []float64, n int) {
 	// The ranks of different values lie at least 2 apart, so their halves still differ.
-	r.counts = resized(r.counts, n)
+	r.counts = reuse.Resized(r.counts, n)
 	counts := r.counts
 	clear(counts)
 	for _, rank := range ranks {

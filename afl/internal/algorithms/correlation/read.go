@@ -10,6 +10,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -151,7 +152,7 @@ func (s *sampleReader) summarise(row *sample, values []float64) {
 			fillAroundGaps(values, finite)
 		}
 	}
-	s.deviations = resized(s.deviations, len(finite))
+	s.deviations = reuse.Resized(s.deviations, len(finite))
 	row.mean = agg.Centre(s.deviations, finite)
 	row.squares = dot(s.deviations, s.deviations, s.deviations)
 }
@@ -192,7 +193,7 @@ func (m *Matrix) align(ids []int64) error {
 			if err := keeper.load(&cellIDs, s.featureIDs); err != nil {
 				return err
 			}
-			byID, row = resized(byID, m.features), resized(row, m.features)
+			byID, row = reuse.Resized(byID, m.features), reuse.Resized(row, m.features)
 			kernel.Fill(byID, math.NaN())
 			if len(s.featureIDs) == 0 {
 				copy(byID, values.Floats)

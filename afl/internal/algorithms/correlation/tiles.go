@@ -9,6 +9,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // tileStep divides the number of rows in a panel, so that [kernel.Dots] can take it on either side.
@@ -164,7 +165,7 @@ func (w *tileWorker) multiply(a, b *panel) error {
 		return nil
 	}
 	for s := range needed {
-		w.sums[s] = resized(w.sums[s], a.rows()*b.rows())
+		w.sums[s] = reuse.Resized(w.sums[s], a.rows()*b.rows())
 		clear(w.sums[s])
 	}
 	for strip := range a.samples[0].strips {
@@ -190,7 +191,7 @@ func (w *tileWorker) multiply(a, b *panel) error {
 func (w *tileWorker) fill(p *panel, strip, length int, allForms bool) error {
 	for f := range p.forms {
 		if f == deviationForm || allForms {
-			p.forms[f] = resized(p.forms[f], p.rows()*length)
+			p.forms[f] = reuse.Resized(p.forms[f], p.rows()*length)
 		}
 	}
 	for i, s := range p.samples {

@@ -8,6 +8,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // changes lists the positions at which the depth changes, and the depth from each on. A change and the
@@ -104,14 +105,12 @@ func listChanges(positions, depths []int64, events []event, windowStart, depth i
 // dropUnchanged removes those changes, from the given one on, that have the depth of the one before.
 func (c *changes) dropUnchanged(from int) {
 	positions, depths := c.positions, c.depths
-	differs := resized(c.kept[region.Rank], len(depths)-from)
+	differs := reuse.Resized(c.kept[region.Rank], len(depths)-from)
 	kernel.SubInts(differs, depths[from:], depths[from-1:])
 	kernel.Compress(positions[from:], positions[from:], differs)
 	n := from + len(kernel.Compress(depths[from:], depths[from:], differs))
 	c.positions, c.depths, c.kept[region.Rank] = positions[:n], depths[:n], differs
 }
-
-func resized(s []int64, n int) []int64 { return slices.Grow(s[:0], n)[:n] }
 
 // flush emits the runs of positive depth that have ended.
 func (c *changes) flush(emit exec.Emit) error {
@@ -136,7 +135,7 @@ func (c *changes) listTracks() {
 		return
 	}
 	end := len(c.positions)
-	c.chrs, c.strands = resized(c.chrs, end), resized(c.strands, end)
+	c.chrs, c.strands = reuse.Resized(c.chrs, end), reuse.Resized(c.strands, end)
 	for _, t := range slices.Backward(c.turns) {
 		for i := t.first; i < end; i++ {
 			c.chrs[i], c.strands[i] = t.track.Chr, t.track.Strand
@@ -148,7 +147,7 @@ func (c *changes) listTracks() {
 // runs returns those of positive depth that start at the changes from from to to-1.
 func (c *changes) runs(from, to int) *chunk.Batch {
 	depths := c.depths[from:to]
-	c.out.Len, c.out.Cols = to-from-kernel.CountInts(depths, 0, 0), slices.Grow(c.out.Cols[:0], len(c.kept))[:len(c.kept)]
+	c.out.Len, c.out.Cols = to-from-kernel.CountInts(depths, 0, 0), reuse.Resized(c.out.Cols, len(c.kept))
 	set := func(column int, values []int64) {
 		values = values[from:to]
 		if c.out.Len < len(values) {

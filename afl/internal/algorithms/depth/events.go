@@ -1,6 +1,10 @@
 package depth
 
-import "slices"
+import (
+	"slices"
+
+	"arrayd/internal/reuse"
+)
 
 // An event is a region's start or end. From the top, it has its window's place among those that are
 // sorted together, its offset in that window, and a bit that is set for an end.
@@ -47,7 +51,7 @@ func (s *eventSorter) endWindow() { s.ends = append(s.ends, uint32(len(s.events)
 
 // sort puts the events in the order of their windows and offsets.
 func (s *eventSorter) sort() {
-	s.spare = slices.Grow(s.spare[:0], len(s.events))[:len(s.events)]
+	s.spare = reuse.Resized(s.spare, len(s.events))
 	var next [2][digits]uint32
 	countDigits(&next, s.events)
 	low, high := &next[0], &next[1]

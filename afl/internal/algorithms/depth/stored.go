@@ -39,10 +39,10 @@ func (p Point) compare(q Point) int {
 	return cmp.Or(p.Track.compare(q.Track), cmp.Compare(p.Position, q.Position))
 }
 
-// Before returns the point before all those of a chromosome, and After the one after them.
+// Before returns a point that comes before all those of a chromosome.
 func Before(chr int64) Point { return Point{Track{chr, math.MinInt64}, math.MinInt64} }
 
-// After is the counterpart of [Before].
+// After returns a point that comes after all those of a chromosome.
 func After(chr int64) Point { return Point{Track{chr, math.MaxInt64}, math.MaxInt64} }
 
 // Span is the points from From on and before To.
@@ -63,7 +63,8 @@ func bound(page plan.Page) Point {
 func (l list) seek(from Point) (place, depth int64) {
 	sum := int64(0)
 	for _, page := range l.pages {
-		if sum += page.Sums[ChangeAmount]; bound(page).compare(from) < 0 {
+		sum += page.Sums[ChangeAmount]
+		if bound(page).compare(from) < 0 {
 			place, depth = page.End, sum
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // A box may always have usualPlaces, and up to mostPlaces if there is the memory.
@@ -86,7 +87,7 @@ func (b *box) cover(keys *chunk.Batch) bool {
 		}
 		b.widen()
 	case volume(b.own) <= min(b.limit(), placesPerCell*b.credit):
-		b.ranges, b.groups = append(b.ranges[:0], b.own...), resized(b.groups, volume(b.own))
+		b.ranges, b.groups = append(b.ranges[:0], b.own...), reuse.Resized(b.groups, volume(b.own))
 		clear(b.groups)
 		b.credit = 0
 	default:
@@ -117,7 +118,7 @@ func copyBox(dst []int32, dstRanges []keyRange, src []int32, srcRanges []keyRang
 
 // placesOf returns where in groups each of some covered keys is, lent until the next call.
 func (b *box) placesOf(keys *chunk.Batch) []int64 {
-	b.places, b.scratch = resized(b.places, keys.Len), resized(b.scratch, keys.Len)
+	b.places, b.scratch = reuse.Resized(b.places, keys.Len), reuse.Resized(b.scratch, keys.Len)
 	clear(b.places)
 	// Sums may wrap round on the way, and still come right.
 	offset, stride := int64(0), int64(1)

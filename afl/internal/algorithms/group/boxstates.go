@@ -10,6 +10,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/rowmajor"
+	"arrayd/internal/reuse"
 )
 
 // boxStates has a state for each place in a box of a tiling's groups, in row-major order. One goroutine at a time may use it.
@@ -28,7 +29,7 @@ func (t *tiling) newStates() *boxStates { return &boxStates{tiling: t, states: t
 // start makes empty states for a box. Their memory counts until release is called.
 func (s *boxStates) start(r *exec.Run, box rowmajor.Box) (release func()) {
 	groups, _ := box.Volume()
-	s.places, s.occupied = box, resized(s.occupied, int(groups))
+	s.places, s.occupied = box, reuse.Resized(s.occupied, int(groups))
 	s.states.Reset(int(groups))
 	clear(s.occupied)
 	memory := r.Memory.Share()
@@ -50,7 +51,7 @@ func (s *boxStates) occupy(offsets rowmajor.Offsets, n int) agg.Groups {
 	first := int(offsets.First)
 	switch {
 	case offsets.Each != nil:
-		s.ids = resized(s.ids, n)
+		s.ids = reuse.Resized(s.ids, n)
 		for i, offset := range offsets.Each {
 			s.ids[i], s.occupied[offset] = int32(offset), 1
 		}

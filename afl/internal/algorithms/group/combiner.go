@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // combiner is one worker's means to finish the groups of a share of partitions.
@@ -58,7 +59,7 @@ func (c *combiner) finish(s share) error {
 	if err := c.read(c.rows[0], s, func(to agg.Groups, rest []chunk.Vector) {
 		c.states.Grow(c.groups())
 		if to.IDs == nil { // states merge one by one, so that it does not matter where the tables cut them
-			c.ids = Number(c.ids, nil, to.N, to.First)
+			c.ids = numberRuns(c.ids, nil, to.N, to.First)
 			to = agg.ByID(c.ids)
 		}
 		c.states.Merge(to, rest)
@@ -179,7 +180,7 @@ func (c *combiner) keep(s share) error {
 	keys := c.out.Cols[:len(c.keys)]
 	c.hashes = hashKeys(c.hashes, keys, c.out.Len)
 	c.hashesAsIntegers.Reset(array.Uint64, c.out.Len)
-	c.destinations = resized(c.destinations, c.out.Len)
+	c.destinations = reuse.Resized(c.destinations, c.out.Len)
 	for g, hash := range c.hashes {
 		c.hashesAsIntegers.Ints[g], c.destinations[g] = int64(hash), partitionOf(hash)
 	}

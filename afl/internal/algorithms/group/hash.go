@@ -9,6 +9,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // These hashes are never stored, but they decide the order of groups that nobody sorts. So they
@@ -31,7 +32,7 @@ func extend(hash, key uint64) uint64 { return scramble(hash^key, multiplier) }
 // hashKeys returns, in the memory of hashes, a hash of each of n cells. Cells that agree in all
 // the keys have the same one. A null is hashed as the zero that stands in its place.
 func hashKeys(hashes []uint64, keys []chunk.Vector, n int) []uint64 {
-	hashes = resized(hashes, n)
+	hashes = reuse.Resized(hashes, n)
 	shared := uint64(firstHash)
 	for ; len(keys) > 0 && keys[0].Const; keys = keys[1:] {
 		shared = extend(shared, keyWord(&keys[0]))

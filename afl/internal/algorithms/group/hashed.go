@@ -12,6 +12,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/budget"
+	"arrayd/internal/reuse"
 )
 
 // With a smaller allowance a run would have only a few rows in each partition, and sorting is faster.
@@ -232,7 +233,7 @@ func (h *hashing) countDistinct(u int) error {
 		return func(s share) error {
 			distinct.reset()
 			err := values.read(s, 0, &buffer, func(rows *chunk.Batch) error {
-				ids = resized(ids, rows.Len)
+				ids = reuse.Resized(ids, rows.Len)
 				distinct.locate(ids, rows)
 				return memory.cover(distinct.bytes())
 			})

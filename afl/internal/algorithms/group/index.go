@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // index numbers the distinct keys that it is shown. It is a hash table with linear probing that
@@ -54,7 +55,7 @@ func (x *index) locate(ids []int32, keys *chunk.Batch) {
 	x.reserve(x.keys.Len + keys.Len)
 	x.hashes = hashKeys(x.hashes, keys.Cols, keys.Len)
 	ids = ids[:keys.Len]
-	x.unsettled = resized(x.unsettled, keys.Len)
+	x.unsettled = reuse.Resized(x.unsettled, keys.Len)
 	unsettled := x.unsettled[:probeOnce(ids, x.unsettled, x.hashes, x.slots)]
 	x.addKeys(keys, x.probeOn(ids, unsettled))
 	x.mistaken = x.mistaken[:0]

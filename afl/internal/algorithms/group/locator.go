@@ -6,6 +6,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/words"
+	"arrayd/internal/reuse"
 )
 
 // locator is an [index] with shortcuts, by which the usual shapes of input seldom need a hash:
@@ -52,7 +53,7 @@ func (l *locator) bytes() int {
 // locatePiece returns the groups of as many leading cells as go to one group, or to consecutive ones.
 func (l *locator) locatePiece(keys *chunk.Batch) agg.Groups {
 	if l.latest >= l.keys.Len || !equalKeys(keys, 0, &l.keys, l.latest) {
-		l.ids = resized(l.ids, 1)
+		l.ids = reuse.Resized(l.ids, 1)
 		l.view.View(keys, 0, 1)
 		l.locate(l.ids, &l.view)
 		l.latest = int(l.ids[0])
@@ -90,7 +91,7 @@ func (l *locator) locateAll(keys *chunk.Batch) []int32 {
 // locateScattered is locateAll for keys that are known not to lie close together.
 func (l *locator) locateScattered(keys *chunk.Batch) []int32 {
 	if len(keys.Cols) > 1 || !l.locateWords(&keys.Cols[0], keys.Len) {
-		l.ids = resized(l.ids, keys.Len)
+		l.ids = reuse.Resized(l.ids, keys.Len)
 		l.locate(l.ids, keys)
 	}
 	return l.ids
@@ -143,12 +144,12 @@ func (l *locator) setStandIns(keys *chunk.Batch) bool {
 // replaceByNumbers makes a vector of words that of their groups, lent until the next call.
 func (l *locator) replaceByNumbers(texts *chunk.Vector) bool {
 	if texts.Const {
-		l.ids = resized(l.ids, 1)
+		l.ids = reuse.Resized(l.ids, 1)
 		l.locate(l.ids, &chunk.Batch{Len: 1, Cols: []chunk.Vector{*texts}})
 	} else if !l.locateWords(texts, len(texts.Texts)) {
 		return false
 	}
-	l.numbers = resized(l.numbers, len(l.ids))
+	l.numbers = reuse.Resized(l.numbers, len(l.ids))
 	for i, id := range l.ids {
 		l.numbers[i] = int64(id)
 	}
@@ -163,14 +164,14 @@ func (l *locator) locateInBox(keys *chunk.Batch) {
 		return
 	}
 	ids := l.ids
-	l.missed = resized(l.missed, len(ids))
+	l.missed = reuse.Resized(l.missed, len(ids))
 	missed, n := l.missed, 0
 	for i, id := range ids {
 		missed[n] = int32(i)
 		n += int(uint32(id) >> 31)
 	}
 	l.some.Gather(keys, missed[:n])
-	l.missedIDs = resized(l.missedIDs, n)
+	l.missedIDs = reuse.Resized(l.missedIDs, n)
 	l.locate(l.missedIDs, &l.some)
 	for m, id := range l.missedIDs {
 		ids[missed[m]], known[places[missed[m]]] = id, id+1
@@ -179,7 +180,7 @@ func (l *locator) locateInBox(keys *chunk.Batch) {
 
 // lookUp sets l.ids from an array of groups plus 1, and reports whether that knew them all. The others become -1.
 func (l *locator) lookUp(places []int64, known []int32) bool {
-	l.ids = resized(l.ids, len(places))
+	l.ids = reuse.Resized(l.ids, len(places))
 	ids, signs := l.ids[:len(places)], int32(0)
 	for i, place := range places {
 		id := known[place] - 1
@@ -205,7 +206,7 @@ func (l *locator) locateCodes(t array.Type, coded *chunk.Vector) []int32 {
 		}
 	}
 	l.some.Gather(&chunk.Batch{Cols: []chunk.Vector{{Type: t, Texts: coded.Texts}}}, l.missed)
-	l.missedIDs = resized(l.missedIDs, len(l.missed))
+	l.missedIDs = reuse.Resized(l.missedIDs, len(l.missed))
 	l.locate(l.missedIDs, &l.some)
 	for m, code := range l.missed {
 		l.codeGroups[code] = l.missedIDs[m] + 1

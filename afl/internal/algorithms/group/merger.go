@@ -112,7 +112,7 @@ func (m *merger) addRows(b *chunk.Batch, starts []int32) error {
 		to = agg.One(open, b.Len)
 	default:
 		// States merge one by one, so that it does not matter where the sort cut its batches.
-		m.ids = Number(m.ids, starts, b.Len, open)
+		m.ids = numberRuns(m.ids, starts, b.Len, open)
 		to = agg.ByID(m.ids)
 	}
 	if m.partial {

@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/budget"
+	"arrayd/internal/reuse"
 )
 
 const (
@@ -62,7 +63,7 @@ func (p *partitions) fill(kept *run, rows *chunk.Batch, places []int32, buffer *
 	if size := packedBytes(rows); size > mostPackedBytes || !p.memory.TryTake(int64(size+runHeader)) {
 		return p.spill(kept, rows, places, buffer)
 	}
-	kept.columns, buffer.packers = make([]packed, len(rows.Cols)), resized(buffer.packers, len(rows.Cols))
+	kept.columns, buffer.packers = make([]packed, len(rows.Cols)), reuse.Resized(buffer.packers, len(rows.Cols))
 	for c := range rows.Cols {
 		kept.columns[c] = buffer.packers[c].pack(&rows.Cols[c], places)
 	}
@@ -97,7 +98,7 @@ func (p *partitions) spill(kept *run, rows *chunk.Batch, places []int32, buffer 
 
 // inverted returns, in the memory of dst, the permutation that undoes the given one.
 func inverted(dst, permutation []int32) []int32 {
-	dst = resized(dst, len(permutation))
+	dst = reuse.Resized(dst, len(permutation))
 	for i, place := range permutation {
 		dst[place] = int32(i)
 	}

@@ -6,6 +6,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // isPlain reports whether a vector is just its Ints.
@@ -114,7 +115,7 @@ func (r *Runs) Starts(b *chunk.Batch) []int32 {
 func (r *Runs) markChanges(v *chunk.Vector, n int) {
 	changes := r.changes[1:n]
 	if isPlain(v) {
-		r.scratch = resized(r.scratch, n-1)
+		r.scratch = reuse.Resized(r.scratch, n-1)
 		kernel.CompareIntVectors(r.scratch, v.Ints[1:n], kernel.Ne, v.Ints[:n-1])
 		kernel.AddInts(changes, changes, r.scratch)
 		return
@@ -127,10 +128,10 @@ func (r *Runs) markChanges(v *chunk.Vector, n int) {
 	}
 }
 
-// Number returns, in the memory of ids, the run of each of n cells, given where runs start.
+// numberRuns returns, in the memory of ids, the run of each of n cells, given where runs start.
 // Cells before the first start are in run open.
-func Number(ids, starts []int32, n, open int) []int32 {
-	ids = resized(ids, n)
+func numberRuns(ids, starts []int32, n, open int) []int32 {
+	ids = reuse.Resized(ids, n)
 	clear(ids)
 	for _, start := range starts {
 		ids[start] = 1
@@ -142,6 +143,3 @@ func Number(ids, starts []int32, n, open int) []int32 {
 	}
 	return ids
 }
-
-// resized returns s with length n, and whatever its memory held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

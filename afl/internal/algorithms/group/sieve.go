@@ -8,6 +8,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // noCutoff is the cutoff of a group that has room for more cells.
@@ -124,7 +125,7 @@ func (s *sieve) asBounds(key *chunk.Vector, n int) []float64 {
 	if key.Type.Kind() == array.TextKind || key.Type == array.Uint64 || key.Const {
 		return nil
 	}
-	s.doubles = resized(s.doubles, n)
+	s.doubles = reuse.Resized(s.doubles, n)
 	hasNaN := false
 	if key.Type.Kind() == array.IntKind {
 		kernel.IntsToFloats(s.doubles, key.Ints, 1)
@@ -148,7 +149,7 @@ func (s *sieve) asBounds(key *chunk.Vector, n int) []float64 {
 // hold adds some cells of b to the contenders.
 func (s *sieve) hold(b *chunk.Batch, chosen, ids []int32) {
 	width := len(b.Cols)
-	s.some.Len, s.some.Cols = len(chosen), resized(s.some.Cols, width+1)
+	s.some.Len, s.some.Cols = len(chosen), reuse.Resized(s.some.Cols, width+1)
 	for c := range b.Cols {
 		s.some.Cols[c].Gather(&b.Cols[c], chosen)
 	}

@@ -6,6 +6,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // strip folds the dense rows that lie in one row of blocks. It keeps a state for each column, so
@@ -96,7 +97,7 @@ func (s *strip) numberBlocks(n int) {
 		return
 	}
 	last := len(s.leading)
-	s.numbers, s.ids, s.numberedFrom = resized(s.numbers, n), resized(s.ids, n), s.first
+	s.numbers, s.ids, s.numberedFrom = reuse.Resized(s.numbers, n), reuse.Resized(s.ids, n), s.first
 	kernel.Iota(s.numbers, s.first)
 	blocksOf(s.numbers, s.numbers, s.Result.Columns[last].Low, s.Sizes[last])
 	for i, block := range s.numbers {

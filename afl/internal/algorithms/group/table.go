@@ -158,7 +158,7 @@ func (t *table) passBy(b *chunk.Batch, emit exec.Emit) error {
 		t.heads.Gather(keys, starts)
 		keys, to = &t.heads, agg.One(0, b.Len)
 		if len(starts) > 1 {
-			t.ids = Number(t.ids, starts, b.Len, -1)
+			t.ids = numberRuns(t.ids, starts, b.Len, -1)
 			to = agg.ByID(t.ids)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/codec"
+	"arrayd/internal/reuse"
 )
 
 // mostRunRows is as many rows as can be put in the order of their partitions within the processor's cache.
@@ -80,7 +81,7 @@ func (w *partitionWriter) flush() (err error) {
 
 // deal fills a run with some rows, by one pass of a counting sort.
 func (w *partitionWriter) deal(kept *run, rows *chunk.Batch) error {
-	w.destinations, w.places = resized(w.destinations, rows.Len), resized(w.places, rows.Len)
+	w.destinations, w.places = reuse.Resized(w.destinations, rows.Len), reuse.Resized(w.places, rows.Len)
 	for first := 0; first < rows.Len; first += chunk.BatchSize {
 		some := &w.buffer.view
 		some.View(rows, first, min(first+chunk.BatchSize, rows.Len))

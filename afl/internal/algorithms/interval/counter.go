@@ -2,10 +2,10 @@ package interval
 
 import (
 	"math"
-	"slices"
 
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // CounterBytes bounds the memory that a [Counter] takes for each region of a set with this rule.
@@ -56,11 +56,9 @@ func (c *Counter) Start(s *Set) {
 	c.set, c.marked, c.summed = s, 0, false
 	for strand, x := range c.indexes() {
 		m := &c.marks[strand]
-		m.started, m.ended = resized(m.started, len(x.rights)+1), resized(m.ended, len(x.rights)+1)
+		m.started, m.ended = reuse.Resized(m.started, len(x.rights)+1), reuse.Resized(m.ended, len(x.rights)+1)
 	}
 }
-
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func (c *Counter) indexes() []*index {
 	if c.set.partners[0].rows == nil {
@@ -96,7 +94,7 @@ func (r Regions) emptied() Regions { return Regions{Lefts: r.Lefts[:0], Rights: 
 
 // mark adds regions to the marks of an index.
 func (c *Counter) mark(m *marks, x *index, regions Regions) {
-	c.ranks = resized(c.ranks, len(regions.Lefts))
+	c.ranks = reuse.Resized(c.ranks, len(regions.Lefts))
 	ranks, lefts, rights := c.ranks, regions.Lefts, regions.Rights[:len(c.ranks)]
 	x.ends.belowEach(ranks, lefts, 1)
 	kernel.Tally(m.started, ranks)
@@ -117,7 +115,7 @@ func (c *Counter) Finish() []int64 {
 
 // sumMarks moves what the marks hold into the counts.
 func (c *Counter) sumMarks() {
-	c.counts = resized(c.counts, len(c.set.Lefts))
+	c.counts = reuse.Resized(c.counts, len(c.set.Lefts))
 	indexes, first := c.indexes(), !c.summed
 	c.marked, c.summed = 0, true
 	if first && len(indexes) == 1 {
@@ -128,7 +126,7 @@ func (c *Counter) sumMarks() {
 		clear(c.counts)
 	}
 	for strand, x := range indexes {
-		c.ofIndex = resized(c.ofIndex, len(x.rights))
+		c.ofIndex = reuse.Resized(c.ofIndex, len(x.rights))
 		c.drain(c.ofIndex, &c.marks[strand], x)
 		for place, count := range c.ofIndex {
 			c.counts[x.rowAt(int32(place))] += count
@@ -138,7 +136,7 @@ func (c *Counter) sumMarks() {
 
 // drain sets dst to the count for each region of an index, and leaves its marks zero.
 func (c *Counter) drain(dst []int64, m *marks, x *index) {
-	c.sums = resized(c.sums, len(dst))
+	c.sums = reuse.Resized(c.sums, len(dst))
 	kernel.DrainSums(c.sums, m.started)
 	kernel.DrainDifferences(dst, c.sums, x.endRank, m.ended)
 	m.started[len(dst)], m.ended[len(dst)] = 0, 0

@@ -3,6 +3,7 @@ package interval
 import (
 	"arrayd/array"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // CoverageBytes is the memory that a [Coverage] takes for each region of a set.
@@ -34,7 +35,7 @@ func (t track) before(position int64) int64 { return t.bases - max(t.reach-posit
 
 // Start begins with nothing covered.
 func (c *Coverage) Start(s *Set) {
-	c.set, c.covered, c.sweeps = s, resized(c.covered, len(s.Lefts)), c.sweeps[:0]
+	c.set, c.covered, c.sweeps = s, reuse.Resized(c.covered, len(s.Lefts)), c.sweeps[:0]
 	clear(c.covered)
 	clear(c.tracks[:])
 	indexes := s.partners[:]

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // Pairs is some regions, by their rising place in a [Regions], each with a row of a set.
@@ -82,7 +83,7 @@ func (x *index) addOverlapping(p *Pairs, pick int, left int64, n int) {
 // SelectOverlapping returns the indexes of those of some regions that overlap any in the set
 // or, if overlap is false, none. It overwrites dst and reuses its memory.
 func (s *Set) SelectOverlapping(dst []int32, regions Regions, overlap bool) []int32 {
-	dst, n := slices.Grow(dst[:0], len(regions.Lefts))[:len(regions.Lefts)], 0
+	dst, n := reuse.Resized(dst, len(regions.Lefts)), 0
 	if x := s.partners[0]; x.rows == nil {
 		// With one index for all strands, the searches can be made together. Each rank is read before its place is written.
 		x.starts.belowEach(dst, regions.Rights, 0)

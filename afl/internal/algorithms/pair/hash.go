@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // indexBytesPerCell bounds what an index and its making take, beyond the cells.
@@ -144,7 +145,7 @@ type finder struct {
 
 // find returns for each cell of b the first indexed cell with its key, or -1. The slice is lent until the next call.
 func (f *finder) find(b *chunk.Batch) []int32 {
-	f.firsts = resized(f.firsts, b.Len)
+	f.firsts = reuse.Resized(f.firsts, b.Len)
 	switch {
 	case f.direct != nil:
 		f.findDirectly(f.flatKey(b).Ints)
@@ -213,7 +214,7 @@ func (f *finder) confirm(b *chunk.Batch) {
 
 // hash returns the hash of each cell's keys, in dst's memory.
 func (x *index) hash(dst []uint64, b *chunk.Batch, keys []exec.Key) []uint64 {
-	dst = resized(dst, b.Len)
+	dst = reuse.Resized(dst, b.Len)
 	clear(dst)
 	for _, key := range keys {
 		switch v := &b.Cols[key.Column]; v.Type.Kind() {

@@ -9,6 +9,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // Join pairs the cells of two arrays that are equal on their keys; with no keys, all of them.
@@ -263,7 +264,7 @@ func (p *pairs) emitAdded() error {
 // for -1. If all are kept, their columns pass through without being copied. It may change partners.
 func (p *pairs) emitOneEach(partners []int32) error {
 	if !p.job.left.outer && slices.Contains(partners, -1) {
-		p.fromLeft = resized(p.fromLeft, len(partners))
+		p.fromLeft = reuse.Resized(p.fromLeft, len(partners))
 		kept := 0
 		for i, partner := range partners {
 			p.fromLeft[kept], partners[kept] = int32(i), partner
@@ -281,8 +282,6 @@ func (p *pairs) emitOneEach(partners []int32) error {
 	}
 	return p.emit(&p.out)
 }
-
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 func (p *pairs) gather(dst []chunk.Vector, src *chunk.Batch, indexes []int32, side *input, mayBeMissing bool) {
 	if !mayBeMissing || !slices.Contains(indexes, -1) {

@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // RegionBytes is what a [Sweep] needs for each region of a chromosome, besides the totals of its bins.
@@ -64,7 +65,7 @@ func (s *Sweep) Add(lefts, rights []int64, values []float64) error {
 		return nil
 	}
 	// Intervals may overlap, so their ends need not ascend. How far they have reached does, and can be searched.
-	s.reaches = slices.Grow(s.reaches[:0], len(rights))[:len(rights)]
+	s.reaches = reuse.Resized(s.reaches, len(rights))
 	reaches, reach := s.reaches, int64(0)
 	for i, right := range rights {
 		reach = max(reach, right)

@@ -20,6 +20,7 @@ import (
 	"gonum.org/v1/gonum/lapack"
 	lapackgonum "gonum.org/v1/gonum/lapack/gonum"
 
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -47,7 +48,7 @@ func (m Matrix) from(row, column int) []float64 {
 
 // transposed returns the transpose in the given memory, which it grows if it must.
 func (m Matrix) transposed(memory []float64) Matrix {
-	t := Matrix{m.Columns, m.Rows, slices.Grow(memory[:0], len(m.Values))[:len(m.Values)]}
+	t := Matrix{m.Columns, m.Rows, reuse.Resized(memory, len(m.Values))}
 	for i := range m.Rows {
 		blasRoutines.Dcopy(m.Columns, m.Row(i), 1, t.from(0, i), t.Columns)
 	}

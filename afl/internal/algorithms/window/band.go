@@ -179,6 +179,3 @@ type task struct {
 	reach       []Reach
 	from, to    int
 }
-
-// resized returns s with length n, and whatever its memory held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -5,6 +5,7 @@ import (
 	"arrayd/afl/internal/algorithms/group"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // cumulated returns the first kept columns and the running aggregates of cells that come line after line.
@@ -57,7 +58,7 @@ func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) error {
 	c.cells.Add(agg.Each(0, b.Len), b.Cols)
 
 	// Each state in turn is merged into the next cell's or, at the end of a line, into a spare group.
-	c.next = resized(c.next, b.Len)[:b.Len-1]
+	c.next = reuse.Resized(c.next, b.Len)[:b.Len-1]
 	for i := range c.next {
 		c.next[i] = int32(i + 1)
 	}

@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 const (
@@ -95,7 +96,7 @@ func (g *grid) solve(t task, results []chunk.Vector) (isSolved bool, err error) 
 // measure chooses the box, and reports whether it is small enough.
 func (g *grid) measure(t task) bool {
 	most := int64(min(mostPlacesPerCell*t.cells.Len, math.MaxInt32))
-	g.axes, g.volume = resized(g.axes, len(t.reach)), 1
+	g.axes, g.volume = reuse.Resized(g.axes, len(t.reach)), 1
 	for d := len(g.axes) - 1; d >= 0; d-- {
 		coordinates := t.coordinates[d]
 		low, high, first, last := coordinates[0], coordinates[t.cells.Len-1], coordinates[t.from], coordinates[t.to-1]
@@ -148,7 +149,7 @@ func (g *grid) eachStretch(from, to, shift int, f func(from int, at agg.Groups))
 }
 
 func (g *grid) placesOf(from, to, shift int) []int32 {
-	g.ids = resized(g.ids, to-from)
+	g.ids = reuse.Resized(g.ids, to-from)
 	for i := range g.ids {
 		g.ids[i] = int32(g.place(from+i) - shift)
 	}

@@ -97,7 +97,8 @@ func (n Over) Plan(want plan.Request) *plan.Step {
 	reads = reads.With(aggregates.Inputs()...)
 	input := plan.StableInput(n.Input, plan.Request{Columns: reads, Order: order})
 	return plan.Over("over "+strings.Join(labels, ", "), input, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {
-		if in = plan.Only(in, reads); len(n.Partition) == 0 {
+		in = plan.Only(in, reads)
+		if len(n.Partition) == 0 {
 			in = r.Serial(in)
 		}
 		return pass.over(r, n.aggregated(r, in, aggregates, pass.peers))

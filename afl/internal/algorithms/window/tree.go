@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // tree solves sparse tasks, as a range tree that is built a level at a time and never kept.
@@ -51,7 +52,7 @@ func newTree(r *exec.Run, aggregates agg.List) tree {
 
 // solve lends the task's results.
 func (t *tree) solve(work task, results []chunk.Vector) error {
-	t.task, t.levels = work, resized(t.levels, len(work.reach))
+	t.task, t.levels = work, reuse.Resized(t.levels, len(work.reach))
 	n := t.to - t.from
 	all := shares{windows: make([]int32, n), sets: make([]int32, n)}
 	for w := range all.windows {
@@ -112,7 +113,7 @@ func (t *tree) sortBy(setOf []int32, coordinates []int64) []int32 {
 
 // cut numbers the slices, given the cells in order. No set is empty.
 func (l *level) cut(order, setOf []int32, sets int, coordinates []int64) {
-	l.sliceOf, l.coordinates, l.firsts = resized(l.sliceOf, len(order)), l.coordinates[:0], resized(l.firsts, sets+1)
+	l.sliceOf, l.coordinates, l.firsts = reuse.Resized(l.sliceOf, len(order)), l.coordinates[:0], reuse.Resized(l.firsts, sets+1)
 	set := int32(-1)
 	for _, i := range order {
 		if setOf[i] != set {

@@ -8,6 +8,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/formats/loadstream"
+	"arrayd/internal/reuse"
 )
 
 // merger joins the runs of one sample and chromosome. Each worker has one.
@@ -64,7 +65,7 @@ func (m *merger) merge(s *sample, runs []spooledRun, emit func(*chunk.Batch) err
 
 // copy emits the regions of a run that has no other to be merged with.
 func (m *merger) copy(s *sample, r spooledRun, emit func(*chunk.Batch) error) error {
-	m.cursors = slices.Grow(m.cursors[:0], 1)[:1]
+	m.cursors = reuse.Resized(m.cursors, 1)
 	c := &m.cursors[0]
 	for c.open(s, r); len(c.frames) > 0; {
 		if _, err := c.advance(&m.buffer); err != nil {
@@ -113,7 +114,7 @@ func (m *merger) mergeToDisk(s *sample, runs []spooledRun) (spooledRun, error) {
 }
 
 func (m *merger) mergeAtOnce(s *sample, runs []spooledRun, emit func(*chunk.Batch) error) error {
-	m.cursors = slices.Grow(m.cursors[:0], len(runs))[:len(runs)]
+	m.cursors = reuse.Resized(m.cursors, len(runs))
 	m.heap = m.heap[:0]
 	for i, r := range runs {
 		c := &m.cursors[i]

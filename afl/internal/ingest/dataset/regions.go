@@ -1,12 +1,11 @@
 package dataset
 
 import (
-	"slices"
-
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 	"arrayd/internal/storage/store"
 )
 
@@ -139,7 +138,7 @@ func (w *regionWriter) appendGathered() error {
 
 // number returns x for each region of a batch: how many equal ones have come before it.
 func (w *regionWriter) number(b *chunk.Batch) chunk.Vector {
-	w.xs = slices.Grow(w.xs[:0], b.Len)[:b.Len]
+	w.xs = reuse.Resized(w.xs, b.Len)
 	keys, last, x, repeats := keysOf(b), w.last, w.lastX, false
 	for i := range w.xs {
 		if next := keys.at(i); next == last {

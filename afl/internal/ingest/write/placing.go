@@ -80,7 +80,7 @@ func (p Placing) Write(r *exec.Run, txn *store.Txn, name string, mode store.Mode
 			return Written{}, err
 		}
 	}
-	return Stream(r, txn, name, p.Schema, mode, cells)
+	return writeStream(r, txn, name, p.Schema, mode, cells)
 }
 
 func (p Placing) newMover() exec.Stage {

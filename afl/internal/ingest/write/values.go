@@ -110,7 +110,8 @@ func (v *Values) Place(target array.Schema) (Placing, error) {
 func keyOf(held array.Value, direction int) int64 {
 	key := held.Int
 	if held.Type.Kind() == array.FloatKind {
-		if key = int64(math.Float64bits(math.Abs(held.Float))); held.Float < 0 {
+		key = int64(math.Float64bits(math.Abs(held.Float)))
+		if held.Float < 0 {
 			key = -key
 		}
 	}

@@ -63,8 +63,8 @@ func Node(r *exec.Run, txn *store.Txn, name string, mode store.Mode, source plan
 	return placing.Write(r, txn, name, mode, cells)
 }
 
-// Stream writes cells, which are in row-major order, to an array with the given schema.
-func Stream(r *exec.Run, txn *store.Txn, name string, schema array.Schema, mode store.Mode, cells exec.Stream) (Written, error) {
+// writeStream writes cells, which are in row-major order, to an array with the given schema.
+func writeStream(r *exec.Run, txn *store.Txn, name string, schema array.Schema, mode store.Mode, cells exec.Stream) (Written, error) {
 	return version(txn, name, mode, func(writer *store.Writer) error { return Append(r, writer, schema, cells) })
 }
 
@@ -77,7 +77,7 @@ func version(txn *store.Txn, name string, mode store.Mode, fill func(*store.Writ
 	return Written{Name: name, Version: writer.Version(), Cells: writer.Cells()}, err
 }
 
-// Append is [Stream] for a version that has been started.
+// Append is [writeStream] for a version that has been started.
 func Append(r *exec.Run, writer *store.Writer, schema array.Schema, cells exec.Stream) error {
 	// Each part ends its blocks, so a part should be long.
 	const partsPerThread = 6
@@ -91,25 +91,6 @@ func Append(r *exec.Run, writer *store.Writer, schema array.Schema, cells exec.S
 				return err
 			}
 			return appender.Flush()
-		}
-	})
-}
-
-// Numbered returns the cells in one part, with consecutive numbers from first in a column.
-func Numbered(cells exec.Stream, first int64, column int) exec.Stream {
-	return cells.Coarsen(1).Through(func() exec.Stage {
-		var out chunk.Batch
-		var numbers chunk.Vector
-		next := first
-		return func(in *chunk.Batch, emit exec.Emit) error {
-			numbers.Reset(array.Int64, in.Len)
-			for i := range numbers.Ints {
-				numbers.Ints[i] = next + int64(i)
-			}
-			next += int64(in.Len)
-			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
-			out.Cols[column] = numbers
-			return emit(&out)
 		}
 	})
 }

@@ -162,7 +162,8 @@ func (key *broadcastKey) pairByValue(c *bind.Call, theirs plan.Column) error {
 			index, found = coords.Match(theirs.Coords, value)
 			position = theirs.Low + int64(index)
 		}
-		if key.partners[i] = position; !found {
+		key.partners[i] = position
+		if !found {
 			key.partners[i] = noPartner
 		}
 	}

@@ -44,6 +44,8 @@ type insertion struct {
 type insertedColumn struct {
 	plan.Column
 	labels *array.Labels
+	// zone is where a time without an offset is read.
+	zone pgtext.Zone
 	// source is the column of the rows that fills it, or -1 if the default does.
 	source int
 }
@@ -125,7 +127,7 @@ func (n *insertion) match(c *bind.Call, rows plan.Shape) error {
 		if err != nil {
 			return err
 		}
-		n.columns = append(n.columns, insertedColumn{Column: column.AsAttribute(), labels: labels, source: -1})
+		n.columns = append(n.columns, insertedColumn{Column: column.AsAttribute(), labels: labels, zone: c.Zone, source: -1})
 	}
 	for _, source := range rows.Shown() {
 		from := rows.Columns[source]
@@ -163,7 +165,7 @@ func canInsert(from, to plan.Column) bool {
 
 // cells returns the rows as cells of the array, in row-major order.
 func (n insertion) cells(r *exec.Run, source plan.Node, values *write.Values) (exec.Stream, error) {
-	shape, rank := source.Shape(), len(n.table.Schema.Dims)
+	shape := source.Shape()
 	want := plan.Request{Columns: shape.Set(shape.Shown()...)}
 	if n.numbered {
 		want.Order = exec.RowMajor(shape.Rank)
@@ -175,11 +177,11 @@ func (n insertion) cells(r *exec.Run, source plan.Node, values *write.Values) (e
 	if !n.numbered {
 		return values.Sort(r, rows.Through(n.newConverter))
 	}
-	first := max(0, n.table.Schema.Dims[rank-1].Low)
-	if high, ok := n.table.End(); ok {
-		first = high[rank-1] + 1
+	along, first, hasCells := write.NextRow(n.table)
+	if !hasCells {
+		first = max(0, n.table.Schema.Dims[along].Low)
 	}
-	return write.Numbered(rows.Through(n.newConverter), first, rank-1), nil
+	return write.Numbered(rows.Through(n.newConverter), first, along), nil
 }
 
 func (n insertion) newConverter() exec.Stage {
@@ -226,7 +228,7 @@ func (to insertedColumn) convert(out, in *chunk.Vector, length int) (err error) 
 			value.Int, err = pgcopy.ParseLabel(to.labels, value.Text)
 		default:
 			written = pgtext.Append(written[:0], in, i)
-			value, err = pgtext.Parse(to.Type, string(written))
+			value, err = to.zone.Parse(to.Type, string(written))
 		}
 		value.Type = to.Type
 		out.AppendValue(value)

@@ -2,7 +2,6 @@ package genomics
 
 import (
 	"iter"
-	"slices"
 
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/exec"
@@ -10,6 +9,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 func integer(n int64) array.Value { return array.Value{Type: array.Int64, Int: n} }
@@ -23,9 +23,6 @@ func constant(n int64) chunk.Vector {
 }
 
 func intColumn(name string) plan.Column { return plan.Column{Name: name, Type: array.Int64} }
-
-// resized returns s with length n, and whatever its memory held.
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // flattener gives the coordinates of batches as plain slices.
 type flattener struct {
@@ -42,7 +39,7 @@ func (f *flattener) regions(b *chunk.Batch, stranded bool) interval.Regions {
 	if stranded {
 		regions.Strands = b.Cols[region.Strand].Flat(b.Len, &f.strands).Ints[:b.Len]
 	} else {
-		f.zeros = resized(f.zeros, b.Len)
+		f.zeros = reuse.Resized(f.zeros, b.Len)
 		regions.Strands = f.zeros
 	}
 	return regions

@@ -9,6 +9,7 @@ import (
 	"arrayd/internal/chunk/block"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // pairCounter is one worker's share of region_fisher's counting.
@@ -126,7 +127,7 @@ func (c *pairCounter) lookUp(at group, regions interval.Regions) error {
 
 // converted returns some values in another width, in the memory of scratch.
 func converted[To, From int32 | int64](scratch *[]To, values []From) []To {
-	*scratch = resized(*scratch, len(values))
+	*scratch = reuse.Resized(*scratch, len(values))
 	dst := *scratch
 	for i, value := range values {
 		dst[i] = To(value)

@@ -9,6 +9,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // census finds out which samples the two sides have, and how large each is.
@@ -62,7 +63,7 @@ type tagger struct {
 // tag counts a batch's regions, and returns them with their samples' tags, lent until the next call.
 func (t *tagger) tag(in *chunk.Batch) (interval.Regions, []int64) {
 	regions := t.flat.regions(in, t.census.apart)
-	t.tags = resized(t.tags, in.Len)
+	t.tags = reuse.Resized(t.tags, in.Len)
 	for from, to := range runsOf(in, region.Sid) {
 		var bases int64
 		for i := from; i < to; i++ {

@@ -8,6 +8,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // layout says where the chromosomes of a pile lie. An assembly may have a million scaffolds with a few
@@ -68,7 +69,7 @@ func (p *placer) place(l *layout, a probes, widening int64) interval.Regions {
 	if l.origins == nil && widening == 0 {
 		return a.Regions
 	}
-	p.lefts, p.rights = resized(p.lefts, len(a.Lefts)), resized(p.rights, len(a.Lefts))
+	p.lefts, p.rights = reuse.Resized(p.lefts, len(a.Lefts)), reuse.Resized(p.rights, len(a.Lefts))
 	chrs, place := &a.cells.Cols[region.Chr], 0
 	var chr, origin, last int64 = math.MinInt64, 0, array.MaxCoordinate + 1
 	for i, left := range a.Lefts {
@@ -90,7 +91,7 @@ func (p *placer) bounds(l *layout, cells *chunk.Batch) interval.Bounds {
 	if l.origins == nil {
 		return interval.Bounds{}
 	}
-	p.floors, p.ceilings = resized(p.floors, cells.Len), resized(p.ceilings, cells.Len)
+	p.floors, p.ceilings = reuse.Resized(p.floors, cells.Len), reuse.Resized(p.ceilings, cells.Len)
 	place := 0
 	for i := range cells.Len {
 		chr := cells.Cols[region.Chr].Int(i)

@@ -12,6 +12,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/budget"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // aggregatesOf is the measure of region_map. The column after the last of A is the bases that a pair shares.
@@ -125,7 +126,7 @@ func (g *aggregateGauge) compute(columns []chunk.Vector, n int) error {
 
 // gather returns the picked cells' inputs, and the further columns for the caller to set, lent until the next call.
 func (g *aggregateGauge) gather(cells *chunk.Batch, picks []int32) []chunk.Vector {
-	g.gathered = resized(g.gathered, max(len(cells.Cols)+1, len(g.evaluators)))
+	g.gathered = reuse.Resized(g.gathered, max(len(cells.Cols)+1, len(g.evaluators)))
 	for _, c := range g.inputs {
 		if c < len(cells.Cols) {
 			g.gathered[c].Gather(&cells.Cols[c], picks)

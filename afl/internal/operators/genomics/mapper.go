@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/chunk"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // A gauge computes a measure for one worker, one sample and pile at a time. It takes the sample's
@@ -71,7 +72,7 @@ func (g *rowGroups) of(rows []int32) []int32 {
 	if !g.sparse {
 		return rows
 	}
-	g.scratch = resized(g.scratch, len(rows))
+	g.scratch = reuse.Resized(g.scratch, len(rows))
 	for i, row := range rows {
 		g.scratch[i] = g.ofOne(row)
 	}
@@ -288,7 +289,7 @@ func (m *mapper) emitHitRows(emit exec.Emit) error {
 		}
 	}
 	slices.Sort(m.hitRows)
-	m.some.Cols = resized(m.some.Cols, len(m.all.Cols))
+	m.some.Cols = reuse.Resized(m.some.Cols, len(m.all.Cols))
 	for rows := range slices.Chunk(m.hitRows, chunk.BatchSize) {
 		indexes := rows
 		for c := range m.all.Cols {

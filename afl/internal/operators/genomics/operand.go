@@ -14,6 +14,7 @@ import (
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -149,7 +150,7 @@ func (o operand) newInspector(stranded bool) exec.Stage {
 	watch := o.newNameWatcher()
 	return func(in *chunk.Batch, emit exec.Emit) error {
 		regions := flat.regions(in, checkStrands)
-		lengths = resized(lengths, in.Len)
+		lengths = reuse.Resized(lengths, in.Len)
 		kernel.SubInts(lengths, regions.Rights, regions.Lefts)
 		if !allWithin(lengths, array.MaxCoordinate) || checkLefts && !allWithin(regions.Lefts, array.MaxCoordinate) ||
 			checkStrands && !allWithin(regions.Strands, region.Reverse) {

@@ -9,6 +9,7 @@ import (
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 // byChromosome is the leading dimensions that no operator on single samples changes.
@@ -110,7 +111,7 @@ type numberer struct {
 // It is lent until the next call.
 func (n *numberer) number(b *chunk.Batch, dims []int) chunk.Vector {
 	// First each number says whether its cell repeats the one before.
-	n.numbers = resized(n.numbers, b.Len)
+	n.numbers = reuse.Resized(n.numbers, b.Len)
 	repeats := n.numbers
 	kernel.Fill(repeats, 1)
 	for _, d := range dims {

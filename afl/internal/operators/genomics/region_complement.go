@@ -10,6 +10,7 @@ import (
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -141,7 +142,7 @@ func (g *gapFinder) flush(emit exec.Emit) error {
 	if len(g.lefts) == 0 {
 		return nil
 	}
-	g.lengths = resized(g.lengths, len(g.lefts))
+	g.lengths = reuse.Resized(g.lengths, len(g.lefts))
 	kernel.SubInts(g.lengths, g.rights, g.lefts)
 	out := g.tracks.take(g.lefts, g.rights, integers(g.lengths))
 	g.lefts, g.rights = g.lefts[:0], g.rights[:0]

@@ -9,6 +9,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -106,7 +107,7 @@ type pairCoverageGauge struct {
 
 func (g *pairCoverageGauge) begin(ref *loaded, _ *rowGroups) {
 	g.sweep.start(ref)
-	g.covered = resized(g.covered, ref.cells.Len)
+	g.covered = reuse.Resized(g.covered, ref.cells.Len)
 	clear(g.covered)
 }
 
@@ -126,7 +127,7 @@ type coverageColumns struct {
 
 // fill sets the columns of the measure from each row's covered bases.
 func (c *coverageColumns) fill(dst []chunk.Vector, ref *loaded, covered []int64) {
-	c.lengths = resized(c.lengths, len(covered))
+	c.lengths = reuse.Resized(c.lengths, len(covered))
 	kernel.SubInts(c.lengths, ref.Rights, ref.Lefts)
 	c.fractions.Reset(array.Double, len(c.lengths))
 	for i, length := range c.lengths {

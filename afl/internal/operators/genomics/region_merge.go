@@ -11,6 +11,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 )
 
 func init() {
@@ -139,7 +140,7 @@ func (m *merger) reset() {
 
 func (m *merger) add(in *chunk.Batch, emit exec.Emit) error {
 	regions := m.flat.regions(in, m.apart)
-	m.groups = resized(m.groups, in.Len)
+	m.groups = reuse.Resized(m.groups, in.Len)
 	aggregated := 0
 	flushAt := func(cell int) error {
 		err := m.aggregate(in, aggregated, cell)

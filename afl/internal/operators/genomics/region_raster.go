@@ -16,6 +16,7 @@ import (
 	"arrayd/internal/budget"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -267,7 +268,7 @@ func (w *rasterizer) valuesOf(in *chunk.Batch, from, to int) []float64 {
 	if isPlain && v.Type.Kind() == array.FloatKind {
 		return v.Floats[from:to]
 	}
-	w.values = resized(w.values, to-from)
+	w.values = reuse.Resized(w.values, to-from)
 	if isPlain && v.Type != array.Uint64 {
 		for i, value := range v.Ints[from:to] {
 			w.values[i] = float64(value)

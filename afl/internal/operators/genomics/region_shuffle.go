@@ -14,6 +14,7 @@ import (
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -206,7 +207,7 @@ type shuffler struct {
 func (s *shuffler) place(in *chunk.Batch, sid int64) *chunk.Batch {
 	extra := func(c int) []int64 { return in.Cols[len(s.out.Cols)+c].Flat(in.Len, &s.flat[c]).Ints[:in.Len] }
 	keys, lengths, fittings := extra(shuffleKey), extra(shuffleLength), extra(shuffleFitting)
-	s.chrs, s.lefts, s.rights = resized(s.chrs, in.Len), resized(s.lefts, in.Len), resized(s.rights, in.Len)
+	s.chrs, s.lefts, s.rights = reuse.Resized(s.chrs, in.Len), reuse.Resized(s.lefts, in.Len), reuse.Resized(s.rights, in.Len)
 	chrs, lefts := s.chrs, s.lefts
 	for from, to := range runsOf(in, region.Chr) {
 		room := s.rooms.of(in.Cols[region.Chr].Int(from))

@@ -13,6 +13,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -196,7 +197,7 @@ func (n relocation) newStage(wanted plan.ColumnSet) exec.Stage {
 	return func(in *chunk.Batch, emit exec.Emit) error {
 		out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
 		for i, s := range n.shadows {
-			coordinates[i] = resized(coordinates[i], in.Len)
+			coordinates[i] = reuse.Resized(coordinates[i], in.Len)
 			if err := n.readCoordinates(coordinates[i], s, &in.Cols[s.attr]); err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // longRun is the fewest regions of one sample and chromosome that are worth a batch of their own, in which
@@ -57,7 +58,7 @@ func (l *trackList) column(c int) chunk.Vector {
 	}
 	// Each track marks its first region with the change from the track before. That spares a loop of unpredictable length for each.
 	regions := l.firsts[len(coordinates)]
-	values := resized(l.columns[c], regions+1)
+	values := reuse.Resized(l.columns[c], regions+1)
 	clear(values)
 	var previous int64
 	for i, coordinate := range coordinates {

@@ -40,8 +40,8 @@ func (b *Binder) Table(n syntax.Node) (*store.Table, error) {
 	return nil, sqlerr.At(n.Pos(), sqlerr.NoSuchArray, "there is no array %s", name).WithHint(hint)
 }
 
-// MaxNameLength is the most bytes in the name of an array.
-const MaxNameLength = 255
+// mostNameBytes is the most bytes in the name of an array.
+const mostNameBytes = 255
 
 // Target returns the name of an array that is to be changed, which need not exist.
 func (c *Call) Target(n syntax.Node) (string, error) {
@@ -85,8 +85,8 @@ func CheckTarget(name string) *sqlerr.Error {
 	switch {
 	case name == array.Chromosomes || name == array.Strands:
 		return sqlerr.New(sqlerr.NotAllowed, "%s labels every dataset, so only the server changes it", name)
-	case name == "" || len(name) > MaxNameLength:
-		return sqlerr.New(sqlerr.OverLimit, "the name of an array must have 1 to %d bytes; got %d", MaxNameLength, len(name))
+	case name == "" || len(name) > mostNameBytes:
+		return sqlerr.New(sqlerr.OverLimit, "the name of an array must have 1 to %d bytes; got %d", mostNameBytes, len(name))
 	case strings.HasPrefix(name, "$") || strings.Contains(name, "@"):
 		return sqlerr.New(sqlerr.Syntax, "the name of an array cannot start with $ or hold @; got %q", name)
 	}

@@ -147,7 +147,8 @@ func (c *Call) copyCoords(name *syntax.Name, dimension string, values *array.Coo
 		return err
 	}
 	source := table.Schema.Attrs[0]
-	if values.Type = source.Type; values.Calendar != "" {
+	values.Type = source.Type
+	if values.Calendar != "" {
 		values.Type = array.Datetime
 	}
 	switch {

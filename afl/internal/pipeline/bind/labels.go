@@ -15,8 +15,8 @@ import (
 	"arrayd/internal/storage/store"
 )
 
-// MaxLabels is the most cells of an array that serves as labels, which are held in memory.
-const MaxLabels = 1 << 22
+// mostLabels is the most cells of an array that serves as labels, which are held in memory.
+const mostLabels = 1 << 22
 
 // LabelCache keeps the latest labels read from each array, since nearly every statement on
 // a dataset needs the chromosomes'. The zero LabelCache is ready for concurrent use.
@@ -96,8 +96,8 @@ func readLabels(ctx context.Context, table *store.Table) (*array.Labels, error) 
 	if err != nil {
 		return nil, err
 	}
-	if cells.Count() > MaxLabels {
-		return nil, sqlerr.New(sqlerr.OverLimit, "%s has %d labels; the limit is %d", table.Name, cells.Count(), MaxLabels)
+	if cells.Count() > mostLabels {
+		return nil, sqlerr.New(sqlerr.OverLimit, "%s has %d labels; the limit is %d", table.Name, cells.Count(), mostLabels)
 	}
 	scan := cells.Scan(store.ScanOptions{Columns: plan.ShapeOf(table.Schema).Set(0, 1), Threads: 1, Context: ctx})
 	read, texts := scan.NewReader(), make(map[int64]string, cells.Count())

@@ -7,6 +7,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/reuse"
 )
 
 // Permuter finds the stable sorted order of a batch in memory. It belongs to one goroutine.
@@ -28,9 +29,9 @@ type Permuter struct {
 // they were in order already.
 func (p *Permuter) Sort(b *chunk.Batch, keys []Key) (indexes []int32, wasSorted bool) {
 	p.cells, p.keys = b, keys
-	p.indexes = slices.Grow(p.indexes[:0], b.Len)[:b.Len]
-	p.words = slices.Grow(p.words[:0], b.Len)[:b.Len]
-	p.spare = slices.Grow(p.spare[:0], b.Len)[:b.Len]
+	p.indexes = reuse.Resized(p.indexes, b.Len)
+	p.words = reuse.Resized(p.words, b.Len)
+	p.spare = reuse.Resized(p.spare, b.Len)
 	for i := range p.indexes {
 		p.indexes[i] = int32(i)
 	}

@@ -3,10 +3,10 @@ package exec
 import (
 	"errors"
 	"os"
-	"slices"
 	"sync"
 	"syscall"
 
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -57,7 +57,7 @@ func (f *SpillFile) reserve(size int) (file *os.File, offset int64, err error) {
 
 // Read returns the bytes at e, in buffer's memory if there is room.
 func (f *SpillFile) Read(e Extent, buffer []byte) ([]byte, error) {
-	buffer = slices.Grow(buffer[:0], e.Size)[:e.Size]
+	buffer = reuse.Resized(buffer, e.Size)
 	_, err := f.file.ReadAt(buffer, e.Offset)
 	return buffer, spillError(err)
 }

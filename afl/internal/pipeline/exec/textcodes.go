@@ -34,7 +34,8 @@ func commonPrefix(texts []string, indexes []int32) int {
 		for shared < len(text) && text[shared] == prefix[shared] {
 			shared++
 		}
-		if prefix = prefix[:shared]; shared == 0 {
+		prefix = prefix[:shared]
+		if shared == 0 {
 			break
 		}
 	}

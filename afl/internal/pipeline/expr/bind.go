@@ -26,9 +26,9 @@ func Bind(node syntax.Node, scope Scope, want array.Type) (*Expr, error) {
 	return e.folded(), nil
 }
 
-// Evaluate computes an argument that must be a constant, converted implicitly to type to, unless
+// evaluateConstant computes an argument that must be a constant, converted implicitly to type to, unless
 // that is 0. known is false if it needs a parameter that has no value yet.
-func Evaluate(node syntax.Node, env Environment, to array.Type) (value array.Value, known bool, err error) {
+func evaluateConstant(node syntax.Node, env Environment, to array.Type) (value array.Value, known bool, err error) {
 	return evaluate(node, env, to, false)
 }
 

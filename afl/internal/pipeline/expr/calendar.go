@@ -106,7 +106,8 @@ func writeZonedTimes(c calendar) body {
 	return buildTexts(func(dst []byte, args []*chunk.Vector, i int) ([]byte, error) {
 		clock := chunk.Vector{Type: array.Datetime, Ints: []int64{c.clock(args[0].Int(i))}}
 		text, isBC := strings.CutSuffix(string(pgtext.Append(nil, &clock, 0)), " BC")
-		if dst = appendOffset(append(dst, text...), c.offset(args[0].Int(i))); isBC {
+		dst = appendOffset(append(dst, text...), c.offset(args[0].Int(i)))
+		if isBC {
 			dst = append(dst, " BC"...)
 		}
 		return dst, nil

@@ -36,18 +36,18 @@ func comparandType(e *Expr) array.Type {
 }
 
 func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (_ *Expr, err error) {
+	if first, last, ok := y.PeriodOf(x.coords); ok {
+		return comparePeriod(source, op, x, first, last), nil
+	}
+	if first, last, ok := x.PeriodOf(y.coords); ok {
+		return comparePeriod(source, op.Flip(), y, first, last), nil
+	}
 	if b.postgres {
 		x, y = b.coerce(x, comparandType(y)), b.coerce(y, comparandType(x))
 		if op, err = allowForFraction(source, op, x, y); err != nil {
 			return nil, err
 		}
 		x, y = b.comparands(op, x, y)
-	}
-	if first, last, ok := y.PeriodOf(x.coords); ok {
-		return comparePeriod(source, op, x, first, last), nil
-	}
-	if first, last, ok := x.PeriodOf(y.coords); ok {
-		return comparePeriod(source, op.Flip(), y, first, last), nil
 	}
 	if y, err = b.besideCoords(x, y); err != nil {
 		return nil, err

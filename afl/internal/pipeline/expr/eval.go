@@ -8,6 +8,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -171,7 +172,7 @@ func (ev *Evaluator) placesOf(v *chunk.Vector, truth int64) []int32 {
 	return *places
 }
 
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+func resize[T any](s []T, n int) []T { return reuse.Resized(s, n) }
 
 // body computes a function for a run of cells. out has a place for each, and any of args may be
 // constant. Nulls are already marked in out: whatever is put in their places is wiped afterwards,

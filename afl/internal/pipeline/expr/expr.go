@@ -133,9 +133,6 @@ func (e *Expr) Nullable() bool { return e.has(nullable) }
 // Deterministic reports whether e gives a cell the same value every time.
 func (e *Expr) Deterministic() bool { return !e.has(random) }
 
-// Fallible reports whether evaluating e may fail.
-func (e *Expr) Fallible() bool { return e.has(fallible | checked) }
-
 // Constant returns e's value, if it has the same known value for every cell.
 func (e *Expr) Constant() (array.Value, bool) {
 	if c, ok := e.op.(*constantOp); ok {

@@ -142,7 +142,8 @@ func prepareRegexpReplace(binder, []*Expr) (body, error) {
 func appendReplacement(dst []byte, replacement, text string, groups []int) []byte {
 	for start := len(dst); len(dst)-start <= MaxString; {
 		plain, escaped, found := strings.Cut(replacement, `\`)
-		if dst = append(dst, plain...); !found {
+		dst = append(dst, plain...)
+		if !found {
 			break
 		}
 		group := strings.Index("&123456789", escaped[:min(1, len(escaped))])

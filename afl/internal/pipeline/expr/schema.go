@@ -162,7 +162,7 @@ func dimensionOf(decl syntax.DimDecl, env Environment) (array.Dimension, error) 
 		if _, star := setting.node.(*syntax.Star); star || setting.node == nil {
 			continue
 		}
-		value, known, err := Evaluate(setting.node, env, array.Int64)
+		value, known, err := evaluateConstant(setting.node, env, array.Int64)
 		switch {
 		case err != nil:
 			return dim, err

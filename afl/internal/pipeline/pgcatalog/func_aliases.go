@@ -58,31 +58,26 @@ func missing(code, what, name string) error {
 	return sqlerr.New(code, "%s %s %w", what, pgtext.Excerpt(name), errMissing)
 }
 
-// findRelation finds a name as FROM does: without quotes it may be in any case, so long as that leaves no doubt.
+// findRelation finds a name as FROM does.
 func (c *Catalogue) findRelation(text string) (int64, error) {
 	parts, err := parseIdentifiers(text)
 	if err != nil {
 		return 0, err
 	}
-	name := parts[len(parts)-1]
-	found := slices.DeleteFunc(slices.Clone(c.byFoldedName[strings.ToLower(name.text)]), func(r *Relation) bool {
-		if len(parts) == 1 {
-			return !r.isVisible()
-		}
-		return r.namespace.name != parts[len(parts)-2].folded()
-	})
-	for _, spelling := range []string{name.folded(), name.text} {
-		// An array comes after a table of the catalogue, and hides one that has its name.
-		for _, r := range slices.Backward(found) {
-			if r.name == spelling {
-				return r.oid, nil
-			}
+	name, byName := parts[len(parts)-1], map[string]*Relation{}
+	for _, r := range c.byFoldedName[strings.ToLower(name.Text)] {
+		if len(parts) == 1 && r.isVisible() || len(parts) > 1 && r.namespace.name == parts[len(parts)-2].Folded() {
+			byName[r.name] = r // An array comes after a table of the catalogue, and hides one that has its name.
 		}
 	}
-	if len(found) != 1 || name.quoted {
+	spelling, err := name.Among(slices.Sorted(maps.Keys(byName)))
+	switch {
+	case err != nil:
+		return 0, err
+	case spelling == "":
 		return 0, missing(sqlerr.NoSuchArray, "relation", text)
 	}
-	return found[0].oid, nil
+	return byName[spelling].oid, nil
 }
 
 func (c *Catalogue) relationText(oid int64) string {

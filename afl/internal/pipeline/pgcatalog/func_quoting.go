@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/array"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
@@ -22,7 +23,7 @@ func init() {
 		parts, err := parseIdentifiers(args[0].Text)
 		items := make([]item, len(parts))
 		for i, part := range parts {
-			items[i].text = part.folded()
+			items[i].text = part.Folded()
 		}
 		return formatArray(items), err
 	})
@@ -50,25 +51,20 @@ func quoteIdentifier(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
-// identifier is one part of a qualified name, as it was written but for its quotes.
-type identifier struct {
-	text   string
-	quoted bool
-}
-
-func (id identifier) folded() string { return choose(id.quoted, id.text, strings.ToLower(id.text)) }
-
 var identifierPattern = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([\pL_][\pL\d_$]*))\s*(\.|$)`)
 
+// noPlace is the position of a name that stands in a value, and not in the statement.
+const noPlace = -1
+
 // parseIdentifiers reads one or more names with dots between them.
-func parseIdentifiers(text string) (parts []identifier, err error) {
+func parseIdentifiers(text string) (parts []ast.Name, err error) {
 	for rest := text; ; {
 		match := identifierPattern.FindStringSubmatch(rest)
 		if match == nil {
 			return nil, sqlerr.New(sqlerr.BadArgument, "%s is not a name", pgtext.Excerpt(text))
 		}
 		quoted, bare, dot := match[1], match[2], match[3]
-		parts = append(parts, identifier{strings.ReplaceAll(quoted, `""`, `"`) + bare, quoted != ""})
+		parts = append(parts, ast.Name{Text: strings.ReplaceAll(quoted, `""`, `"`) + bare, Quoted: quoted != "", At: noPlace})
 		if dot == "" {
 			return parts, nil
 		}
@@ -79,5 +75,5 @@ func parseIdentifiers(text string) (parts []identifier, err error) {
 // spells reports whether text is a way to write the name.
 func spells(text, name string) bool {
 	parts, err := parseIdentifiers(text)
-	return err == nil && len(parts) == 1 && parts[0].folded() == name
+	return err == nil && len(parts) == 1 && parts[0].Folded() == name
 }

@@ -13,7 +13,8 @@ import (
 
 // WithCoords returns a dimension with the given coords, and the high bound that they call for. Nil takes its coords away.
 func (c Column) WithCoords(values *array.Coords) Column {
-	if c.Coords = values; values != nil {
+	c.Coords = values
+	if values != nil {
 		c.High = c.Low + int64(values.Len()) - 1
 	}
 	return c

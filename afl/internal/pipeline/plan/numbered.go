@@ -88,7 +88,7 @@ func (n Numbered) Plan(want Request) *Step {
 		}
 		firsts := make([]int64, in.Parts)
 		if counted {
-			if in, firsts, err = Offsets(r, in); err != nil {
+			if in, firsts, err = withOffsets(r, in); err != nil {
 				return exec.Stream{}, err
 			}
 		}
@@ -147,9 +147,9 @@ func numberer(read exec.Reader, firsts []int64, shape Shape, counted bool) exec.
 	}
 }
 
-// Offsets returns the cells of s and, for each part, how many come before it. Unless s
+// withOffsets returns the cells of s and, for each part, how many come before it. Unless s
 // knows its sizes, it is read and kept to find out.
-func Offsets(r *exec.Run, s exec.Stream) (exec.Stream, []int64, error) {
+func withOffsets(r *exec.Run, s exec.Stream) (exec.Stream, []int64, error) {
 	if s.Parts <= 1 {
 		return s, make([]int64, s.Parts), nil
 	}

@@ -73,7 +73,7 @@ func TestRefitFindsTheCoefficients(t *testing.T) {
 	truth[Folded], truth[Merged] = 40, 5
 	works := []Work{{Folded: 1e5, Merged: 1e3}, {Folded: 1e3, Merged: 1e5}}
 	for step := range 400 {
-		fitted.Refit(works[step%2], truth.Predict(works[step%2]))
+		fitted.refit(works[step%2], truth.Predict(works[step%2]))
 	}
 	for _, kind := range []int{Folded, Merged} {
 		if ratio := fitted[kind] / truth[kind]; ratio < 0.95 || ratio > 1.05 {
@@ -86,7 +86,7 @@ func TestASlowMachineSlowsWorkThatWasNotDone(t *testing.T) {
 	const slowness = 8
 	fitted, work := model, Work{Folded: 1e5, Merged: 5e4}
 	for range 50 {
-		fitted.Refit(work, slowness*model.Predict(work))
+		fitted.refit(work, slowness*model.Predict(work))
 	}
 	if ratio := fitted[Reread] / model[Reread]; ratio < 0.85*slowness || ratio > slowness {
 		t.Errorf("rereading is taken to be %g times as slow; want about %d", ratio, slowness)

@@ -110,7 +110,8 @@ func (in *Intake) Choose(now time.Time, b Backlog) (staged bool) {
 		in.task, in.merge = perRecord{}, perRecord{}
 	}
 	staged, why := in.choose(now, b)
-	if in.why = "engine=local: " + why; staged {
+	in.why = "engine=local: " + why
+	if staged {
 		in.why = "engine=cluster: " + why
 	}
 	return staged

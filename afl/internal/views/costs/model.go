@@ -53,11 +53,11 @@ func (m *Model) Predict(work Work) time.Duration {
 	return time.Duration(min(nanoseconds, 1<<62))
 }
 
-// Refit takes one step of online least squares on the relative error, in which coefficients stay positive.
+// refit takes one step of online least squares on the relative error, in which coefficients stay positive.
 // Most of an error is put down to the machine, and moves them all alike: otherwise the plans that are not
 // running would keep the costs of the calibration's warm caches, and always look cheap. The rest moves
 // each by its share of the prediction.
-func (m *Model) Refit(work Work, took time.Duration) {
+func (m *Model) refit(work Work, took time.Duration) {
 	const commonPace, ownPace, mostError = 0.2, 0.1, 1.0
 	predicted := float64(m.Predict(work))
 	if predicted == 0 {
@@ -94,8 +94,8 @@ func (load Load) groupsIn(rows float64) float64 {
 	return all * (1 - math.Exp(-rows/all))
 }
 
-// PerSlide returns the work that a plan does in one slide.
-func PerSlide(plan Plan, w Window, load Load) Work {
+// workPerSlide returns the work that a plan does in one slide.
+func workPerSlide(plan Plan, w Window, load Load) Work {
 	rows := load.Rate * float64(w.Slide)
 	inWindow, inSlide := float64(w.Range/w.Pane), float64(w.Slide/w.Pane)
 	paneRows := rows / inSlide

@@ -54,7 +54,7 @@ type Observation struct {
 func (p *Planner) Observe(step Observation, span int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.model.Refit(step.Work, step.Took)
+	p.model.refit(step.Work, step.Took)
 	average(&p.stepCost, float64(step.Took))
 	average(&p.load.PaneGroups, step.PaneGroups)
 	average(&p.load.Groups, step.Groups)
@@ -99,7 +99,7 @@ func (p *Planner) Predict(plan Plan, w Window) time.Duration {
 }
 
 func (p *Planner) predict(plan Plan, w Window) time.Duration {
-	return p.model.Predict(PerSlide(plan, w, p.load))
+	return p.model.Predict(workPerSlide(plan, w, p.load))
 }
 
 // Choice is how a view is kept: its plan and its effective slide.

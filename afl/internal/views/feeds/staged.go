@@ -23,10 +23,10 @@ import (
 // No lock is held while the tasks run. If the stream's views change meanwhile, the commit finds that out.
 
 const (
-	// mostHarvested bounds the results of all the tasks of a step, which the server holds in memory.
-	mostHarvested = 256 << 20
-	// mostTaskCells is how many times the cells that are worth a task one may take at most.
-	mostTaskCells = 8
+	// mostResultBytes bounds the results of all the tasks of a step, which the server holds in memory.
+	mostResultBytes = 256 << 20
+	// mostTaskMultiple limits a task's records to this multiple of the fewest cells that are worth a task.
+	mostTaskMultiple = 8
 )
 
 // errMovedOn means that tasks have read the topic, so the server's own reader of it is out of date.
@@ -86,7 +86,8 @@ func (t *topicReader) stagedStep(ctx context.Context, topic *kafka.Reader[parsed
 	if err := topic.Refresh(ctx); err != nil {
 		return err
 	}
-	if t.status.Lag.Store(topic.Lag()); topic.Lag() == 0 {
+	t.status.Lag.Store(topic.Lag())
+	if topic.Lag() == 0 {
 		sleep(ctx, 2*lookEvery)
 		return ctx.Err()
 	}
@@ -133,13 +134,13 @@ func (t *topicReader) errands(f *maintenance.Folding, unread []kafka.Range) []st
 	}
 
 	// Every task takes the same part of its lag. If the partitions fill at steady rates, all then stop at about one time.
-	most := min(t.status.Intake.TaskRecords(), mostTaskCells*t.m.Cluster().Capacity().TaskCells)
+	most := min(t.status.Intake.TaskRecords(), mostTaskMultiple*t.m.Cluster().Capacity().TaskCells)
 	part := float64(most) / float64(slices.MaxFunc(shares, byLag).lag)
 	errands := make([]stages.Errand, len(shares))
 	for i, s := range shares {
 		config := t.config()
 		config.Until = s.until
-		errands[i] = topicErrand{Topic: config, Folding: f, MostRecords: int64(math.Ceil(part * float64(s.lag))), MostBytes: mostHarvested / max(len(shares), 8)}
+		errands[i] = topicErrand{Topic: config, Folding: f, MostRecords: int64(math.Ceil(part * float64(s.lag))), MostBytes: mostResultBytes / max(len(shares), 8)}
 	}
 	return errands
 }
@@ -150,14 +151,14 @@ func (t *topicReader) errands(f *maintenance.Folding, unread []kafka.Range) []st
 func (t *topicReader) commitStage(ctx context.Context, f *maintenance.Folding, reports []stages.ErrandReport) error {
 	began, last, slowest := time.Now(), int64(math.MaxInt64), time.Duration(0)
 	for _, report := range reports {
-		if h := report.Result.(harvest); !h.Complete {
+		if h := report.Result.(errandResult); !h.Complete {
 			last = min(last, f.PhaseEnd(h.Segments[len(h.Segments)-1].Folded.Clock))
 		}
 		slowest = max(slowest, report.Busy)
 	}
 	var kept []segment
 	for _, report := range reports {
-		kept = append(kept, slices.DeleteFunc(report.Result.(harvest).Segments, func(s segment) bool { return s.Folded.Clock > last })...)
+		kept = append(kept, slices.DeleteFunc(report.Result.(errandResult).Segments, func(s segment) bool { return s.Folded.Clock > last })...)
 	}
 	all, parts := joined(kept)
 	err := t.commit(ctx, t.position.With(all.Reached), all.Rejects, func(s *maintenance.Step, o *catalogue.Object) error { return s.AddFolded(o, f, parts) })

@@ -11,7 +11,7 @@ import (
 
 func init() {
 	gob.Register(topicErrand{})
-	gob.Register(harvest{})
+	gob.Register(errandResult{})
 }
 
 // topicErrand is a task of a staged step. It reads a range of some partitions, merged as the server merges them, and
@@ -24,8 +24,8 @@ type topicErrand struct {
 	MostBytes   int
 }
 
-// harvest is the result of a [topicErrand].
-type harvest struct {
+// errandResult is the result of a [topicErrand].
+type errandResult struct {
 	Segments []segment
 	// Complete means that the task came to the end of all its ranges.
 	Complete bool
@@ -47,7 +47,7 @@ func (e topicErrand) Run(r *exec.Run, env bind.Environment) (any, error) {
 		return nil, err
 	}
 	defer topic.Close()
-	h := &harvester{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
+	h := &errandAttempt{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
 	for left, isFull := e.MostRecords, false; left > 0 && !isFull && topic.Lag() > 0; {
 		records, err := topic.Next(r.Context(), int(min(left, maintenance.MicroBatchRows)))
 		if err == nil && len(records) > 0 {
@@ -67,11 +67,11 @@ func (e topicErrand) Run(r *exec.Run, env bind.Environment) (any, error) {
 		h.segments = append(h.segments, segment{Folded: maintenance.Folded{Clock: h.clock}, Reached: topic.PastUnreadable()})
 	}
 	err = h.merge()
-	return harvest{Segments: h.segments, Complete: complete}, err
+	return errandResult{Segments: h.segments, Complete: complete}, err
 }
 
-// harvester gathers the segments of one attempt at an errand.
-type harvester struct {
+// errandAttempt gathers the segments of one attempt at an errand.
+type errandAttempt struct {
 	topicErrand
 	r        *exec.Run
 	env      bind.Environment
@@ -80,7 +80,7 @@ type harvester struct {
 }
 
 // fold adds a segment for each phase of some records.
-func (h *harvester) fold(records []record) error {
+func (h *errandAttempt) fold(records []record) error {
 	phases, err := h.Folding.Fold(h.r, h.env, rowsOf(h.Folding.Stream, records), h.clock)
 	for _, folded := range phases {
 		n := recordsWith(records, folded.Rows)
@@ -90,7 +90,7 @@ func (h *harvester) fold(records []record) error {
 	return err
 }
 
-func (h *harvester) bytes() (bytes int) {
+func (h *errandAttempt) bytes() (bytes int) {
 	for _, s := range h.segments {
 		bytes += s.Folded.Bytes()
 		for _, r := range s.Rejects {
@@ -101,24 +101,19 @@ func (h *harvester) bytes() (bytes int) {
 }
 
 // merge leaves one segment for each phase.
-func (h *harvester) merge() error {
+func (h *errandAttempt) merge() error {
 	var merged []segment
-	for rest := h.segments; len(rest) > 0; {
-		n, end := 1, h.Folding.PhaseEnd(rest[0].Folded.Clock)
-		for n < len(rest) && rest[n].Folded.Clock <= end {
-			n++
-		}
-		one, parts := joined(rest[:n])
+	for _, phase := range maintenance.ByPhase(h.Folding, h.segments, func(s segment) int64 { return s.Folded.Clock }) {
+		one, parts := joined(phase)
 		var err error
 		switch one.Folded, err = h.Folding.Merge(h.r, h.env, parts); {
 		case isRowsFault(err): // as when a sum overflows, whose row the server will find
-			merged = append(merged, rest[:n]...)
+			merged = append(merged, phase...)
 		case err != nil:
 			return err
 		default:
 			merged = append(merged, one)
 		}
-		rest = rest[n:]
 	}
 	h.segments = merged
 	return nil

@@ -17,23 +17,24 @@ import (
 // ReadTopics keeps every active Kafka stream fed from its topic, until the database closes.
 // It connects to no broker but those that are allowed.
 func ReadTopics(m *maintenance.Maintainer, access brokers.Access) {
-	supervise(m, readingOf, func(ctx context.Context, o *catalogue.Object, r reading) {
+	supervise(m, readerSettingsOf, func(ctx context.Context, o *catalogue.Object, r readerSettings) {
 		(&topicReader{m: m, access: access, o: o, status: m.Status(o), pauses: r.pauses}).run(ctx)
 	})
 }
 
-// reading is what a topic's reader takes to be fixed. Its parser has the stream's attributes and max_ahead.
-type reading struct {
+// readerSettings is what a topic's reader takes to be fixed, so that a change starts another reader.
+// Its parser depends on the number of attributes and on max_ahead.
+type readerSettings struct {
 	attrs            int
 	maxAhead, pauses int64
 }
 
-func readingOf(reader *maintenance.Reader, o *catalogue.Object) (_ reading, isRead bool) {
+func readerSettingsOf(reader *maintenance.Reader, o *catalogue.Object) (_ readerSettings, isRead bool) {
 	if o.Kind != catalogue.Stream || o.Kafka == "" {
-		return reading{}, false
+		return readerSettings{}, false
 	}
 	p, err := reader.Progress(o)
-	return reading{len(o.Attrs), o.MaxAhead, reader.Maintainer.Status(o).Pauses.Load()}, err == nil && !p.Inactive
+	return readerSettings{len(o.Attrs), o.MaxAhead, reader.Maintainer.Status(o).Pauses.Load()}, err == nil && !p.Inactive
 }
 
 type topicReader struct {
@@ -43,7 +44,7 @@ type topicReader struct {
 	status *maintenance.Status
 	// position is what the stream had committed when the reader last looked.
 	position kafka.Position
-	// pauses is the stream's count of them when the reader started.
+	// pauses is how often the stream had been deactivated when the reader started.
 	pauses int64
 	staging
 }
@@ -156,11 +157,7 @@ var errSuperseded = errors.New("the stream was paused, or has been read on meanw
 // commit makes one step of some records and the position that follows them. Add gives the step the records' rows.
 func (t *topicReader) commit(ctx context.Context, position kafka.Position, rejects []reject, add func(*maintenance.Step, *catalogue.Object) error) error {
 	_, err := t.m.Update(ctx, t.o.Name, func(s *maintenance.Step) error {
-		o, err := s.Current(t.o)
-		if err != nil {
-			return err
-		}
-		p, err := s.Edit(o)
+		o, p, err := s.EditCurrent(t.o)
 		if err != nil {
 			return err
 		}

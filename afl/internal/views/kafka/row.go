@@ -45,23 +45,23 @@ func ParseRow(format string, columns []plan.Column, timeColumn int, record []byt
 	for c, column := range columns {
 		if fields[c] == nil {
 			row[c] = array.Value{Type: column.Type, Null: 1}
-		} else if row[c], err = parseField(column.Type, *fields[c]); err != nil {
+		} else if row[c], err = parseField(column.Type, *fields[c], c == timeColumn); err != nil {
 			return nil, fmt.Errorf("%s: %w", column.Name, err)
 		}
-	}
-	if timeColumn >= 0 && columns[timeColumn].Type == array.Datetime && fields[timeColumn] != nil {
-		row[timeColumn] = array.Value{Type: array.Int64, Int: 1000*row[timeColumn].Int + pgtext.Milliseconds(*fields[timeColumn])}
 	}
 	return row, nil
 }
 
 // parseField reads a value. A datetime with an offset becomes its instant in UTC, so that events from several zones fall in the right windows.
-func parseField(t array.Type, text string) (array.Value, error) {
+func parseField(t array.Type, text string, isStreamTime bool) (array.Value, error) {
 	if t != array.Datetime {
 		return pgtext.Parse(t, text)
 	}
 	value, err := pgtext.Parse(array.DatetimeTZ, text)
 	utc, _ := array.UnpackTZ(value.Int)
+	if isStreamTime {
+		return array.Value{Type: array.Int64, Int: 1000*utc + pgtext.Milliseconds(text)}, err
+	}
 	return array.Value{Type: t, Int: utc}, err
 }
 

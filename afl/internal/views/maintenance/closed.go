@@ -16,7 +16,7 @@ const mostEmptyWindows = 100_000
 
 // closedWindows gathers what the windows that close in one pass give to the output streams that have a reader.
 type closedWindows struct {
-	// wanted means that any has one.
+	// wanted means that at least one of the outputs has a reader.
 	wanted bool
 	// withRows is closed(V), all is closed(V, empty:true), and changes is changes(V, per:'window').
 	withRows, all, changes windowOutput
@@ -30,7 +30,7 @@ type closedWindows struct {
 type windowOutput struct {
 	name   string
 	wanted bool
-	// rows has the other columns.
+	// ends has each row's window_end, and rows the other columns.
 	rows  chunk.Batch
 	ends  []int64
 	bytes int

@@ -64,7 +64,8 @@ func (reader *Reader) nextChange(r *exec.Run, ref catalogue.Ref) (int64, error) 
 // nextChangeOf is [Reader.nextChange] for one view or transform of the stream.
 func (reader *Reader) nextChangeOf(r *exec.Run, o *catalogue.Object) (next int64, err error) {
 	p, err := reader.Progress(o)
-	switch next = never; {
+	next = never
+	switch {
 	case err != nil || p.Inactive:
 		return never, err
 	case o.Range > 0:
@@ -78,7 +79,8 @@ func (reader *Reader) nextChangeOf(r *exec.Run, o *catalogue.Object) (next int64
 	for _, output := range []string{"", catalogue.Changes, catalogue.Late, catalogue.Closed, catalogue.AllClosed, catalogue.WindowChanges} {
 		if ref := (catalogue.Ref{Output: output, Name: o.Name}); err == nil && reader.IsRead[ref] {
 			var downstream int64
-			if downstream, err = reader.nextChange(r, ref); ref.IsByWindow() {
+			downstream, err = reader.nextChange(r, ref)
+			if ref.IsByWindow() {
 				downstream += o.Slack
 			}
 			next = min(next, downstream)

@@ -82,4 +82,3 @@ func (n emptinessProbe) Plan(want plan.Request) *plan.Step {
 		}
 	})
 }
-

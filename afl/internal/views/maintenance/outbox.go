@@ -87,11 +87,7 @@ func (m *Maintainer) Unsent(ctx context.Context, o *catalogue.Object, most int64
 
 // MarkSent takes the records before a row_no out of a sink's outbox.
 func (s *Step) MarkSent(o *catalogue.Object, next int64) error {
-	o, err := s.Current(o)
-	if err != nil {
-		return err
-	}
-	p, err := s.Edit(o)
+	o, p, err := s.EditCurrent(o)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // A stream's retained rows are stored as those of a view that has no core. A run has row_no and the attributes. If the
 // stream keeps milliseconds that its time attribute cannot hold, the exact time comes between the two.
 
-// exactTime is that column.
+// exactTime is the column of a retained row's time in milliseconds.
 var exactTime = plan.Column{Name: "$time", Type: array.Int64}
 
 // bindRetained presents a stream's retained rows as a view.
@@ -35,7 +35,7 @@ func retainedTimeName(o *catalogue.Object) string {
 	return cmp.Or(o.Time, catalogue.Arrival)
 }
 
-// retainedTime converts a value of that column to milliseconds.
+// retainedTime converts a value of the column [retainedTimeName] to milliseconds.
 func retainedTime(o *catalogue.Object, value int64) int64 {
 	if o.HasDatetime() && !o.KeepsMilliseconds {
 		return TimeOfSeconds(value)

@@ -51,7 +51,7 @@ func TimeOfSeconds(seconds int64) int64 {
 	return min(max(seconds, -panes.Limit/500), panes.Limit/500) * 1000
 }
 
-// InMilliseconds converts a vector of datetimes to one of times, and InSeconds converts that back.
+// InMilliseconds converts a vector of datetimes to one of times.
 func InMilliseconds(v *chunk.Vector) chunk.Vector { return converted(v, array.Int64, TimeOfSeconds) }
 
 // InSeconds is the inverse of [InMilliseconds]. It rounds down.

@@ -76,9 +76,10 @@ func (v *boundView) lastTimeColumn() int { return v.core.States.LastTime }
 // timedRows is the result of a head, with one more attribute: the time of the stream's row that each came from.
 type timedRows struct {
 	plan.Node
-	// origin is the column that has that row's row_no, and in the batch that it is in.
+	// origin is the column that has the row_no of the stream's row.
 	origin int
-	in     *StreamBatch
+	// in is the batch of the stream's rows.
+	in *StreamBatch
 }
 
 func (n timedRows) Shape() plan.Shape {
@@ -267,7 +268,8 @@ func (v *boundView) openSessions() plan.Node {
 	var states []plan.Node
 	var rows int64
 	for i, pane := range v.p.Panes {
-		if rows += runs.Rows(pane.Runs); i == 0 {
+		rows += runs.Rows(pane.Runs)
+		if i == 0 {
 			states = append(states, v.openFragments())
 		} else {
 			states = append(states, v.concat(v.core, pane.Runs))

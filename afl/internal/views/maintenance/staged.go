@@ -34,10 +34,10 @@ type Folding struct {
 	Stream *catalogue.Object
 	// Readers is the active transforms and views that the rows reach, each after its source.
 	Readers []*catalogue.Object
-	// Clock is the stream's before the rows.
+	// Clock is the stream's clock before the rows.
 	Clock int64
 
-	// storedClock is the stream's last committed one, which for an idle stream may be before Clock.
+	// storedClock is the stream's last committed clock, which for an idle stream may be before Clock.
 	storedClock int64
 	// expressions is the part of each reader that tasks run, as the server has bound it.
 	expressions []*bind.Tree
@@ -52,6 +52,18 @@ func (f *Folding) PhaseEnd(clock int64) int64 {
 		}
 	}
 	return end
+}
+
+// ByPhase cuts parts that are in the order of their clocks into those of each phase.
+func ByPhase[Part any](f *Folding, parts []Part, clockOf func(Part) int64) (phases [][]Part) {
+	for len(parts) > 0 {
+		n, end := 1, f.PhaseEnd(clockOf(parts[0]))
+		for n < len(parts) && clockOf(parts[n]) <= end {
+			n++
+		}
+		phases, parts = append(phases, parts[:n]), parts[n:]
+	}
+	return phases
 }
 
 // sourceShape returns the shape in which one of the readers sees its source.

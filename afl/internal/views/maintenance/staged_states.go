@@ -8,10 +8,10 @@ import (
 
 // Folded is what a task made of some consecutive rows, all of one phase.
 type Folded struct {
-	// Rows counts them, and Clock is the stream's after them.
+	// Rows counts those rows, and Clock is the stream's clock after them.
 	Rows  int
 	Clock int64
-	// Readers has an entry for each of the folding's, unless there were no rows.
+	// Readers has an entry for each of [Folding.Readers], unless there were no rows.
 	Readers []foldedFor
 }
 

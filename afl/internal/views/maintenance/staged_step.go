@@ -24,15 +24,10 @@ func (s *Step) AddFolded(stream *catalogue.Object, done *Folding, parts []Folded
 	}
 	parts = slices.DeleteFunc(slices.Clone(parts), func(part Folded) bool { return part.Rows == 0 })
 	slices.SortStableFunc(parts, func(a, b Folded) int { return cmp.Compare(a.Clock, b.Clock) })
-	for len(parts) > 0 {
-		n, end := 1, f.PhaseEnd(parts[0].Clock)
-		for n < len(parts) && parts[n].Clock <= end {
-			n++
-		}
-		if err := s.addPhase(f, f.together(parts[:n])); err != nil {
+	for _, phase := range ByPhase(f, parts, func(part Folded) int64 { return part.Clock }) {
+		if err := s.addPhase(f, f.together(phase)); err != nil {
 			return err
 		}
-		parts = parts[n:]
 	}
 	return nil
 }

@@ -25,7 +25,8 @@ type Status struct {
 	since int64
 	// ticking is set while a goroutine sees to the object's ticks.
 	ticking atomic.Bool
-	expiry  atomic.Pointer[knownExpiry]
+	// expiry spares each tick the search for the next row to expire.
+	expiry atomic.Pointer[knownExpiry]
 	// Lag is how many records of a Kafka stream's topic are still to be read.
 	Lag atomic.Int64
 	// Intake chooses who reads that topic.

@@ -93,6 +93,17 @@ func (s *Step) Edit(o *catalogue.Object) (*catalogue.Progress, error) {
 	return s.Progress(o)
 }
 
+// EditCurrent is [Step.Edit] for an object that was looked up before the step began. It returns the definition as it is
+// now, and fails if the object has been dropped.
+func (s *Step) EditCurrent(earlier *catalogue.Object) (*catalogue.Object, *catalogue.Progress, error) {
+	o, err := s.Current(earlier)
+	if err != nil {
+		return nil, nil, err
+	}
+	p, err := s.Edit(o)
+	return o, p, err
+}
+
 func (s *Step) hasReader(stream catalogue.Ref) bool {
 	return s.IsRead[stream] || hasRelay(s.before.Arrays, stream) ||
 		slices.ContainsFunc(s.subscribers, func(sub *Subscriber) bool { return sub.source == stream })

@@ -27,7 +27,7 @@ type Subscriber struct {
 	hasSideInputs bool
 	// startsWithCells means that the first delivery is the view's present cells.
 	startsWithCells bool
-	ready           chan struct{}
+	ready           Signal
 
 	mu    sync.Mutex
 	queue []Delivery
@@ -54,7 +54,7 @@ func (d Delivery) Release() {
 func (m *Maintainer) NewSubscriber(head, owner *catalogue.Object, startsWithCells bool) *Subscriber {
 	return &Subscriber{
 		m: m, source: head.Source, owner: owner, hasSideInputs: len(head.SideInputs) > 0, startsWithCells: startsWithCells,
-		ready: make(chan struct{}, 1),
+		ready: NewSignal(),
 	}
 }
 
@@ -152,7 +152,7 @@ func (sub *Subscriber) deliver(d Delivery) {
 		sub.bytes += batch.Rows.Bytes()
 	}
 	sub.queue = append(sub.queue, d)
-	signal(sub.ready)
+	sub.ready.Raise()
 }
 
 // End stops the subscription. If the cause is that its source was dropped, the rows that wait are still delivered first.
@@ -170,7 +170,7 @@ func (sub *Subscriber) End(cause error) {
 		sub.queue = nil
 	}
 	sub.ended = cause
-	signal(sub.ready)
+	sub.ready.Raise()
 }
 
 // Next waits for the next delivery, which the caller must release. Once there will be none it returns the cause.
@@ -196,13 +196,5 @@ func (sub *Subscriber) Next(r *exec.Run) (Delivery, error) {
 		case <-r.Context().Done():
 			return Delivery{}, r.Err()
 		}
-	}
-}
-
-// signal wakes the goroutine that waits on a channel of capacity 1, now or when it next waits.
-func signal(ready chan<- struct{}) {
-	select {
-	case ready <- struct{}{}:
-	default:
 	}
 }

@@ -40,7 +40,8 @@ func (n pagedRun) Pages(r *exec.Run) ([]plan.Page, error) {
 			sum, known := info.Sum(c + 1)
 			page.Highs[c], page.Sums[c], summed = info.Columns[c+1].Max().Int, sum.Int, summed && known
 		}
-		if pages = append(pages, page); !summed {
+		pages = append(pages, page)
+		if !summed {
 			clear(page.Sums)
 		}
 		return summed

@@ -14,11 +14,6 @@ func Parse(text string) (Statement, error) {
 	return parse(text, func(p *parser) Node { return p.statement() })
 }
 
-// ParseExpression parses an expression by itself.
-func ParseExpression(text string) (Expr, error) {
-	return parse(text, func(p *parser) Node { return p.expr() })
-}
-
 // parser descends the grammar, and never goes back. On a fault it panics with a *sqlerr.Error, which parse recovers.
 type parser struct {
 	text string

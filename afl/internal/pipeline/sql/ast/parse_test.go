@@ -58,7 +58,7 @@ var outlines = map[string]string{
 
 func TestExpressions(t *testing.T) {
 	for text, want := range outlines {
-		if e, err := ParseExpression(text); err != nil {
+		if e, err := parse(text, func(p *parser) Node { return p.expr() }); err != nil {
 			t.Errorf("%s: %v", text, err)
 		} else if got := outline(e); got != want {
 			t.Errorf("%s is read as %s; want %s", text, got, want)

@@ -8,8 +8,6 @@
 package ast
 
 import (
-	"strings"
-
 	"arrayd/afl/internal/pipeline/syntax"
 )
 
@@ -24,31 +22,6 @@ type At int
 
 // Pos implements [Node].
 func (at At) Pos() int { return int(at) }
-
-// Name is an identifier as it was written. A name that was left out has no Text.
-type Name struct {
-	Text   string
-	Quoted bool
-	At
-}
-
-// Folded returns the name that PostgreSQL would read, which is in lower case unless it was quoted.
-func (n Name) Folded() string {
-	if n.Quoted {
-		return n.Text
-	}
-	return Fold(n.Text)
-}
-
-// Fold puts a word's ASCII letters in lower case.
-func Fold(word string) string {
-	return strings.Map(func(r rune) rune {
-		if 'A' <= r && r <= 'Z' {
-			r += 'a' - 'A'
-		}
-		return r
-	}, word)
-}
 
 // Statement is a [*Query], [*CreateTable], [*CreateView], [*Insert], [*DropTable] or [*Explain].
 type Statement Node

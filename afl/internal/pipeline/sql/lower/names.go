@@ -1,12 +1,9 @@
 package lower
 
 import (
-	"slices"
 	"strconv"
-	"strings"
 
 	"arrayd/afl/internal/pipeline/sql/ast"
-	"arrayd/internal/sqlerr"
 )
 
 // names is a set of AFL's names that are in use. For each it has the last suffix that was tried with it.
@@ -29,23 +26,4 @@ func (n names) fresh(wanted string) string {
 func (n names) add(name string) { n[name] = max(n[name], 1) }
 
 // spelling returns which of some names an identifier means, or "" if none.
-//
-// In quotes it means just its text. Otherwise it finds a name in any letter case. If it finds several, it must be
-// written as one of them is, and leave no doubt: where there are a and A, PostgreSQL would take A for a.
-func spelling(id ast.Name, candidates []string) string {
-	var found []string
-	for _, name := range candidates {
-		if (name == id.Text || !id.Quoted && ast.Fold(name) == id.Folded()) && !slices.Contains(found, name) {
-			found = append(found, name)
-		}
-	}
-	switch {
-	case len(found) == 0:
-		return ""
-	case len(found) == 1:
-		return found[0]
-	case slices.Contains(found, id.Text) && (id.Text == id.Folded() || !slices.Contains(found, id.Folded())):
-		return id.Text
-	}
-	panic(sqlerr.At(id.Pos(), sqlerr.Ambiguous, `%s may mean "%s"`, id.Text, strings.Join(found, `" or "`)).WithHint("Put the name in double quotes."))
-}
+func spelling(id ast.Name, candidates []string) string { return must(id.Among(candidates)) }
