@@ -113,11 +113,12 @@ func (c *correlation) combine(g int, m comoments) {
 	gapX, gapY := m.meanX-c.meansX[g], m.meanY-c.meansY[g]
 	share := float64(m.count) / float64(had+m.count)
 	weight := share * float64(had)
-	c.meansX[g] += gapX * share
-	c.meansY[g] += gapY * share
-	c.xx[g] += m.xx + gapX*gapX*weight
-	c.yy[g] += m.yy + gapY*gapY*weight
-	c.xy[g] += m.xy + gapX*gapY*weight
+	// The conversions forbid a fused multiply-add, so that all processors round alike.
+	c.meansX[g] += float64(gapX * share)
+	c.meansY[g] += float64(gapY * share)
+	c.xx[g] += m.xx + float64(gapX*gapX*weight)
+	c.yy[g] += m.yy + float64(gapY*gapY*weight)
+	c.xy[g] += m.xy + float64(gapX*gapY*weight)
 }
 
 func (c *correlation) Merge(to Groups, states []chunk.Vector) {

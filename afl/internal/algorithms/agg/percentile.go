@@ -75,7 +75,8 @@ func init() {
 }
 
 func continuousPercentile(fraction float64) Aggregate {
-	index := func(n int64) float64 { return fraction * float64(n-1) }
+	// The conversions of products forbid a fused multiply-add, so that all processors round alike.
+	index := func(n int64) float64 { return float64(fraction * float64(n-1)) }
 	s := &summary{
 		codeType: array.Double, encode: asDoubles, exact: true,
 		ranks: func(n int64) (low, high int64) { return int64(index(n)), int64(math.Ceil(index(n))) },
@@ -83,7 +84,7 @@ func continuousPercentile(fraction float64) Aggregate {
 			result := betweenRanks(s)
 			if s.n > 0 && !s.hasNaN && s.low != s.high {
 				_, share := math.Modf(index(s.n))
-				result.Float = s.low + share*(s.high-s.low)
+				result.Float = s.low + float64(share*(s.high-s.low))
 			}
 			return result
 		},

@@ -62,7 +62,7 @@ var (
 func addition[T kernel.Number](sum func([]T) T, add func(dst, a, b []T)) operation[T] {
 	return operation[T]{
 		reduce: func(state T, values []T) T { return state + sum(values) },
-		repeat: func(state, value T, n int) T { return state + value*T(n) },
+		repeat: func(state, value T, n int) T { return state + T(value*T(n)) }, //nolint:unconvert // it forbids a fused multiply-add
 		zip:    func(states, values []T) { add(states, states, values) },
 		scatter: func(states []T, ids []int32, values []T) {
 			values = values[:len(ids)]

@@ -116,9 +116,10 @@ func (m *moments) combine(g int, count int64, mean, squares float64) {
 		return
 	}
 	gap := mean - m.means[g]
-	shift := gap * (float64(count) / float64(had+count))
+	// The conversions forbid a fused multiply-add, so that all processors round alike.
+	shift := float64(gap * (float64(count) / float64(had+count)))
 	m.means[g] += shift
-	m.squares[g] += squares + gap*shift*float64(had)
+	m.squares[g] += squares + float64(gap*shift*float64(had))
 }
 
 func (m *moments) Merge(to Groups, states []chunk.Vector) {

@@ -85,7 +85,7 @@ func (b *Bin) add(bases, value float64) {
 		return
 	}
 	if bases > 0 { // An infinite value times no bases would be NaN.
-		b.Sum += bases * value
+		b.Sum += float64(bases * value) // The conversion forbids a fused multiply-add.
 	}
 	// The built-in min and max take several times as long, to care for NaN.
 	if value < b.Min {

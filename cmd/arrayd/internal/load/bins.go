@@ -139,7 +139,8 @@ func (b *binner) take(chromosome string, batch *chunk.Batch) error {
 				b.open = bin{left: left - left%b.width, least: value, top: value}
 			}
 			bases := min(right-left, b.width-(left-b.open.left))
-			b.open.add(bin{bases: bases, sum: value * float64(bases), least: value, top: value})
+			sum := float64(value * float64(bases)) // The conversion forbids a fused multiply-add.
+			b.open.add(bin{bases: bases, sum: sum, least: value, top: value})
 			left += bases
 		}
 	}
