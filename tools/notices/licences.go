@@ -19,6 +19,7 @@ var terms = map[string]struct {
 	// declined is a licence that the module offers as a choice, and that we do not take.
 	declined string
 }{
+	"arrayd": {credit: "Each licence in this part covers only the folder that it lies in."},
 	"github.com/golang/freetype": {
 		credit:   "Used under the FreeType License. This software is based in part on the work of the FreeType Team (https://freetype.org).",
 		declined: "licenses/gpl.txt",
