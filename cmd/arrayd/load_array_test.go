@@ -50,6 +50,25 @@ func TestAppendReplaceAndFailure(t *testing.T) {
 	d.equal(d.csv("project(list(), name); scan(A)"), "No,name\n0,A\nrow,V,Name\n0,2,b\n")
 }
 
+func TestAnAppendThatWouldReplaceRowsSaysSo(t *testing.T) {
+	d := newDesk(t)
+	d.write("a.csv", "v\n8\n9\n")
+	d.write("numbered.csv", "row,v\n0,7\n")
+	d.do("load", "A", "a.csv")
+	d.refuses(1, "rows of A with the same numbers are replaced", "load", "--append", "--strict", "A", "numbered.csv")
+	d.do("load", "--append", "--strict", "--dims", "row", "A", "numbered.csv")
+	d.do("export", "-o", "b.parquet", "SELECT v FROM A")
+	d.do("load", "--append", "--strict", "A", "b.parquet")
+	d.equal(d.csv("scan(A)"), "row,v\n0,7\n1,9\n2,7\n3,9\n")
+}
+
+func TestRegionsOfSeveralSamplesInOneFileAreNoticed(t *testing.T) {
+	d := newDesk(t)
+	d.write("all.tsv", "sid\tchr\tleft\tright\n1\tchr1\t5\t9\n2\tchr1\t6\t9\n")
+	_, _, stderr := d.try("load", "--format", "bed", "D", "all.tsv")
+	d.contains(stderr, "a file is one sample")
+}
+
 func TestAppendsAtOnceKeepEveryRow(t *testing.T) {
 	client, _, stop := newDesk(t).served()
 	defer stop()

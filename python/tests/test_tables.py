@@ -57,6 +57,26 @@ def test_append_matches_names_and_takes_the_arrays_types(db):
     assert len(db.frame("T")) == 2
 
 
+def test_append_replaces_rows_only_if_asked_to(db):
+    db.put("A", pd.DataFrame({"a": [1, 2]}))
+    db.put("B", pd.DataFrame({"a": [7]}))
+    with pytest.raises(ValueError, match="would replace the rows of A"):
+        db.put("A", db.frame("B"), append=True)
+    db.put("A", db.frame("B").drop(columns="row"), append=True)
+    assert db.frame("A").a.tolist() == [1, 2, 7]
+    db.put("A", db.frame("B"), append=True, dims=["row"])
+    assert db.frame("A").a.tolist() == [7, 2, 7]
+
+
+def test_append_notices_times_of_the_other_kind(db):
+    naive = pd.DataFrame({"at": pd.to_datetime(["2020-01-01 09:00"])})
+    zoned = naive.assign(at=naive["at"].dt.tz_localize("Asia/Tokyo"))
+    for first, second in (naive, zoned), (zoned, naive):
+        db.put("T", first, replace=True)
+        with pytest.warns(arrayd.Notice, match="with and without a zone"):
+            db.put("T", second, append=True)
+
+
 def test_append_to_a_table_of_sql(db):
     db.execute("CREATE TABLE t (k text, v integer)")
     for _ in range(2):

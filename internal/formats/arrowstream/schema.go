@@ -1,8 +1,10 @@
 package arrowstream
 
 import (
+	"bytes"
 	"maps"
 	"strconv"
+	"time"
 
 	"arrayd/array"
 	"arrayd/internal/sqlerr"
@@ -68,6 +70,20 @@ type field struct {
 	// lists and indexes have the kind 0 unless the values lie in lists, or in the dictionary with that ID.
 	lists, indexes dataType
 	dictionaryID   int64
+}
+
+// Durations returns the unit of each column of durations in a schema's message, by the column's name.
+// Parquet has no such type, so Arrow's writers store bare integers, and this message beside them.
+func Durations(message []byte) (map[string]time.Duration, error) {
+	units := map[string]time.Duration{}
+	return units, readMessage(bytes.NewReader(message), func(_ byte, header table, _ []byte) error {
+		for _, f := range readFields(header) {
+			if f.values.kind == durationKind {
+				units[f.name] = time.Second / time.Duration(f.values.perSecond)
+			}
+		}
+		return nil
+	})
 }
 
 func readFields(schema table) []field {

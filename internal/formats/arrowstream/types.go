@@ -19,6 +19,7 @@ const (
 	dateKind        kind = 8
 	timestampKind   kind = 10
 	listKind        kind = 12
+	durationKind    kind = 18
 	largeBinaryKind kind = 19
 	largeStringKind kind = 20
 	largeListKind   kind = 21
@@ -29,7 +30,7 @@ const (
 // otherKinds names those that AFL has no type for.
 var otherKinds = map[kind]string{
 	7: "decimal", 9: "time", 11: "interval", listKind: "list", 13: "struct", 14: "union", 15: "fixed_size_binary", 16: "fixed_size_list",
-	17: "map", 18: "duration", largeListKind: "large_list", 22: "run_end_encoded", 25: "list_view", 26: "large_list_view",
+	17: "map", durationKind: "duration", largeListKind: "large_list", 22: "run_end_encoded", 25: "list_view", 26: "large_list_view",
 }
 
 // The fields of the tables that hold a type's parameters.
@@ -38,6 +39,8 @@ const (
 	floatPrecision          = 0 // half, single or double
 	timeUnit, timestampZone = 0, 1
 )
+
+var unitsPerSecond = []int64{1, 1e3, 1e6, 1e9}
 
 // dataType is one of Arrow's types.
 type dataType struct {
@@ -78,8 +81,10 @@ func readType(k kind, parameters table) dataType {
 		if parameters.GetInt16Slot(slot(timeUnit), 1) != 0 {
 			t.width, t.perSecond = 8, 1000
 		}
+	case durationKind:
+		t.perSecond = unitsPerSecond[parameters.GetInt16Slot(slot(timeUnit), 1)]
 	case timestampKind:
-		t.afl, t.width, t.perSecond = array.Datetime, 8, []int64{1, 1e3, 1e6, 1e9}[parameters.GetInt16Slot(slot(timeUnit), 0)]
+		t.afl, t.width, t.perSecond = array.Datetime, 8, unitsPerSecond[parameters.GetInt16Slot(slot(timeUnit), 0)]
 		if parameters.text(timestampZone) != "" {
 			t.afl = array.DatetimeTZ
 		}

@@ -57,7 +57,7 @@ func readFooter(p part, input *formats.Input) (*file, error) {
 	for i, element := range stored {
 		logical, isKnown := newLogicalType(element)
 		if !isKnown {
-			return nil, fmt.Errorf("the column %s has the type %s, which AFL lacks", element.Name, typeName(element))
+			return nil, fmt.Errorf("the column %s has the type %s, which AFL lacks: convert the column or leave it out before saving", element.Name, typeName(element))
 		}
 		c := &cursor{
 			file: p.handle, column: i, groups: footer.RowGroups, logical: logical,

@@ -1,6 +1,7 @@
 package parquetfile
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/formats/arrowstream"
 )
 
 // rangeIndex is an index of pandas that counts in even steps. pandas stores no column for it,
@@ -31,8 +33,15 @@ func (f *file) readPandasMetadata(metadata any) bool {
 	return json.Unmarshal([]byte(text), metadata) == nil
 }
 
-// countedTimes gives, by heading, the pandas types of the periods and durations, which the file stores as bare integers.
+// countedTimes describes, by heading, the periods and durations, which the file stores as bare integers.
 func (f *file) countedTimes() map[string]string {
+	types := map[string]string{}
+	// These are notes by the file's writer. If they cannot be read, the columns are still what Parquet says.
+	schema, _ := base64.StdEncoding.DecodeString(f.property("ARROW:schema"))
+	units, _ := arrowstream.Durations(schema)
+	for heading, unit := range units {
+		types[heading] = fmt.Sprintf("a duration in units of %v in Arrow", unit)
+	}
 	var metadata struct {
 		Columns []struct {
 			Heading string `json:"field_name"`
@@ -40,12 +49,11 @@ func (f *file) countedTimes() map[string]string {
 		} `json:"columns"`
 	}
 	if !f.readPandasMetadata(&metadata) {
-		return nil
+		return types
 	}
-	types := map[string]string{}
 	for _, c := range metadata.Columns {
 		if strings.HasPrefix(c.Type, "period[") || strings.HasPrefix(c.Type, "timedelta64") {
-			types[c.Heading] = c.Type
+			types[c.Heading] = c.Type + " in pandas"
 		}
 	}
 	return types

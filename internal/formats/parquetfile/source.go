@@ -52,7 +52,7 @@ type columnOrigin struct {
 	// clash says which two parts give the column types which no one type holds.
 	clash        string
 	isRangeIndex bool
-	// countedTime is the type that pandas gives a column of periods or durations.
+	// countedTime describes a column of periods or durations.
 	countedTime string
 }
 
@@ -172,7 +172,7 @@ func (t *Table) Settle(_ context.Context, types []array.Type) error {
 			return fmt.Errorf("the column %[1]s is %[2]s: give it one type, as in --schema '<%[1]s:string>'", name, origin.clash)
 		}
 		if origin.countedTime != "" && !t.IsChosen(types[i]) {
-			t.Doubt("%[1]s: the column %[2]s is %[3]s in pandas, and was loaded as a count of that unit: "+
+			t.Doubt("%[1]s: the column %[2]s is %[3]s, and was loaded as a count of that unit: "+
 				"convert it before saving, or give --schema '<%[2]s:int64>' to accept this", t.Path, name, origin.countedTime)
 		}
 		if origin.parts < len(t.parts) && !t.IsChosen(types[i]) {

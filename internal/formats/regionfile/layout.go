@@ -129,6 +129,9 @@ func (l *Layout) addFeature(c column) int {
 	for n := 2; slices.Contains(dimensionNames, name) || l.slotOf(name) >= 0; n++ {
 		name = c.name + "_" + strconv.Itoa(n)
 	}
+	if c.name == "sid" {
+		l.inform("a file is one sample, so its column sid became the feature " + name + "; to keep samples apart, give each a file, as exporting to a folder does")
+	}
 	l.Features = append(l.Features, array.Attribute{Name: name, Type: featureTypes[c.role]})
 	l.blank = append(l.blank, nullOf(featureTypes[c.role]))
 	return len(l.blank) - 1

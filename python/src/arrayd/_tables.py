@@ -48,8 +48,14 @@ def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, di
         raise ValueError(f"there are several columns named {min(repeated)}")
     if unknown := set(dims) - set(names):
         raise ValueError(f"there is no column {min(unknown)} to make a dimension of")
-    table = pa.Table.from_arrays([_storable(key, table[key], nan) for key in names], names)
+    columns = []
+    for key in names:
+        with about(f"the column {key}"):
+            columns.append(_storable(key, table[key], nan))
+    table = pa.Table.from_arrays(columns, names)
     options, old = [f"MODE '{mode}'"], connection.find(name) if mode == "append" else None
+    if old is not None:
+        _check_append(name, old, table, dims)
     dimensions = old.dimensions if old else [_dimension(dim, table[dim]) for dim in dims] or [Dimension(_unused("row", names))]
     attributes = [key for key in names if all(key != dimension.name for dimension in dimensions)]
     if old is None:
@@ -61,6 +67,19 @@ def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, di
         table = table.filter(np.logical_or.reduce([table[key].is_valid().to_numpy() for key in attributes]))
     rows = math.ceil(_BATCH_BYTES * len(table) / max(table.nbytes, 1))
     connection.upload(name, options, table.schema, table.to_batches(max(rows, 1)))
+
+
+def _check_append(name: str, old: Schema, table: pa.Table, dims: Sequence[str]) -> None:
+    # A frame that was read from a table has its rows' numbers, and whoever appends that to another table seldom means them.
+    if [dimension.name for dimension in old.dimensions] == ["row"] and "row" in table.column_names and not dims:
+        raise ValueError(
+            f"the column row would replace the rows of {name} that have the same numbers: "
+            "drop it to add after the last row, or give dims=['row'] to replace them"
+        )
+    for attribute in old.attributes:
+        given = table[attribute.name].type if attribute.name in table.column_names else pa.null()
+        if pa.types.is_timestamp(given) and {attribute.type, _type(attribute.name, given)} == {"datetime", "datetimetz"}:
+            notify(f"{attribute.name} is a {attribute.type} in {name}, so times with and without a zone are now mixed in it")
 
 
 def _unused(name: str, taken: Sequence[str]) -> str:
@@ -92,7 +111,7 @@ def _type(name: str, arrow: pa.DataType) -> str:
         return "binary"
     if pa.types.is_integer(arrow) or pa.types.is_floating(arrow) or pa.types.is_boolean(arrow):
         return type_of(np.dtype(arrow.to_pandas_dtype()))
-    raise TypeError(f"{name} holds {arrow}; a table may have real numbers, bools, text, bytes, dates and timestamps")
+    raise TypeError(f"{name} holds {arrow}; a table may have integers, floats, bools, text, bytes, dates and timestamps")
 
 
 def _dimension(name: str, column: pa.ChunkedArray) -> Dimension:

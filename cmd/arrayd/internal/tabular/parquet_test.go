@@ -90,6 +90,9 @@ func TestPandasTimesStoredAsCountsAreDoubted(t *testing.T) {
 	if err != nil || !strings.HasSuffix(cells, "[600 90]") || !strings.Contains(doubts, "month is period[M]") || !strings.Contains(doubts, "wait is timedelta64[s]") {
 		t.Errorf("got %v, %q and %s", err, doubts, cells)
 	}
+	if _, doubts, _ := readPath(t, "testdata/duration.parquet", Options{}); !strings.Contains(doubts, "wait is a duration in units of 1ms") {
+		t.Errorf("pyarrow's durations gave %q", doubts)
+	}
 	if _, doubts, _ := readPath(t, "testdata/periods.parquet", Options{Schema: "<wait:int64>"}); strings.Contains(doubts, "wait") {
 		t.Errorf("the schema left the doubt %q", doubts)
 	}

@@ -92,6 +92,7 @@ write("types.parquet", {
     "ok": [True, False],
 })
 write("long_decimals.parquet", {"id": pa.array([Decimal(1), Decimal(2**53 + 1)], pa.decimal128(20, 2))})
+pq.write_table(pa.table({"wait": pa.array([90_000], pa.duration("ms"))}), "duration.parquet")
 write("nan.parquet", {"a": [1.0, np.nan, np.nan], "b": [2.0, 3.0, np.nan]})
 
 frame = pd.DataFrame({"v": [1.5, 2.5, 3.5]})
