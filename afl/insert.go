@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strings"
 
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
@@ -43,7 +44,11 @@ func inserted(columns []Column, next func() (*chunk.Batch, error)) exec.Stream {
 
 func checkBatch(b *chunk.Batch, columns []Column) error {
 	if len(b.Cols) != len(columns) {
-		return sqlerr.New(sqlerr.TypeMismatch, "the array has %d columns; got %d", len(columns), len(b.Cols))
+		names := make([]string, len(columns))
+		for i, c := range columns {
+			names[i] = c.Name
+		}
+		return sqlerr.New(sqlerr.TypeMismatch, "a batch must have the %d columns %.1000s; got %d", len(columns), strings.Join(names, ", "), len(b.Cols))
 	}
 	for i, c := range columns {
 		v := &b.Cols[i]

@@ -11,10 +11,15 @@ func TestLikelySlipsDrawANotice(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{})
 	db.Must("store(build(<v:double>[lat coords double(10, 0, -10); lon coords double(0 to 350 by 10)], lat + lon), A)")
 	for query, want := range map[string]string{
-		"slice(A, lon, nearest(-140))": "outside the coords of lon",
-		"slice(A, lat, nearest(-21))":  "outside the coords of lat",
-		"slice(A, lat, nearest(19))":   "",
-		"slice(A, lon, nearest(359))":  "",
+		"slice(A, lon, nearest(-140))":                                              "outside the coords of lon",
+		"slice(A, lat, nearest(-21))":                                               "outside the coords of lat",
+		"slice(A, lat, nearest(19))":                                                "",
+		"slice(A, lon, nearest(359))":                                               "",
+		"subarray(A, null, -100, null, -80)":                                        "outside the coords of lon",
+		"between(A, 20, null, null, null)":                                          "outside the coords of lat",
+		"between(A, -30, null, -20, null)":                                          "outside the coords of lat",
+		"between(A, -30, -100, 30, 0)":                                              "",
+		"between(A, 1, null, 2, null)":                                              "",
 		"interpolate(A, <x:bool>[latitude coords double(5); lon coords double(5)])": "no dimension latitude",
 		"interpolate(A, <x:bool>[lon coords double(5)])":                            "",
 	} {

@@ -1,6 +1,8 @@
 package general
 
 import (
+	"fmt"
+
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/syntax"
@@ -70,6 +72,10 @@ func bindSide(c *bind.Call, dim plan.Column, lowBound, highBound syntax.Node) (w
 		default:
 			side.High = min(side.High, bound.floor)
 		}
+	}
+	if dim.Coords != nil && dim.Coords.Len() > 0 && (side.High < dim.Low || side.Low >= dim.Low+int64(dim.Coords.Len())) {
+		c.Notices.Inform(fmt.Sprintf("the range from %s to %s lies outside the coords of %s, so it has no cells. Coords do not wrap round.",
+			bind.Excerpt(lowBound), bind.Excerpt(highBound), dim.Name))
 	}
 	if low.isUnknown || high.isUnknown || side.Low > side.High {
 		return empty, nil

@@ -61,7 +61,7 @@ func explainRefusal(config *pgconn.Config, err error) error {
 		return fmt.Errorf("no primary answers at %s: try again after the takeover, or set PGTARGETSESSIONATTRS=any to read from a follower", address)
 	}
 	if errors.Is(err, syscall.ECONNREFUSED) {
-		return fmt.Errorf("no server is listening at %s: start one with 'arrayd serve', or give --data DIR to work without one", address)
+		return fmt.Errorf("no server is listening at %s: start one with 'arrayd serve', wait for one that is starting, or give --data DIR to work without one", address)
 	}
 	return err
 }

@@ -69,6 +69,10 @@ func (l *lowerer) inserted(i *ast.Insert, columns []plan.Column) *relation {
 			panic(sqlerr.At(i.Query.Pos(), sqlerr.Syntax, "INSERT has more expressions than target columns"))
 		case width < len(i.Columns):
 			panic(sqlerr.At(i.Columns[width].Pos(), sqlerr.Syntax, "INSERT has more target columns than expressions"))
+		case i.Columns == nil && width < len(columns) && columns[0].Name == "row":
+			// PostgreSQL would fill the first columns, but whoever loaded the table never had a column row.
+			panic(sqlerr.At(i.Query.Pos(), sqlerr.Syntax, "INSERT has fewer expressions than the table has columns, the first of which is row").
+				WithHint("Name the columns that the values are for, as in INSERT INTO t (a, b) VALUES. If row is left out, the rows go after the last."))
 		}
 	}
 	q := i.Query
