@@ -97,8 +97,12 @@ func (n equiJoin) bindListing(c *bind.Call, attrs []plan.Column) (plan.Node, err
 	}
 	// The cells that pass are numbered afresh.
 	kept, sources := filtered(joined, predicate), plan.Span(joined.Result.Rank, len(joined.Result.Columns))
-	return plan.Numbered{Result: joined.Result, List: func(wanted plan.ColumnSet, _ bool) *plan.Step {
-		return plan.Picked(kept.Plan(plan.Request{Columns: wanted}.Through(sources, len(joined.Result.Columns))), sources)
+	return plan.Numbered{Result: joined.Result, List: func(wanted plan.ColumnSet, ordered bool) *plan.Step {
+		want := plan.Request{Columns: wanted}.Through(sources, len(joined.Result.Columns))
+		if ordered {
+			want.Order = exec.RowMajor(joined.Result.Rank)
+		}
+		return plan.Picked(plan.Input(kept, want), sources)
 	}}, nil
 }
 
