@@ -1,7 +1,6 @@
 package server
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,6 +11,7 @@ import (
 	"arrayd/array"
 	"arrayd/internal/cluster/tasks"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -197,7 +197,7 @@ func checkIsolation(value string) (string, error) {
 }
 
 var (
-	timeoutPattern = regexp.MustCompile(`^\s*(\d{1,10}(?:\.\d{1,9})?)\s*(|ms|s|min|h|d)\s*$`)
+	timeoutPattern = lazyregexp.New(`^\s*(\d{1,10}(?:\.\d{1,9})?)\s*(|ms|s|min|h|d)\s*$`)
 	timeoutUnits   = map[string]time.Duration{
 		"": time.Millisecond, "ms": time.Millisecond, "s": time.Second, "min": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
 	}
@@ -205,7 +205,7 @@ var (
 
 func parseTimeout(value string) (time.Duration, error) {
 	const longest = 25 * 24 * time.Hour
-	if parts := timeoutPattern.FindStringSubmatch(value); parts != nil {
+	if parts := timeoutPattern().FindStringSubmatch(value); parts != nil {
 		count, _ := strconv.ParseFloat(parts[1], 64)
 		if timeout := count * float64(timeoutUnits[parts[2]]); timeout <= float64(longest) {
 			return time.Duration(timeout), nil

@@ -2,7 +2,6 @@ package server
 
 import (
 	"maps"
-	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +9,7 @@ import (
 
 	"arrayd/afl"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 	"arrayd/server/internal/wire"
 )
@@ -57,19 +57,19 @@ func (s *settings) start(version string, isolation afl.Isolation, parameters map
 }
 
 var (
-	optionPattern = regexp.MustCompile(`^\s*(?:-c\s*|--)([\w.-]+)=((?:\\.|[^\s\\])*)\s*`)
-	optionEscape  = regexp.MustCompile(`\\(.)`)
+	optionPattern = lazyregexp.New(`^\s*(?:-c\s*|--)([\w.-]+)=((?:\\.|[^\s\\])*)\s*`)
+	optionEscape  = lazyregexp.New(`\\(.)`)
 )
 
 // parseOptions reads a series of "-c name=value" or "--name=value".
 func parseOptions(text string) (map[string]string, error) {
 	options := map[string]string{}
 	for text = strings.TrimSpace(text); text != ""; {
-		parts := optionPattern.FindStringSubmatch(text)
+		parts := optionPattern().FindStringSubmatch(text)
 		if parts == nil {
 			return nil, sqlerr.New(sqlerr.Syntax, "options takes -c name=value, not %s", pgtext.Excerpt(text))
 		}
-		options[strings.ReplaceAll(parts[1], "-", "_")] = optionEscape.ReplaceAllString(parts[2], "$1")
+		options[strings.ReplaceAll(parts[1], "-", "_")] = optionEscape().ReplaceAllString(parts[2], "$1")
 		text = text[len(parts[0]):]
 	}
 	return options, nil

@@ -6,11 +6,11 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 
 	"github.com/xdg-go/scram"
 
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -23,7 +23,7 @@ const (
 	saltSize   = 16
 )
 
-var verifierPattern = regexp.MustCompile(`^` + Mechanism + `\$(\d{4,7}):([^$:]{12,200})\$([^$:]+):([^$:]+)$`)
+var verifierPattern = lazyregexp.New(`^` + Mechanism + `\$(\d{4,7}):([^$:]{12,200})\$([^$:]+):([^$:]+)$`)
 
 // NewVerifier returns what the server keeps in place of a password, in PostgreSQL's form:
 // SCRAM-SHA-256$iterations:salt$StoredKey:ServerKey.
@@ -47,7 +47,7 @@ func NewVerifier(password string) (string, error) {
 
 // parseVerifier never repeats its input in an error, since that may be a password.
 func parseVerifier(verifier string) (scram.StoredCredentials, error) {
-	if parts := verifierPattern.FindStringSubmatch(verifier); parts != nil {
+	if parts := verifierPattern().FindStringSubmatch(verifier); parts != nil {
 		decode := base64.StdEncoding.DecodeString
 		count, countErr := strconv.Atoi(parts[1])
 		salt, saltErr := decode(parts[2])

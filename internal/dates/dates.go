@@ -6,11 +6,11 @@ package dates
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -101,11 +101,11 @@ func (c Calendar) Format(seconds int64) string {
 	return fmt.Sprintf("%04d-%02d-%02d %02d:%02d:%02d", d.Year, d.Month, d.Day, d.Clock/3600, d.Clock/60%60, d.Clock%60)
 }
 
-var written = regexp.MustCompile(`\A(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?\z`)
+var written = lazyregexp.New(`\A(\d{4})-(\d\d?)-(\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?\z`)
 
 // Parse reads what [Calendar.Format] writes. The seconds, or the whole time of day, may be left out.
 func (c Calendar) Parse(text string) (int64, error) {
-	if match := written.FindStringSubmatch(strings.TrimSpace(text)); match != nil {
+	if match := written().FindStringSubmatch(strings.TrimSpace(text)); match != nil {
 		var fields [6]int64
 		for i := range fields {
 			fields[i], _ = strconv.ParseInt(match[i+1], 10, 64) // what is left out is 0
@@ -118,11 +118,11 @@ func (c Calendar) Parse(text string) (int64, error) {
 	return 0, sqlerr.New(sqlerr.BadDatetime, "%.40q is not a time of the calendar %s, such as 2020-01-30 23:59:59", text, c)
 }
 
-var writtenPeriod = regexp.MustCompile(`\A(\d{4})(?:-(0[1-9]|1[0-2]))?\z`)
+var writtenPeriod = lazyregexp.New(`\A(\d{4})(?:-(0[1-9]|1[0-2]))?\z`)
 
 // Period returns the first and the last second of a year or a month, if the text is one, such as 2020 or 2020-02.
 func (c Calendar) Period(text string) (first, last int64, ok bool) {
-	match := writtenPeriod.FindStringSubmatch(strings.TrimSpace(text))
+	match := writtenPeriod().FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil {
 		return 0, 0, false
 	}

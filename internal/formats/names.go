@@ -3,15 +3,15 @@ package formats
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/lex"
 )
 
 var (
-	notInNames        = regexp.MustCompile(`[^A-Za-z0-9_]+`)
-	chromosomeHeading = regexp.MustCompile(`(?i)^(chr|chrom|chromosome|seqnames?|contig)(_name)?$`)
+	notInNames        = lazyregexp.New(`[^A-Za-z0-9_]+`)
+	chromosomeHeading = lazyregexp.New(`(?i)^(chr|chrom|chromosome|seqnames?|contig)(_name)?$`)
 )
 
 // Names turns headings into distinct names that need no quotes in AFL.
@@ -19,7 +19,7 @@ func Names(headings []string) []string {
 	names, taken := make([]string, len(headings)), map[string]bool{}
 	lastSuffix := map[string]int{}
 	for i, heading := range headings {
-		name := strings.Join(strings.Fields(notInNames.ReplaceAllString(heading, " ")), "_")
+		name := strings.Join(strings.Fields(notInNames().ReplaceAllString(heading, " ")), "_")
 		name = cmp.Or(name, fmt.Sprint("column", i+1))
 		if lex.QuoteName(name) != name {
 			name = "_" + name
@@ -36,4 +36,4 @@ func Names(headings []string) []string {
 
 // HeadsChromosomes reports whether a column is named as one of chromosomes. They are text, though
 // most of them are numbered.
-func HeadsChromosomes(heading string) bool { return chromosomeHeading.MatchString(heading) }
+func HeadsChromosomes(heading string) bool { return chromosomeHeading().MatchString(heading) }

@@ -8,9 +8,10 @@ import (
 	"net/netip"
 	"net/url"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // TokenVariable is where Spark's own clients and server look for the token.
@@ -28,8 +29,8 @@ type Address struct {
 }
 
 var (
-	headerName  = regexp.MustCompile(`^[a-z0-9_.-]+$`)
-	headerValue = regexp.MustCompile(`^[ -~]*$`)
+	headerName  = lazyregexp.New(`^[a-z0-9_.-]+$`)
+	headerValue = lazyregexp.New(`^[ -~]*$`)
 )
 
 // ParseAddress reads sc://HOST[:PORT][/;NAME=VALUE...] as Spark's clients do. A token, which may
@@ -62,14 +63,14 @@ func ParseAddress(text string) (Address, error) {
 func (a *Address) parseParameter(parameter string) error {
 	name, escaped, found := strings.Cut(parameter, "=")
 	value, err := url.PathUnescape(escaped)
-	if name = strings.ToLower(name); !found || err != nil || !headerName.MatchString(name) {
+	if name = strings.ToLower(name); !found || err != nil || !headerName().MatchString(name) {
 		return errors.New("expected NAME=VALUE, with % and ; in the value written as %25 and %3B")
 	}
 	return a.set(name, value)
 }
 
 func (a *Address) set(name, value string) error {
-	if value == "" || !headerValue.MatchString(value) {
+	if value == "" || !headerValue().MatchString(value) {
 		return errors.New("the value must be printable ASCII, and not empty")
 	}
 	switch name {

@@ -3,12 +3,12 @@ package spark
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strconv"
 	"sync"
 	"time"
 
 	"arrayd/internal/cluster/spark/connectpb"
+	"arrayd/internal/lazyregexp"
 )
 
 const (
@@ -20,7 +20,7 @@ const (
 	probeSQL = "SELECT id FROM range(0, 1, 1, 1)"
 )
 
-var splits = regexp.MustCompile(`splits=(\d+)`)
+var splits = lazyregexp.New(`splits=(\d+)`)
 
 type slotCount struct {
 	// count is 0 while Spark does not answer, or runs no task.
@@ -114,7 +114,7 @@ func (s *session) countSlots(ctx context.Context) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	found := splits.FindStringSubmatch(response.GetExplain().GetExplainString())
+	found := splits().FindStringSubmatch(response.GetExplain().GetExplainString())
 	if found == nil {
 		return 0, errors.New("its plan of a range does not give the number of splits")
 	}

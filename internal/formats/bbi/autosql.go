@@ -3,11 +3,11 @@ package bbi
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"arrayd/array"
+	"arrayd/internal/lazyregexp"
 )
 
 // Table describes the columns of bigBed, from the chromosome on.
@@ -41,17 +41,17 @@ func (c Column) Type() array.Type {
 
 var (
 	// autoSQLRemark matches a description, which is quoted, or a comment.
-	autoSQLRemark = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|#.*`)
+	autoSQLRemark = lazyregexp.New(`"(?:[^"\\\n]|\\.)*"|#.*`)
 	// autoSQLField matches a type, its size or its values, and a name. Words such as "primary" may follow.
-	autoSQLField = regexp.MustCompile(`^((?:(?:simple|object|table)\s+)?\w+)(?:\s*(\[[^\]]*\]|\([^)]*\))\s*|\s+)([^\s\[]+)`)
-	autoSQLName  = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	autoSQLField = lazyregexp.New(`^((?:(?:simple|object|table)\s+)?\w+)(?:\s*(\[[^\]]*\]|\([^)]*\))\s*|\s+)([^\s\[]+)`)
+	autoSQLName  = lazyregexp.New(`^[A-Za-z_]\w*$`)
 )
 
 // parseAutoSQL returns the columns of a declaration such as this one. An empty text has none.
 //
 //	table peaks "Called peaks" ( string chrom; "Chromosome"  uint chromStart; "Start" ... )
 func parseAutoSQL(text string) (columns []Column, err error) {
-	text = strings.TrimSpace(autoSQLRemark.ReplaceAllString(text, " "))
+	text = strings.TrimSpace(autoSQLRemark().ReplaceAllString(text, " "))
 	if text == "" {
 		return nil, nil
 	}
@@ -63,7 +63,7 @@ func parseAutoSQL(text string) (columns []Column, err error) {
 		if field = strings.TrimSpace(field); field == "" || field[0] == ')' {
 			break
 		}
-		parts := autoSQLField.FindStringSubmatch(field)
+		parts := autoSQLField().FindStringSubmatch(field)
 		if parts == nil {
 			return nil, fmt.Errorf("column %d of the autoSql is %.60q, not a type and a name", len(columns)+1, field)
 		}
@@ -77,7 +77,7 @@ func (t Table) autoSQL() (string, error) {
 	var text strings.Builder
 	text.WriteString("table regions\n\"Regions\"\n    (\n")
 	for i, c := range t.Columns {
-		if !autoSQLName.MatchString(c.Name) {
+		if !autoSQLName().MatchString(c.Name) {
 			return "", fmt.Errorf("bigBed cannot have a column named %q: a name has letters, digits and _", c.Name)
 		}
 		if slices.ContainsFunc(t.Columns[:i], func(other Column) bool { return other.Name == c.Name }) {

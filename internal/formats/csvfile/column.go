@@ -3,12 +3,12 @@ package csvfile
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"arrayd/array"
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 )
 
 // textColumn is a column of a text file.
@@ -24,7 +24,7 @@ type textColumn struct {
 
 var (
 	decimalMarks  = []string{decimalPoint: ".", decimalComma: ","}
-	dressedNumber = regexp.MustCompile(`^-?\p{Sc} ?-?[\d.,]+$|^-?[\d.,]+(\p{Zs}?[%\p{Sc}]|\p{Zs}\pL{1,3})$`)
+	dressedNumber = lazyregexp.New(`^-?\p{Sc} ?-?[\d.,]+$|^-?[\d.,]+(\p{Zs}?[%\p{Sc}]|\p{Zs}\pL{1,3})$`)
 )
 
 // settleColumn chooses a column's spelling and, unless one is wanted, its type.
@@ -70,7 +70,7 @@ func (f *textFile) checkText(c *textColumn) error {
 		return f.errorAt(stray.line, fmt.Errorf("column %s: %s is not a %s like the other values: mend or remove it, or give --schema '<%s:string>'",
 			c.name, pgtext.Excerpt(stray.text), kind, c.name))
 	}
-	if first := c.numbers.refused[decimalPoint]; first != nil && dressedNumber.MatchString(first.text) {
+	if first := c.numbers.refused[decimalPoint]; first != nil && dressedNumber().MatchString(first.text) {
 		f.Doubt("%[1]s: column %[2]s was loaded as text, since %[3]s has a unit: remove the units, or give --schema '<%[2]s:string>' to accept this",
 			f.place(first.line), c.name, pgtext.Excerpt(first.text))
 	}

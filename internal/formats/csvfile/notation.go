@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // A spelling is one of the two ways to read a number or a date.
@@ -31,11 +33,11 @@ func isMissing(text string) bool {
 
 var (
 	// The groups are the sign, the whole part with its separators, the fraction and the exponent.
-	numberForms = [...]*regexp.Regexp{
-		decimalPoint: regexp.MustCompile(`^([-+−]?)(\d*|[1-9]\d{0,2}(?:[,'’\p{Zs}]\d{3})+)(?:\.(\d*))?([eE][-+]?\d+)?$`),
-		decimalComma: regexp.MustCompile(`^([-+−]?)(\d*|[1-9]\d{0,2}(?:[.'’\p{Zs}]\d{3})+)(?:,(\d+))?([eE][-+]?\d+)?$`),
+	numberForms = [...]func() *regexp.Regexp{
+		decimalPoint: lazyregexp.New(`^([-+−]?)(\d*|[1-9]\d{0,2}(?:[,'’\p{Zs}]\d{3})+)(?:\.(\d*))?([eE][-+]?\d+)?$`),
+		decimalComma: lazyregexp.New(`^([-+−]?)(\d*|[1-9]\d{0,2}(?:[.'’\p{Zs}]\d{3})+)(?:,(\d+))?([eE][-+]?\d+)?$`),
 	}
-	notDigits = regexp.MustCompile(`\D`)
+	notDigits = lazyregexp.New(`\D`)
 	// listSeparators are the thousands separators that also stand between the items of a list or a code.
 	listSeparators = [...]string{decimalPoint: ", ", decimalComma: ". "}
 )
@@ -50,11 +52,11 @@ func plainNumber(text string, s spelling) (string, bool) {
 	case "nan", "inf", "infinity":
 		return text, true
 	}
-	parts := numberForms[s].FindStringSubmatch(text)
+	parts := numberForms[s]().FindStringSubmatch(text)
 	if parts == nil || parts[2]+parts[3] == "" {
 		return "", false
 	}
-	number := strings.Replace(parts[1], "−", "-", 1) + notDigits.ReplaceAllString(parts[2], "")
+	number := strings.Replace(parts[1], "−", "-", 1) + notDigits().ReplaceAllString(parts[2], "")
 	if parts[3] != "" {
 		number += "." + parts[3]
 	}
@@ -115,7 +117,7 @@ var (
 		dayFirst:   {"2/1/2006", "2/1/06", "2-1-2006", "2.1.2006"},
 	}
 	// dateStart spares other text from being tried against every layout.
-	dateStart = regexp.MustCompile(`^(\d{1,4}[-/.]\d\d?[-/.]\d\d?|\d\d?[- ]\pL{3,9}[- ]\d\d|\pL{3,9} +\d\d?,? \d\d)`)
+	dateStart = lazyregexp.New(`^(\d{1,4}[-/.]\d\d?[-/.]\d\d?|\d\d?[- ]\pL{3,9}[- ]\d\d|\pL{3,9} +\d\d?,? \d\d)`)
 	clocks    = []string{"", " 15:04:05", "T15:04:05", " 15:04", "T15:04", " 3:04:05 PM", " 3:04 PM"}
 	zones     = []string{"", "Z07:00", " Z07:00", "Z0700", " Z0700", "Z07", " UTC"}
 )
@@ -188,7 +190,7 @@ func (d *dateReader) readAny(text string) (time.Time, bool) {
 	if t, err := time.Parse(d.layout, text); err == nil {
 		return t, true
 	}
-	if !dateStart.MatchString(text) {
+	if !dateStart().MatchString(text) {
 		return time.Time{}, false
 	}
 	for _, dates := range [][]string{unambiguousDates, numberedDates[d.spelling]} {

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -20,6 +19,7 @@ import (
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/formats/sheet"
 	"arrayd/internal/formats/textfile"
+	"arrayd/internal/lazyregexp"
 )
 
 // Options settle what a CSV file can leave in doubt. Their zero values go by the content.
@@ -158,7 +158,7 @@ func (f *textFile) Headings() []string {
 	return f.header
 }
 
-var totalWords = regexp.MustCompile(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?$`)
+var totalWords = lazyregexp.New(`(?i)^(grand |sub)?(totals?|sum|summe|gesamt|average|mean):?$`)
 
 func (f *textFile) Settle(ctx context.Context, types []array.Type) error {
 	s, err := f.survey(ctx)
@@ -179,7 +179,7 @@ func (f *textFile) Settle(ctx context.Context, types []array.Type) error {
 			return err
 		}
 	}
-	if last := s.lastRow; len(last) > 1 && (totalWords.MatchString(last[0]) || len(last) > 2 && isLone(last) && types[0] == array.String) {
+	if last := s.lastRow; len(last) > 1 && (totalWords().MatchString(last[0]) || len(last) > 2 && isLone(last) && types[0] == array.String) {
 		f.Doubt("%s: the last row, %s, looks like a total or a note, and was loaded as data: remove it if it is one", f.place(s.lastLine), pgtext.Excerpt(last[0]))
 	}
 	return nil

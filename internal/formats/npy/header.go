@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 )
 
 // header describes the values of a .npy file.
@@ -37,8 +38,8 @@ var (
 	shapeEntry   = entry("shape", `\(([^)]*)\)`)
 )
 
-func entry(key, value string) *regexp.Regexp {
-	return regexp.MustCompile(`['"]` + key + `['"]\s*:\s*` + value)
+func entry(key, value string) func() *regexp.Regexp {
+	return lazyregexp.New(`['"]` + key + `['"]\s*:\s*` + value)
 }
 
 // readHeader leaves file at the first value.
@@ -47,10 +48,10 @@ func readHeader(file io.Reader) (h header, err error) {
 	if err != nil {
 		return h, err
 	}
-	if recordsEntry.MatchString(text) {
+	if recordsEntry().MatchString(text) {
 		return h, errors.New("the array has a structured dtype: save one field, or save it with pandas as Parquet")
 	}
-	dtype, order, shape := dtypeEntry.FindStringSubmatch(text), orderEntry.FindStringSubmatch(text), shapeEntry.FindStringSubmatch(text)
+	dtype, order, shape := dtypeEntry().FindStringSubmatch(text), orderEntry().FindStringSubmatch(text), shapeEntry().FindStringSubmatch(text)
 	if dtype == nil || order == nil || shape == nil {
 		return h, fmt.Errorf("%w: the header needs descr, fortran_order and shape, and is %s", errNotNPY, pgtext.Excerpt(text))
 	}

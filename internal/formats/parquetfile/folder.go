@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 )
 
 // partitionKey is what a folder such as year=2020 says of all rows below it.
@@ -93,10 +93,10 @@ func walkEntry(path string, visit func(path string, isPart bool) error) error {
 	return visit(path, isParquet)
 }
 
-var digitRuns = regexp.MustCompile(`\d+`)
+var digitRuns = lazyregexp.New(`\d+`)
 
 func padNumbers(name string) string {
-	return digitRuns.ReplaceAllStringFunc(name, func(digits string) string { return fmt.Sprintf("%020s", digits) })
+	return digitRuns().ReplaceAllStringFunc(name, func(digits string) string { return fmt.Sprintf("%020s", digits) })
 }
 
 // IsFolder reports whether a path is a folder that holds Parquet files and no others.

@@ -1,16 +1,16 @@
 package pgtext
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"arrayd/array"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
-var timestampPattern = regexp.MustCompile(`^(?i)(\d{4,6})-(\d\d?)-(\d\d?)` +
+var timestampPattern = lazyregexp.New(`^(?i)(\d{4,6})-(\d\d?)-(\d\d?)` +
 	`(?:[ T](\d\d?):(\d\d)(?::(\d\d)(?:\.\d+)?)?)?` +
 	` ?(Z|UTC|GMT|([-+])(\d\d?)(?::?([0-5]\d)(?::([0-5]\d))?)?)?( BC)?$`)
 
@@ -24,7 +24,7 @@ func (z Zone) parseTime(t array.Type, text string) (int64, error) {
 	if usual, err := time.Parse(time.DateTime, trimmed); err == nil {
 		return z.packTime(t, usual)
 	}
-	parts := timestampPattern.FindStringSubmatch(trimmed)
+	parts := timestampPattern().FindStringSubmatch(trimmed)
 	if parts == nil {
 		return 0, badTime(t, text)
 	}

@@ -1,7 +1,6 @@
 package pgtext
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -9,6 +8,7 @@ import (
 	_ "time/tzdata" // for machines that have no zone files, such as small containers
 
 	"arrayd/array"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -75,9 +75,9 @@ func (z Zone) Place(datetime int64) (int64, error) {
 }
 
 var (
-	hoursPattern = regexp.MustCompile(`^[-+]?\d\d?(\.\d+)?$`)
-	posixPattern = regexp.MustCompile(`^(?:[A-Za-z]*|<[^<>]*>)([-+]?)(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?)?$`)
-	wordPattern  = regexp.MustCompile(`[A-Za-z]+`)
+	hoursPattern = lazyregexp.New(`^[-+]?\d\d?(\.\d+)?$`)
+	posixPattern = lazyregexp.New(`^(?:[A-Za-z]*|<[^<>]*>)([-+]?)(\d\d?)(?::([0-5]\d)(?::([0-5]\d))?)?$`)
+	wordPattern  = lazyregexp.New(`[A-Za-z]+`)
 )
 
 func findLocation(name string) (*time.Location, error) {
@@ -85,7 +85,7 @@ func findLocation(name string) (*time.Location, error) {
 		return time.FixedZone(name, offset), nil
 	}
 	// PostgreSQL ignores letter case and package time does not, so the two usual spellings are tried too.
-	capitalised := wordPattern.ReplaceAllStringFunc(name, func(word string) string { return strings.ToUpper(word[:1]) + strings.ToLower(word[1:]) })
+	capitalised := wordPattern().ReplaceAllStringFunc(name, func(word string) string { return strings.ToUpper(word[:1]) + strings.ToLower(word[1:]) })
 	for _, spelling := range []string{name, capitalised, strings.ToUpper(name)} {
 		// To package time, Local is the zone of whichever machine asks.
 		if location, err := time.LoadLocation(spelling); err == nil && location != time.Local {
@@ -99,11 +99,11 @@ func findLocation(name string) (*time.Location, error) {
 // fixedOffset returns the seconds east of UTC in a bare number of hours, which counts eastwards,
 // or in POSIX's notation, such as GMT-09:00, which counts westwards.
 func fixedOffset(name string) (seconds int, ok bool) {
-	if hoursPattern.MatchString(name) {
+	if hoursPattern().MatchString(name) {
 		hours, _ := strconv.ParseFloat(name, 64)
 		return int(hours * 3600), true
 	}
-	parts := posixPattern.FindStringSubmatch(name)
+	parts := posixPattern().FindStringSubmatch(name)
 	if parts == nil {
 		return 0, false
 	}

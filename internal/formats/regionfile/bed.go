@@ -3,9 +3,10 @@ package regionfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
+
+	"arrayd/internal/lazyregexp"
 )
 
 var bed = &Format{
@@ -84,11 +85,11 @@ func lacksThickPart(fields []string) bool {
 	return n != nil && !slices.IsSorted(n) && (n[1] != 0 || n[2] != 0)
 }
 
-var bedName = regexp.MustCompile(`^bed([3-9]|12)(\+([0-9]{0,3}))?$`)
+var bedName = lazyregexp.New(`^bed([3-9]|12)(\+([0-9]{0,3}))?$`)
 
 // namedBED returns the format for a name such as bed6, bed6+ or bed6+4.
 func namedBED(name string) (*Format, bool) {
-	parts := bedName.FindStringSubmatch(name)
+	parts := bedName().FindStringSubmatch(name)
 	if parts == nil {
 		return nil, false
 	}

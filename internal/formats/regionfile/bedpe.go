@@ -2,9 +2,10 @@ package regionfile
 
 import (
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // bedpe is bedtools' format for pairs of regions. A pair is stored by its first end, and has the
@@ -29,7 +30,7 @@ var bedpeColumns = []column{
 	nameColumn, {name: "score"}, strandColumn, textColumn("strand2"), // the score may be any text
 }
 
-var pairHeader = regexp.MustCompile(`^(chr|chrom|chromosome|seqnames)[1a] \S+ \S+ (chr|chrom|chromosome|seqnames)[2b] `)
+var pairHeader = lazyregexp.New(`^(chr|chrom|chromosome|seqnames)[1a] \S+ \S+ (chr|chrom|chromosome|seqnames)[2b] `)
 
 // namesPair reports whether a header starts with the chromosomes and coordinates of two ends.
 func namesPair(names []string) bool {
@@ -40,7 +41,7 @@ func namesPair(names []string) bool {
 	for _, name := range names[:pairWidth] {
 		text += plain(name) + " "
 	}
-	return pairHeader.MatchString(text)
+	return pairHeader().MatchString(text)
 }
 
 // isPairRow wants a name for the second chromosome, since a number there may be a count.

@@ -3,12 +3,12 @@ package regionfile
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"arrayd/array"
 	"arrayd/internal/formats/loadstream"
+	"arrayd/internal/lazyregexp"
 )
 
 // aliases has the names that tools give to the columns that place a region, as [plain] gives them.
@@ -26,14 +26,14 @@ var punctuation = strings.NewReplacer("#", "", "_", "", "-", "", ".", "", " ", "
 func plain(name string) string { return strings.ToLower(punctuation.Replace(name)) }
 
 // placeRemark matches what a header may add to a coordinate's name, as in Start (1-based) or end_bp.
-var placeRemark = regexp.MustCompile(`[(\[]?(` + originWords + `|bp)[)\]]?$`)
+var placeRemark = lazyregexp.New(`[(\[]?(` + originWords + `|bp)[)\]]?$`)
 
 // placeNamed returns the column that places a region and that a header's name means, or the zero column.
 func placeNamed(name string) column {
 	name = plain(name)
 	// Each of a load's files has its first row looked at, and the pattern is slow. A remark ends in one of these bytes.
 	if name != "" && strings.IndexByte("dp)]", name[len(name)-1]) >= 0 {
-		name = placeRemark.ReplaceAllString(name, "")
+		name = placeRemark().ReplaceAllString(name, "")
 	}
 	return aliases[name]
 }
@@ -144,7 +144,7 @@ func (s *shape) withTypes(columns []column) []column {
 	return columns
 }
 
-var decimalComma = regexp.MustCompile(`^[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?$`)
+var decimalComma = lazyregexp.New(`^[+-]?[0-9]+,[0-9]+([eE][+-]?[0-9]+)?$`)
 
 // hasDecimalCommas reports whether a column's first rows have only numbers, some of them like 1,5.
 func (s *shape) hasDecimalCommas(column int) bool {
@@ -152,7 +152,7 @@ func (s *shape) hasDecimalCommas(column int) bool {
 	for _, fields := range s.firstRows() {
 		switch {
 		case column >= len(fields) || isMissing(fields[column]) || numbersAt(fields, column) != nil:
-		case decimalComma.MatchString(fields[column]):
+		case decimalComma().MatchString(fields[column]):
 			found = true
 		default:
 			return false

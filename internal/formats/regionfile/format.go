@@ -42,7 +42,7 @@ type Format struct {
 	// marks are what a line above the data holds in this format only, in lower case.
 	marks []string
 	// preamble matches the lines above the data that are this format's own, and are no comments.
-	preamble *regexp.Regexp
+	preamble func() *regexp.Regexp
 	// fits tells the format by a file's header or first rows. It may be nil.
 	fits func(*shape) bool
 	// origin is what the format's positions count from, if its definition says.

@@ -33,7 +33,7 @@ func gff3Layout(s *shape) (*Layout, error) {
 		}
 		return takeKeys(r)
 	}
-	if s.attributesMatch(gtfAttribute) {
+	if s.attributesMatch(gtfAttribute()) {
 		layout.doubt("read as GFF3, but its attributes are GTF's, so ID, Name and Parent are null; --format gtf gives gene_id, transcript_id and gene_name")
 	}
 	return layout, s.refuseColumns("GFF3")

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"regexp"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 var gtf = &Format{
@@ -21,7 +23,7 @@ var gtf = &Format{
 			}
 			return takeKeys(r)
 		}
-		if s.attributesMatch(gff3Attribute) {
+		if s.attributesMatch(gff3Attribute()) {
 			layout.doubt("read as GTF, but its attributes are GFF3's, so gene_id, transcript_id and gene_name are null; --format gff3 gives ID, Name and Parent")
 		}
 		return layout, s.refuseColumns("GTF")
@@ -30,8 +32,8 @@ var gtf = &Format{
 
 // How the attributes of each format start.
 var (
-	gtfAttribute  = regexp.MustCompile(`^\w+ +("|[^=;]+;)`)
-	gff3Attribute = regexp.MustCompile(`^\w+=`)
+	gtfAttribute  = lazyregexp.New(`^\w+ +("|[^=;]+;)`)
+	gff3Attribute = lazyregexp.New(`^\w+=`)
 )
 
 // attributesMatch reports whether the first row that has attributes has them in a style.

@@ -41,7 +41,7 @@ func NewHead(file string, f *Format, columns Columns, origin Origin) *Head {
 // rows then come from [AppendRow].
 func (h *Head) Declare(names []string, types []array.Type) error {
 	h.header, h.types = withUCSCNames(names), types
-	isUnnamed := h.format != nil && len(names) > 0 && placeholder.MatchString(plain(names[0]))
+	isUnnamed := h.format != nil && len(names) > 0 && placeholder().MatchString(plain(names[0]))
 	if indexOfPlace(h.header, chrColumn) < 0 && !namesPair(h.header) && !h.columns.isWhole() && !isUnnamed {
 		return &textfile.Error{File: h.file, Cause: errors.New("no column is named chr or chrom; " + placesRemedy)}
 	}
@@ -125,7 +125,7 @@ func (h *Head) takePreamble(line string) bool {
 		candidates = []*Format{h.format}
 	}
 	for _, f := range candidates {
-		if f.preamble != nil && f.preamble.MatchString(line) {
+		if f.preamble != nil && f.preamble().MatchString(line) {
 			h.format = f
 			return true
 		}

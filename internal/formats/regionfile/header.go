@@ -3,12 +3,12 @@ package regionfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"arrayd/internal/formats/textfile"
+	"arrayd/internal/lazyregexp"
 )
 
 // indexOfPlace returns which of a header's names means a column that places a region, or -1.
@@ -97,18 +97,18 @@ func (s *shape) headerStarts(names ...string) bool {
 }
 
 var (
-	startWords = regexp.MustCompile(`start|begin|^from$`)
-	endWords   = regexp.MustCompile(`end|stop|fin|right|last|^to$|^e$|^pos|2$`)
+	startWords = lazyregexp.New(`start|begin|^from$`)
+	endWords   = lazyregexp.New(`end|stop|fin|right|last|^to$|^e$|^pos|2$`)
 	// After a position there mostly comes a sample's name, so only a plain word for an end is one.
-	plainEndWords = regexp.MustCompile(`^(end|stop)|(end|stop)$|^(pos|position|bp)2$`)
+	plainEndWords = lazyregexp.New(`^(end|stop)|(end|stop)$|^(pos|position|bp)2$`)
 	// placeholder matches what R, pandas, Spark and spreadsheets call a column that has only a number.
-	placeholder = regexp.MustCompile(`^(?:v|x|c|f|col|column|field|var|unnamed:)?([0-9]+)$`)
+	placeholder = lazyregexp.New(`^(?:v|x|c|f|col|column|field|var|unnamed:)?([0-9]+)$`)
 )
 
 // isUnnamed reports whether the header calls a column nothing, or by its place: V4 over the fourth
 // column is no name, but C1 there is a sample's.
 func (s *shape) isUnnamed(column int) bool {
-	number := placeholder.FindStringSubmatch(plain(s.header[column]))
+	number := placeholder().FindStringSubmatch(plain(s.header[column]))
 	return isMissing(s.header[column]) || number != nil && (number[1] == strconv.Itoa(column) || number[1] == strconv.Itoa(column+1))
 }
 
@@ -121,7 +121,7 @@ func (s *shape) checkUnplaced(names []string) error {
 	case len(names) < 3 || s.namesCoordinates():
 	case s.startsWithRowNumbers(names):
 		return errors.New("the first column numbers the rows; " + placesRemedy)
-	case startWords.MatchString(plain(names[2])):
+	case startWords().MatchString(plain(names[2])):
 		return fmt.Errorf("the third column is %q, where BED has the end; %s", names[2], placesRemedy)
 	}
 	return nil
@@ -144,9 +144,9 @@ func (s *shape) namesEnd() bool {
 	case len(s.header) < 3 || position == 2:
 		return false
 	case position == 1:
-		return plainEndWords.MatchString(plain(s.header[2]))
+		return plainEndWords().MatchString(plain(s.header[2]))
 	}
-	return s.isUnnamed(2) || endWords.MatchString(plain(s.header[2]))
+	return s.isUnnamed(2) || endWords().MatchString(plain(s.header[2]))
 }
 
 // namedColumns returns the columns of a table with a header. Its names win over BED's positions:

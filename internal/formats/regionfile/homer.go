@@ -1,15 +1,16 @@
 package regionfile
 
 import (
-	"regexp"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // homer is a peak file of HOMER, as findPeaks, mergePeaks and annotatePeaks.pl write it.
 var homer = &Format{
 	name: "homer",
 	fits: func(s *shape) bool {
-		return len(s.header) > 0 && homerID.MatchString(s.header[0]) && s.headerStarts(plain(s.header[0]), "chr", "start", "end", "strand")
+		return len(s.header) > 0 && homerID().MatchString(s.header[0]) && s.headerStarts(plain(s.header[0]), "chr", "start", "end", "strand")
 	},
 	origin:      OneBased,
 	coordinates: []int{2, 3},
@@ -17,7 +18,7 @@ var homer = &Format{
 }
 
 // homerID matches the heading of the first column, in which some programs note their command line.
-var homerID = regexp.MustCompile(`(?i)^#?Peak ?ID\b|\(cmd ?=`)
+var homerID = lazyregexp.New(`(?i)^#?Peak ?ID\b|\(cmd ?=`)
 
 func homerLayout(s *shape) (*Layout, error) {
 	if s.header != nil {

@@ -2,7 +2,8 @@ package regionfile
 
 import (
 	"errors"
-	"regexp"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // intervalList is Picard's list of intervals, which starts with a SAM header. GATK's tables of
@@ -10,7 +11,7 @@ import (
 var intervalList = &Format{
 	name:        "interval_list",
 	endings:     []string{"interval_list"},
-	preamble:    regexp.MustCompile(`^"?@(HD|SQ|RG|PG|CO)\b`),
+	preamble:    lazyregexp.New(`^"?@(HD|SQ|RG|PG|CO)\b`),
 	origin:      OneBased,
 	coordinates: bedCoordinates,
 	layout: func(s *shape) (*Layout, error) {

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // Origin is what a file's positions count from.
@@ -97,13 +98,13 @@ func (l *Layout) heading(s *shape, r role) string {
 const originWords = `(0|zero|1|one)(?:based|indexed)`
 
 var (
-	statedOrigin = regexp.MustCompile(originWords)
-	largeUnit    = regexp.MustCompile(`[km]bp?[)\]]?$`)
+	statedOrigin = lazyregexp.New(originWords)
+	largeUnit    = lazyregexp.New(`[km]bp?[)\]]?$`)
 )
 
 // originStatedBy returns the origin that a name such as Start (1-based) states, if it does.
 func originStatedBy(heading string) Origin {
-	switch words := statedOrigin.FindStringSubmatch(plain(heading)); {
+	switch words := statedOrigin().FindStringSubmatch(plain(heading)); {
 	case words == nil:
 		return Unstated
 	case words[1] == "0" || words[1] == "zero":
@@ -115,14 +116,14 @@ func originStatedBy(heading string) Origin {
 // checkUnit refuses coordinates that the header says are kilobases or megabases.
 func (l *Layout) checkUnit(s *shape) error {
 	for _, heading := range []string{l.heading(s, leftRole), l.heading(s, rightRole)} {
-		if largeUnit.MatchString(plain(heading)) {
+		if largeUnit().MatchString(plain(heading)) {
 			return fmt.Errorf("the column %s does not count single bases; multiply it out, and rename it", shown(heading))
 		}
 	}
 	return nil
 }
 
-var lengthName = regexp.MustCompile(`^(peak|region|interval)?(length|len|width|size)(\(?bp\)?)?$`)
+var lengthName = lazyregexp.New(`^(peak|region|interval)?(length|len|width|size)(\(?bp\)?)?$`)
 
 // findLengths returns the column that measures most of the first regions, and the origin that it
 // shows. A column of other lengths, such as those of spliced transcripts, shows none.
@@ -132,7 +133,7 @@ func (l *Layout) findLengths(s *shape) (column, Origin) {
 	}
 	start, end := l.indexOf(leftRole), l.indexOf(rightRole)
 	for i, c := range l.columns {
-		if c.role != integerRole && c.role != realRole || !lengthName.MatchString(plain(c.name)) {
+		if c.role != integerRole && c.role != realRole || !lengthName().MatchString(plain(c.name)) {
 			continue
 		}
 		var rows [OneBased + 1]int

@@ -2,14 +2,15 @@ package regionfile
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // repeatMasker is RepeatMasker's .out file, whose columns are aligned with spaces.
 var repeatMasker = &Format{
 	name:     "repeatMasker",
-	preamble: regexp.MustCompile(`^\s*((SW|bit)\s+perc\s|score\s+div\.\s|There were no repetitive sequences)`),
+	preamble: lazyregexp.New(`^\s*((SW|bit)\s+perc\s|score\s+div\.\s|There were no repetitive sequences)`),
 	fits: func(s *shape) bool {
 		return s.header == nil && s.width >= leastRepeatWidth && strings.HasPrefix(s.first[7], "(") && (s.first[8] == "+" || s.first[8] == "C")
 	},

@@ -1,12 +1,14 @@
 package regionfile
 
-import "regexp"
+import (
+	"arrayd/internal/lazyregexp"
+)
 
 // seacr is SEACR's peaks, which are named .bed.
 var seacr = &Format{
 	name: "seacr",
 	fits: func(s *shape) bool {
-		return s.header == nil && s.width == len(seacrColumns) && locus.MatchString(s.first[5])
+		return s.header == nil && s.width == len(seacrColumns) && locus().MatchString(s.first[5])
 	},
 	coordinates: bedCoordinates,
 	layout:      func(s *shape) (*Layout, error) { return bedFamilyLayout(s, "SEACR", seacrColumns) },
@@ -14,5 +16,5 @@ var seacr = &Format{
 
 var (
 	seacrColumns = []column{chrColumn, startColumn, endColumn, realColumn("total_signal"), realColumn("max_signal"), textColumn("max_signal_region")}
-	locus        = regexp.MustCompile(`^\S+:[0-9]+-[0-9]+$`)
+	locus        = lazyregexp.New(`^\S+:[0-9]+-[0-9]+$`)
 )

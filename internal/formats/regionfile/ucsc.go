@@ -1,8 +1,9 @@
 package regionfile
 
 import (
-	"regexp"
 	"slices"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // ucsc is a table of the UCSC Genome Browser, as its Table Browser writes it, with a header.
@@ -24,7 +25,7 @@ var ucscPlaces = [][3]string{
 }
 
 // ucscQualifier is what stands before a name when tables are joined, as in hg38.knownGene.chrom.
-var ucscQualifier = regexp.MustCompile(`^#?(\w+\.\w+\.)?`)
+var ucscQualifier = lazyregexp.New(`^#?(\w+\.\w+\.)?`)
 
 // withUCSCNames returns the header of any UCSC table with BED's names for the columns that place a
 // region, and any other header as it is.
@@ -34,7 +35,7 @@ func withUCSCNames(names []string) []string {
 	}
 	bare := make([]string, len(names))
 	for i, name := range names {
-		bare[i] = ucscQualifier.ReplaceAllString(name, "")
+		bare[i] = ucscQualifier().ReplaceAllString(name, "")
 	}
 	indexOf := func(want string) int {
 		return slices.IndexFunc(bare, func(name string) bool { return plain(name) == plain(want) })

@@ -3,13 +3,13 @@ package regionsink
 import (
 	"bytes"
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"arrayd/array"
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/bbi"
+	"arrayd/internal/lazyregexp"
 )
 
 // bigBed has the lines of [BED] as its entries, and an autoSql that names their columns.
@@ -48,7 +48,7 @@ var bedDeclarations = []bbi.Column{
 }
 
 // notInAutoSQLName matches each character that cannot stand in a name, and the place before a leading digit.
-var notInAutoSQLName = regexp.MustCompile(`\W|^(\d)`)
+var notInAutoSQLName = lazyregexp.New(`\W|^(\d)`)
 
 func (l *Layout) autoSQLTable() bbi.Table {
 	const withoutBlocks = 9
@@ -63,7 +63,7 @@ func (l *Layout) autoSQLTable() bbi.Table {
 	}
 	table := bbi.Table{Columns: slices.Clone(bedDeclarations[:standard]), Standard: standard}
 	for _, f := range l.fields[standard-firstField:] {
-		table.Columns = append(table.Columns, bbi.Column{Name: notInAutoSQLName.ReplaceAllString(f.name, "_$1"), Declared: autoSQLType(f.kind)})
+		table.Columns = append(table.Columns, bbi.Column{Name: notInAutoSQLName().ReplaceAllString(f.name, "_$1"), Declared: autoSQLType(f.kind)})
 	}
 	return table
 }

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"arrayd/internal/genome/region"
+	"arrayd/internal/lazyregexp"
 )
 
 // conformer makes the lines of BED and its kin keep to the BED specification (GA4GH's BEDv1) and
@@ -188,11 +188,11 @@ func (c *conformer) mendThick() error {
 	return nil
 }
 
-var colour = regexp.MustCompile(`^(0|((25[0-5]|2[0-4]\d|[01]?\d?\d),){2}(25[0-5]|2[0-4]\d|[01]?\d?\d))$`)
+var colour = lazyregexp.New(`^(0|((25[0-5]|2[0-4]\d|[01]?\d?\d),){2}(25[0-5]|2[0-4]\d|[01]?\d?\d))$`)
 
 func (c *conformer) mendColour() error {
 	c.fill("itemRgb", 0)
-	if text := c.get("itemRgb"); text != "" && !colour.MatchString(text) {
+	if text := c.get("itemRgb"); text != "" && !colour().MatchString(text) {
 		return fmt.Errorf("has the itemRgb %q; expected 0, or three numbers up to 255 such as 255,0,0", text)
 	}
 	return nil

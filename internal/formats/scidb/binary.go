@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"encoding/binary"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"arrayd/internal/formats/afltext"
 	"arrayd/internal/formats/literal"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -32,7 +32,7 @@ type slot struct {
 const notNull = 0xff
 
 var (
-	slotPattern = regexp.MustCompile(`\A\s*(\w+)\s*(?:\(\s*(\d{1,7})\s*\))?\s*(null|not\s+null)?\s*\z`)
+	slotPattern = lazyregexp.New(`\A\s*(\w+)\s*(?:\(\s*(\d{1,7})\s*\))?\s*(null|not\s+null)?\s*\z`)
 	fixedSizes  = map[array.Type]int{
 		array.Bool: 1, array.Char: 1, array.Int8: 1, array.Uint8: 1, array.Int16: 2, array.Uint16: 2,
 		array.Int32: 4, array.Uint32: 4, array.Float: 4,
@@ -57,7 +57,7 @@ func parseTemplate(text string) (Format, error) {
 }
 
 func parseSlot(text string) (slot, bool) {
-	parts := slotPattern.FindStringSubmatch(text)
+	parts := slotPattern().FindStringSubmatch(text)
 	if parts == nil {
 		return slot{}, false
 	}

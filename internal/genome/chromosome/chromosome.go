@@ -3,8 +3,9 @@ package chromosome
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // MaxName is the most bytes that a chromosome's name may have, as in the BED standard.
@@ -12,11 +13,11 @@ const MaxName = 255
 
 // primary matches Ensembl's names for whole chromosomes: 1, 2L, X, IV. Scaffolds have
 // names that no rule translates.
-var primary = regexp.MustCompile(`^([0-9]{1,2}[A-Za-z]?|[IVX]+|[YWZ])$`)
+var primary = lazyregexp.New(`^([0-9]{1,2}[A-Za-z]?|[IVX]+|[YWZ])$`)
 
 // isPrimary spares the pattern most names of scaffolds, of which there may be a million.
 func isPrimary(name string) bool {
-	return (len(name) <= len("12A") || strings.Trim(name, "IVX") == "") && primary.MatchString(name)
+	return (len(name) <= len("12A") || strings.Trim(name, "IVX") == "") && primary().MatchString(name)
 }
 
 // UCSC returns a name as UCSC writes it: chr1 for 1, chrM for MT. Other names are unchanged.

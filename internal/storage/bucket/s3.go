@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -16,6 +15,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
+
+	"arrayd/internal/lazyregexp"
 )
 
 // s3Store is the objects under one prefix of an S3 bucket.
@@ -41,11 +42,11 @@ func openS3(ctx context.Context, u url.URL) (objectStore, error) {
 }
 
 // troublesome matches what S3 servers mishandle in a key, and text that looks like the escape for that.
-var troublesome = regexp.MustCompile(`[\x00-\x1f]|\.\./|__0x[[:xdigit:]]+__`)
+var troublesome = lazyregexp.New(`[\x00-\x1f]|\.\./|__0x[[:xdigit:]]+__`)
 
 // escapePrefix is part of the stored format: one character of each troublesome text becomes __0xHEX__.
 func escapePrefix(prefix string) string {
-	return troublesome.ReplaceAllStringFunc(prefix, func(text string) string {
+	return troublesome().ReplaceAllStringFunc(prefix, func(text string) string {
 		if text == "../" {
 			return "..__0x2f__"
 		}

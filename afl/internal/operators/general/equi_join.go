@@ -1,7 +1,6 @@
 package general
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -122,7 +122,7 @@ func adoptOldSettings(c *bind.Call) error {
 		}
 		if keyword.Name == "filter" {
 			keyword.Value = &syntax.Literal{Value: array.Value{Type: array.String, Text: value}, At: arg.Pos()}
-		} else if keyword.Value, err = syntax.ParseExpression("(" + oldDimensionID.ReplaceAllString(value, "-1-$1") + ")"); err != nil {
+		} else if keyword.Value, err = syntax.ParseExpression("(" + oldDimensionID().ReplaceAllString(value, "-1-$1") + ")"); err != nil {
 			return pointAt(arg, err)
 		}
 		call.Keywords = append(call.Keywords, keyword)
@@ -132,7 +132,7 @@ func adoptOldSettings(c *bind.Call) error {
 }
 
 // oldDimensionID matches ~0, the first dimension in an old list of ids.
-var oldDimensionID = regexp.MustCompile(`~(\d+)`)
+var oldDimensionID = lazyregexp.New(`~(\d+)`)
 
 func bindJoinSide(c *bind.Call, n syntax.Node, which string) (side pair.Side, err error) {
 	if side.Node, err = c.Array(n); err != nil {

@@ -1,7 +1,6 @@
 package general
 
 import (
-	"regexp"
 	"slices"
 
 	"arrayd/afl/internal/algorithms/pair"
@@ -11,6 +10,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -81,11 +81,11 @@ func bindIndexName(c *bind.Call, otherwise string) (string, error) {
 	}
 }
 
-var oldIndexSetting = regexp.MustCompile(`^(memory_limit=[1-9]\d*|index_sorted=(true|false))$`)
+var oldIndexSetting = lazyregexp.New(`^(memory_limit=[1-9]\d*|index_sorted=(true|false))$`)
 
 func isOldIndexSetting(n syntax.Node) bool {
 	setting, ok := n.(*syntax.Literal)
-	return ok && oldIndexSetting.MatchString(setting.Value.Text)
+	return ok && oldIndexSetting().MatchString(setting.Value.Text)
 }
 
 func (n indexLookup) Shape() plan.Shape { return n.shape }

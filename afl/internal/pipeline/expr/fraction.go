@@ -1,15 +1,14 @@
 package expr
 
 import (
-	"regexp"
-
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
-var fractionOfSecond = regexp.MustCompile(`:\d\d\.\d*[1-9]`)
+var fractionOfSecond = lazyregexp.New(`:\d\d\.\d*[1-9]`)
 
 // lostFraction reports whether e is a time that was written with a fraction of a second, which reading it dropped.
 func lostFraction(e *Expr) bool {
@@ -18,7 +17,7 @@ func lostFraction(e *Expr) bool {
 		node = cast.X
 	}
 	literal, ok := node.(*syntax.Literal)
-	return ok && isTime(e.typ) && literal.Value.Type == array.String && fractionOfSecond.MatchString(literal.Value.Text)
+	return ok && isTime(e.typ) && literal.Value.Type == array.String && fractionOfSecond().MatchString(literal.Value.Text)
 }
 
 // allowForFraction returns the comparison of x with y's whole seconds that has the truth of op with y as it was written.

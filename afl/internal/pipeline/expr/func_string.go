@@ -3,7 +3,6 @@ package expr
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,6 +11,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -152,10 +152,10 @@ type realFormat struct {
 	finite, other string
 }
 
-var cFormat = regexp.MustCompile(`\A((?:[^%]|%%)*)(?:%([-+ #0]*)(\d{0,3})(\.\d{0,3})?l?([eEfFgG])((?:[^%]|%%)*))?\z`)
+var cFormat = lazyregexp.New(`\A((?:[^%]|%%)*)(?:%([-+ #0]*)(\d{0,3})(\.\d{0,3})?l?([eEfFgG])((?:[^%]|%%)*))?\z`)
 
 func compileFormat(format string) (realFormat, error) {
-	parts := cFormat.FindStringSubmatch(format)
+	parts := cFormat().FindStringSubmatch(format)
 	if parts == nil {
 		return realFormat{}, errBadArgument("format: expected one %%f, %%e or %%g, such as %%8.2f; got %s", pgtext.Excerpt(format))
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -98,8 +98,8 @@ func unitOf(word string) string {
 }
 
 var (
-	clockTerm = regexp.MustCompile(`^([-+]?)(\d+):([0-5]?\d)(?::([0-5]?\d))?\s*`)
-	unitTerm  = regexp.MustCompile(`^([-+]?)\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]*)[\s,]*`)
+	clockTerm = lazyregexp.New(`^([-+]?)(\d+):([0-5]?\d)(?::([0-5]?\d))?\s*`)
+	unitTerm  = lazyregexp.New(`^([-+]?)\s*(\d+\.?\d*|\.\d+)\s*([A-Za-z]*)[\s,]*`)
 )
 
 var parseIntervals = try(func(args []*chunk.Vector, i int) (int64, error) {
@@ -115,14 +115,14 @@ func parseInterval(text string) (sum interval, err error) {
 	rest, ago := strings.CutSuffix(strings.TrimSpace(strings.TrimPrefix(strings.TrimSpace(text), "@")), " ago")
 	for first := true; first || rest != ""; first = false {
 		var term interval
-		parts := clockTerm.FindStringSubmatch(rest)
+		parts := clockTerm().FindStringSubmatch(rest)
 		number := func(part int) float64 {
 			f, _ := strconv.ParseFloat(parts[1]+parts[part], 64) // a part left out is 0
 			return f
 		}
 		if parts != nil {
 			term, err = spilled(0, 0, number(2)*hourSeconds+number(3)*minuteSeconds+number(4))
-		} else if parts = unitTerm.FindStringSubmatch(rest); parts != nil && (parts[3] != "" || parts[0] == rest) {
+		} else if parts = unitTerm().FindStringSubmatch(rest); parts != nil && (parts[3] != "" || parts[0] == rest) {
 			term, err = intervalOf(number(2), cmp.Or(parts[3], "second"), text)
 		} else {
 			err = errBadInterval(text)

@@ -1,12 +1,12 @@
 package pgcatalog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"arrayd/array"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -138,8 +138,8 @@ func formatArray(items []item) string {
 
 var (
 	// itemPattern matches one item, in quotes or bare, and the comma or the brace after it.
-	itemPattern = regexp.MustCompile(`(?s)^\s*(?:"((?:[^"\\]|\\.)*)"|([^{},"\\\s](?:[^{},"\\]*[^{},"\\\s])?))\s*([,}])`)
-	itemEscape  = regexp.MustCompile(`(?s)\\(.)`)
+	itemPattern = lazyregexp.New(`(?s)^\s*(?:"((?:[^"\\]|\\.)*)"|([^{},"\\\s](?:[^{},"\\]*[^{},"\\\s])?))\s*([,}])`)
+	itemEscape  = lazyregexp.New(`(?s)\\(.)`)
 )
 
 func parseArray(text string) (items []item, err error) {
@@ -148,7 +148,7 @@ func parseArray(text string) (items []item, err error) {
 		return nil, nil
 	}
 	for isOpen {
-		match := itemPattern.FindStringSubmatch(rest)
+		match := itemPattern().FindStringSubmatch(rest)
 		if match == nil {
 			break
 		}
@@ -156,7 +156,7 @@ func parseArray(text string) (items []item, err error) {
 		if strings.EqualFold(bare, "null") {
 			items = append(items, item{null: true})
 		} else {
-			items = append(items, item{text: itemEscape.ReplaceAllString(quoted, "$1") + bare})
+			items = append(items, item{text: itemEscape().ReplaceAllString(quoted, "$1") + bare})
 		}
 		rest, isOpen = rest[len(match[0]):], after == ","
 		if !isOpen && rest == "" {

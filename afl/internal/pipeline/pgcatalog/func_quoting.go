@@ -1,13 +1,13 @@
 package pgcatalog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/array"
 	"arrayd/internal/formats/pgtext"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -51,7 +51,7 @@ func quoteIdentifier(name string) string {
 	return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
 }
 
-var identifierPattern = regexp.MustCompile(`^\s*(?:"((?:[^"]|"")+)"|([\pL_][\pL\d_$]*))\s*(\.|$)`)
+var identifierPattern = lazyregexp.New(`^\s*(?:"((?:[^"]|"")+)"|([\pL_][\pL\d_$]*))\s*(\.|$)`)
 
 // noPlace is the position of a name that stands in a value, and not in the statement.
 const noPlace = -1
@@ -59,7 +59,7 @@ const noPlace = -1
 // parseIdentifiers reads one or more names with dots between them.
 func parseIdentifiers(text string) (parts []ast.Name, err error) {
 	for rest := text; ; {
-		match := identifierPattern.FindStringSubmatch(rest)
+		match := identifierPattern().FindStringSubmatch(rest)
 		if match == nil {
 			return nil, sqlerr.New(sqlerr.BadArgument, "%s is not a name", pgtext.Excerpt(text))
 		}

@@ -3,10 +3,10 @@ package kafka
 import (
 	"encoding/json"
 	"errors"
-	"regexp"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/plan"
+	"arrayd/internal/lazyregexp"
 )
 
 // jsonFields returns the text of each column's member of an object: what a string says, or any other value as it is
@@ -44,11 +44,11 @@ func jsonFields(record []byte, columns []plan.Column) ([]*string, error) {
 	return fields, nil
 }
 
-var stringOrNonFinite = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
+var stringOrNonFinite = lazyregexp.New(`"(?:[^"\\]|\\.)*"|NaN|-?Infinity`)
 
 // quoteNonFinite makes strings of NaN and Infinity, which JSON lacks but Python writes bare.
 func quoteNonFinite(record []byte) []byte {
-	return stringOrNonFinite.ReplaceAllFunc(record, func(token []byte) []byte {
+	return stringOrNonFinite().ReplaceAllFunc(record, func(token []byte) []byte {
 		if token[0] == '"' {
 			return token
 		}

@@ -2,11 +2,11 @@ package load
 
 import (
 	"fmt"
-	"regexp"
 	"sync/atomic"
 
 	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/formats/regionfile"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/notice"
 )
 
@@ -33,11 +33,11 @@ func (f *finding) note(rows *regionfile.Rows) {
 }
 
 // numberWithComma matches 1,5 and 1.234,5 and 1,234.5 and 1,000,000, but not the list 1,2,3.
-var numberWithComma = regexp.MustCompile(`^[+-]?([0-9]+([. ][0-9]{3})*,[0-9]+([eE][+-]?[0-9]+)?|[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?)$`)
+var numberWithComma = lazyregexp.New(`^[+-]?([0-9]+([. ][0-9]{3})*,[0-9]+([eE][+-]?[0-9]+)?|[0-9]{1,3}(,[0-9]{3})+(\.[0-9]+)?)$`)
 
 func numbersWithCommas(metadata []loadstream.Pair) (found []loadstream.Pair) {
 	for _, pair := range metadata {
-		if numberWithComma.MatchString(pair.Value) {
+		if numberWithComma().MatchString(pair.Value) {
 			found = append(found, pair)
 		}
 	}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/lex"
 )
 
@@ -45,20 +45,20 @@ func (s *Shell) complete(ctx context.Context, before, whole string) (prefix stri
 }
 
 var (
-	commandAtEnd = regexp.MustCompile(`\\\w*$`)
-	pathAtEnd    = regexp.MustCompile(`(?:\\[io]|\\copy .* (?i:from|to)) +(\S*)$`)
-	nameAtEnd    = regexp.MustCompile(`[\w$]*$`)
+	commandAtEnd = lazyregexp.New(`\\\w*$`)
+	pathAtEnd    = lazyregexp.New(`(?:\\[io]|\\copy .* (?i:from|to)) +(\S*)$`)
+	nameAtEnd    = lazyregexp.New(`[\w$]*$`)
 )
 
 func (v *vocabulary) complete(before, whole string) (prefix string, candidates []string) {
-	if match := pathAtEnd.FindStringSubmatch(before); match != nil {
+	if match := pathAtEnd().FindStringSubmatch(before); match != nil {
 		prefix, candidates = match[1], filesBeside(match[1])
-	} else if prefix = commandAtEnd.FindString(before); prefix != "" {
+	} else if prefix = commandAtEnd().FindString(before); prefix != "" {
 		for _, c := range commands() {
 			candidates = append(candidates, c.name)
 		}
 	} else {
-		prefix = nameAtEnd.FindString(before)
+		prefix = nameAtEnd().FindString(before)
 		candidates = v.namesAfter(strings.TrimSuffix(before, prefix), whole)
 	}
 	candidates = slices.DeleteFunc(candidates, func(c string) bool { return !strings.HasPrefix(c, prefix) })

@@ -8,12 +8,12 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
 
 	"arrayd/cmd/arrayd/internal/plot"
+	"arrayd/internal/lazyregexp"
 )
 
 // errPagerQuit means that the reader has seen enough. It is no failure.
@@ -50,13 +50,13 @@ func (p *pager) Write(data []byte) (int, error) {
 	return size, nil
 }
 
-var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colourCode = lazyregexp.New("\x1b\\[[0-9;]*m")
 
 func (p *pager) fits() bool {
 	lines := 0
 	for line := range bytes.Lines(p.held) {
 		lines++
-		if lines >= p.screen.Height || runewidth.StringWidth(string(colourCode.ReplaceAll(line, nil))) > p.screen.Width {
+		if lines >= p.screen.Height || runewidth.StringWidth(string(colourCode().ReplaceAll(line, nil))) > p.screen.Width {
 			return false
 		}
 	}

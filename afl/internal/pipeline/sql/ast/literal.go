@@ -2,12 +2,12 @@ package ast
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -58,14 +58,14 @@ func (p *parser) number(kind LiteralKind) *Literal {
 
 // loneEscape finds, in a plain string as written, a backslash that escapes neither a backslash nor a quote.
 // Drivers write only those two, so any other is likely from someone who means a backslash.
-var loneEscape = regexp.MustCompile(`(?s)^'(?:[^\\]|\\[\\'])*(\\[^\\'])`)
+var loneEscape = lazyregexp.New(`(?s)^'(?:[^\\]|\\[\\'])*(\\[^\\'])`)
 
 // stringConstant takes the string in hand.
 func (p *parser) stringConstant() *Literal {
 	t := p.next()
 	constant := &Literal{Kind: String, Text: t.Text, At: At(t.Pos)}
 	if written := p.text[t.Pos:t.End]; strings.Contains(written, `\`) {
-		if found := loneEscape.FindStringSubmatch(written); found != nil {
+		if found := loneEscape().FindStringSubmatch(written); found != nil {
 			constant.Escape = found[1]
 		}
 	}

@@ -3,10 +3,10 @@ package lower
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
+	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
 
@@ -24,7 +24,7 @@ var sqlWords = map[string]string{
 }
 
 // wordOrQuotation matches a word that is not part of a qualified name, or anything in quotes, which is the user's own.
-var wordOrQuotation = regexp.MustCompile(`'[^']*'|"[^"]*"|[\w.]+`)
+var wordOrQuotation = lazyregexp.New(`'[^']*'|"[^"]*"|[\w.]+`)
 
 // reword makes the binder's error about the AFL of a statement one about its SQL.
 func reword(err error) error {
@@ -38,11 +38,11 @@ func reword(err error) error {
 	if strings.Contains(e.Hint, "Usage: ") {
 		e.Hint = ""
 	}
-	e.Message = pgCall.ReplaceAllString(e.Message, "(")
+	e.Message = pgCall().ReplaceAllString(e.Message, "(")
 	if slices.Contains([]string{sqlerr.NoSuchFunction, sqlerr.TypeMismatch, sqlerr.CannotCast, sqlerr.Syntax}, e.Code) {
-		e.Message = wordOrQuotation.ReplaceAllStringFunc(e.Message, func(word string) string { return cmp.Or(sqlWords[word], word) })
+		e.Message = wordOrQuotation().ReplaceAllStringFunc(e.Message, func(word string) string { return cmp.Or(sqlWords[word], word) })
 	}
 	return err
 }
 
-var pgCall = regexp.MustCompile(`\bpg\(`)
+var pgCall = lazyregexp.New(`\bpg\(`)
