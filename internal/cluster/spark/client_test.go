@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -195,6 +197,16 @@ func TestDamagedBatchIsAnError(t *testing.T) {
 			return out.Send(&connectpb.ExecutePlanResponse{ArrowBatch: &connectpb.ArrowBatch{Data: []byte(data)}})
 		}}
 		_ = wantFailure(t, connect(t, m.serve(t)), 1, "Arrow")
+	}
+}
+
+func TestAStatementWithoutColumnsHasNoRows(t *testing.T) {
+	var data bytes.Buffer
+	if err := ipc.NewWriter(&data, ipc.WithSchema(arrow.NewSchema(nil, nil))).Close(); err != nil {
+		t.Fatal(err)
+	}
+	if rows, err := appendRows(nil, data.Bytes()); rows != nil || err != nil {
+		t.Errorf("got %q, %v", rows, err)
 	}
 }
 

@@ -143,7 +143,9 @@ func (o *operation) finish(ctx context.Context) {
 // appendRows decodes an Arrow stream onto rows. A null is the empty string.
 func appendRows(rows [][]string, data []byte) ([][]string, error) {
 	reader, err := arrowstream.NewReader(bytes.NewReader(data), pgtext.Zone{})
-	if err != nil {
+	if errors.Is(err, arrowstream.ErrNoColumns) { // the result of a statement that is no query
+		return rows, nil
+	} else if err != nil {
 		return nil, err
 	}
 	for {

@@ -18,6 +18,9 @@ import (
 // batchBytes bounds a batch of several cells, whose texts may all be one long word of a dictionary.
 const batchBytes = 16 << 20
 
+// ErrNoColumns matches the error for a stream whose schema is empty.
+var ErrNoColumns = errors.New("it has no columns")
+
 // Reader reads a stream of either layout as batches of cells. It trusts nothing that it reads.
 type Reader struct {
 	// Columns are those of every batch. Before the first call of Next, the caller may change
@@ -66,7 +69,10 @@ func NewReader(source io.Reader, zone pgtext.Zone) (*Reader, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if len(r.fields) == 0 || len(r.fields) > formats.MaxBatchValues {
+	if len(r.fields) == 0 {
+		return nil, invalid("%w", ErrNoColumns)
+	}
+	if len(r.fields) > formats.MaxBatchValues {
 		return nil, invalid("it has %d columns", len(r.fields))
 	}
 	for _, f := range r.fields {
