@@ -4,6 +4,7 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
 )
@@ -29,9 +30,7 @@ func Numbered(cells exec.Stream, first int64, column int) exec.Stream {
 		next := first
 		return func(in *chunk.Batch, emit exec.Emit) error {
 			numbers.Reset(array.Int64, in.Len)
-			for i := range numbers.Ints {
-				numbers.Ints[i] = next + int64(i)
-			}
+			kernel.Iota(numbers.Ints, next)
 			next += int64(in.Len)
 			out.Len, out.Cols = in.Len, append(out.Cols[:0], in.Cols...)
 			out.Cols[column] = numbers

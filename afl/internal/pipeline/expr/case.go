@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 	"arrayd/internal/sqlerr"
 )
 
@@ -121,7 +122,7 @@ type caseOp struct{}
 func (caseOp) eval(ev *Evaluator, e *Expr, in cells) (*chunk.Vector, error) {
 	out := ev.vector(e.typ, in.len())
 	undecidedBuffer, takenBuffer := ev.indexes.take(), ev.indexes.take()
-	*undecidedBuffer, *takenBuffer = kernel.AppendIndexes((*undecidedBuffer)[:0], 0, in.len()), resize(*takenBuffer, in.len())
+	*undecidedBuffer, *takenBuffer = kernel.AppendIndexes((*undecidedBuffer)[:0], 0, in.len()), reuse.Resized(*takenBuffer, in.len())
 	undecided, last := *undecidedBuffer, len(e.args)-1
 	vectors, indexes := ev.vectors.used, ev.indexes.used
 	for branch := 0; branch < last && len(undecided) > 0; branch += 2 {

@@ -158,7 +158,7 @@ func (ev *Evaluator) narrow(in cells, places []int32) cells {
 		return cells{in.batch, places}
 	}
 	picked := ev.indexes.take()
-	*picked = resize(*picked, len(places))
+	*picked = reuse.Resized(*picked, len(places))
 	for i, place := range places {
 		(*picked)[i] = in.picked[place]
 	}
@@ -171,8 +171,6 @@ func (ev *Evaluator) placesOf(v *chunk.Vector, truth int64) []int32 {
 	*places = kernel.SelectInts(*places, v.Ints, truth, truth)
 	return *places
 }
-
-func resize[T any](s []T, n int) []T { return reuse.Resized(s, n) }
 
 // body computes a function for a run of cells. out has a place for each, and any of args may be
 // constant. Nulls are already marked in out: whatever is put in their places is wiped afterwards,
@@ -246,7 +244,7 @@ func markNulls(out *chunk.Vector, args []*chunk.Vector, n int) {
 // withNulls returns the null marks of v's n values, which it makes if there are none.
 func withNulls(v *chunk.Vector, n int) []uint8 {
 	if len(v.Nulls) == 0 {
-		v.Nulls = resize(v.Nulls, n)
+		v.Nulls = reuse.Resized(v.Nulls, n)
 		clear(v.Nulls)
 	}
 	return v.Nulls
