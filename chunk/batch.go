@@ -1,6 +1,10 @@
 package chunk
 
-import "slices"
+import (
+	"slices"
+
+	"arrayd/internal/reuse"
+)
 
 // BatchSize is the number of cells that a batch usually has at most: enough to make the
 // cost of a call vanish, and few enough to stay in the processor's cache. Receivers
@@ -15,7 +19,7 @@ type Batch struct {
 
 // Reset empties b and gives it the given number of columns.
 func (b *Batch) Reset(columns int) {
-	b.Len, b.Cols = 0, resize(b.Cols, columns)
+	b.Len, b.Cols = 0, reuse.Resized(b.Cols, columns)
 	for c := range b.Cols {
 		b.Cols[c].Reset(0, 0)
 	}
@@ -35,7 +39,7 @@ func (b *Batch) Append(src *Batch, from, to int) {
 
 // Gather makes b the cells of src at the given indexes.
 func (b *Batch) Gather(src *Batch, indexes []int32) {
-	b.Len, b.Cols = len(indexes), resize(b.Cols, len(src.Cols))
+	b.Len, b.Cols = len(indexes), reuse.Resized(b.Cols, len(src.Cols))
 	for c := range b.Cols {
 		b.Cols[c].Gather(&src.Cols[c], indexes)
 	}
@@ -44,7 +48,7 @@ func (b *Batch) Gather(src *Batch, indexes []int32) {
 // View makes b cells from to to-1 of src, sharing src's memory. A batch used for views
 // must not be filled in any other way, which would write into src.
 func (b *Batch) View(src *Batch, from, to int) {
-	b.Len, b.Cols = to-from, resize(b.Cols, len(src.Cols))
+	b.Len, b.Cols = to-from, reuse.Resized(b.Cols, len(src.Cols))
 	for c := range b.Cols {
 		b.Cols[c] = src.Cols[c]
 		b.Cols[c].narrow(from, to)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"arrayd/array"
+	"arrayd/internal/reuse"
 )
 
 // Reset makes v a vector of n values of type t, none null, for the caller to set.
@@ -12,15 +13,13 @@ func (v *Vector) Reset(t array.Type, n int) {
 	v.Ints, v.Floats, v.Texts, v.Nulls = v.Ints[:0], v.Floats[:0], v.Texts[:0], v.Nulls[:0]
 	switch t.Kind() {
 	case array.IntKind:
-		v.Ints = resize(v.Ints, n)
+		v.Ints = reuse.Resized(v.Ints, n)
 	case array.FloatKind:
-		v.Floats = resize(v.Floats, n)
+		v.Floats = reuse.Resized(v.Floats, n)
 	case array.TextKind:
-		v.Texts = resize(v.Texts, n)
+		v.Texts = reuse.Resized(v.Texts, n)
 	}
 }
-
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // SetConst makes v the given value in every cell.
 func (v *Vector) SetConst(value array.Value) {
@@ -134,7 +133,7 @@ func (v *Vector) Gather(src *Vector, indexes []int32) {
 		gather(v.Texts, src.Texts, indexes)
 	}
 	if len(src.Nulls) > 0 {
-		v.Nulls = resize(v.Nulls, len(indexes))
+		v.Nulls = reuse.Resized(v.Nulls, len(indexes))
 		gather(v.Nulls, src.Nulls, indexes)
 	}
 }

@@ -120,7 +120,8 @@ func TestFollowerReadsAndRefusesWrites(t *testing.T) {
 
 	url := regexp.MustCompile(`http://\S+/metrics`).FindString(p.other.Log())
 	found, err := metrics(url)
-	if testenv.Check(t, err); found["arrayd_primary"] != 0 || found["arrayd_log_position"] < 5 || found["arrayd_follower_lag_seconds"] <= 0 {
+	testenv.Check(t, err)
+	if found["arrayd_primary"] != 0 || found["arrayd_log_position"] < 5 || found["arrayd_follower_lag_seconds"] <= 0 {
 		t.Errorf("the metrics are %v", found)
 	}
 }

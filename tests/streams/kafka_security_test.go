@@ -95,7 +95,8 @@ func TestKafkaWithTLSAndSASL(t *testing.T) {
 				c.must(strings.Replace(b.stream(""), "stream", "stream if not exists", 1))
 				c.await("project(list('streams'), rows_in, error)", want)
 				said := c.must("list('streams')")
-				if server.Stop(); strings.Contains(said+server.Log(), password) {
+				server.Stop()
+				if strings.Contains(said+server.Log(), password) {
 					t.Errorf("the password is in %s\n%s", said, server.Log())
 				}
 			}

@@ -253,7 +253,8 @@ func TestAStreamIsNotIdleWhileTasksReadIt(t *testing.T) {
 	db.Must("alter stream S with (idle = 1)")
 	time.Sleep(300 * time.Millisecond) // A busy machine may hide a fault here, but cannot make one.
 	clock := lines(db.Must("list('streams')").Only("clock").Rows)
-	if close(resume); clock != "1" {
+	close(resume)
+	if clock != "1" {
 		t.Errorf("the clock went on to %s", clock)
 	}
 	awaitRead(t, db, 1, 0)

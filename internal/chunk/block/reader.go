@@ -7,6 +7,7 @@ import (
 
 	"arrayd/chunk"
 	"arrayd/internal/chunk/codec"
+	"arrayd/internal/reuse"
 )
 
 // Reader reads one block at a time. Its zero value is ready for Open, and it reuses its memory
@@ -145,7 +146,7 @@ func (r *Reader) Seek(prefix []int64) (int, error) {
 // RunEnd returns the first cell after from whose leading dims coordinates differ from its own,
 // or Cells if there is none.
 func (r *Reader) RunEnd(from, dims int) (int, error) {
-	r.sought = slices.Grow(r.sought[:0], dims)[:dims]
+	r.sought = reuse.Resized(r.sought, dims)
 	if err := r.Coordinates(from, r.sought); err != nil {
 		return 0, err
 	}

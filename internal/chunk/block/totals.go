@@ -6,6 +6,7 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // fewestTotalled is the least cells that are worth a total.
@@ -56,7 +57,7 @@ func (r *Reader) emitRuns(bounds []int32, filter *codec.Filter) error {
 	starts := bounds[:runs]
 	for _, c := range r.Shortcuts.Summed {
 		v := &r.decoded[c]
-		counts, sums := slices.Grow(v.Ints[:0], runs)[:runs], slices.Grow(v.Floats[:0], runs)[:runs]
+		counts, sums := reuse.Resized(v.Ints, runs), reuse.Resized(v.Floats, runs)
 		r.columns[c].Total(counts, sums, bounds, filter)
 		if filter != nil { // then this is the only summed column
 			counts, sums, starts = dropEmptyRuns(counts, sums, starts)

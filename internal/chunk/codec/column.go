@@ -4,6 +4,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // Column reads an encoded column. One goroutine uses it, and may open it again and again,
@@ -129,7 +130,7 @@ func (c *Column) Int(cell int) (int64, error) {
 	if c.constant {
 		return c.value.Int, nil
 	}
-	c.scratch = resize(c.scratch, 1)
+	c.scratch = reuse.Resized(c.scratch, 1)
 	err := c.ints.read(c.scratch, cell)
 	return c.scratch[0], err
 }

@@ -7,6 +7,7 @@ import (
 
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 const (
@@ -72,9 +73,9 @@ func writeDecimal(e *Encoder, dst []byte, values []float64) ([]byte, bool) {
 
 // scale sets e.converted to the scaled values, and lists the exceptions.
 func (e *Encoder) scale(values []float64, scale float64) {
-	e.converted = resize(e.converted, len(values))
+	e.converted = reuse.Resized(e.converted, len(values))
 	e.exceptionCells, e.exceptionBits = e.exceptionCells[:0], e.exceptionBits[:0]
-	e.restored = resize(e.restored, stripCells)
+	e.restored = reuse.Resized(e.restored, stripCells)
 	for from := 0; from < len(values); from += stripCells {
 		strip := values[from:min(from+stripCells, len(values))]
 		scaled := e.converted[from:][:len(strip)]

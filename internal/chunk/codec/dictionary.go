@@ -5,6 +5,7 @@ import (
 
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // mostWords bounds a dictionary, all of which is decoded for the first cell that is read.
@@ -28,7 +29,7 @@ func writeDictionary(e *Encoder, dst []byte, values []string) ([]byte, bool) {
 	}
 	defer clear(e.wordCodes)
 	var words []string
-	e.codes = resize(e.codes, len(values))
+	e.codes = reuse.Resized(e.codes, len(values))
 	for i, text := range values {
 		if i > 0 && text == values[i-1] {
 			e.codes[i] = e.codes[i-1]
@@ -75,7 +76,7 @@ func (d *dictionary) gather(dst []string, cells []int32) error {
 }
 
 func (d *dictionary) decode(dst []string, cells Cells) error {
-	d.scratch = resize(d.scratch, len(dst))
+	d.scratch = reuse.Resized(d.scratch, len(dst))
 	if err := d.decodeCodes(d.scratch, cells); err != nil {
 		return err
 	}

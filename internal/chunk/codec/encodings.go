@@ -98,6 +98,4 @@ const stripCells = 8 * PieceCells
 // firstStrip returns the start of dst, which is for the cells from the given one on, up to the end of a piece.
 func firstStrip[T any](dst []T, from int) []T { return dst[:min(stripCells-from%PieceCells, len(dst))] }
 
-func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
-
 func countPieces(cells int) int { return (cells + PieceCells - 1) / PieceCells }

@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // Filter applies a condition to a column, where it can as a test on the integers that stand for
@@ -78,7 +79,7 @@ func (f *Filter) appendEncoded(dst []int32, cells Cells) ([]int32, error) {
 		return p.appendBetween(dst, cells.Span, low, high), nil
 	}
 	c := f.column
-	c.scratch = resize(c.scratch, cells.Len())
+	c.scratch = reuse.Resized(c.scratch, cells.Len())
 	if err := decode(f.ints, c.scratch, cells); err != nil {
 		return nil, err
 	}

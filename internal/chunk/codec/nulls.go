@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // Nulls are stored as a column of integers beside the values: 0, or 1 plus the missing code.
@@ -13,7 +14,7 @@ import (
 func CountNulls(nulls []uint8) int { return len(nulls) - bytes.Count(nulls, []byte{0}) }
 
 func (e *Encoder) appendNulls(dst []byte, nulls []uint8) []byte {
-	e.converted = resize(e.converted, len(nulls))
+	e.converted = reuse.Resized(e.converted, len(nulls))
 	for i, null := range nulls {
 		e.converted[i] = int64(null)
 	}
@@ -26,7 +27,7 @@ func hideNulls[T kernel.Number](scratch *[]T, values []T, nulls []uint8) []T {
 	if nulls == nil {
 		return values
 	}
-	*scratch = resize(*scratch, len(values))
+	*scratch = reuse.Resized(*scratch, len(values))
 	hidden, last := *scratch, values[max(slices.Index(nulls, 0), 0)]
 	for i, value := range values {
 		if nulls[i] == 0 {
@@ -39,7 +40,7 @@ func hideNulls[T kernel.Number](scratch *[]T, values []T, nulls []uint8) []T {
 
 // readNulls returns the cells' nulls in dst's memory, or an empty slice if none is null.
 func (c *Column) readNulls(dst []uint8, cells Cells) ([]uint8, error) {
-	c.scratch = resize(c.scratch, cells.Len())
+	c.scratch = reuse.Resized(c.scratch, cells.Len())
 	if err := decode(c.nulls, c.scratch, cells); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func (c *Column) readNulls(dst []uint8, cells Cells) ([]uint8, error) {
 	if greatest == 0 {
 		return dst[:0], nil
 	}
-	dst = resize(dst, len(c.scratch))
+	dst = reuse.Resized(dst, len(c.scratch))
 	for i, null := range c.scratch {
 		dst[i] = uint8(null)
 	}

@@ -1,6 +1,10 @@
 package codec
 
-import "slices"
+import (
+	"slices"
+
+	"arrayd/internal/reuse"
+)
 
 // plain is texts one after another, and where each starts.
 type plain struct {
@@ -18,7 +22,7 @@ type textStarts struct {
 
 // appendStarts appends the offsets of the texts, and returns their total length.
 func (e *Encoder) appendStarts(dst []byte, texts []string) (_ []byte, total int) {
-	e.converted = resize(e.converted, len(texts)+1)
+	e.converted = reuse.Resized(e.converted, len(texts)+1)
 	e.converted[0] = 0
 	for i, text := range texts {
 		total += len(text)
@@ -29,7 +33,7 @@ func (e *Encoder) appendStarts(dst []byte, texts []string) (_ []byte, total int)
 
 // of returns the n+1 offsets around n texts, checked to ascend from 0 to at most total.
 func (s *textStarts) of(from, n, total int) ([]int64, error) {
-	s.scratch = resize(s.scratch, n+1)
+	s.scratch = reuse.Resized(s.scratch, n+1)
 	if err := s.offsets.read(s.scratch, from); err != nil {
 		return nil, err
 	}

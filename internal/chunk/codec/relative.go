@@ -1,6 +1,9 @@
 package codec
 
-import "arrayd/internal/chunk/kernel"
+import (
+	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
+)
 
 // relative is a column stored as its differences from the column before it.
 type relative struct {
@@ -11,7 +14,7 @@ type relative struct {
 // differencesFrom returns values minus previous if that is clearly cheaper to store, and
 // otherwise nil. It has to be clearly, because reading them back takes two columns.
 func (e *Encoder) differencesFrom(previous, values []int64) []int64 {
-	e.differences = resize(e.differences, len(values))
+	e.differences = reuse.Resized(e.differences, len(values))
 	sample := func(piece int) int {
 		own := pieceOf(values, piece)
 		differences := pieceOf(e.differences, piece)
@@ -42,7 +45,7 @@ func (r *relative) gather(dst []int64, cells []int32) error {
 // decode reads the cells. previous is their values in the column before, or nil if not at hand.
 func (r *relative) decode(dst []int64, cells Cells, previous []int64) error {
 	if previous == nil {
-		*r.scratch = resize(*r.scratch, len(dst))
+		*r.scratch = reuse.Resized(*r.scratch, len(dst))
 		previous = *r.scratch
 		if err := decode(r.previous, previous, cells); err != nil {
 			return err

@@ -4,14 +4,15 @@ import (
 	"math"
 
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/reuse"
 )
 
 // single holds floats that fit 32 bits, by those bits.
 type single struct{ bits decoder[int64] }
 
 func writeSingle(e *Encoder, dst []byte, values []float64) ([]byte, bool) {
-	e.converted = resize(e.converted, len(values))
-	e.restored = resize(e.restored, stripCells)
+	e.converted = reuse.Resized(e.converted, len(values))
+	e.restored = reuse.Resized(e.restored, stripCells)
 	for from := 0; from < len(values); from += stripCells {
 		strip := values[from:min(from+stripCells, len(values))]
 		bits, restored := e.converted[from:][:len(strip)], e.restored[:len(strip)]

@@ -3,6 +3,7 @@ package codec
 import (
 	"arrayd/internal/chunk/kernel"
 	"arrayd/internal/chunk/where"
+	"arrayd/internal/reuse"
 )
 
 // zones is the least and greatest value of each piece.
@@ -10,7 +11,7 @@ type zones struct{ least, greatest packed }
 
 func (e *Encoder) appendZones(dst []byte, values []int64) []byte {
 	pieces := countPieces(len(values))
-	e.zones = resize(e.zones, 2*pieces)
+	e.zones = reuse.Resized(e.zones, 2*pieces)
 	least, greatest := e.zones[:pieces], e.zones[pieces:]
 	for p := range pieces {
 		least[p], greatest[p] = kernel.MinMaxInts(pieceOf(values, p))

@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"slices"
+
+	"arrayd/internal/reuse"
 )
 
 // SelectInts returns the indexes of the values from low to high, both included.
@@ -18,7 +20,7 @@ func SelectNonZero(dst []int32, a []int64) []int32 {
 
 // Compress returns the values of a at which mask is not zero. It overwrites dst and reuses its memory.
 func Compress(dst, a, mask []int64) []int64 {
-	dst, mask = slices.Grow(dst[:0], len(a))[:len(a)], mask[:len(a)]
+	dst, mask = reuse.Resized(dst, len(a)), mask[:len(a)]
 	found, n := 0, vectorised(len(a), reduceLanes)
 	if n > 0 {
 		found = compressAVX2(dst, a[:n], mask)
@@ -32,7 +34,7 @@ func Compress(dst, a, mask []int64) []int64 {
 
 // SelectFloats is [SelectInts] for floats. It never selects a NaN.
 func SelectFloats(dst []int32, a []float64, low, high float64) []int32 {
-	dst = slices.Grow(dst[:0], len(a))[:len(a)]
+	dst = reuse.Resized(dst, len(a))
 	found, n := 0, vectorised(len(a), group)
 	if n > 0 {
 		found = selectFloatsAVX2(dst[:n], a, 0, low, high)

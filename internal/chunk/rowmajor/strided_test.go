@@ -22,7 +22,8 @@ func randomCells(random *rand.Rand) (strided, flat *chunk.Batch, box Box) {
 		box[d], stride = where.Range[int64]{Low: g.Low - rarely(2), High: g.Low + g.Extent - 1 + rarely(2)}, stride*g.Extent
 		flat.Cols[d].Reset(array.Int64, n)
 		g.Fill(flat.Cols[d].Ints, 0)
-		switch block.SetGrid(&strided.Cols[d], g); {
+		block.SetGrid(&strided.Cols[d], g)
+		switch {
 		case slices.Min(flat.Cols[d].Ints) == slices.Max(flat.Cols[d].Ints) && random.IntN(2) == 0:
 			strided.Cols[d].SetConst(flat.Cols[d].Value(0))
 		case rarely(1) > 0:

@@ -8,8 +8,9 @@
 package words
 
 import (
-	"slices"
 	"unsafe"
+
+	"arrayd/internal/reuse"
 )
 
 const (
@@ -42,7 +43,7 @@ func (d *Dictionary) Encode(texts []string) (codes []int32, known int, fresh []s
 		return nil, 0, nil
 	}
 	known = len(d.words)
-	d.codes = slices.Grow(d.codes[:0], len(texts))[:len(texts)]
+	d.codes = reuse.Resized(d.codes, len(texts))
 	for i := 0; ; i++ {
 		i += encodeKnown(d.codes[i:], texts[i:], d.slots, d.words)
 		if i == len(texts) {

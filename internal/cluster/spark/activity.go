@@ -5,6 +5,8 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"arrayd/internal/wait"
 )
 
 // errNoExecutor says that a job waited, and that Spark ran none of the client's tasks meanwhile.
@@ -45,9 +47,7 @@ func (a *activity) idleTime() time.Duration {
 // awaitIdle returns true once it has waited through a whole period in which no task ran, or false if ctx ends first.
 func (a *activity) awaitIdle(ctx context.Context, period time.Duration) bool {
 	for left := period; left > 0; left = period - a.idleTime() {
-		select {
-		case <-time.After(left):
-		case <-ctx.Done():
+		if !wait.For(ctx, left) {
 			return false
 		}
 	}

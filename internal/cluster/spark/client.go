@@ -22,6 +22,7 @@ import (
 	"google.golang.org/grpc/keepalive"
 
 	"arrayd/internal/cluster/spark/connectpb"
+	"arrayd/internal/wait"
 )
 
 const (
@@ -123,9 +124,7 @@ func (c *Client) submit(ctx context.Context, attempt func(*session) ([][]string,
 			return nil, c.explain(err)
 		}
 		c.options.Logger.Warn("submitting to Spark again", "spark", c.address.String(), "error", summary(err))
-		select {
-		case <-time.After(c.pause << resubmitted):
-		case <-ctx.Done():
+		if !wait.For(ctx, c.pause<<resubmitted) {
 			return nil, context.Cause(ctx)
 		}
 	}

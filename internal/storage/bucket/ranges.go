@@ -4,13 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"io/fs"
 	"slices"
-)
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	"arrayd/internal/storage/checksum"
+)
 
 // Range is some bytes of an object that never changes, with their CRC-32C.
 type Range struct {
@@ -21,7 +20,7 @@ type Range struct {
 
 // RangeOf returns the range of data that is written at an offset.
 func RangeOf(offset int64, data []byte) Range {
-	return Range{Offset: offset, Length: len(data), Checksum: crc32.Checksum(data, castagnoli)}
+	return Range{Offset: offset, Length: len(data), Checksum: checksum.Of(data)}
 }
 
 // End returns the offset after the range.

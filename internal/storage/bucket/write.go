@@ -7,10 +7,19 @@ import (
 
 // Put is [Bucket.Write] for bytes that are at hand.
 func (b *Bucket) Put(ctx context.Context, key string, data []byte) error {
-	return b.Write(ctx, key, func(w io.Writer) error {
+	return b.Write(ctx, key, fillWith(data))
+}
+
+// PutDurably is [Bucket.WriteDurably] for bytes that are at hand.
+func (b *Bucket) PutDurably(ctx context.Context, key string, data []byte) error {
+	return b.WriteDurably(ctx, key, fillWith(data))
+}
+
+func fillWith(data []byte) func(io.Writer) error {
+	return func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
-	})
+	}
 }
 
 // Write makes an object of what fill writes, unless fill fails. It is for scratch: in a

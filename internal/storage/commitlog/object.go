@@ -7,13 +7,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io/fs"
 	"math"
 	"time"
 
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/storage/bucket"
+	"arrayd/internal/storage/checksum"
 	"arrayd/internal/storage/datadir"
 	"arrayd/internal/storage/storeerr"
 )
@@ -83,20 +83,15 @@ type Object struct {
 	Commits []byte
 }
 
-const (
-	checksumBytes = 4
-	// nonceBytes of chance make sure that no two servers write the same bytes, so each knows its own object when it reads it back.
-	nonceBytes = 16
-)
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+// nonceBytes of chance make sure that no two servers write the same bytes, so each knows its own object when it reads it back.
+const nonceBytes = 16
 
 func (o Object) encode() []byte {
 	const roomForHead = 256
 	data := fmt.Appendf(make([]byte, 0, roomForHead+len(o.Commits)), datadir.FormatLine, datadir.FormatVersion)
 	data = append(o.Append(data), rand.Text()[:nonceBytes]...)
 	data = append(data, o.Commits...)
-	return binary.LittleEndian.AppendUint32(data, crc32.Checksum(data, castagnoli))
+	return checksum.Seal(data)
 }
 
 // Read returns the object with a number, or nil if there is none.
@@ -107,12 +102,13 @@ func Read(ctx context.Context, b *bucket.Bucket, number uint64) (*Object, error)
 	} else if err != nil {
 		return nil, err
 	}
-	name, end := nameOf(b, number), len(data)-checksumBytes
-	if end < 0 || binary.LittleEndian.Uint32(data[end:]) != crc32.Checksum(data[:end], castagnoli) {
-		return nil, storeerr.Damaged(name, errors.New("it fails its checksum"))
+	name := nameOf(b, number)
+	body, err := checksum.Unseal(data)
+	if err != nil {
+		return nil, storeerr.Damaged(name, err)
 	}
-	in := codec.NewInput(data[:end])
-	if _, err := datadir.ParseFormatLine(name, string(in.Bytes(bytes.IndexByte(data[:end], '\n')+1))); err != nil {
+	in := codec.NewInput(body)
+	if _, err := datadir.ParseFormatLine(name, string(in.Bytes(bytes.IndexByte(body, '\n')+1))); err != nil {
 		return nil, err
 	}
 	o := &Object{Position: ReadPosition(in)}

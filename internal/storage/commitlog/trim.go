@@ -3,7 +3,6 @@ package commitlog
 import (
 	"context"
 	"errors"
-	"io"
 	"slices"
 
 	"arrayd/internal/sqlerr"
@@ -40,7 +39,7 @@ func CheckKept(ctx context.Context, b *bucket.Bucket, number uint64) error {
 
 // RaiseFloor announces that the objects up to a number may be deleted. There must be a checkpoint at that number.
 func RaiseFloor(ctx context.Context, b *bucket.Bucket, floor uint64) error {
-	if err := b.WriteDurably(ctx, bucket.NumberedKey(floorPrefix, floor), func(io.Writer) error { return nil }); err != nil {
+	if err := b.PutDurably(ctx, bucket.NumberedKey(floorPrefix, floor), nil); err != nil {
 		return err
 	}
 	records, err := b.ListNumbered(ctx, floorPrefix)

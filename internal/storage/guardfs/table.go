@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/sstable/block"
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"arrayd/internal/reuse"
 )
 
 func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
@@ -43,7 +44,7 @@ func (f *tableFile) ReadAt(p []byte, offset int64) (int, error) {
 // It reuses the buffer's memory.
 func ReadBlock(table vfs.File, path string, at block.Handle, buffer []byte) ([]byte, error) {
 	size := int(at.Length) + block.TrailerLen
-	buffer = slices.Grow(buffer[:0], size)[:size]
+	buffer = reuse.Resized(buffer, size)
 	if _, err := table.ReadAt(buffer, int64(at.Offset)); err != nil {
 		return nil, err
 	}

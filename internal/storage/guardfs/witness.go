@@ -14,12 +14,12 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"arrayd/internal/storage/checksum"
 )
 
 // WitnessName is the name of the witness in Pebble's directory.
 const WitnessName = "WITNESS"
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func isLog(name string) bool { return strings.HasSuffix(name, ".log") }
 
@@ -36,7 +36,7 @@ type prefix struct {
 
 func (p *prefix) add(data []byte) {
 	p.Length += int64(len(data))
-	p.CRC = crc32.Update(p.CRC, castagnoli, data)
+	p.CRC = crc32.Update(p.CRC, checksum.Table, data)
 }
 
 // readPrefix describes up to limit bytes of a file.
@@ -46,7 +46,7 @@ func readPrefix(disk vfs.FS, dir, name string, limit int64) (prefix, error) {
 		return prefix{}, err
 	}
 	defer f.Close()
-	sum := crc32.New(castagnoli)
+	sum := crc32.New(checksum.Table)
 	length, err := io.Copy(sum, io.LimitReader(f, limit))
 	return prefix{Name: name, Length: length, CRC: sum.Sum32()}, err
 }
@@ -116,7 +116,7 @@ func (w *witness) syncedLength(name string) (length int64, ok bool) {
 }
 
 func witnessLine(list []byte) []byte {
-	return fmt.Appendf(nil, "%08x %s\n", crc32.Checksum(list, castagnoli), list)
+	return fmt.Appendf(nil, "%08x %s\n", checksum.Of(list), list)
 }
 
 func (w *witness) forget(name string) {

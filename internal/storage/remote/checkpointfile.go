@@ -14,17 +14,16 @@ import (
 
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/storage/bucket"
+	"arrayd/internal/storage/checksum"
 	"arrayd/internal/storage/datadir"
 	"arrayd/internal/storage/storeerr"
 )
 
 // This file has the stored form of a checkpoint, as docs/format.md gives it.
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 func writeCheckpoint(w io.Writer, taken time.Time, entries Entries) error {
-	checksum := crc32.New(castagnoli)
-	out := io.MultiWriter(w, checksum)
+	sum := crc32.New(checksum.Table)
+	out := io.MultiWriter(w, sum)
 	piece := binary.AppendVarint(fmt.Appendf(nil, datadir.FormatLine, datadir.FormatVersion), taken.UnixNano())
 	for ok := entries.First(); ok; ok = entries.Next() {
 		if entries.Key()[0] == OwnershipNote {
@@ -41,7 +40,7 @@ func writeCheckpoint(w io.Writer, taken time.Time, entries Entries) error {
 	if _, err := out.Write(codec.AppendSized(piece, "")); err != nil {
 		return err
 	}
-	return binary.Write(w, binary.LittleEndian, checksum.Sum32())
+	return binary.Write(w, binary.LittleEndian, sum.Sum32())
 }
 
 // readCheckpoint lends each entry of a checkpoint to visit, and only then knows if they were sound.
@@ -78,7 +77,7 @@ type checkpointReader struct {
 func (c *checkpointReader) Read(data []byte) (n int, _ error) {
 	if c.err == nil {
 		n, c.err = c.in.Read(data)
-		c.checksum = crc32.Update(c.checksum, castagnoli, data[:n])
+		c.checksum = crc32.Update(c.checksum, checksum.Table, data[:n])
 	}
 	return n, c.err
 }
@@ -116,7 +115,7 @@ func (c *checkpointReader) finish(name string) error {
 	case err != nil && !errors.Is(c.err, io.EOF):
 		return storeerr.IO("read", name, err)
 	case err != nil || stored != sum:
-		return storeerr.Damaged(name, errors.New("it fails its checksum"))
+		return storeerr.Damaged(name, checksum.ErrMismatch)
 	}
 	return nil
 }

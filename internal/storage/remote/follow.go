@@ -10,6 +10,7 @@ import (
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/bucket"
 	"arrayd/internal/storage/commitlog"
+	"arrayd/internal/wait"
 )
 
 // pollInterval is how often a follower that has the whole log asks for the next object.
@@ -27,7 +28,7 @@ func (r *Replica) follow(ctx context.Context) {
 		return
 	}
 	r.log.Info("following", "bucket", r.bucket.String(), "position", r.Position().Number)
-	for isFailing := false; r.Writer() == nil && sleep(ctx, pollInterval); {
+	for isFailing := false; r.Writer() == nil && wait.For(ctx, pollInterval); {
 		err := r.catchUp(ctx)
 		if err == nil {
 			err = r.takeOverIfDue(ctx)

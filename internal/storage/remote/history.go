@@ -171,10 +171,7 @@ func (r *Replica) condemn(ctx context.Context, packs []string) error {
 		return nil
 	}
 	key := bucket.NumberedKey(garbagePrefix, r.Position().Number) + "-" + rand.Text()
-	return r.bucket.WriteDurably(ctx, key, func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, strings.Join(packs, "\n"))
-		return err
-	})
+	return r.bucket.PutDurably(ctx, key, fmt.Appendln(nil, strings.Join(packs, "\n")))
 }
 
 // readCondemned returns the lists of garbage, and brings [history.condemned] up to date with them.

@@ -13,6 +13,7 @@ import (
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/commitlog"
 	"arrayd/internal/storage/storeerr"
+	"arrayd/internal/wait"
 )
 
 // ErrHasPrimary matches the failure to open a database as the primary while another server is.
@@ -60,8 +61,7 @@ func (r *Remote) findLog(ctx context.Context, options LogOptions) error {
 		return err
 	case first != nil:
 	case at.Number > 0 || at.Database != "" && !isRestored(at):
-		return sqlerr.New(sqlerr.IO, "%s does not hold this database: it has no object named %s", r.bucket, commitlog.Key(1)).
-			WithHint("Check the URL and the mount.")
+		return errLacks(r.bucket, commitlog.Key(1)).WithHint("Check the URL and the mount.")
 	case options.Role != AsPrimary:
 		return sqlerr.New(sqlerr.NoSuchFile, "the bucket %s has no log of commits", r.bucket).
 			WithHint("Check the URL. A database has a log once it has been served with --durable bucket.")
@@ -212,7 +212,7 @@ func (r *Replica) attach(ctx context.Context) error {
 		if r.Position() != found {
 			return sqlerr.New(sqlerr.ObjectInUse, "%w of %s", ErrHasPrimary, r.bucket).WithHint("Connect to that server, or stop it first.")
 		}
-		sleep(ctx, pollInterval)
+		wait.For(ctx, pollInterval)
 		if err := r.catchUp(ctx); err != nil {
 			return err
 		}

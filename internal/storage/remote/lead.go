@@ -11,6 +11,7 @@ import (
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/commitlog"
+	"arrayd/internal/wait"
 )
 
 // handoverKey names the object in which a standby asks the primary to resign. It would seldom win the race for the next
@@ -118,7 +119,7 @@ func (r *Replica) lead(ctx context.Context, w *commitlog.Writer) {
 
 func (r *Replica) resignWhenAsked(ctx context.Context, w *commitlog.Writer) {
 	at := w.Position()
-	for sleep(ctx, min(at.Lease/4, time.Second)) {
+	for wait.For(ctx, min(at.Lease/4, time.Second)) {
 		// Most often there is no such object. If the bucket fails, the lease runs out in any case.
 		request, _ := r.bucket.Get(ctx, handoverKey)
 		if successor, isOfThisTerm := strings.CutPrefix(string(request), fmt.Sprint(at.Term, " ")); isOfThisTerm {

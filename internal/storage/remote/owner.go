@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"math"
 	"strings"
@@ -106,7 +105,7 @@ func (o *ownership) checkToken(ctx context.Context) (string, error) {
 	case err != nil || token == o.record.previous || token == o.record.current:
 		return token, err
 	case token == "":
-		return "", sqlerr.New(sqlerr.IO, "%s does not hold this database: it has no object named %s", o.bucket, OwnerKey).
+		return "", errLacks(o.bucket, OwnerKey).
 			WithHint(fmt.Sprintf("Check the URL and the mount. If only that object was lost, write it again with the line %s.", o.record.current))
 	}
 	o.lost.Store(true)
@@ -118,6 +117,11 @@ func (o *ownership) err() error {
 		return nil
 	}
 	return errAnothers(o.bucket)
+}
+
+// errLacks is the error for a bucket without the object that would show it to be the database's.
+func errLacks(b *bucket.Bucket, key string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.IO, "%s does not hold this database: it has no object named %s", b, key)
 }
 
 func errAnothers(b *bucket.Bucket) *sqlerr.Error {
@@ -162,11 +166,7 @@ func (o *ownership) replaceToken(ctx context.Context, token, next string) error 
 	if err := o.saveTokens(token, next); err != nil {
 		return err
 	}
-	err := o.bucket.WriteDurably(ctx, OwnerKey, func(w io.Writer) error {
-		_, err := fmt.Fprintln(w, next)
-		return err
-	})
-	if err != nil {
+	if err := o.bucket.PutDurably(ctx, OwnerKey, fmt.Appendln(nil, next)); err != nil {
 		return err
 	}
 	return o.saveTokens(next, next)

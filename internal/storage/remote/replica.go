@@ -152,13 +152,3 @@ func (r *Replica) release() {
 	}
 	r.deregister()
 }
-
-// sleep reports whether ctx still lasts after a pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}

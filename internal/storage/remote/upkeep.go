@@ -7,6 +7,7 @@ import (
 
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/storeerr"
+	"arrayd/internal/wait"
 )
 
 // KeepUp does the upkeep now and at every interval, until ctx ends or the database takes no more writes.
@@ -32,9 +33,7 @@ func (r *Remote) KeepUp(ctx context.Context) {
 		if err != nil && ctx.Err() == nil && sqlerr.Code(err) != sqlerr.ReadOnly { // the end of a term is told elsewhere
 			r.log.Error("the bucket's upkeep failed", "error", err)
 		}
-		select {
-		case <-time.After(rest):
-		case <-ctx.Done():
+		if !wait.For(ctx, rest) {
 			return
 		}
 	}

@@ -132,8 +132,6 @@ func sameVersions(a, b *Table) bool {
 	return a.Latest() == b.Latest() && len(a.versions) == len(b.versions)
 }
 
-func (t *Table) latest() *Cells { return &Cells{table: t, version: t.Latest()} }
-
 // surroundings returns conditions on the dimensions that all the cells meet. They name the very
 // coordinates of a few cells, and the box around many.
 func (c *Cells) surroundings(ctx context.Context) ([]*where.Condition, error) {
@@ -187,20 +185,4 @@ func differWhere(ctx context.Context, a, b *Cells, conditions []*where.Condition
 func hashValue(hash *maphash.Hash, v array.Value) {
 	maphash.WriteComparable(hash, [...]uint64{uint64(v.Null), uint64(v.Int), math.Float64bits(v.Float), uint64(len(v.Text))})
 	hash.WriteString(v.Text)
-}
-
-// each scans all columns on the caller's goroutine, until the context of the options ends.
-func (c *Cells) each(options ScanOptions, emit func(*chunk.Batch) error) error {
-	options.Columns = allColumns(c.table)
-	scan := c.Scan(options)
-	read := scan.NewReader()
-	for part := range scan.Parts {
-		if err := context.Cause(options.Context); err != nil {
-			return err
-		}
-		if err := read(part, emit); err != nil {
-			return err
-		}
-	}
-	return nil
 }

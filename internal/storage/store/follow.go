@@ -175,7 +175,8 @@ func (r replayer) OldestRead(latest uint64) uint64 {
 	f := &r.db.following
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.forgetEnded(); len(f.past) > 0 {
+	f.forgetEnded()
+	if len(f.past) > 0 {
 		return min(f.past[0].object, latest)
 	}
 	return latest

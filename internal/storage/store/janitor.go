@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"arrayd/internal/storage/storeerr"
+	"arrayd/internal/wait"
 )
 
 // janitor does the work that nobody waits for: it drops garbage, merges small blocks and
@@ -83,21 +84,19 @@ func (j *janitor) takeChanged() []int64 {
 // repeat does a job a pause after each time it falls due.
 func (db *DB) repeat(ctx context.Context, c *job, pause time.Duration, do func(context.Context) error) {
 	const pauseAfterFailure = 10 * time.Second
-	for wait := pause; ; {
+	for nextPause := pause; ; {
 		select {
 		case <-c.due:
 		case <-ctx.Done():
 			return
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !wait.For(ctx, nextPause) {
 			return
 		}
-		wait = pause
+		nextPause = pause
 		if err := do(ctx); err != nil && !db.space.closed.Load() && !db.isDeposed() {
 			db.log.Error("background clean-up failed", "error", err)
-			wait = pauseAfterFailure
+			nextPause = pauseAfterFailure
 		}
 	}
 }

@@ -146,6 +146,6 @@ func (t *Table) End() (high []int64, ok bool) {
 	if t.reads != nil && t.Schema.Dataframe {
 		t = t.original
 	}
-	_, high, ok = (&Cells{table: t, version: t.Latest()}).Bounds()
+	_, high, ok = t.latest().Bounds()
 	return high, ok
 }

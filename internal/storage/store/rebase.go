@@ -122,7 +122,8 @@ func (t *Table) followMerges(before, now *Table) {
 		mine := extentCursor{pages: t.chunkAt(merged.position).pages}
 		_, moved := original.changesTo(merged)
 		for _, e := range moved {
-			if mine.skipTo(e); !mine.done() && compareExtents(mine.extent(), e) == 0 {
+			mine.skipTo(e)
+			if !mine.done() && compareExtents(mine.extent(), e) == 0 {
 				e.died = mine.extent().died
 				removed, added = append(removed, mine.extent()), append(added, e)
 			}

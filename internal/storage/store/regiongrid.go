@@ -91,7 +91,7 @@ func (w *Writer) ExpectRegions(spread RegionSpread) (declared bool, err error) {
 // writes all versions again, but a scattered array has few regions for each run that it has cost already.
 func (w *Writer) regridIfScattered(spread RegionSpread) error {
 	t := w.table
-	latest := &Cells{table: t, version: t.Latest()}
+	latest := t.latest()
 	regions, runs := latest.countRuns(chrDim)
 	spread.Regions, spread.Runs, spread.Chunks = spread.Regions+int(regions), spread.Runs+int(runs), spread.Chunks+len(t.chunks)
 	if !spread.isScattered() {

@@ -184,3 +184,19 @@ func (s *Scan) finish(r *blockReader) {
 	s.options.Stats.PiecesSkipped.Add(r.reader.Stats.PiecesSkipped)
 	r.reader.Stats = block.Stats{}
 }
+
+// each scans all columns on the caller's goroutine, until the context of the options ends.
+func (c *Cells) each(options ScanOptions, emit func(*chunk.Batch) error) error {
+	options.Columns = allColumns(c.table)
+	scan := c.Scan(options)
+	read := scan.NewReader()
+	for part := range scan.Parts {
+		if err := context.Cause(options.Context); err != nil {
+			return err
+		}
+		if err := read(part, emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}

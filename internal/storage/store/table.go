@@ -53,13 +53,15 @@ func (t *Table) Latest() int64 {
 // At returns the cells of a version, or of the latest for 0.
 func (t *Table) At(version int64) (*Cells, error) {
 	if version == 0 {
-		return &Cells{table: t, version: t.Latest()}, nil
+		return t.latest(), nil
 	}
 	if _, err := t.versionIndex(version); err != nil {
 		return nil, err
 	}
 	return &Cells{table: t, version: version}, nil
 }
+
+func (t *Table) latest() *Cells { return &Cells{table: t, version: t.Latest()} }
 
 func (t *Table) versionIndex(number int64) (int, error) {
 	i, ok := slices.BinarySearchFunc(t.versions, number, func(v Version, n int64) int { return cmp.Compare(v.Number, n) })

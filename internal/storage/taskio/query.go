@@ -23,6 +23,7 @@ import (
 
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/storage/checksum"
 	"arrayd/internal/storage/pack"
 	"arrayd/internal/storage/remote"
 	"arrayd/internal/storage/store"
@@ -99,7 +100,7 @@ func (q *Query) Encode(ctx context.Context, portions ...*store.Portion) ([]byte,
 	if err != nil {
 		return nil, err
 	}
-	return sealMessage(body), nil
+	return checksum.Seal(body), nil
 }
 
 func (q *Query) uploadBlocks(ctx context.Context, blocks [][][]byte) (*pack.Index, error) {
@@ -115,7 +116,7 @@ func (q *Query) Target(w *store.Writer, like []uint64) []byte {
 }
 
 func (q *Query) target(w *store.Writer) []byte {
-	return sealMessage(w.AppendArray(codec.AppendSized(nil, q.id)))
+	return checksum.Seal(w.AppendArray(codec.AppendSized(nil, q.id)))
 }
 
 // Adopt adds to a writer's version the cells that tasks wrote, given the key of each task's manifest.

@@ -6,6 +6,7 @@ import (
 
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/storage/bucket"
+	"arrayd/internal/storage/checksum"
 	"arrayd/internal/storage/remote"
 	"arrayd/internal/storage/store"
 )
@@ -62,5 +63,5 @@ func (w *Worker) Write(ctx context.Context, target []byte, fill func(*store.Writ
 		return "", err
 	}
 	manifest = remote.QueryPrefix(w.query) + "manifest-" + rand.Text()
-	return manifest, w.bucket.Put(ctx, manifest, sealMessage(written.Append(codec.AppendSized(nil, target))))
+	return manifest, w.bucket.Put(ctx, manifest, checksum.Seal(written.Append(codec.AppendSized(nil, target))))
 }
