@@ -131,3 +131,18 @@ func TestAnEmptyParquetTableAndAPandasIndex(t *testing.T) {
 	d.contains(d.loads("--append", "A", "named_index.parquet"), "the pandas index position was left out")
 	d.equal(d.csv("scan(A)"), "row,v\n0,2.5\n1,3.5\n2,1.5\n3,2.5\n4,3.5\n")
 }
+
+func TestAColumnNamedRowIsNotTheRowsNumber(t *testing.T) {
+	for _, heading := range []string{"row", "Row", "ROW"} {
+		d := newDesk(t)
+		d.write("plate.csv", heading+",v\n7,1\n5,2\n")
+		d.loads("--strict", "P", "plate.csv")
+		d.loads("--strict", "--append", "P", "plate.csv")
+		d.equal(d.csv("scan(P)"), "row_2,"+heading+",v\n0,7,1\n1,5,2\n2,7,1\n3,5,2\n")
+
+		d.refuses(1, "the first of which is row_2", "shell", "-c", "insert into P values (9, 3)")
+		d.do("export", "-o", "exported.csv", "P")
+		d.refuses(1, "the column row_2 says where each row goes", "load", "--strict", "--append", "P", "exported.csv")
+		d.loads("--strict", "--append", "--dims", "row_2", "P", "exported.csv")
+	}
+}

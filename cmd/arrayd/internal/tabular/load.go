@@ -160,9 +160,9 @@ func (l *loader) appendTo(ctx context.Context, s formats.Source) (Result, error)
 		return Result{}, fmt.Errorf("cannot add to %s %s: %w", l.name, Summary(withoutChunks(schema)), err)
 	}
 	// An export of a table has its rows' numbers, and whoever appends that to another table seldom means them.
-	if len(schema.Dims) == 1 && schema.Dims[0].Name == "row" && s.Shape() == nil && p.columns[0] != rowNumber && len(l.Dims) == 0 {
-		l.input.Doubt("%s: the column row says where each row goes, so rows of %s with the same numbers are replaced: "+
-			"leave that column out to add after the last row, or give --dims row to accept this", l.Path, l.name)
+	if len(schema.Dims) == 1 && formats.IsRowDimension(schema.Dims[0].Name) && s.Shape() == nil && p.columns[0] != rowNumber && len(l.Dims) == 0 {
+		l.input.Doubt("%s: the column %s says where each row goes, so rows of %s with the same numbers are replaced: "+
+			"leave that column out to add after the last row, or give --dims %[2]s to accept this", l.Path, schema.Dims[0].Name, l.name)
 	}
 	cells, err := l.copyCells(ctx, p, "")
 	return Result{Cells: cells, Schema: schema}, err

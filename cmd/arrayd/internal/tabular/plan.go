@@ -109,8 +109,7 @@ func (p *plan) matchTable(dims []string) error {
 		p.schema.Dims = append(p.schema.Dims, array.Dimension{Name: p.names[column], High: array.MaxCoordinate})
 	}
 	if len(p.schema.Dims) == 0 {
-		name := formats.Names(slices.Concat(p.names, []string{"row"}))[len(p.names)]
-		p.schema.Dims = []array.Dimension{{Name: name, High: array.MaxCoordinate}}
+		p.schema.Dims = []array.Dimension{{Name: formats.RowDimension(p.names), High: array.MaxCoordinate}}
 	}
 	p.schema.Dataframe = false
 	for _, d := range p.schema.Dims {

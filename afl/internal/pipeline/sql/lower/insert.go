@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/array"
+	"arrayd/internal/formats"
 	"arrayd/internal/sqlerr"
 )
 
@@ -69,10 +70,10 @@ func (l *lowerer) inserted(i *ast.Insert, columns []plan.Column) *relation {
 			panic(sqlerr.At(i.Query.Pos(), sqlerr.Syntax, "INSERT has more expressions than target columns"))
 		case width < len(i.Columns):
 			panic(sqlerr.At(i.Columns[width].Pos(), sqlerr.Syntax, "INSERT has more target columns than expressions"))
-		case i.Columns == nil && width < len(columns) && columns[0].Name == "row":
-			// PostgreSQL would fill the first columns, but whoever loaded the table never had a column row.
-			panic(sqlerr.At(i.Query.Pos(), sqlerr.Syntax, "INSERT has fewer expressions than the table has columns, the first of which is row").
-				WithHint("Name the columns that the values are for, as in INSERT INTO t (a, b) VALUES. If row is left out, the rows go after the last."))
+		case i.Columns == nil && width < len(columns) && formats.IsRowDimension(columns[0].Name):
+			// PostgreSQL would fill the first columns, but whoever loaded the table never had that column.
+			panic(sqlerr.At(i.Query.Pos(), sqlerr.Syntax, "INSERT has fewer expressions than the table has columns, the first of which is %s", columns[0].Name).
+				WithHint("Name the columns that the values are for, as in INSERT INTO t (a, b) VALUES. If " + columns[0].Name + " is left out, the rows go after the last."))
 		}
 	}
 	q := i.Query
