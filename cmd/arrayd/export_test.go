@@ -305,3 +305,33 @@ func TestMatrixIsTheSameWithAndWithoutASort(t *testing.T) {
 		}
 	}
 }
+
+func TestExportToAFolderNeedsAFileForEachSample(t *testing.T) {
+	d := newDesk(t)
+	d.write("there/other", "")
+	for _, flags := range []string{"-o new/", "-o there", "--format bed -o new/", "--format csv -o there", "--format mtx -o there"} {
+		d.refuses(2, "is a folder: name a file in it, or give --per-sample", append([]string{"export", "A"}, strings.Fields(flags)...)...)
+	}
+	d.refuses(2, "--coldata there is a folder", "export", "--format", "matrix", "--coldata", "there", "A")
+	d.equal(d.list("."), "there")
+}
+
+func TestAWholeDatasetHasItsEmptySamplesHoweverItIsWritten(t *testing.T) {
+	d := newDesk(t)
+	d.put("a.bed", "chr1\t1\t5\n", "empty.bed", "")
+	d.do("load", "D", "a.bed", "empty.bed")
+	for _, query := range []string{"D_RD", `"D_RD"`, "scan( D_RD );", "SCAN(D_RD)"} {
+		folder := t.TempDir()
+		d.do("export", "--per-sample", "-o", folder, query)
+		d.equal(d.list(folder), "a.bed a.bed.meta empty.bed empty.bed.meta")
+	}
+}
+
+func TestNPYEndsAtTheLastPositionOfAnUnboundedDimension(t *testing.T) {
+	d := newDesk(t)
+	d.write("t.csv", "v\n1.5\n2.5\n")
+	d.do("load", "T", "t.csv")
+	for _, query := range []string{"T", "apply(T, row, 7)"} {
+		d.contains(d.do("export", "--format", "npy", "--value", "v", query), "'shape': (2,)")
+	}
+}

@@ -106,6 +106,9 @@ func TestCellsAreDescribedAndUpdatedByBarcode(t *testing.T) {
 	d.do(load("--meta", "files.csv", "BOTH", "f.tsv", "g.tsv")...)
 	d.equal(clusters("BOTH"), "1|T;3|NK")
 
+	d.write("doses.tsv", "barcode\tdose\nAAAA-1\t1,5\n")
+	d.refuses(1, `doses.tsv:2: the metadata dose is "1,5"`, load("--meta", "doses.tsv", "DOSED", "f.tsv")...)
+
 	d.do(load("--update", "LATER", "f.tsv")...)
 	d.refuses(1, "--update keeps 1 of the samples from an earlier f.tsv", load("--update", "LATER", "short/f.tsv")...)
 }

@@ -26,6 +26,7 @@ func (f *consoleFlags) add(cmd *cobra.Command) {
 }
 
 // start serves the console until stop is called, and reports a failure on failed.
+// A later call listens at the same port, even if the first was to take any that was free.
 func (f *consoleFlags) start(ctx context.Context, running *host.Host, config host.Config, failed chan<- error) (stop func(), err error) {
 	listener, err := net.Listen("tcp", f.address)
 	if err != nil {
@@ -40,9 +41,12 @@ func (f *consoleFlags) start(ctx context.Context, running *host.Host, config hos
 		Access: access, Load: loadForConsole, TLS: config.Server.TLS, Hosts: f.hosts,
 		HeaderTimeout: config.Server.AuthTimeout, StallTimeout: config.Server.StallTimeout, Logger: config.Server.Logger,
 	}
-	if name, _, _ := net.SplitHostPort(f.address); name != "" {
+	name, _, _ := net.SplitHostPort(f.address) // Listen has accepted it
+	if name != "" {
 		options.Hosts = append(options.Hosts, name)
 	}
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	f.address = net.JoinHostPort(name, port)
 	ctx, cancel := context.WithCancel(ctx)
 	var serving sync.WaitGroup
 	serving.Go(func() {

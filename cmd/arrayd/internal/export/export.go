@@ -68,10 +68,23 @@ func Choose(name, path string) (*Format, error) {
 			return f, nil
 		}
 	}
+	if name == "" && namesFolder(path) {
+		return nil, folderError(path)
+	}
 	if name == "" {
 		return nil, fmt.Errorf("cannot tell a format from the name %s: give --format, one of %s", path, strings.Join(Names(), ", "))
 	}
 	return nil, fmt.Errorf("there is no format %q: expected one of %s", name, strings.Join(Names(), ", "))
+}
+
+// namesFolder reports whether a path is that of a folder, or is written as one.
+func namesFolder(path string) bool {
+	info, err := os.Stat(path)
+	return strings.HasSuffix(path, "/") || err == nil && info.IsDir()
+}
+
+func folderError(path string) error {
+	return fmt.Errorf("-o %s is a folder: name a file in it, or give --per-sample for a file of regions for each sample", path)
 }
 
 func hasEnding(path, ending string) bool {
@@ -124,6 +137,10 @@ func (o Options) Check() error {
 		return fmt.Errorf("--fill is for the format matrix; got %s", o.Format.Name)
 	case o.ColumnData != "" && !o.Format.hasSampleColumns:
 		return fmt.Errorf("--coldata describes the columns of matrix or mtx; got %s", o.Format.Name)
+	case !o.isFolder() && namesFolder(o.Path):
+		return folderError(o.Path)
+	case namesFolder(o.ColumnData):
+		return fmt.Errorf("--coldata %s is a folder: name a file in it", o.ColumnData)
 	case o.ColumnData != "" && isSamePath(o.ColumnData, o.Path):
 		return errors.New("--coldata and -o name the same file")
 	case o.Format.hasSideFiles && (o.Path == "" || outfile.IsSpecial(o.Path)):
@@ -253,7 +270,12 @@ func (j *job) describe(ctx context.Context, text string) (err error) {
 // absent is the place of an attribute or a dimension that the result lacks.
 const absent = -1
 
-// attribute returns the place of an attribute among the result's, or -1.
+// attribute returns the place of an attribute among the result's, or [absent].
 func (j *job) attribute(name string) int {
 	return slices.IndexFunc(j.schema.Attrs, func(a array.Attribute) bool { return a.Name == name })
+}
+
+// dimension returns the place of a dimension among the result's, or [absent].
+func (j *job) dimension(name string) int {
+	return slices.IndexFunc(j.schema.Dims, func(d array.Dimension) bool { return d.Name == name })
 }

@@ -12,6 +12,7 @@ import (
 	"arrayd/internal/formats"
 	"arrayd/internal/formats/matrixfile"
 	"arrayd/internal/genome/region"
+	"arrayd/internal/lex"
 )
 
 // readSamples returns the names and metadata of the result's own samples.
@@ -45,9 +46,13 @@ func (j *job) samplesOf(ctx context.Context, column string) (formats.Samples, er
 
 // isWholeDataset reports whether the query is all the regions of the dataset that names the samples.
 func (j *job) isWholeDataset() bool {
-	name, isScan := strings.CutPrefix(j.query, "scan(")
-	dataset, isRegions := strings.CutSuffix(name, region.RegionsOf("")+")")
-	return isScan && isRegions && (j.Metadata == "" || j.Metadata == region.MetadataOf(dataset))
+	// The server has accepted the query, so four tokens that start with scan are scan ( NAME ).
+	tokens, _ := lex.Scan(j.query)
+	if len(tokens) != 4 || !tokens[0].Is("scan") {
+		return false
+	}
+	dataset, isRegions := strings.CutSuffix(tokens[2].Text, region.RegionsOf(""))
+	return isRegions && (j.Metadata == "" || j.Metadata == region.MetadataOf(dataset))
 }
 
 // axis returns what is known of the samples that a column numbers. The query says which samples there

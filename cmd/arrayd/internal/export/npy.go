@@ -45,17 +45,19 @@ func writeNPY(ctx context.Context, j *job, out *os.File) error {
 
 // measure finds the shape: a dimension's declared length, or up to its last cell if it has no end.
 func (b *box) measure(ctx context.Context) error {
+	defer b.conn.Mute()() // the query gives its notices when it runs for its cells
 	input, aggregates := b.query, "count("+lex.QuoteName(b.attribute.Name)+") as filled, count(*) as cells"
 	for i, d := range b.schema.Dims {
 		if d.Labels != "" {
 			return fmt.Errorf("npy cannot hold the labels of the dimension %s: export as csv or parquet", d.Name)
 		}
 		if d.High == array.MaxCoordinate {
-			input = fmt.Sprintf("apply(%s, export_%d, %s)", input, i, lex.QuoteName(d.Name))
+			// The dimension is taken by its place, since an attribute or another dimension may have its name.
+			input = fmt.Sprintf("apply(cast(%s, ($_%d, export_dimension_%[2]d)), export_%[2]d, export_dimension_%[2]d)", input, i)
 			aggregates += fmt.Sprintf(", max(export_%d) as high_%d", i, i)
 		}
 	}
-	records, err := b.conn.QuietRecords(ctx, "aggregate("+input+", "+aggregates+")")
+	records, err := b.conn.Records(ctx, "aggregate("+input+", "+aggregates+")")
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"arrayd/array"
-	regionschema "arrayd/internal/genome/region"
+	"arrayd/internal/genome/region"
 )
 
 // An attribute shadows the dimension of its name, as after apply(A, left, left - 100), and is
@@ -19,11 +19,6 @@ import (
 // isShadowed reports whether a name is that of both a dimension and an attribute of the result.
 func (j *job) isShadowed(name string) bool {
 	return j.dimension(name) != absent && j.attribute(name) != absent
-}
-
-// dimension returns the place of a dimension among the result's, or -1.
-func (j *job) dimension(name string) int {
-	return slices.IndexFunc(j.schema.Dims, func(d array.Dimension) bool { return d.Name == name })
 }
 
 // needsRelocation reports whether the result is regions whose shadowing attributes cannot just be
@@ -39,7 +34,7 @@ func (j *job) needsRelocation() bool {
 		}
 	}
 	isWritten := func(name string) bool { return j.attribute(name) != absent && (!j.Format.isBrief || name == j.Value) }
-	return slices.ContainsFunc(regionschema.Landmarks, isWritten) && (j.isShadowed("left") || j.isShadowed("right"))
+	return slices.ContainsFunc(region.Landmarks, isWritten) && (j.isShadowed("left") || j.isShadowed("right"))
 }
 
 // relocate, if there is need, changes the query so that its shadowing left, right and strand become the coordinates.
@@ -75,8 +70,7 @@ func (j *job) relocate(ctx context.Context) error {
 
 // hideRelocation takes the operator that [job.relocate] added, which the user never wrote, out of an error's message.
 func hideRelocation(err error) {
-	var refusal *pgconn.PgError
-	if errors.As(err, &refusal) {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
 		refusal.Message = strings.TrimPrefix(refusal.Message, "region_slop: ")
 	}
 }

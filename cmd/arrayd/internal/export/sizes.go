@@ -20,6 +20,9 @@ import (
 
 // readSizes returns the chromosomes of --sizes, which is a file if there is one of that name, and otherwise an array of regions.
 func (j *job) readSizes(ctx context.Context) (sizes []bbi.Chromosome, err error) {
+	if j.Sizes == "" {
+		return nil, nil
+	}
 	add := func(name string, left, right int64) error {
 		if left != 0 || right > math.MaxUint32 {
 			return fmt.Errorf("%s reaches from %d to %d, and a size is from 0 to at most %d", name, left, right, uint32(math.MaxUint32))
@@ -27,11 +30,9 @@ func (j *job) readSizes(ctx context.Context) (sizes []bbi.Chromosome, err error)
 		sizes = append(sizes, bbi.Chromosome{Name: name, Length: uint32(right)})
 		return nil
 	}
-	switch _, statErr := os.Stat(j.Sizes); {
-	case j.Sizes == "":
-	case statErr != nil && (lex.IsName(j.Sizes) || strings.Contains(j.Sizes, "(")):
+	if _, statErr := os.Stat(j.Sizes); statErr != nil && (lex.IsName(j.Sizes) || strings.Contains(j.Sizes, "(")) {
 		err = j.querySizes(ctx, add)
-	default:
+	} else {
 		err = readSizesFile(j.Sizes, add)
 	}
 	if err != nil {

@@ -91,5 +91,8 @@ func (s *sender) commaNotices() (texts []string) {
 	for _, a := range s.annotations {
 		add(a.Source, numbersWithCommas(a.Metadata))
 	}
+	for _, row := range s.cellRows {
+		add(row.Source, numbersWithCommas(row.Metadata))
+	}
 	return texts
 }
