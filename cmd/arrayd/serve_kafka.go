@@ -47,7 +47,7 @@ func (f *kafkaFlags) apply(config *host.Config) error {
 		return usageErrorf("--kafka-tls and --kafka-sasl need --kafka-brokers HOST:PORT,...")
 	}
 	if err := f.access.Check(); err != nil {
-		return usageErrorf("%w", err)
+		return usageError{err}
 	}
 	config.KafkaBrokers, config.KafkaSecurity = f.access.Allowed, f.access.Security
 	return nil

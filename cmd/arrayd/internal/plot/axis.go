@@ -20,9 +20,12 @@ var ink = color.RGBA{R: 0x1f, G: 0x5f, B: 0xa8, A: 0xff}
 // span is a range of values. It includes both ends.
 type span struct{ low, high float64 }
 
+// nowhere holds no value, and adds none to a span that it is joined with.
+var nowhere = span{math.Inf(1), math.Inf(-1)}
+
 // spanOf returns the least span that holds the numbers, leaving out NaN.
 func spanOf(numbers []float64) span {
-	s := span{math.Inf(1), math.Inf(-1)}
+	s := nowhere
 	for _, v := range numbers {
 		if !math.IsNaN(v) {
 			s = s.including(v)

@@ -44,11 +44,11 @@ func (c Choice) chartOf(s subject) (Chart, error) {
 		return nil, err
 	}
 	dims, attrs := columns[:s.rank], columns[s.rank:]
-	if len(columns[0].numbers)+len(columns[0].labels) == 0 {
+	if columns[0].isEmpty() {
 		return nil, errEmpty
 	}
 	if len(withNumbers(columns)) == 0 {
-		return nil, errors.New("there is nothing to draw: no column of the result holds numbers")
+		return nil, errNoNumbers
 	}
 	axes, values := dims, withNumbers(dims)
 	if measured := withNumbers(attrs); len(measured) > 0 {
@@ -59,7 +59,8 @@ func (c Choice) chartOf(s subject) (Chart, error) {
 	}
 	named := map[string]*column{}
 	for _, name := range []string{c.X, c.Y, c.Value} {
-		if named[name] = find(columns, printable.Line(name)); named[name] == nil && name != "" {
+		named[name] = find(columns, printable.Line(name))
+		if named[name] == nil && name != "" {
 			return nil, fmt.Errorf("the result has no column %q", name)
 		}
 	}
@@ -95,7 +96,7 @@ func newChartAlong(kind string, x *column, values []*column) (Chart, error) {
 	case !slices.Contains([]string{"line", "bar", "scatter"}, kind):
 		return nil, fmt.Errorf("there is no chart %q: expected line, bar, scatter or heatmap", kind)
 	case len(values) == 0:
-		return nil, errors.New("there is nothing to draw: no column of the result holds numbers")
+		return nil, errNoNumbers
 	case !values[0].hasNumbers():
 		return nil, fmt.Errorf("%s holds no numbers, so it cannot be drawn", values[0].name)
 	case kind == "bar":

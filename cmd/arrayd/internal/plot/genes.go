@@ -19,9 +19,6 @@ type gene struct {
 	coding span
 }
 
-// nowhere holds no position, and adds none to a span that it is joined with.
-var nowhere = span{math.Inf(1), math.Inf(-1)}
-
 // geneLane is the genes that reach into a track, from left to right.
 type geneLane struct{ genes []*gene }
 

@@ -89,10 +89,7 @@ func (p panels) tops() []vg.Length {
 	return tops
 }
 
-func (p panels) size() vg.Point {
-	const forTitleAndAxis = 1.25 * vg.Inch
-	return vg.Point{X: usualSize.X, Y: p.tops()[len(p.list)] + forTitleAndAxis}
-}
+func (p panels) size() vg.Point { return trackPictureSize(p.tops()[len(p.list)]) }
 
 func (p panels) compose(picture *gonum.Plot) error {
 	extent, chromosome, tops := spanOfLocus(p.locus), printable.Line(p.locus.Chr), p.tops()

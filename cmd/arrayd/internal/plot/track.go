@@ -113,15 +113,6 @@ func chooseHeights(attrs []*column, lanes int) *column {
 	return nil
 }
 
-func findFirst(columns []*column, names []string) *column {
-	for _, name := range names {
-		if c := find(columns, name); c != nil {
-			return c
-		}
-	}
-	return nil
-}
-
 // bar is what a lane shows in one bin: the span from 0 to the heights of the regions there.
 type bar struct {
 	span

@@ -30,9 +30,12 @@ func (t *track) drawingHeight() vg.Length {
 	return t.lanesHeight() + t.genes.height(t.extent)
 }
 
-func (t *track) size() vg.Point {
+func (t *track) size() vg.Point { return trackPictureSize(t.drawingHeight()) }
+
+// trackPictureSize returns the size of a picture whose lanes and genes take the given height.
+func trackPictureSize(height vg.Length) vg.Point {
 	const forTitleAndAxis = 1.25 * vg.Inch
-	return vg.Point{X: usualSize.X, Y: t.drawingHeight() + forTitleAndAxis}
+	return vg.Point{X: usualSize.X, Y: height + forTitleAndAxis}
 }
 
 func (t *track) compose(picture *gonum.Plot) error {

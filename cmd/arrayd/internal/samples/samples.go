@@ -9,6 +9,7 @@ import (
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/internal/formats"
+	"arrayd/internal/formats/loadstream"
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/lex"
 )
@@ -60,7 +61,7 @@ func read(ctx context.Context, conn *connect.Conn, query string) (formats.Sample
 	for sid, metadata := range pairs {
 		slices.SortFunc(metadata, func(a, b formats.Pair) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Value, b.Value)) })
 		// The server lists a sample of which nothing is known by making up this name for it.
-		if slices.Equal(metadata, []formats.Pair{{Name: "sample", Value: samples.Name(sid)}}) {
+		if slices.Equal(metadata, []formats.Pair{{Name: loadstream.SampleKey, Value: samples.Name(sid)}}) {
 			metadata = nil
 		}
 		samples[sid] = formats.Sample{Name: nameIn(metadata), Metadata: metadata}
@@ -72,12 +73,12 @@ func read(ctx context.Context, conn *connect.Conn, query string) (formats.Sample
 func nameIn(metadata []formats.Pair) string {
 	var ofFile string
 	for _, p := range metadata {
-		if p.Name != "sample" || p.Value == "" {
+		if p.Name != loadstream.SampleKey || p.Value == "" {
 			continue
 		}
 		isItsFile := func(file formats.Pair) bool {
 			stem, _ := regionfile.SplitName(file.Value)
-			return file.Name == "file" && stem == p.Value
+			return file.Name == loadstream.FileKey && stem == p.Value
 		}
 		if !slices.ContainsFunc(metadata, isItsFile) {
 			return p.Value

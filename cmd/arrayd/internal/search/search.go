@@ -45,14 +45,10 @@ func Run(ctx context.Context, conn *connect.Conn, o Options) ([]connect.Column, 
 	if err != nil {
 		return nil, nil, err
 	}
-	return inPrintedOrder(columns), func(visit func(connect.Row) error) error {
-		for _, row := range rows {
-			if err := visit(inPrintedOrder(row)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}, nil
+	for i, row := range rows {
+		rows[i] = inPrintedOrder(row)
+	}
+	return inPrintedOrder(columns), table.SourceOf(rows), nil
 }
 
 // inPrintedOrder takes a row of the statement, which is its number, the test, the sid and the metadata.

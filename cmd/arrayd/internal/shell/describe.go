@@ -10,6 +10,7 @@ import (
 	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/printable"
+	"arrayd/cmd/arrayd/internal/table"
 	"arrayd/internal/lex"
 )
 
@@ -105,18 +106,13 @@ func (s *Shell) printTexts(out io.Writer, header []string, rows [][]string) erro
 	for i, name := range header {
 		columns[i] = connect.Column{Name: name, Type: array.String}
 	}
-	return s.printTable(out, columns, func(visit func(connect.Row) error) error {
-		for _, texts := range rows {
-			row := make(connect.Row, len(texts))
-			for i, text := range texts {
-				row[i] = []byte(text)
-			}
-			if err := visit(row); err != nil {
-				return err
-			}
+	cells := make([]connect.Row, len(rows))
+	for i, texts := range rows {
+		for _, text := range texts {
+			cells[i] = append(cells[i], []byte(text))
 		}
-		return nil
-	})
+	}
+	return s.printTable(out, columns, table.SourceOf(cells))
 }
 
 // explainOperator is \h.

@@ -36,7 +36,8 @@ func (l *statusLine) set(text string) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.erase()
-	if l.showing = text != ""; l.showing {
+	l.showing = text != ""
+	if l.showing {
 		fmt.Fprint(l.out, text)
 	}
 }

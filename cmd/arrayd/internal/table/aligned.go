@@ -17,6 +17,18 @@ import (
 // Source lends each row of a result to visit, as [connect.Rows.Each] does.
 type Source func(visit func(connect.Row) error) error
 
+// SourceOf returns a source of rows that are in memory.
+func SourceOf(rows []connect.Row) Source {
+	return func(visit func(connect.Row) error) error {
+		for _, row := range rows {
+			if err := visit(row); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 const (
 	// A page is the rows that are measured together. Columns can widen from one page to the next.
 	pageRows  = 1000
