@@ -34,7 +34,7 @@ A server writes the copy itself, for admins only, and DIR lies under its --files
 			}
 			target.Files, destination = filepath.Split(path)
 		}
-		return withConnection(cmd, target, func(ctx context.Context, conn *connect.Conn) error {
+		return withAnyRelease(cmd, target, func(ctx context.Context, conn *connect.Conn) error {
 			if err := conn.Run(ctx, "BACKUP TO "+lex.QuoteString(destination)); err != nil {
 				return err
 			}

@@ -25,7 +25,7 @@ It exits with 1 if anything is. On a server it is for admins, and other work goe
 	target := connect.Flags(cmd)
 	target.MustExist = true
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		return withConnection(cmd, target, func(ctx context.Context, conn *connect.Conn) error {
+		return withAnyRelease(cmd, target, func(ctx context.Context, conn *connect.Conn) error {
 			faults, err := conn.Records(ctx, "CHECK DATABASE")
 			for _, fault := range faults {
 				fmt.Fprintln(cmd.OutOrStdout(), printable.Line(fault["damage"]))

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"arrayd/internal/testing/testenv"
 )
@@ -116,4 +119,53 @@ func TestALoadThatIsCutShortSaysWhyAndStoresNothing(t *testing.T) {
 			})
 		}
 	}
+}
+
+// greetAsFirstRelease answers a connection as the first release does, and every statement as if it had no result.
+func greetAsFirstRelease(socket net.Conn) {
+	defer socket.Close()
+	backend := pgproto3.NewBackend(socket, socket)
+	first, _ := backend.ReceiveStartupMessage()
+	startup, ok := first.(*pgproto3.StartupMessage)
+	if !ok {
+		return
+	}
+	if startup.Parameters["strict"] != "" {
+		backend.Send(&pgproto3.ErrorResponse{Severity: "FATAL", Code: "42704", Message: `there is no setting "strict"`})
+		_ = backend.Flush()
+		return
+	}
+	backend.Send(&pgproto3.AuthenticationOk{})
+	backend.Send(&pgproto3.ParameterStatus{Name: "server_version", Value: "15.0 (arrayd devel)"})
+	for {
+		backend.Send(&pgproto3.ReadyForQuery{TxStatus: 'I'})
+		_ = backend.Flush()
+		if _, err := backend.Receive(); err != nil {
+			return
+		}
+	}
+}
+
+func TestAServerOfTheFirstReleaseMustBeUpgraded(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	go func() {
+		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
+			go greetAsFirstRelease(socket)
+		}
+	}()
+	d := newDesk(t)
+	d.target = []string{"-d", "postgres://" + listener.Addr().String() + "?sslmode=disable"}
+	d.put("a.bed", "chr1\t1\t5\n", "t.csv", "v\n1\n")
+	for _, command := range []string{
+		"load D a.bed", "load T t.csv", "export T", "search D a.bed --sizes SIZES", "promote", "ui --no-open --http 127.0.0.1:0",
+		`shell -c \d`, "shell --strict -c list()",
+	} {
+		d.refuses(1, "upgrade the server", strings.Fields(command)...)
+	}
+	d.do("shell", "-c", "list()")
+	d.do("check")
 }

@@ -37,6 +37,7 @@ Formats: ` + strings.Join(export.Names(), ", ") + ".",
 	}
 	c.target = connect.Flags(cmd)
 	c.target.StrictFlag(cmd)
+	c.target.AsWarnings = true
 	flags := cmd.Flags()
 	flags.StringVar(&c.format, "format", "", "write the format `F`")
 	flags.StringVarP(&c.options.Path, "output", "o", "", "write the file or folder `PATH` (default standard output)")

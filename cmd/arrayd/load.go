@@ -6,17 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/cmd/arrayd/internal/load"
+	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/cmd/arrayd/internal/tabular"
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/genome/chromosome"
@@ -93,6 +92,7 @@ One CSV, TSV, Parquet or NumPy file is loaded into the general array NAME instea
 	}
 	f.connection = connect.Flags(cmd)
 	f.connection.StrictFlag(cmd)
+	f.connection.AsWarnings = true
 	f.site = commandLine{cmd, f.connection}
 	flags := cmd.Flags()
 	flags.BoolVar(&f.append, "append", false, "add to NAME, or create it")
@@ -200,9 +200,8 @@ func (f *loadFlags) loadDataset(cmd *cobra.Command, name string, paths []string)
 
 // newProgress returns a bar that counts the bytes written to it, and shows only on a terminal.
 func newProgress(stderr io.Writer, total int64) io.WriteCloser {
-	file, isFile := stderr.(*os.File)
 	return progressBar{progressbar.NewOptions64(cmp.Or(total, -1),
-		progressbar.OptionSetVisibility(isFile && term.IsTerminal(int(file.Fd()))),
+		progressbar.OptionSetVisibility(printable.IsTerminal(stderr)),
 		progressbar.OptionSetWriter(stderr), progressbar.OptionSetDescription("reading"),
 		progressbar.OptionShowBytes(true), progressbar.OptionShowCount(),
 		progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())}

@@ -170,3 +170,10 @@ func TestForeignFormatsAreNamed(t *testing.T) {
 		d.refuses(exitFailure, want, append([]string{"load", "X"}, strings.Fields(args)...)...)
 	}
 }
+
+func TestALoadWarnsAlikeOfWhatItAndTheServerNotice(t *testing.T) {
+	d := newDesk(t)
+	d.put("points.bed", "chr1\t5\t5\n", "ensembl.bed", "1\t5\t9\n")
+	d.contains(d.loads("D", "points.bed", "ensembl.bed"),
+		"WARNING:  points.bed: every region has length 0", "WARNING:  the load names chromosomes in two ways")
+}

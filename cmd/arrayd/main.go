@@ -90,8 +90,18 @@ func newRootCommand() *cobra.Command {
 	return root
 }
 
-// withConnection calls work on a connection that it opens and closes.
+// withConnection calls work on a connection that it opens and closes, unless the server is too old.
 func withConnection(cmd *cobra.Command, target *connect.Options, work func(context.Context, *connect.Conn) error) error {
+	return withAnyRelease(cmd, target, func(ctx context.Context, conn *connect.Conn) error {
+		if err := conn.CheckRelease(); err != nil {
+			return err
+		}
+		return work(ctx, conn)
+	})
+}
+
+// withAnyRelease is [withConnection] for a command that also works with a server of the first release.
+func withAnyRelease(cmd *cobra.Command, target *connect.Options, work func(context.Context, *connect.Conn) error) error {
 	conn, err := target.Open(cmd.Context(), cmd.ErrOrStderr())
 	if err != nil {
 		return err

@@ -45,6 +45,7 @@ Any array or view of regions may stand for a dataset.`,
 	}
 	c.reading.connection = connect.Flags(cmd)
 	c.reading.connection.StrictFlag(cmd)
+	c.reading.connection.AsWarnings = true
 	flags := cmd.Flags()
 	flags.StringVar(&c.sizes, "sizes", "", "test against the whole genome, whose chromosomes' `SIZES` are in this file or dataset")
 	flags.StringVar(&c.universe, "universe", "", "test within the regions of a `UNIVERSE`, which is a file or a dataset")

@@ -52,7 +52,7 @@ A reader changes nothing, a writer changes arrays, and an admin also manages acc
 func connected(cmd *cobra.Command, work func(cmd *cobra.Command, conn *connect.Conn, args []string) error) *cobra.Command {
 	target := connect.Flags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		return withConnection(cmd, target, func(_ context.Context, conn *connect.Conn) error { return work(cmd, conn, args) })
+		return withAnyRelease(cmd, target, func(_ context.Context, conn *connect.Conn) error { return work(cmd, conn, args) })
 	}
 	return cmd
 }

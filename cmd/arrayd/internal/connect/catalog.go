@@ -34,16 +34,3 @@ func AsQuery(text string) (string, error) {
 	}
 	return query, nil
 }
-
-// QuietRecords is [Conn.Records] without the notices, for a statement that looks at a query in advance.
-// The query gives the same notices when it runs.
-func (c *Conn) QuietRecords(ctx context.Context, statement string) ([]map[string]string, error) {
-	defer c.Mute()()
-	return c.Records(ctx, statement)
-}
-
-// Mute drops the server's notices until its result is called.
-func (c *Conn) Mute() (unmute func()) {
-	c.CustomData()[muted] = true
-	return func() { delete(c.CustomData(), muted) }
-}

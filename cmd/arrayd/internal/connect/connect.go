@@ -14,9 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
-	"arrayd/cmd/arrayd/internal/printable"
 	"arrayd/internal/account"
-	"arrayd/internal/notice"
 )
 
 // Where a server listens unless it is told otherwise.
@@ -27,9 +25,6 @@ const (
 
 // cancelPatience is how long a server has to answer a cancel before the connection is dropped.
 const cancelPatience = 5 * time.Second
-
-// muted is set in a connection's custom data while its notices are not wanted.
-const muted = "muted"
 
 // Options says which database to reach. Empty fields follow the PG* variables, then the defaults.
 type Options struct {
@@ -42,6 +37,9 @@ type Options struct {
 	MustExist bool
 	// Strict makes an error of every notice that says the work is probably not what was meant.
 	Strict bool
+	// AsWarnings prints the server's notices as [Options.Notices] prints a command's own. A command that works on files
+	// sets it, since it makes no difference to the user whether the command or the server noticed something.
+	AsWarnings bool
 }
 
 // Flags gives a command the connection flags and returns where their values go.
@@ -64,11 +62,6 @@ func (o *Options) StrictFlag(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&o.Strict, "strict", false, "fail where a notice would say that this is probably not what you meant")
 }
 
-// Notices returns the log for what the command itself notices. It prints to stderr.
-func (o *Options) Notices(stderr io.Writer) *notice.Log {
-	return &notice.Log{Strict: o.Strict, Show: func(n notice.Notice) { fmt.Fprintf(stderr, "WARNING:  %s\n", printable.Line(n.Text)) }}
-}
-
 // Conn is a connection. Cancelling the context of a call cancels its statement on the
 // server and leaves the connection usable.
 type Conn struct {
@@ -87,12 +80,12 @@ func (o *Options) Open(ctx context.Context, notices io.Writer) (*Conn, error) {
 	if o.Strict {
 		config.RuntimeParams["strict"] = "on"
 	}
-	config.OnNotice = func(conn *pgconn.PgConn, n *pgconn.Notice) {
-		if conn.CustomData()[muted] != nil {
-			return
+	config.OnNotice = unlessMuted(func(severity, text string) {
+		if o.AsWarnings {
+			severity = warning
 		}
-		fmt.Fprintf(notices, "%s:  %s\n", printable.Line(n.Severity), Describe((*pgconn.PgError)(n)))
-	}
+		printNotice(notices, severity, text)
+	})
 	config.BuildContextWatcherHandler = cancelOnServer
 	if o.Data != "" {
 		return o.openEmbedded(ctx, config, notices)

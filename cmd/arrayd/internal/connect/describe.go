@@ -48,6 +48,9 @@ func (c *Conn) describeOne(ctx context.Context, statement string) (description.D
 }
 
 func (c *Conn) describe(ctx context.Context, statement string) ([]description.Description, error) {
+	if err := c.CheckRelease(); err != nil {
+		return nil, err
+	}
 	records, err := c.Records(ctx, statement)
 	if err != nil {
 		return nil, err

@@ -64,11 +64,7 @@ func (d Dialer) ReadOnly() Dialer {
 // Dial connects. The text of each of the server's notices is given to notify.
 func (d Dialer) Dial(ctx context.Context, notify func(string)) (*Conn, error) {
 	config := d.config.Copy()
-	config.OnNotice = func(conn *pgconn.PgConn, n *pgconn.Notice) {
-		if conn.CustomData()[muted] == nil {
-			notify(Describe((*pgconn.PgError)(n)))
-		}
-	}
+	config.OnNotice = unlessMuted(func(_, text string) { notify(text) })
 	conn, err := connectPrepared(ctx, config)
 	if err != nil {
 		return nil, err

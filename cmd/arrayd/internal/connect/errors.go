@@ -55,6 +55,9 @@ func explainRefusal(config *pgconn.Config, err error) error {
 			"that arrayd cannot send unchanged. Have an admin give you another with arrayd user passwd", address)
 	}
 	if remote, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if lacksStrictMode(remote) {
+			return errFirstRelease
+		}
 		return fmt.Errorf("the server at %s refused the connection: %w", address, remote)
 	}
 	if len(addresses) > 1 && errors.Is(err, pgconn.ErrStandbyConnection) {

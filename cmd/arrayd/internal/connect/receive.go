@@ -73,23 +73,28 @@ func writeCells(data io.Reader, open func([]formats.Column) (formats.Sink, error
 	if err != nil {
 		return err
 	}
+	return cmp.Or(decodeInto(sink, reader), sink.Close())
+}
+
+func decodeInto(sink formats.Sink, reader *cellstream.Reader) error {
 	var cells chunk.Batch
 	strided := 0
 	if sink, ok := sink.(formats.StridedSink); ok {
 		strided = sink.StridedColumns()
 	}
-	for err == nil {
-		var frame []byte
-		if frame, err = reader.Next(); errors.Is(err, io.EOF) {
-			return sink.Close()
+	for {
+		frame, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
-		if err == nil {
-			err = reader.Decode(&cells, frame, len(reader.Columns), strided)
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = sink.Write(&cells)
+		if err := reader.Decode(&cells, frame, len(reader.Columns), strided); err != nil {
+			return err
+		}
+		if err := sink.Write(&cells); err != nil {
+			return err
 		}
 	}
-	_ = sink.Close() // the file is given up
-	return err
 }

@@ -124,6 +124,14 @@ func (c *Conn) Records(ctx context.Context, statement string) ([]map[string]stri
 	return records, err
 }
 
+// QueryWith runs a statement with a small result, whose parameters are given as text.
+func (c *Conn) QueryWith(ctx context.Context, statement string, parameters [][]byte) ([]Column, []Row, error) {
+	reader := c.ExecParams(ctx, statement, parameters, nil, nil, nil)
+	columns := columnsOf(reader.FieldDescriptions())
+	result := reader.Read()
+	return columns, result.Rows, result.Err
+}
+
 // Columns returns the columns that a statement would give, without running it.
 func (c *Conn) Columns(ctx context.Context, statement string) ([]Column, error) {
 	description, err := c.Prepare(ctx, "", statement, nil)
