@@ -179,8 +179,23 @@ func (f *textFile) Settle(ctx context.Context, types []array.Type) error {
 			return err
 		}
 	}
+	f.checkOuterRows(s, types)
+	return nil
+}
+
+// checkOuterRows questions a first row that looks like units, and a last one that looks like a total.
+// Units other than a dash are text among numbers, which [textFile.checkText] refuses.
+func (f *textFile) checkOuterRows(s *survey, types []array.Type) {
+	isAllText := !slices.ContainsFunc(types, func(t array.Type) bool { return t != array.String })
+	if !f.options.NoHeader && !isAllText && hasOnlyDashes(s.firstRow) {
+		f.Doubt("%s: the first row has only dashes, as a row of units may, and was loaded as data: remove it if it is one, or else write NA for its missing values", f.place(s.firstLine))
+	}
 	if last := s.lastRow; len(last) > 1 && (totalWords().MatchString(last[0]) || len(last) > 2 && isLone(last) && types[0] == array.String) {
 		f.Doubt("%s: the last row, %s, looks like a total or a note, and was loaded as data: remove it if it is one", f.place(s.lastLine), pgtext.Excerpt(last[0]))
 	}
-	return nil
+}
+
+// hasOnlyDashes passes over empty cells.
+func hasOnlyDashes(row []string) bool {
+	return slices.Contains(row, "-") && !slices.ContainsFunc(row, func(text string) bool { return text != "-" && text != "" })
 }

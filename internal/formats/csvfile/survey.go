@@ -18,8 +18,9 @@ import (
 // cells are added again when the piece's turn comes. Either way the result is that of one pass in order.
 type survey struct {
 	cutter
-	lastRow  []string
-	lastLine int
+	// firstRow and lastRow are those of the data, on firstLine and lastLine. They may be no data after all.
+	firstRow, lastRow   []string
+	firstLine, lastLine int
 
 	mu       sync.Mutex
 	profiles []profile
@@ -71,6 +72,9 @@ func (s *surveyor) Finish() error {
 	}
 	f.pieceRows = append(f.pieceRows, len(s.lines))
 	if len(s.lines) > 0 {
+		if s.firstRow == nil {
+			s.firstRow, s.firstLine = slices.Clone(s.cells[:len(f.header)]), s.lines[0]
+		}
 		s.lastRow, s.lastLine = append(s.lastRow[:0], s.cells[len(s.cells)-len(f.header):]...), s.lines[len(s.lines)-1]
 	}
 	s.mu.Lock()

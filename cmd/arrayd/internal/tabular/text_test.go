@@ -78,6 +78,10 @@ func TestTextFiles(t *testing.T) {
 		{text: "", want: "no row of column names"},
 		{text: "a,v\nx,5 kg\ny,6 kg\n", want: `column v was loaded as text, since "5 kg" has a unit`},
 		{text: "a,v\nx,5\nTotal,5\n", want: `f:3: the last row, "Total", looks like a total`},
+		{text: "a,v,w\n-,-,-\nx,5,6\n", want: "f:2: the first row has only dashes"},
+		{text: "a,v,w\n\n,-,-\nx,5,6\n", want: "f:3: the first row has only dashes"},
+		{text: "a,v\nx,-\n-,-\ny,5\n", want: "['x' null] ['-' null] ['y' 5]  <nil>"},
+		{text: "a,b\n-,-\n+,-\n", want: "['-' '-'] ['+' '-']  <nil>"},
 		{text: "a\tv\nx\t1,5\n", want: "column v was read with decimal commas"},
 		{text: "t\n2020-01-31 10:00:00.5\n", want: fractionsDropped},
 	} {
