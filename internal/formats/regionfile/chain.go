@@ -92,7 +92,7 @@ func (r *chainReader) Next(buffer *[]byte, size int) (*Piece, error) {
 func (r *chainReader) walk(c *chainCursor, text string, number int, visit func(chainStretch) error) error {
 	var fields []string
 	for line := range strings.Lines(text) {
-		line = strings.TrimPrefix(line[:len(line)-1], "\ufeff") // cat leaves each file's mark
+		line = withoutByteOrderMark(line[:len(line)-1])
 		fields = slices.AppendSeq(fields[:0], strings.FieldsSeq(line))
 		var s chainStretch
 		var err error

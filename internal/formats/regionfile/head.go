@@ -148,13 +148,15 @@ func (h *Head) chosen() *Format {
 // isHeader reports whether a line has names where rows have coordinates.
 func (h *Head) isHeader(line string) bool {
 	fields, coordinates := splitAlone(line), h.chosen().coordinates
-	if indexOfPlace(fields, chrColumn) >= 0 && (indexOfPlace(fields, startColumn) >= 0 || indexOfPosition(fields) >= 0) {
-		return textfile.Check(line) == nil
-	}
 	// Below a comment that puts the coordinates elsewhere, a row may have text where BED has them.
 	names := namesInComment(h.comment)
 	if start := max(indexOfPlace(names, startColumn), indexOfPosition(names)); start >= 0 && start < len(fields) && startsLikeNumber(fields[start]) {
 		return false
+	}
+	if chr := indexOfPlace(fields, chrColumn); chr >= 0 && (indexOfPlace(fields, startColumn) >= 0 || indexOfPosition(fields) >= 0) {
+		// A bacterium's chromosome may be called Chromosome, and a region on it left or pos.
+		isRow := len(coordinates) > 0 && chr < coordinates[0] && numbersAt(fields, coordinates...) != nil
+		return !isRow && textfile.Check(line) == nil
 	}
 	// With one coordinate to go by, a row with a slip in it would pass for a header.
 	if first := plain(fields[0]); len(coordinates) == 1 && aliases[first] != chrColumn && first != "name" {
@@ -205,7 +207,8 @@ func (h *Head) layoutOf(s *shape) (*Layout, error) {
 			f = known
 		}
 	}
-	if slices.Equal(f.coordinates, bedCoordinates) && !h.columns.isWhole() {
+	isPlacedAsBED, isHeaderPassedOver := slices.Equal(f.coordinates, bedCoordinates) && !h.columns.isWhole(), names != nil && s.header == nil
+	if isPlacedAsBED {
 		if err := cmp.Or(s.checkUnplaced(h.header), s.checkHasEnd()); err != nil {
 			return nil, err
 		}
@@ -217,5 +220,11 @@ func (h *Head) layoutOf(s *shape) (*Layout, error) {
 	for _, name := range s.commaColumns {
 		layout.doubt("the column " + shown(name) + " has numbers with commas, and is read as text; save them with a decimal point, or give it the type string in --columns")
 	}
-	return layout, layout.settleOrigin(s, origin)
+	if err := layout.settleOrigin(s, origin); err != nil {
+		return nil, err
+	}
+	if isPlacedAsBED && isHeaderPassedOver {
+		layout.checkUnusedHeader(s, withoutPadding(names))
+	}
+	return layout, nil
 }

@@ -1,6 +1,7 @@
 package regionfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -49,6 +50,35 @@ func (s *shape) takeHeader(names []string) {
 		(!startsLikeNumber(s.first[1]) || s.startsWithRowNumbers(names)):
 		s.header = slices.Concat([]string{""}, names) // R writes no name over its row names
 	}
+}
+
+// checkUnusedHeader questions a file whose header [shape.takeHeader] has passed over, if the names say that the
+// regions are other than the layout reads them. It is no error, since a script may have rewritten only the rows.
+func (l *Layout) checkUnusedHeader(s *shape, names []string) {
+	passedOver := fmt.Sprintf("the header has %d names and the rows have %d columns, so it is passed over, though ", len(names), s.width)
+	for _, place := range []column{chrColumn, startColumn, endColumn, strandColumn} {
+		if i := indexOfPlace(names, place); 0 <= i && i < s.width && i != l.indexOf(place.role) {
+			l.doubt(passedOver + fmt.Sprintf("it calls column %d %s; give each column one name, or list all of them in --columns", i+1, shown(names[i])))
+			return
+		}
+	}
+	if s.origin == Unstated && !l.oneBased && s.originNamedBy(names) == OneBased {
+		l.doubt(passedOver + "it is that of a table which counts from 1; give each column one name, or give --zero-based or --one-based")
+	}
+}
+
+// originNamedBy returns the origin that some names would give the file as its header: the one that
+// they state, or else that of the tool that writes them.
+func (s *shape) originNamedBy(names []string) (origin Origin) {
+	if start := indexOfPlace(names, startColumn); start >= 0 {
+		origin = originStatedBy(names[start])
+	}
+	named := *s
+	named.header = names
+	if tool := recognise(&named); tool != nil {
+		return cmp.Or(origin, tool.origin)
+	}
+	return origin
 }
 
 // startsWithRowNumbers reports whether the rows have a column more than the header names, and

@@ -94,7 +94,7 @@ func (p *Parser) takeLine(line string) error {
 		return err
 	}
 	l := p.layout
-	p.fields = split(p.fields[:0], strings.TrimPrefix(line, "\ufeff"), l.separator) // cat leaves each file's mark
+	p.fields = split(p.fields[:0], withoutByteOrderMark(line), l.separator)
 	if l.respell != nil {
 		respelled, err := l.respell(p.fields)
 		if err != nil {

@@ -65,6 +65,21 @@ const (
 	gtfRow  = "chr1\ts\texon\t10\t20\t.\t+\t0\tgene_id \"G\"; \n"
 )
 
+func TestAppendedRowIsSplitIntoItsFields(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 2000 {
+		var text strings.Builder
+		for range 1 + random.IntN(6) {
+			text.WriteByte(`"\a`[random.IntN(3)])
+		}
+		want := []string{"chr1", text.String(), `"b"`}
+		line, err := AppendRow(nil, want)
+		if got := split(nil, strings.TrimSuffix(string(line), "\n"), 0); err != nil || !slices.Equal(got, want) {
+			t.Fatalf("%q became %q, which is read as %q (%v)", want, line, got, err)
+		}
+	}
+}
+
 func randomDigits(random *rand.Rand) string {
 	text := make([]byte, 1+random.IntN(1+random.IntN(20)))
 	for i := range text {

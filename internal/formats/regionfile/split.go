@@ -26,6 +26,9 @@ func isRemark(line string) bool {
 	return false
 }
 
+// withoutByteOrderMark drops the mark that cat leaves at the start of each file that it joins.
+func withoutByteOrderMark(line string) string { return strings.TrimPrefix(line, "\ufeff") }
+
 // separatorOf returns the [Layout.separator] of a file with the given row.
 func separatorOf(line string) byte {
 	if strings.Contains(strings.TrimSpace(line), "\t") {
@@ -93,7 +96,8 @@ func AppendRow(text []byte, fields []string) ([]byte, error) {
 			return nil, fmt.Errorf("the text %s has a tab or a line break, which a region's feature cannot", shown(field))
 		}
 		if strings.HasPrefix(strings.TrimLeft(field, " "), `"`) {
-			field = `"` + strings.ReplaceAll(field, `"`, `""`) + `"`
+			// A backslash before a doubled quote, or before the closing one, would escape it. The space is trimmed.
+			field = `"` + strings.ReplaceAll(field, `"`, `\"`) + ` "`
 		}
 		text = append(append(text, field...), '\t')
 	}

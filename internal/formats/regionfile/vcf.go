@@ -58,7 +58,8 @@ func variantEnd(pos int64, ref, alt, info string) (int64, error) {
 		if err != nil {
 			return 0, fmt.Errorf("END %s %w", shown(text), err)
 		}
-		if _, elsewhere := pairValue(info, "CHR2"); elsewhere && strings.Contains(alt, "<TRA") || strings.Contains(alt, "<BND") {
+		isTranslocation := strings.Contains(alt, "<TRA") || strings.Contains(alt, "<CTX")
+		if _, elsewhere := pairValue(info, "CHR2"); elsewhere && isTranslocation || strings.Contains(alt, "<BND") {
 			return checkEnd(end) // END is on the other chromosome
 		}
 		return checkEnd(max(end, stated))

@@ -24,6 +24,12 @@ func isDeclaration(line string) bool {
 	return strings.HasPrefix(line, fixedStep) || strings.HasPrefix(line, variableStep)
 }
 
+// isMeantAsDeclaration also knows one that is misspelt. That must never be skipped as a bad row, since the
+// rows below it would then be placed by the declaration above.
+func isMeantAsDeclaration(line string) bool {
+	return isDeclaration(line) || strings.Contains(line, "=") && strings.Contains(strings.ToLower(line), "chrom=")
+}
+
 // startsLikeWiggle reports whether the first line that is no remark is a declaration.
 func startsLikeWiggle(text []byte) bool {
 	for line := range bytes.Lines(text) {
@@ -115,11 +121,11 @@ func (r *wiggleReader) Next(buffer *[]byte, size int) (*Piece, error) {
 func (r *wiggleReader) walk(d *declaration, text string, firstLine int, visit func(row string, line int) bool) (err error) {
 	number := firstLine - 1
 	for line := range strings.Lines(text) {
-		line, number = line[:len(line)-1], number+1
+		line, number = withoutByteOrderMark(line[:len(line)-1]), number+1
 		isPlainRow := startsLikeNumber(line)
 		switch {
 		case !isPlainRow && (isBlank(line) || isRemark(line)):
-		case !isPlainRow && isDeclaration(line):
+		case !isPlainRow && isMeantAsDeclaration(line):
 			if *d, err = parseDeclaration(line); err != nil {
 				return r.inLine(number, err)
 			}

@@ -126,6 +126,17 @@ func TestWiggle(t *testing.T) {
 	}
 }
 
+func TestWiggleDeclarationIsNeverSkipped(t *testing.T) {
+	const first = "variableStep chrom=chr1\n1 1\n"
+	inFolder(t, "a.wig", first+"\ufeffvariableStep chrom=chr2\n5 2\n")
+	checkLines(t, mustSend(t, paths("a.wig"), 0).lines(0), "chr1 0 1 . 1", "chr2 4 5 . 2")
+	for _, misspelt := range []string{"variablestep chrom=chr2", `"variableStep chrom=chr2"`, "VARIABLESTEP CHROM=chr2", "chrom=chr2"} {
+		inFolder(t, "a.wig", first+misspelt+"\n5 2\n")
+		_, err := send(t, Options{Paths: []string{"a.wig"}, SkipBad: 5}, 0)
+		checkError(t, err, "is neither fixedStep nor variableStep")
+	}
+}
+
 func TestSignalThatIsRefused(t *testing.T) {
 	for _, c := range []struct {
 		file, text string

@@ -71,6 +71,34 @@ var toolCases = []formatCase{
 		file: "gatk.txt", text: tabbed("@HD VN:1.6", "@RG ID:x", "CONTIG START END COUNT", "chr1 1 100 7"),
 		features: bedFeatures + " COUNT:double", regions: "chr1 0 100 . null null 7",
 	},
+	{file: "bacterium.bed", text: tabbed("Chromosome 1 2 left", "Chromosome 3 4 right"), features: bedFeatures, regions: "Chromosome 1 2 . 'left' null\nChromosome 3 4 . 'right' null"},
+	{file: "bacterium with a comment.bed", text: tabbed("#name chr start end", "pos chr 0 2"), features: bedFeatures, regions: "chr 0 2 . 'pos' null"},
+	{file: "bacterium.vcf", text: tabbed("contig 5 pos A C . . ."), features: vcfFeatures, regions: "contig 4 5 . 'pos' 'A' 'C' null null null"},
+	{
+		file: "bacterium.gff3", text: tabbed("Chromosome s start 1 3 . + . ID=a"),
+		features: gff3Features, regions: "Chromosome 0 3 + 's' 'start' null null 'ID=a' 'a' null null",
+	},
+	{
+		file: "breakdancer.vcf", text: tabbed("chr1 5 . A <CTX> . . CHR2=chr5;END=900"),
+		features: vcfFeatures, regions: "chr1 4 5 . null 'A' '<CTX>' null null 'CHR2=chr5;END=900'",
+	},
+	{
+		file: "short header of UCSC.txt", text: tabbed("#bin chrom chromStart chromEnd", "585 1 200 300 5"),
+		features: bedFeatures, regions: "585 1 200 . '300' 5", notice: "the header has 4 names and the rows have 5 columns, so it is passed over, though it calls column 2 chrom",
+	},
+	{
+		file: "short header with a strand.txt", text: tabbed("chr start end strand", "chr1 1 2 + 5"),
+		features: bedFeatures, regions: "chr1 1 2 . '+' 5", notice: "it calls column 4 strand",
+	},
+	{
+		file: "short header from 1.txt", text: tabbed("chr Start~(1-based) end", "chr1 1 2 a"),
+		features: bedFeatures, regions: "chr1 1 2 . 'a' null", notice: "it is that of a table which counts from 1",
+	},
+	{
+		file: "long header of MACS.txt", text: tabbed("chr start end length pileup fold_enrichment", "chr1 1 10"),
+		features: bedFeatures, regions: "chr1 1 10 . null null", notice: "it is that of a table which counts from 1",
+	},
+	{file: "short header of BED.txt", text: tabbed("chr start end", "chr1 1 2 a"), features: bedFeatures, regions: "chr1 1 2 . 'a' null"},
 	{file: "a.interval_list", text: tabbed("@HD VN:1.6", "r 0 chr1 1 60 4M * 0 0 ACGT IIII"), err: "the file is SAM"},
 	{
 		file: "rmsk.txt", text: tabbed("#bin genoName genoStart genoEnd strand repName", "585 chr1 10 20 - L1"),
