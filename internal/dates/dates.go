@@ -39,10 +39,10 @@ func Named(name string) (Calendar, error) {
 	return Gregorian, sqlerr.New(sqlerr.NoSuchObject, "there is no calendar %.40q; expected 360_day, noleap, all_leap or proleptic_gregorian", name)
 }
 
-const (
-	daySeconds = 24 * 60 * 60
-	epochYear  = 1970
-)
+// SecondsPerDay holds in every calendar, since none has leap seconds.
+const SecondsPerDay = 24 * 60 * 60
+
+const epochYear = 1970
 
 // Date is a time as people write it. Months and days count from 1.
 type Date struct {
@@ -53,7 +53,7 @@ type Date struct {
 
 // Split returns the date of a time.
 func (c Calendar) Split(seconds int64) Date {
-	days, clock := divide(seconds, daySeconds)
+	days, clock := divide(seconds, SecondsPerDay)
 	if c == Gregorian {
 		year, month, day := time.Unix(seconds, 0).UTC().Date()
 		return Date{int64(year), int64(month), int64(day), clock}
@@ -74,12 +74,12 @@ func (c Calendar) Join(d Date) int64 {
 	}
 	lengths := monthLengths[c]
 	days := (d.Year-epochYear)*sum(lengths[:]) + sum(lengths[:d.Month-1]) + d.Day - 1
-	return days*daySeconds + d.Clock
+	return days*SecondsPerDay + d.Clock
 }
 
 // DayOfYear counts from 1.
 func (c Calendar) DayOfYear(seconds int64) int64 {
-	return (seconds-c.FloorMonths(seconds, 12))/daySeconds + 1
+	return (seconds-c.FloorMonths(seconds, 12))/SecondsPerDay + 1
 }
 
 // FloorMonths returns the start of the run of so many months that a time is in. Runs count from January of the year 0.

@@ -70,3 +70,6 @@ type Column struct {
 	Name string
 	Type array.Type
 }
+
+// LengthOf counts the values of a vector that is not constant.
+func LengthOf(v *chunk.Vector) int { return len(v.Ints) + len(v.Floats) + len(v.Texts) }

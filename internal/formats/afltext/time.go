@@ -5,15 +5,13 @@ import (
 	"time"
 
 	"arrayd/array"
+	"arrayd/internal/dates"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
 
-const (
-	secondsPerDay = 24 * 60 * 60
-	// maxSeconds keeps a time within the years that a datetimetz can be packed for, some 500,000 either way.
-	maxSeconds = 1 << 44
-)
+// maxSeconds keeps a time within the years that a datetimetz can be packed for, some 500,000 either way.
+const maxSeconds = 1 << 44
 
 // timeLayouts are the spellings of a datetime that SciDB reads, and ISO 8601's. Package time
 // also takes a fraction after the seconds, and the names of months in any letter case.
@@ -65,7 +63,7 @@ func ParseTime(t array.Type, text string) (int64, error) {
 
 // PackTZ is [array.PackTZ] for numbers that may be out of range.
 func PackTZ(utc, offset int64) (int64, error) {
-	if offset <= -secondsPerDay || offset >= secondsPerDay {
+	if offset <= -dates.SecondsPerDay || offset >= dates.SecondsPerDay {
 		return 0, sqlerr.New(sqlerr.BadArgument, "a time zone's offset must be less than a day; got %d seconds", offset)
 	}
 	return array.PackTZ(utc, int(offset)), CheckSeconds(utc)

@@ -10,9 +10,9 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/dates"
+	"arrayd/internal/formats"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // decode makes v the values from to to-1 of a column. Its texts share the column's memory, and have not been checked.
 func decode(v *chunk.Vector, c *column, from, to int) error {
@@ -55,7 +55,7 @@ func markNulls(v *chunk.Vector, c *column, from, to int) {
 
 // lookUp replaces the indexes in v by their words.
 func lookUp(v *chunk.Vector, c *column, from int) error {
-	words := len(c.words.Ints) + len(c.words.Floats) + len(c.words.Texts)
+	words := formats.LengthOf(c.words)
 	indexes := make([]int32, len(v.Ints))
 	for i, index := range v.Ints {
 		if c.isNull(from + i) {
@@ -116,7 +116,7 @@ func decodeFloats(dst []float64, values []byte, width int) {
 // toSeconds rounds times down to whole seconds.
 func toSeconds(v *chunk.Vector, perSecond int64) {
 	if perSecond == 0 {
-		kernel.MulIntConst(v.Ints, v.Ints, secondsPerDay)
+		kernel.MulIntConst(v.Ints, v.Ints, dates.SecondsPerDay)
 		return
 	}
 	for i, count := range v.Ints {

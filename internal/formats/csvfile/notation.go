@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"arrayd/internal/dates"
 	"arrayd/internal/lazyregexp"
 )
 
@@ -160,10 +161,10 @@ func readISODate(text string) (seconds int64, ok bool) {
 	if century > 99 || yearInCentury > 99 || month == 0 || month > 12 || day == 0 {
 		return 0, false
 	}
-	const daysInEveryMonth, secondsPerDay = 28, 24 * 60 * 60
+	const daysInEveryMonth = 28
 	year := 100*century + yearInCentury
 	first := firstDayOf(year, month)
-	return (first+int64(day)-1)*secondsPerDay + seconds, day <= daysInEveryMonth || first+int64(day) <= firstDayOf(year, month+1)
+	return (first+int64(day)-1)*dates.SecondsPerDay + seconds, day <= daysInEveryMonth || first+int64(day) <= firstDayOf(year, month+1)
 }
 
 // twoDigits returns the number at text[at], or 100 if there is none.

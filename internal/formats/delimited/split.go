@@ -13,7 +13,7 @@
 //     takes only the [Quoting] from here.
 //   - COPY's text and SciDB's tsv have backslashes in place of quotes. They disagree on what an escape stands
 //     for, and on whether one can protect a tab or a line's end.
-//   - The fast path of package regionfile parses each number as it finds its end. It leaves every line with
+//   - The fast path of package regionfile finds the ends of many lines' cells at once. It leaves every line with
 //     a quoted cell to a Grammar.
 package delimited
 

@@ -11,6 +11,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/formats"
 )
 
 // cursor reads one stored column through all row groups.
@@ -114,8 +115,8 @@ func (c *cursor) decodeValues(v *chunk.Vector, p page, n int, buffers *pageBuffe
 	if err := decodePhysical(v, c.kind, c.length, p.encoding, p.data, buffers); err != nil {
 		return damaged("%w", err)
 	}
-	if lengthOf(v) < n {
-		return damaged("a page has %d of the %d values that it declares", lengthOf(v), n)
+	if formats.LengthOf(v) < n {
+		return damaged("a page has %d of the %d values that it declares", formats.LengthOf(v), n)
 	}
 	v.Ints, v.Floats, v.Texts = v.Ints[:min(n, len(v.Ints))], v.Floats[:min(n, len(v.Floats))], v.Texts[:min(n, len(v.Texts))]
 	return nil
@@ -128,7 +129,7 @@ func (c *cursor) lookUp(v *chunk.Vector, data []byte, n int, buffers *pageBuffer
 	if buffers.indexes, err = new(rle.DictionaryEncoding).DecodeInt32(buffers.indexes, data); err != nil {
 		return damaged("%w", err)
 	}
-	indexes, words := buffers.indexes, uint32(lengthOf(&c.dictionary))
+	indexes, words := buffers.indexes, uint32(formats.LengthOf(&c.dictionary))
 	if len(indexes) < n && len(data) > 0 && data[0] == 0 { // some writers leave out indexes that have no bits
 		indexes = make([]int32, n)
 	}

@@ -7,6 +7,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/formats"
 )
 
 // A dictionary is given up at mostWords, so that its table stays in the processor's cache, and so
@@ -33,7 +34,7 @@ var textSeed = maphash.MakeSeed()
 // build reports whether the values repeat enough for a dictionary.
 func (d *dictionary) build(v *chunk.Vector) bool {
 	const leastRepeats, goldenRatio = 4, 0x9e3779b97f4a7c15
-	n := lengthOf(v)
+	n := formats.LengthOf(v)
 	limit := min(mostWords, n/leastRepeats)
 	if limit == 0 || v.Type == array.Bool {
 		return false

@@ -14,6 +14,7 @@ import (
 	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/formats"
 	"arrayd/internal/formats/pgtext"
 )
 
@@ -30,7 +31,7 @@ type chunkEncoder struct {
 
 // appendChunk appends the pages for v, which it may change. The offsets in m count from the first of them.
 func (e *chunkEncoder) appendChunk(dst []byte, v *chunk.Vector, m *format.ColumnMetaData) (_ []byte, err error) {
-	rows := lengthOf(v)
+	rows := formats.LengthOf(v)
 	*m = format.ColumnMetaData{Type: storedType(v.Type), Codec: format.Snappy, NumValues: int64(rows), Encoding: []format.Encoding{format.Plain, format.RLE}}
 	values := e.dropNulls(v)
 	hasDictionary, distinct := e.dictionary.build(values), values
@@ -39,13 +40,13 @@ func (e *chunkEncoder) appendChunk(dst []byte, v *chunk.Vector, m *format.Column
 	}
 	toStored(distinct)
 	m.Statistics = statisticsOf(distinct)
-	m.Statistics.NullCount = int64(rows - lengthOf(values))
+	m.Statistics.NullCount = int64(rows - formats.LengthOf(values))
 
 	encoding := format.Plain
 	if hasDictionary {
 		encoding, m.Encoding = format.RLEDictionary, append(m.Encoding, format.RLEDictionary)
 		e.plain = appendPlain(e.plain[:0], &e.dictionary.words)
-		words := format.DictionaryPageHeader{NumValues: int32(lengthOf(&e.dictionary.words)), Encoding: format.Plain}
+		words := format.DictionaryPageHeader{NumValues: int32(formats.LengthOf(&e.dictionary.words)), Encoding: format.Plain}
 		if dst, err = e.appendPage(dst, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(words)}, m); err != nil {
 			return nil, err
 		}
@@ -103,7 +104,7 @@ func toStored(v *chunk.Vector) {
 
 // fillDataPage sets e.plain to the levels, after their length, and the values.
 func (e *chunkEncoder) fillDataPage(values *chunk.Vector, rows int, encoding format.Encoding) (err error) {
-	if lengthOf(values) == rows {
+	if formats.LengthOf(values) == rows {
 		e.run = append(binary.AppendUvarint(e.run[:0], uint64(rows)<<1), 1) // one run of ones
 	} else if e.run, err = (&rle.Encoding{BitWidth: 1}).EncodeLevels(e.run, e.levels); err != nil {
 		return err
@@ -154,7 +155,7 @@ func statisticsOf(v *chunk.Vector) (s format.Statistics) {
 	const longestBound = 64
 	bounds := chunk.Vector{Type: v.Type}
 	switch {
-	case lengthOf(v) == 0:
+	case formats.LengthOf(v) == 0:
 		return s
 	case v.Type.Kind() == array.TextKind:
 		if low, high := textBounds(v.Texts); low != "" && max(len(low), len(high)) <= longestBound {

@@ -42,9 +42,6 @@ func physicalType(kind format.Type) array.Type {
 	return array.Binary
 }
 
-// lengthOf counts the values of a vector that is not constant.
-func lengthOf(v *chunk.Vector) int { return len(v.Ints) + len(v.Floats) + len(v.Texts) }
-
 // decodePhysical fills an empty vector with all the values that data holds, which may end in padding.
 func decodePhysical(v *chunk.Vector, kind format.Type, length int, encodedAs format.Encoding, data []byte, buffers *pageBuffers) (err error) {
 	e, isKnown := encodings[encodedAs]

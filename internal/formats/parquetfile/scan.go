@@ -75,7 +75,7 @@ func (s *scan) readColumn(i int, v *chunk.Vector, n int, converter *formats.Conv
 	read := 0 // if the library panics
 	err := guarded(func() error {
 		err := c.read(v, n, wanted)
-		read = lengthOf(v)
+		read = formats.LengthOf(v)
 		return err
 	})
 	if read == 0 {

@@ -55,7 +55,7 @@ func (g *stagedGroup) stageColumn(s *scan, i int, rows int64, converter *formats
 	var report columnReport
 	for ; rows > 0 && report.fault == nil && s.ctx.Err() == nil; rows -= int64(s.slabLength()) {
 		report = s.readColumn(i, &slab.Cols[0], int(min(rows, int64(s.slabLength()))), converter)
-		slab.Len = lengthOf(&slab.Cols[0])
+		slab.Len = formats.LengthOf(&slab.Cols[0])
 		encoded = block.AppendBatch(encoded[:0], &slab)
 		staged := stagedSlab{offset: g.size.Add(int64(len(encoded))) - int64(len(encoded)), size: len(encoded)}
 		if _, err := g.file.WriteAt(encoded, staged.offset); err != nil {

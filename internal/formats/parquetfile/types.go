@@ -14,6 +14,7 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/dates"
 	"arrayd/internal/formats"
 )
 
@@ -30,11 +31,8 @@ type logicalType struct {
 	droppedFraction bool
 }
 
-const (
-	secondsPerDay = 24 * 60 * 60
-	// maxDecimalScale is far above what any writer uses, and bounds the text of one number.
-	maxDecimalScale = 1000
-)
+// maxDecimalScale is far above what any writer uses, and bounds the text of one number.
+const maxDecimalScale = 1000
 
 // newLogicalType also reports whether AFL has a type for the column.
 func newLogicalType(element format.SchemaElement) (*logicalType, bool) {
@@ -69,7 +67,7 @@ func newLogicalType(element format.SchemaElement) (*logicalType, bool) {
 		l.t, l.isDecimal, l.scale = array.Double, true, int(logical.Scale)
 		return l, 0 <= l.scale && l.scale <= maxDecimalScale && (holdsIntegers || holdsBytes)
 	case *format.DateType:
-		l.t, l.fromInteger = array.Datetime, func(days int64) int64 { return days * secondsPerDay }
+		l.t, l.fromInteger = array.Datetime, func(days int64) int64 { return days * dates.SecondsPerDay }
 		return l, holdsIntegers
 	case *format.TimestampType:
 		l.useTimestamp(logical)
@@ -119,7 +117,7 @@ func (l *logicalType) seconds(count, perSecond int64) int64 {
 func (l *logicalType) sparkTime(b string) array.Value {
 	const julian1970 = 2_440_588
 	nanoseconds, day := binary.LittleEndian.Uint64([]byte(b[:8])), binary.LittleEndian.Uint32([]byte(b[8:]))
-	return array.Value{Int: (int64(day)-julian1970)*secondsPerDay + l.seconds(int64(nanoseconds), int64(time.Second))}
+	return array.Value{Int: (int64(day)-julian1970)*dates.SecondsPerDay + l.seconds(int64(nanoseconds), int64(time.Second))}
 }
 
 func halfFloat(b string) array.Value {
@@ -130,8 +128,8 @@ func halfFloat(b string) array.Value {
 func (l *logicalType) apply(v *chunk.Vector, wanted array.Type) {
 	switch {
 	case l.t == 0:
-		v.Reset(wanted, lengthOf(v))
-		for i := range lengthOf(v) {
+		v.Reset(wanted, formats.LengthOf(v))
+		for i := range formats.LengthOf(v) {
 			v.SetNull(i, 0)
 		}
 	case l.isDecimal:
@@ -155,7 +153,7 @@ func (l *logicalType) apply(v *chunk.Vector, wanted array.Type) {
 // replaceValues makes v a vector of type t, with what f makes of each value that is not null.
 func replaceValues(v *chunk.Vector, t array.Type, f func(array.Value) array.Value) {
 	replaced := chunk.Vector{Type: t}
-	for i := range lengthOf(v) {
+	for i := range formats.LengthOf(v) {
 		value := array.Value{Null: 1}
 		if !v.IsNull(i) {
 			value = f(v.Value(i))

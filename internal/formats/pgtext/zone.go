@@ -8,11 +8,10 @@ import (
 	_ "time/tzdata" // for machines that have no zone files, such as small containers
 
 	"arrayd/array"
+	"arrayd/internal/dates"
 	"arrayd/internal/lazyregexp"
 	"arrayd/internal/sqlerr"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // Zone is the time zone in which a time that gives no offset is read. The zero Zone is UTC.
 //
@@ -67,9 +66,9 @@ func (z Zone) Place(datetime int64) (int64, error) {
 		_, offset := time.Unix(utc, 0).In(location).Zone()
 		return offset
 	}
-	offset := offsetAt(datetime + secondsPerDay)
+	offset := offsetAt(datetime + dates.SecondsPerDay)
 	if offsetAt(datetime-int64(offset)) != offset {
-		offset = offsetAt(datetime - secondsPerDay)
+		offset = offsetAt(datetime - dates.SecondsPerDay)
 	}
 	return array.PackTZ(datetime-int64(offset), offset), nil
 }
@@ -81,7 +80,7 @@ var (
 )
 
 func findLocation(name string) (*time.Location, error) {
-	if offset, ok := fixedOffset(name); ok && max(offset, -offset) < secondsPerDay {
+	if offset, ok := fixedOffset(name); ok && max(offset, -offset) < dates.SecondsPerDay {
 		return time.FixedZone(name, offset), nil
 	}
 	// PostgreSQL ignores letter case and package time does not, so the two usual spellings are tried too.

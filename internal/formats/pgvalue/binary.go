@@ -8,6 +8,8 @@ import (
 
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/dates"
+	"arrayd/internal/formats"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 )
@@ -16,7 +18,6 @@ const (
 	// epoch is 2000-01-01, from which PostgreSQL counts, in seconds since 1970.
 	epoch           = 946684800
 	microsPerSecond = 1_000_000
-	secondsPerDay   = 86400
 
 	numericBase     = 10000
 	numericNegative = 0x4000
@@ -110,7 +111,7 @@ func ParseBinary(oid OID, t array.Type, data string) (array.Value, error) {
 	case Date, Timestamp, TimestampTZ:
 		return parseTime(oid, t, n)
 	default:
-		if !fits(n, t) {
+		if low, high := formats.IntegerRange(t); n < low || n > high { // t may be narrower than what it is sent as
 			return value, sqlerr.New(sqlerr.OutOfRange, "%d is out of range for %s", n, t)
 		}
 		value.Int = n
@@ -127,25 +128,10 @@ func Int(data string) int64 {
 	return n
 }
 
-// fits checks the types that are narrower than what they are sent as.
-func fits(n int64, t array.Type) bool {
-	switch t {
-	case array.Int8:
-		return n == int64(int8(n))
-	case array.Uint8:
-		return n == int64(uint8(n))
-	case array.Uint16:
-		return n == int64(uint16(n))
-	case array.Uint32:
-		return n == int64(uint32(n))
-	}
-	return true
-}
-
 func parseTime(oid OID, t array.Type, n int64) (array.Value, error) {
 	seconds, infinite := n/microsPerSecond, n == math.MaxInt64 || n == math.MinInt64
 	if oid == Date {
-		seconds, infinite = n*secondsPerDay, n == math.MaxInt32 || n == math.MinInt32
+		seconds, infinite = n*dates.SecondsPerDay, n == math.MaxInt32 || n == math.MinInt32
 	} else if n%microsPerSecond < 0 {
 		seconds--
 	}

@@ -117,6 +117,11 @@ func bedFamilyLayout(s *shape, format string, standard []column) (*Layout, error
 	if s.columns.list == nil && len(s.header) >= len(standard) {
 		return newBEDLayout(s.byHeader(standard, standard))
 	}
+	return layoutByPosition(s, format, standard)
+}
+
+// layoutByPosition takes a file's first columns for a format's standard ones, whatever a header calls them.
+func layoutByPosition(s *shape, format string, standard []column) (*Layout, error) {
 	layout, err := newBEDLayout(s.extend(standard))
 	if err == nil && len(layout.columns) != s.width {
 		layout.fixed(format)

@@ -1,7 +1,6 @@
 package regionfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,13 +25,8 @@ func isStrand(field string) bool { return field == "+" || field == "-" }
 
 // startsLikeChain reports whether the first line that is no remark is a chain's header.
 func startsLikeChain(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		if row := string(line[:len(line)-1]); !isBlank(row) && !isRemark(row) {
-			fields := strings.Fields(row)
-			return len(fields) >= chainHeaderWidth && fields[0] == "chain" && isStrand(fields[4]) && isStrand(fields[9])
-		}
-	}
-	return false
+	fields := strings.Fields(firstDataLine(text))
+	return len(fields) >= chainHeaderWidth && fields[0] == "chain" && isStrand(fields[4]) && isStrand(fields[9])
 }
 
 // chainReader reads a chain file. A line's place follows from all those above it, so no bad line can be skipped.

@@ -18,20 +18,20 @@ var chromSizes = &Format{
 		for s.width == faiWidth && len(columns) < faiWidth {
 			columns = append(columns, skipColumn)
 		}
-		return newLayout(columns, nameColumn, scoreColumn).fixed("chrom.sizes"), s.refuseColumns("chrom.sizes")
+		return newLayout(columns, nameColumn, scoreColumn).fixed("chrom.sizes"), s.columns.refuse("chrom.sizes")
 	},
 }
 
 // ParseSizes reads all the lines of a chrom.sizes file or a FASTA index.
 func ParseSizes(file string, text []byte) (*Rows, error) {
-	layout, text, line, err := NewHead(file, chromSizes, Columns{}, Unstated).Read(text, 1)
+	layout, text, line, err := NewHead(file, chromSizes, Columns{}, Unstated).read(text, 1)
 	if err != nil {
 		return nil, err
 	}
 	if layout == nil {
 		return nil, &textfile.Error{File: file, Cause: errors.New("no chromosome is listed")}
 	}
-	rows := new(Parser).Parse(layout, text, line, func(line int, cause error) bool {
+	rows := new(Parser).parseLines(layout, text, line, func(line int, cause error) bool {
 		err = &textfile.Error{File: file, Line: line, Cause: cause}
 		return false
 	})

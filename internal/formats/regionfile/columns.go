@@ -101,6 +101,14 @@ func ParseColumns(text string) (Columns, error) {
 // isWhole reports whether c describes every column of a file.
 func (c Columns) isWhole() bool { return slices.Contains(c.list, chrColumn) }
 
+// refuse returns an error if the user has named columns for a format that has no further ones.
+func (c Columns) refuse(format string) error {
+	if c.list != nil {
+		return fmt.Errorf("--columns is for BED and its kin, not for %s", format)
+	}
+	return nil
+}
+
 // extend adds to a format's standard columns the further ones of a file: those that the
 // user listed, or else all that the file has, named by its header or their number.
 func (s *shape) extend(standard []column) []column {

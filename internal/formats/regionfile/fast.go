@@ -30,7 +30,7 @@ func (p *Parser) takePlainRows(text []byte, at, limit int) (end, taken int) {
 		s := p.strips.next(text, at, limit, len(p.layout.columns))
 		lines := s.lines
 		p.takeStrip(&s)
-		p.strips.pass(&s, s.lines)
+		p.strips.pass(&s)
 		at, taken = s.lineStart(s.lines), taken+s.lines
 		if s.lines < max(lines, 1) {
 			break

@@ -1,7 +1,6 @@
 package regionfile
 
 import (
-	"bytes"
 	"slices"
 
 	"arrayd/internal/lazyregexp"
@@ -16,12 +15,7 @@ var barcode = lazyregexp.New(`[ACGTN]{4,}-[0-9]+|[ACGTN]{8,}`)
 // StartsWithFragment reports whether the first row of some whole lines is a 10x fragment. Such a
 // file is named as a table is, but has no header.
 func StartsWithFragment(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		if row := string(bytes.TrimRight(line, "\n")); !isBlank(row) && !isRemark(row) {
-			fields := withoutPadding(splitAlone(row))
-			isNarrow := len(fields) == 5 || len(fields) == 6 && slices.Contains([]string{"+", "-", "."}, fields[5])
-			return isNarrow && numbersAt(fields, 1, 2, 4) != nil && barcode().MatchString(fields[3])
-		}
-	}
-	return false
+	fields := withoutPadding(splitAlone(firstDataLine(text)))
+	isNarrow := len(fields) == 5 || len(fields) == 6 && slices.Contains([]string{"+", "-", "."}, fields[5])
+	return isNarrow && numbersAt(fields, 1, 2, 4) != nil && barcode().MatchString(fields[3])
 }

@@ -36,7 +36,7 @@ func gff3Layout(s *shape) (*Layout, error) {
 	if s.attributesMatch(gtfAttribute()) {
 		layout.doubt("read as GFF3, but its attributes are GTF's, so ID, Name and Parent are null; --format gtf gives gene_id, transcript_id and gene_name")
 	}
-	return layout, s.refuseColumns("GFF3")
+	return layout, s.columns.refuse("GFF3")
 }
 
 // gffValue returns the value of a key in attributes such as: ID=x;Name=a%2Cb

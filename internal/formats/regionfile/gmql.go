@@ -86,6 +86,6 @@ func (g *gmqlSchema) tabFormat() (*Format, error) {
 		leading = []column{nameColumn, scoreColumn}
 	}
 	return &Format{coordinates: coordinates, layout: func(s *shape) (*Layout, error) {
-		return newLayout(columns, leading...).fixed("the folder's schema"), s.refuseColumns("a GMQL folder")
+		return newLayout(columns, leading...).fixed("the folder's schema"), s.columns.refuse("a GMQL folder")
 	}}, checkPlaces(columns)
 }

@@ -26,7 +26,7 @@ var gtf = &Format{
 		if s.attributesMatch(gff3Attribute()) {
 			layout.doubt("read as GTF, but its attributes are GFF3's, so gene_id, transcript_id and gene_name are null; --format gff3 gives ID, Name and Parent")
 		}
-		return layout, s.refuseColumns("GTF")
+		return layout, s.columns.refuse("GTF")
 	},
 }
 

@@ -61,10 +61,10 @@ func listed(columns Columns, named *Format) *Format {
 	return f
 }
 
-// Read takes the next piece of a file, whose first line has the given number. Once a piece
+// read takes the next piece of a file, whose first line has the given number. Once a piece
 // has a row of data it returns the layout, the piece from that row on, and the row's line.
 // Until then the layout is nil.
-func (h *Head) Read(piece []byte, line int) (layout *Layout, rows []byte, firstLine int, err error) {
+func (h *Head) read(piece []byte, line int) (layout *Layout, rows []byte, firstLine int, err error) {
 	for ; len(piece) > 0; line++ {
 		end := bytes.IndexByte(piece, '\n')
 		switch text := string(piece[:end]); {
@@ -99,8 +99,8 @@ func isPreamble(line string, below []byte) bool {
 	return len(fields) >= 3 && splitAlone(string(next))[0] != "0" // or else a chromosome is so named
 }
 
-// Empty returns the layout of a file that has ended with no row of data.
-func (h *Head) Empty() (*Layout, error) {
+// settleEmpty returns the layout of a file that has ended with no row of data.
+func (h *Head) settleEmpty() (*Layout, error) {
 	if h.headerLine > 0 && indexOfPlace(h.header, chrColumn) < 0 && !namesPair(h.header) {
 		return nil, &textfile.Error{File: h.file, Line: h.headerLine, Cause: errors.New("neither a region nor the names of a region's columns")}
 	}

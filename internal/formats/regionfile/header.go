@@ -218,11 +218,7 @@ func (s *shape) tableLayout(format string, standard ...column) (*Layout, error) 
 	if standard == nil {
 		return nil, fmt.Errorf("a table of %s needs its header, with a name for each column; without one, list them, as in --columns -,chr,start,end", format)
 	}
-	layout, err := newBEDLayout(s.extend(standard))
-	if err == nil && len(layout.columns) != s.width {
-		layout.fixed(format)
-	}
-	return layout, err
+	return layoutByPosition(s, format, standard)
 }
 
 // byHeader returns the columns as the file's header names them. A name that means nothing

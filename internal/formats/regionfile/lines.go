@@ -47,10 +47,10 @@ func (r *lineReader) Next(buffer *[]byte, size int) (*Piece, error) {
 			break
 		}
 		if r.layout == nil {
-			r.layout, text, line, err = r.head.Read(text, line)
+			r.layout, text, line, err = r.head.read(text, line)
 		}
 		if err == nil && r.layout == nil && r.lines.Ended() {
-			r.layout, err = r.head.Empty()
+			r.layout, err = r.head.settleEmpty()
 		}
 		if err != nil {
 			return nil, err
@@ -65,14 +65,14 @@ func (r *lineReader) Next(buffer *[]byte, size int) (*Piece, error) {
 // pieceOf returns the regions among some lines, of which the first has the given number.
 func (r *lineReader) pieceOf(text []byte, line, size int) (*Piece, error) {
 	layout := r.layout
-	regions, hasTail := layout.Cut(text)
+	regions, hasTail := layout.cutTail(text)
 	if hasTail {
 		if err := r.checkTail(text[len(regions):], line+bytes.Count(regions, []byte{'\n'}), size); err != nil {
 			return nil, err
 		}
 	}
 	return &Piece{Layout: layout, Last: r.lines.Ended(), End: r.lines.NextLine(), decode: func(b *builder) error {
-		b.Parse(layout, regions, line, func(line int, cause error) bool { return b.bad(line, r.request.inLine(line, cause)) })
+		b.parseLines(layout, regions, line, func(line int, cause error) bool { return b.bad(line, r.request.inLine(line, cause)) })
 		return nil
 	}}, nil
 }

@@ -100,6 +100,23 @@ func parseCoordinate(field string) (int64, error) {
 	return value, nil
 }
 
+// parseNamedCoordinate is [parseCoordinate] with an error that is a whole sentence.
+func parseNamedCoordinate(name, field string) (int64, error) {
+	value, err := parseCoordinate(field)
+	if err != nil {
+		return 0, fmt.Errorf("%s %s %w", name, shown(field), err)
+	}
+	return value, nil
+}
+
+// checkEnd returns an end that has been computed, unless it is past the limit.
+func checkEnd(end int64) (int64, error) {
+	if end > array.MaxCoordinate {
+		return 0, fmt.Errorf("the end %w", errTooLarge)
+	}
+	return end, nil
+}
+
 // isRounded reports whether a whole number is written as Excel and awk round one: 1.23457E+08.
 // R writes an exponent only where that is exact and shorter, as in 1e+05 and 1.25e+08.
 func isRounded(field string, value int64) bool {

@@ -30,9 +30,9 @@ type Parser struct {
 	strips      stripper
 }
 
-// Cut returns the part of a piece that has regions, and whether they end there, before
+// cutTail returns the part of a piece that has regions, and whether they end there, before
 // the file does.
-func (l *Layout) Cut(piece []byte) (regions []byte, ended bool) {
+func (l *Layout) cutTail(piece []byte) (regions []byte, ended bool) {
 	for _, mark := range l.endMarks {
 		if bytes.HasPrefix(piece, []byte(mark)) {
 			return nil, true
@@ -44,7 +44,7 @@ func (l *Layout) Cut(piece []byte) (regions []byte, ended bool) {
 	return piece, ended
 }
 
-// checkTail refuses a row of regions in a piece from below where [Layout.Cut] found their end,
+// checkTail refuses a row of regions in a piece from below where [Layout.cutTail] found their end,
 // as when files that each end in sequences have been joined.
 func (l *Layout) checkTail(file string, piece []byte, line int) error {
 	for text := range bytes.Lines(piece) {
@@ -56,10 +56,10 @@ func (l *Layout) checkTail(file string, piece []byte, line int) error {
 	return nil
 }
 
-// Parse reads a piece from [textfile.Lines] whose first line has the given number. It calls
+// parseLines reads a piece from [textfile.Lines] whose first line has the given number. It calls
 // bad for each row that it cannot take, and stops if that returns false. The rows are lent
 // until the next call.
-func (p *Parser) Parse(layout *Layout, piece []byte, line int, bad func(line int, cause error) bool) *Rows {
+func (p *Parser) parseLines(layout *Layout, piece []byte, line int, bad func(line int, cause error) bool) *Rows {
 	p.start(layout)
 	limit := fastLimit(layout, piece)
 	p.strips.reset()

@@ -15,7 +15,7 @@ import (
 
 func layoutOf(t testing.TB, f *Format, text string) *Layout {
 	t.Helper()
-	layout, _, _, err := NewHead("test", f, Columns{}, Unstated).Read([]byte(text), 1)
+	layout, _, _, err := NewHead("test", f, Columns{}, Unstated).read([]byte(text), 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,18 +37,18 @@ func dump(rows *Rows) (lines []string) {
 	return lines
 }
 
-// checkPathsAgree compares Parse with the careful path alone.
+// checkPathsAgree compares parseLines with the careful path alone.
 func checkPathsAgree(t *testing.T, layout *Layout, text string) {
 	t.Helper()
 	var both, careful Parser
 	var got, want []string
-	rows := both.Parse(layout, []byte(text), 1, func(line int, cause error) bool {
+	rows := both.parseLines(layout, []byte(text), 1, func(line int, cause error) bool {
 		got = append(got, fmt.Sprint(line, cause))
 		return true
 	})
 	got = append(got, dump(rows)...)
 
-	rows = careful.Parse(layout, nil, 1, nil)
+	rows = careful.parseLines(layout, nil, 1, nil)
 	for i, line := range strings.Split(text, "\n") {
 		if err := careful.takeLine(line); err != nil {
 			want = append(want, fmt.Sprint(i+1, err))
@@ -147,7 +147,7 @@ func TestSortedAgreesWithAStableSort(t *testing.T) {
 				regions[i] = r
 			}
 			slices.SortStableFunc(regions, func(a, b [5]int64) int { return slices.Compare(a[:4], b[:4]) })
-			got := dump(parser.Parse(layoutOf(t, bed, text.String()), []byte(text.String()), 1, nil))
+			got := dump(parser.parseLines(layoutOf(t, bed, text.String()), []byte(text.String()), 1, nil))
 			if !slices.EqualFunc(got, regions, func(line string, r [5]int64) bool {
 				return line == fmt.Sprintf("c%d %d %d %d 'n%d' null", r[0], r[1], r[2], r[3], r[4])
 			}) {
@@ -184,7 +184,7 @@ func BenchmarkParseAndSort(b *testing.B) {
 	var batch chunk.Batch
 	b.ReportAllocs()
 	for b.Loop() {
-		_ = parser.Parse(layout, text.Bytes(), 1, nil).Sorted(&batch, func(string, *chunk.Batch) error { return nil })
+		_ = parser.parseLines(layout, text.Bytes(), 1, nil).Sorted(&batch, func(string, *chunk.Batch) error { return nil })
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*rows), "ns/region")
 }

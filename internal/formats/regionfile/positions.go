@@ -44,5 +44,5 @@ func positionsLayout(s *shape) (*Layout, error) {
 		r.slots[rightSlot], err = checkEnd(end)
 		return err
 	}
-	return layout, s.refuseColumns("a table of positions")
+	return layout, s.columns.refuse("a table of positions")
 }

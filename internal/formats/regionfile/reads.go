@@ -3,7 +3,6 @@ package regionfile
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"unicode/utf8"
 
@@ -15,11 +14,6 @@ var (
 	bamFormat = binaryFormat("bam", "bam")
 	samFormat = &Format{name: "sam", endings: []string{"sam"}, hasRecords: true, layout: onlyAsText}
 )
-
-// onlyAsText is the layout of a format that [openText] reads. It is reached only from a table of another kind, such as Parquet.
-func onlyAsText(*shape) (*Layout, error) {
-	return nil, errors.New("wiggle, SAM and chains are read from text only")
-}
 
 // The columns of a read. The score is its mapping quality too, as in the BED that bedtools bamtobed writes.
 const (

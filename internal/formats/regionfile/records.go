@@ -42,11 +42,9 @@ type Request struct {
 }
 
 // check refuses the requests that have no meaning for a format of records.
-func (r Request) check(f *Format, origin Origin) (err error) {
-	switch {
-	case r.Columns.list != nil:
-		err = fmt.Errorf("--columns is for BED and its kin, not for %s", f.name)
-	case r.Origin != Unstated && r.Origin != origin:
+func (r Request) check(f *Format, origin Origin) error {
+	err := r.Columns.refuse(f.name)
+	if err == nil && r.Origin != Unstated && r.Origin != origin {
 		err = fmt.Errorf("%s is for tables, and %s counts in one way only", originFlags[r.Origin], f.name)
 	}
 	return r.inFile(err)
@@ -67,6 +65,11 @@ func binaryFormat(name string, endings ...string) *Format {
 	return &Format{name: name, endings: endings, hasRecords: true, coordinates: bedCoordinates, layout: func(*shape) (*Layout, error) {
 		return nil, fmt.Errorf("the file does not start as %s does; if it is of another format, give --format", name)
 	}}
+}
+
+// onlyAsText is the layout of a format that [openText] reads. It is reached only from a table of another kind, such as Parquet.
+func onlyAsText(*shape) (*Layout, error) {
+	return nil, errors.New("wiggle, SAM and chains are read from text only")
 }
 
 // OpenBinary returns the reader of a file that is BAM, bigWig or bigBed, and otherwise nil, having consumed

@@ -23,7 +23,7 @@ var repeatMasker = &Format{
 			integerColumn("repStart"), integerColumn("repEnd"), integerColumn("repLeft"), integerColumn("id"),
 		}, nameColumn, scoreColumn)
 		layout.respell = respellRepeat
-		return layout, s.refuseColumns("RepeatMasker")
+		return layout, s.columns.refuse("RepeatMasker")
 	},
 }
 

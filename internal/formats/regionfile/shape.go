@@ -2,7 +2,6 @@ package regionfile
 
 import (
 	"bytes"
-	"fmt"
 	"slices"
 
 	"arrayd/array"
@@ -88,12 +87,4 @@ func numbersAt(fields []string, columns ...int) []float64 {
 		}
 	}
 	return numbers
-}
-
-// refuseColumns is for a format that has no further columns to name.
-func (s *shape) refuseColumns(format string) error {
-	if s.columns.list != nil {
-		return fmt.Errorf("--columns is for BED and its kin, not for %s", format)
-	}
-	return nil
 }

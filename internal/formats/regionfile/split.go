@@ -1,6 +1,7 @@
 package regionfile
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -24,6 +25,16 @@ func isRemark(line string) bool {
 		}
 	}
 	return false
+}
+
+// firstDataLine returns the first of some whole lines that is neither blank nor a remark, without its end, or "" if there is none.
+func firstDataLine(text []byte) string {
+	for line := range bytes.Lines(text) {
+		if row := string(bytes.TrimSuffix(line, []byte{'\n'})); !isBlank(row) && !isRemark(row) {
+			return row
+		}
+	}
+	return ""
 }
 
 // withoutByteOrderMark drops the mark that cat leaves at the start of each file that it joins.

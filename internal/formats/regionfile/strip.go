@@ -72,9 +72,9 @@ func (s *strip) tabbedLines() int {
 	return s.lines
 }
 
-// pass notes that the first lines of a strip have been taken. The work on the other lines was in vain,
+// pass notes that a strip has been cut down to the lines that were taken. The work on its other lines was in vain,
 // so strips are short where few lines are plain.
-func (s *stripper) pass(done *strip, lines int) {
-	s.ahead = s.ahead[lines*done.columns:]
-	s.lines = min(2*lines+1, mostLines)
+func (s *stripper) pass(taken *strip) {
+	s.ahead = s.ahead[taken.lines*taken.columns:]
+	s.lines = min(2*taken.lines+1, mostLines)
 }

@@ -2,11 +2,8 @@ package regionfile
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-
-	"arrayd/array"
 )
 
 // vcf reads sites. Of the genotype columns only the lengths of reference blocks count.
@@ -40,7 +37,7 @@ func vcfLayout(s *shape) (*Layout, error) {
 		}
 		return err
 	}
-	return layout, s.refuseColumns("VCF")
+	return layout, s.columns.refuse("VCF")
 }
 
 // variantEnd returns the last base of a variant, counted from 1. REF spells out the bases,
@@ -54,9 +51,9 @@ func variantEnd(pos int64, ref, alt, info string) (int64, error) {
 		return checkEnd(end)
 	}
 	if text, ok := pairValue(info, "END"); ok && !isMissing(text) {
-		stated, err := parseCoordinate(text)
+		stated, err := parseNamedCoordinate("END", text)
 		if err != nil {
-			return 0, fmt.Errorf("END %s %w", shown(text), err)
+			return 0, err
 		}
 		isTranslocation := strings.Contains(alt, "<TRA") || strings.Contains(alt, "<CTX")
 		if _, elsewhere := pairValue(info, "CHR2"); elsewhere && isTranslocation || strings.Contains(alt, "<BND") {
@@ -103,18 +100,11 @@ func longestBlock(line string) (longest int64, err error) {
 		if key >= len(values) || isMissing(values[key]) {
 			continue
 		}
-		length, err := parseCoordinate(values[key])
+		length, err := parseNamedCoordinate("LEN", values[key])
 		if err != nil {
-			return 0, fmt.Errorf("LEN %s %w", shown(values[key]), err)
+			return 0, err
 		}
 		longest = max(longest, length)
 	}
 	return longest, nil
-}
-
-func checkEnd(end int64) (int64, error) {
-	if end > array.MaxCoordinate {
-		return 0, fmt.Errorf("the end %w", errTooLarge)
-	}
-	return end, nil
 }

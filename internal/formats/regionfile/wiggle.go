@@ -1,7 +1,6 @@
 package regionfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -32,12 +31,7 @@ func isMeantAsDeclaration(line string) bool {
 
 // startsLikeWiggle reports whether the first line that is no remark is a declaration.
 func startsLikeWiggle(text []byte) bool {
-	for line := range bytes.Lines(text) {
-		if row := string(line[:len(line)-1]); !isBlank(row) && !isRemark(row) {
-			return isDeclaration(row)
-		}
-	}
-	return false
+	return isDeclaration(firstDataLine(text))
 }
 
 // declaration says what the rows below it mean.
@@ -65,13 +59,13 @@ func parseDeclaration(line string) (declaration, error) {
 	for _, word := range words[1:] {
 		name, value, _ := strings.Cut(word, "=")
 		value = Unquote(value)
-		switch number, err := parseCoordinate(value); {
+		switch number, err := parseNamedCoordinate(name, value); {
 		case name == "chrom":
 			d.chromosome = strings.Clone(value)
 		case numbers[name] == nil:
 			return d, fmt.Errorf("%s has no setting %s", d.kind, shown(word))
 		case err != nil:
-			return d, fmt.Errorf("%s %s %w", name, shown(value), err)
+			return d, err
 		case number == 0:
 			return d, fmt.Errorf("%s is 0, and must be 1 or more, since wiggle counts from 1", name)
 		default:
@@ -195,12 +189,4 @@ func (b *builder) takeWiggleRow(d *declaration, line string) error {
 		b.rows.keep()
 	}
 	return err
-}
-
-func parseNamedCoordinate(name, field string) (int64, error) {
-	value, err := parseCoordinate(field)
-	if err != nil {
-		return 0, fmt.Errorf("%s %s %w", name, shown(field), err)
-	}
-	return value, nil
 }

@@ -17,8 +17,7 @@ type bases struct{ first, last int64 }
 
 func (l *Layout) basesOf(regions *chunk.Batch, i int) (bases, error) {
 	lefts, rights := &regions.Cols[region.Left], &regions.Cols[region.Right]
-	isWhole := func(v *chunk.Vector) bool { return v.Type.IsInteger() && !v.IsNull(i) }
-	if isWhole(lefts) && isWhole(rights) && 0 <= lefts.Int(i) && lefts.Int(i) < rights.Int(i) {
+	if isPosition(lefts, i) && isPosition(rights, i) && 0 <= lefts.Int(i) && lefts.Int(i) < rights.Int(i) {
 		return bases{lefts.Int(i) + 1, rights.Int(i)}, nil
 	}
 	return bases{}, fmt.Errorf("%s needs integers with 0 <= left < right, and there is a region %s %s %s: leave such regions out with filter",

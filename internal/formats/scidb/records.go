@@ -16,21 +16,21 @@ import (
 // maxLine is the most bytes in a line, or in the lines that one quoted field joins.
 const maxLine = 16 << 20
 
-// Lines reads lines that end in LF, CRLF or CR.
-type Lines struct {
+// lineReader reads lines that end in LF, CRLF or CR.
+type lineReader struct {
 	scanner *bufio.Scanner
-	// Number is that of the latest line, from 1.
-	Number int64
-	// Text is the latest line, and Ending is what closed it.
-	Text, Ending string
+	// number is that of the latest line, from 1.
+	number int64
+	// text is the latest line, and ending is what closed it.
+	text, ending string
 }
 
-// newLines returns a reader that stands before the first line.
-func newLines(in io.Reader) *Lines {
+// newLineReader returns a reader that stands before the first line.
+func newLineReader(in io.Reader) *lineReader {
 	scanner := bufio.NewScanner(in)
 	scanner.Buffer(make([]byte, 64<<10), maxLine)
 	scanner.Split(splitLine)
-	return &Lines{scanner: scanner}
+	return &lineReader{scanner: scanner}
 }
 
 func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
@@ -46,9 +46,9 @@ func splitLine(data []byte, atEOF bool) (advance int, line []byte, err error) {
 	return end, data[:end], nil
 }
 
-// Next moves to the next line, and reports whether there is one.
-func (l *Lines) Next() (bool, error) {
-	l.Number++
+// next moves to the next line, and reports whether there is one.
+func (l *lineReader) next() (bool, error) {
+	l.number++
 	if !l.scanner.Scan() {
 		if errors.Is(l.scanner.Err(), bufio.ErrTooLong) {
 			return false, errLineTooLong()
@@ -56,8 +56,8 @@ func (l *Lines) Next() (bool, error) {
 		return false, l.scanner.Err()
 	}
 	line := l.scanner.Text()
-	l.Text = strings.TrimRight(line, "\r\n")
-	l.Ending = line[len(l.Text):]
+	l.text = strings.TrimRight(line, "\r\n")
+	l.ending = line[len(l.text):]
 	return true, nil
 }
 
@@ -79,7 +79,7 @@ var quotings = []delimited.Quoting{
 
 // recordReader cuts lines into fields.
 type recordReader struct {
-	lines   *Lines
+	lines   *lineReader
 	format  lineFormat
 	grammar delimited.Grammar
 	// line is where the latest record began, and blank says that it was an empty line.
@@ -94,7 +94,7 @@ type recordReader struct {
 }
 
 func newRecordReader(in io.Reader, format lineFormat) *recordReader {
-	r := &recordReader{lines: newLines(in), format: format}
+	r := &recordReader{lines: newLineReader(in), format: format}
 	isRuledOut := func(q delimited.Quoting) bool { return format.quote != 0 && q.Quote != format.quote }
 	r.grammar = delimited.Grammar{
 		Separator: format.delimiter, Quotings: slices.DeleteFunc(slices.Clone(quotings), isRuledOut), TrimsSpaces: true, NextLine: r.continueField,
@@ -104,13 +104,13 @@ func newRecordReader(in io.Reader, format lineFormat) *recordReader {
 
 // next returns a record, lent until the next call, or nil at the end.
 func (r *recordReader) next() ([]field, error) {
-	found, err := r.lines.Next()
-	r.line = r.lines.Number
+	found, err := r.lines.next()
+	r.line = r.lines.number
 	if !found {
 		return nil, err
 	}
 	const mostFields = 1 << 16
-	r.rest, r.blank, r.fields = r.lines.Text, r.lines.Text == "", r.fields[:0]
+	r.rest, r.blank, r.fields = r.lines.text, r.lines.text == "", r.fields[:0]
 	for len(r.fields) < mostFields {
 		f, isLast, err := r.field()
 		r.fields = append(r.fields, f)
@@ -180,16 +180,16 @@ func (r *recordReader) escapedField() field {
 
 // continueField is the grammar's NextLine.
 func (r *recordReader) continueField() (string, error) {
-	ending := r.lines.Ending
-	r.joined += len(r.lines.Text) + len(ending)
+	ending := r.lines.ending
+	r.joined += len(r.lines.text) + len(ending)
 	if r.joined > maxLine {
 		return "", errLineTooLong()
 	}
-	found, err := r.lines.Next()
+	found, err := r.lines.next()
 	if !found {
 		return "", err
 	}
-	return ending + r.lines.Text, nil
+	return ending + r.lines.text, nil
 }
 
 func errQuote(format string, quote byte) error {

@@ -16,15 +16,15 @@ func Split(in *bufio.Reader, cells *literal.Cells, delimiter string, header int6
 		return err
 	}
 	at, values := make([]int64, len(cells.Schema.Dims)), make([]array.Value, len(cells.Schema.Attrs))
-	for lines := newLines(in); ; {
-		found, err := lines.Next()
-		if found && lines.Number > header {
-			splitFields(values, lines.Text, delimiter)
-			at[0] = lines.Number - header - 1
+	for lines := newLineReader(in); ; {
+		found, err := lines.next()
+		if found && lines.number > header {
+			splitFields(values, lines.text, delimiter)
+			at[0] = lines.number - header - 1
 			err = cells.Add(at, values)
 		}
 		if !found || err != nil {
-			return literal.Within(err, "line %d", lines.Number)
+			return literal.Within(err, "line %d", lines.number)
 		}
 	}
 }
@@ -32,7 +32,7 @@ func Split(in *bufio.Reader, cells *literal.Cells, delimiter string, header int6
 func splitFields(values []array.Value, line, delimiter string) {
 	fields, last := strings.SplitN(line, delimiter, len(values)), len(values)-1
 	for a := range values {
-		values[a] = (array.Value{Type: array.String, Null: 1})
+		values[a] = array.Value{Type: array.String, Null: 1}
 		if a < len(fields) {
 			values[a] = array.Value{Type: array.String, Text: fields[a]}
 		}
