@@ -124,6 +124,21 @@ func TestAnObjectIsNotMistakenForItsNamesake(t *testing.T) {
 	}
 }
 
+func TestUnreadableProgressIsReportedEveryTime(t *testing.T) {
+	f := newFixture(t)
+	v := f.latest().ByName["V"]
+	f.change(func(txn *store.Txn, _, _ *Snapshot) error {
+		txn.SetRecord(progressKey(v), []byte(`{"clock":`))
+		return nil
+	})
+	s := f.latest()
+	for call := range 2 {
+		if _, err := s.Progress(v); !errors.Is(err, store.ErrCorrupt) {
+			t.Errorf("call %d: got %v", call+1, err)
+		}
+	}
+}
+
 func TestUnreadableDefinitionsAreReported(t *testing.T) {
 	for record, code := range map[string]string{
 		`{"format":1,"objects":[`:                                   sqlerr.Corrupt,

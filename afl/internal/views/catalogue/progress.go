@@ -106,20 +106,27 @@ func (p *Progress) AllRuns() iter.Seq[runs.Descriptor] {
 	}
 }
 
+// loadedProgress is an object's progress, and why it could not be read whole, if it could not.
+type loadedProgress struct {
+	*Progress
+	damage error
+}
+
 // Progress returns an object's progress. It is read once, and the snapshot's owner may change it.
 func (s *Snapshot) Progress(o *Object) (*Progress, error) {
-	if p := s.loaded[o.ID]; p != nil {
-		return p, nil
-	}
-	if s.loaded == nil {
-		s.loaded = map[int64]*Progress{}
+	if known, ok := s.loaded[o.ID]; ok {
+		return known.Progress, known.damage
 	}
 	p := newProgress()
-	s.loaded[o.ID] = p
-	if err := Decode(s.Storage, progressKey(o), p); err != nil || len(p.Pages) == 0 {
-		return p, err
+	err := Decode(s.Storage, progressKey(o), p)
+	if err == nil && len(p.Pages) > 0 {
+		err = s.loadPanes(o, p)
 	}
-	return p, s.loadPanes(o, p)
+	if s.loaded == nil {
+		s.loaded = map[int64]loadedProgress{}
+	}
+	s.loaded[o.ID] = loadedProgress{p, err}
+	return p, err
 }
 
 // A page holds 1<<pageBits consecutive panes.
@@ -184,7 +191,7 @@ func (s *Snapshot) SaveProgress(txn *store.Txn, before *Snapshot, o *Object, unn
 	if err != nil {
 		return err
 	}
-	p, dropped := s.loaded[o.ID], s.IsDropped(o)
+	p, dropped := s.Loaded(o), s.IsDropped(o)
 	if dropped {
 		p = newProgress()
 	}
@@ -217,7 +224,7 @@ func (s *Snapshot) SaveProgress(txn *store.Txn, before *Snapshot, o *Object, unn
 }
 
 // Loaded returns the progress of an object for which [Snapshot.Progress] has been called.
-func (s *Snapshot) Loaded(o *Object) *Progress { return s.loaded[o.ID] }
+func (s *Snapshot) Loaded(o *Object) *Progress { return s.loaded[o.ID].Progress }
 
 // PanesIn returns the panes that cover (from, to].
 func (p *Progress) PanesIn(from, to int64) []Pane {

@@ -34,7 +34,7 @@ type Snapshot struct {
 
 	cache *Cache
 	// loaded is the progress that has been read so far, by the ID of its object.
-	loaded map[int64]*Progress
+	loaded map[int64]loadedProgress
 	// damage is why the catalogue could not be read.
 	damage error
 }
