@@ -161,6 +161,27 @@ func TestInsert(t *testing.T) {
 	}
 }
 
+func TestErrorsOfInsertAndAppendNameNoStatement(t *testing.T) {
+	db := testdb.Open(t, testdb.Config{})
+	db.Must("create stream S <ts:int64> with (time = ts); create continuous view V as aggregate(S, count(*))")
+	farAhead := &chunk.Batch{Len: 2, Cols: []chunk.Vector{{Type: array.Int64, Ints: []int64{1, 1 << 58}}}}
+	tx := db.Begin(afl.Serializable)
+	defer tx.Rollback()
+	errorOf := func(_ any, err error) error { return err }
+	for want, err := range map[string]error{
+		"S is a stream":       errorOf(db.Insert(t.Context(), "S", oneBatch(farAhead))),
+		"V is a view":         errorOf(db.Insert(t.Context(), "V", oneBatch(farAhead))),
+		"there is no array A": errorOf(db.Insert(t.Context(), "A", oneBatch(farAhead))),
+		"row 2: stream S":     errorOf(db.Append(t.Context(), "S", oneBatch(farAhead))),
+		"Append cannot":       errorOf(tx.Append(t.Context(), "S", oneBatch(farAhead))),
+	} {
+		e, ok := errors.AsType[*afl.Error](err)
+		if !ok || !strings.HasPrefix(e.Message, want) || strings.Contains(e.Message+e.Hint, "COPY") {
+			t.Errorf("got %#v; want %q", e, want)
+		}
+	}
+}
+
 func TestInsertRefusesShortVectors(t *testing.T) {
 	db := testdb.Open(t, testdb.Config{})
 	db.Must("create array A <v:double>[i]")

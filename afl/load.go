@@ -142,6 +142,9 @@ func (e *Engine) describeLoad(ctx context.Context, name string, load ArrayLoad) 
 		return schema, nil, sqlerr.New(sqlerr.ArrayExists, "there is already an array %s", name)
 	}
 	binder := bind.New(e.environment(ctx, snapshot, nil), nil)
+	if kind := binder.Derived.Kind(name); kind != "" && load.Schema == "" {
+		return schema, nil, sqlerr.New(sqlerr.WrongObjectKind, "%s is a %s, not a stored array", name, kind).WithHint("Append sends rows to a stream.")
+	}
 	err = exec.Guard(func() error {
 		if schema, err = binder.LoadSchema(name, load.Schema); err == nil {
 			columns, err = columnsOf(binder, plan.ShapeOf(schema))

@@ -42,7 +42,7 @@ func (e *Engine) Append(ctx context.Context, name string, next func() (*chunk.Ba
 		return nil, err
 	}
 	if e.branch != nil {
-		return nil, sqlerr.CannotTakePart("a COPY to a stream")
+		return nil, sqlerr.CannotTakePart("Append").WithHint("Call it on the engine that the transaction came from.")
 	}
 	copier, columns, err := e.copier(name)
 	if err != nil {

@@ -177,6 +177,14 @@ func TestCopyAndAnalyzeFindNamesAsSQLDoes(t *testing.T) {
 	}
 }
 
+func TestCopyToAStreamSaysWhereItFailed(t *testing.T) {
+	c := start(t, Options{}).connect()
+	c.must("create stream S <ts:int64> with (time = ts)")
+	for data, want := range map[string]string{"1\n99999999999999999\n": "ERROR: COPY, row 2: stream S", "1\nx\n": "ERROR: COPY, line 2"} {
+		contains(t, fmt.Sprint(c.copyIn("COPY S FROM STDIN", data)), want)
+	}
+}
+
 func TestCopyMakesReplacesAndRenumbers(t *testing.T) {
 	c := start(t, Options{}).connect()
 	for _, step := range []struct{ options, data, code, cells string }{

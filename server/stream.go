@@ -2,6 +2,8 @@ package server
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"arrayd/afl"
@@ -32,7 +34,11 @@ func (s *pgSession) copyToStream(ctx context.Context, name string, columns []afl
 	}
 	defer incoming.close()
 	incoming.decoder.Eager, incoming.decoder.Milliseconds = true, true
-	return s.engine().Append(ctx, name, incoming.next)
+	appended, err := s.engine().Append(ctx, name, incoming.next)
+	if _, isRefused := errors.AsType[pgcopy.RefusedRows](err); isRefused {
+		return nil, fmt.Errorf("COPY, %w", err)
+	}
+	return appended, err
 }
 
 // passOn sends what is buffered if the result is a subscription, whose next rows may be long in coming.

@@ -18,6 +18,7 @@ import (
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/formats/pgcopy"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
 )
@@ -48,7 +49,7 @@ func (c *Copier) Shape() plan.Shape {
 // If Copy fails, a last call of next may still be under way.
 func (c *Copier) Copy(ctx context.Context, next func() (*chunk.Batch, error), notify func(string)) (accepted int64, err error) {
 	ctx, cancel := context.WithCancel(ctx)
-	buffer := &copyBuffer{status: c.m.Status(c.o), ready: maintenance.NewSignal()}
+	buffer := &copyBuffer{uncommitted: c.m.Status(c.o).Uncommitted, ready: maintenance.NewSignal()}
 	buffer.room = sync.NewCond(&buffer.mu)
 	defer buffer.abandon(cancel)
 	go func() { buffer.end(exec.Guard(func() error { return buffer.fill(ctx, c.uniform(next)) })) }()
@@ -56,16 +57,13 @@ func (c *Copier) Copy(ctx context.Context, next func() (*chunk.Batch, error), no
 	for read := int64(0); ; {
 		batch, end := buffer.take(ctx)
 		if end != nil && !errors.Is(end, io.EOF) {
-			buffer.status.Uncommitted.Release(batch.reserved)
-			return accepted, errAfterCommits(end, "", accepted)
+			buffer.release(batch)
+			return accepted, errAfterCommits(end, accepted)
 		}
-		taken, err := c.commit(ctx, batch, notify)
+		taken, err := c.commit(ctx, &batch.rows, notify)
+		buffer.release(batch)
 		if err != nil {
-			place := fmt.Sprintf("COPY, rows %d to %d: ", read+1, read+int64(batch.rows.Len))
-			if one, ok := errors.AsType[maintenance.RowError](err); ok {
-				place = fmt.Sprintf("COPY, row %d: ", read+int64(one.Row)+1)
-			}
-			return accepted, errAfterCommits(err, place, accepted)
+			return accepted, errAfterCommits(inRows(err, read, batch.rows.Len), accepted)
 		}
 		accepted, read = accepted+taken, read+int64(batch.rows.Len)
 		if end != nil {
@@ -96,15 +94,14 @@ func (c *Copier) uniform(next func() (*chunk.Batch, error)) func() (*chunk.Batch
 	}
 }
 
-func (c *Copier) commit(ctx context.Context, batch microBatch, notify func(string)) (accepted int64, err error) {
-	defer c.m.Status(c.o).Uncommitted.Release(batch.reserved)
-	if batch.rows.Len == 0 {
+func (c *Copier) commit(ctx context.Context, rows *chunk.Batch, notify func(string)) (accepted int64, err error) {
+	if rows.Len == 0 {
 		return 0, nil
 	}
 	notices, err := c.m.Update(ctx, c.o.Name, func(s *maintenance.Step) error {
 		o, err := s.Current(c.o)
 		if err == nil {
-			accepted, err = s.Append(o, &batch.rows)
+			accepted, err = s.Append(o, rows)
 		}
 		return err
 	})
@@ -114,10 +111,22 @@ func (c *Copier) commit(ctx context.Context, batch microBatch, notify func(strin
 	return accepted, err
 }
 
-func errAfterCommits(err error, place string, committed int64) error {
+// inRows says in which rows a step failed: the one at fault, or else all of a micro-batch that follows so many others.
+func inRows(err error, before int64, rows int) error {
+	if _, ok := errors.AsType[*sqlerr.Error](err); !ok {
+		return err
+	}
+	if one, ok := errors.AsType[maintenance.RowError](err); ok {
+		return pgcopy.RefusedRows{Place: fmt.Sprint("row ", before+int64(one.Row)+1), Cause: err}
+	}
+	return pgcopy.RefusedRows{Place: fmt.Sprintf("rows %d to %d", before+1, before+int64(rows)), Cause: err}
+}
+
+// errAfterCommits adds to a user's error how many rows stay in the stream.
+func errAfterCommits(err error, committed int64) error {
 	cause, ok := errors.AsType[*sqlerr.Error](err)
 	if !ok {
 		return err
 	}
-	return sqlerr.New(cause.Code, "%s%w; %d rows were committed before it", place, err, committed).WithHint(cause.Hint)
+	return sqlerr.New(cause.Code, "%w; %d rows were committed before it", err, committed).WithHint(cause.Hint)
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/chunk"
 )
@@ -24,7 +26,8 @@ func (b *microBatch) isFull() bool {
 
 // copyBuffer holds the micro-batch that the reading goroutine fills and the committing goroutine takes.
 type copyBuffer struct {
-	status *maintenance.Status
+	// uncommitted is the stream's [maintenance.Status.Uncommitted]. It is kept here, since a stream that is dropped loses its status.
+	uncommitted *semaphore.Weighted
 	// ready wakes the committing goroutine when the micro-batch gets its first row, is full, or is the last.
 	ready maintenance.Signal
 
@@ -56,13 +59,13 @@ func (buffer *copyBuffer) add(ctx context.Context, b *chunk.Batch, from int) (in
 	to := min(b.Len, from+maintenance.MicroBatchRows-buffer.filling.rows.Len)
 	buffer.mu.Unlock()
 	charge := int64(min(b.Bytes()/b.Len*(to-from), maintenance.MostUncommitted))
-	if err := buffer.status.Uncommitted.Acquire(ctx, charge); err != nil {
+	if err := buffer.uncommitted.Acquire(ctx, charge); err != nil {
 		return 0, err
 	}
 	buffer.mu.Lock()
 	defer buffer.mu.Unlock()
 	if buffer.ended != nil {
-		buffer.status.Uncommitted.Release(charge)
+		buffer.uncommitted.Release(charge)
 		return 0, buffer.ended
 	}
 	first := buffer.filling.rows.Len == 0
@@ -101,8 +104,11 @@ func (buffer *copyBuffer) abandon(cancel func()) {
 	buffer.end(context.Canceled)
 	cancel()
 	batch, _ := buffer.take(context.Background())
-	buffer.status.Uncommitted.Release(batch.reserved)
+	buffer.release(batch)
 }
+
+// release makes room for more input, once a micro-batch has been committed or dropped.
+func (buffer *copyBuffer) release(batch microBatch) { buffer.uncommitted.Release(batch.reserved) }
 
 // take waits until the micro-batch is full, old enough or the last, and returns it. The error says why no other will
 // follow.

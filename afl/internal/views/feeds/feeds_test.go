@@ -12,6 +12,7 @@ import (
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/array"
 	"arrayd/chunk"
+	"arrayd/internal/sqlerr"
 	"arrayd/internal/testing/testdb"
 )
 
@@ -40,6 +41,21 @@ func TestCopyNamesTheBadRowAndKeepsEarlierMicroBatches(t *testing.T) {
 	})
 	if err == nil || !strings.Contains(err.Error(), fmt.Sprint("row ", good+1, ":")) || count(db) != fmt.Sprint(maintenance.MicroBatchRows) {
 		t.Errorf("got %v, with %s rows committed", err, count(db))
+	}
+}
+
+func TestCopyEndsWhenItsStreamIsDropped(t *testing.T) {
+	db, sent := open(t), false
+	_, err := db.Append(t.Context(), "S", func() (*chunk.Batch, error) {
+		if sent {
+			return nil, io.EOF
+		}
+		sent = true
+		_, err := db.Try("drop stream S cascade")
+		return rowsAt(1), err
+	})
+	if sqlerr.Code(err) != sqlerr.NoSuchArray || !strings.Contains(err.Error(), "S has been dropped") {
+		t.Errorf("got %v", err)
 	}
 }
 
