@@ -25,7 +25,10 @@ func (s *pgSession) sendArrow(r result, dense bool) (sent int64, err error) {
 	if isWhole {
 		properties = query.Properties()
 	}
-	if dense { // which is refused with a list of columns
+	if dense {
+		if !isWhole {
+			return 0, sqlerr.New(sqlerr.Unsupported, "only an array or a query of arrays can be DENSE")
+		}
 		query.KeepPositions()
 	}
 	writer, err := rows.NewArrowWriter(r.Columns(), properties, dense, s.conn.Write)

@@ -23,6 +23,11 @@ func TestADenseResultHasNoCoordinatesForEachCell(t *testing.T) {
 	}
 }
 
+func TestTheServersOwnAnswerCannotBeDense(t *testing.T) {
+	c := start(t, Options{}).connect()
+	equal(t, "the error", c.simple("COPY (SELECT set_config('jit', 'on', false)) TO STDOUT (FORMAT arrow, DENSE)"), "0A000")
+}
+
 func TestArrowIsCheckedAgainstTheArray(t *testing.T) {
 	c := start(t, Options{}).connect()
 	c.must("create array A <a:int8 not null, b:int64 not null default 7>[i=0:9]")
