@@ -119,7 +119,10 @@ func define(reader *maintenance.Reader, d *syntax.Definition, zone pgtext.Zone, 
 	if err := cmp.Or(setViewOptions(c, o, d.Options), checkLimits(reader, o)); err != nil {
 		return nil, err
 	}
-	return o, reader.CheckOptions(c, o)
+	if err := reader.CheckOptions(c, o); err != nil {
+		return nil, err
+	}
+	return o, reader.CheckOrder(o)
 }
 
 // checkLimits counts o into its chain of views, and refuses it if the chain is too long or its stream has too many

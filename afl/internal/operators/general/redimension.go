@@ -228,7 +228,7 @@ func (r *redimension) node(input plan.Node) plan.Node {
 
 	switch {
 	case r.synthetic >= 0:
-		r.Traits.Decomposes = false // the number that a cell gets depends on all those before it
+		r.Traits.Decomposes, r.Traits.NumbersCollisions = false, true // the number that a cell gets depends on all those before it
 		places := make([]int, len(layout))
 		for place, column := range layout {
 			places[column] = place

@@ -36,6 +36,8 @@ type Traits struct {
 	// NumbersRows means that it drops its operands' dimensions and lists its cells by value_no.
 	// It must put a dimension that is marked by [plan.Shape.WithTrace] in the place of value_no.
 	NumbersRows bool
+	// NumbersCollisions means that it numbers the cells that land in one place by their order, as a synthetic dimension does.
+	NumbersCollisions bool
 	// Decomposes means that it has a [plan.Decomposition], so that views and tasks can work with its partial states.
 	Decomposes bool
 	// RejectsCells means that some cells are an error to it, such as those out of bounds. A view tries
@@ -111,6 +113,7 @@ func (t Traits) String() string {
 	add(t.SampleBySample != None, "sample by sample in ", t.SampleBySample)
 	add(t.Padded != None, "pads ", t.Padded)
 	add(t.NumbersRows, "numbers rows")
+	add(t.NumbersCollisions, "numbers collisions")
 	add(t.Decomposes, "decomposes")
 	add(t.RejectsCells, "rejects cells")
 	add(t.Endless, "endless")

@@ -52,7 +52,7 @@ func Analyse(s *catalogue.Snapshot, b *bind.Binder, o *catalogue.Object, express
 	}
 	a.findCore()
 	a.classifyInputs()
-	return a.checkOrder()
+	return nil
 }
 
 // StreamedColumns returns the columns of a result that its output streams carry. It leaves out the dimensions that only

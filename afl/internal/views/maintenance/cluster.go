@@ -78,7 +78,6 @@ func (u *updater) statesOnCluster(cells plan.Node) (plan.Node, error) {
 		return nil, err
 	}
 	// A join in the head numbers its rows on from where the last step stopped, which tasks cannot do.
-	numbersRows := func(level *bind.Tree) bool { return level.Traits.NumbersRows }
 	if cells != nil && slices.ContainsFunc(kept.Chain(o.Levels[0]), numbersRows) {
 		return nil, nil
 	}

@@ -5,7 +5,6 @@ import (
 
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/views/analysis"
 	"arrayd/chunk"
 )
 
@@ -35,7 +34,7 @@ type joinedRows struct {
 // There are none if the head does not keep that order in any case.
 func (v *boundView) numberingLevels() (levels []int) {
 	chain := v.boundHead.Chain(v.o.Levels[0])
-	if analysis.ReorderingJoin(chain) != nil {
+	if reorderingJoin(chain) != nil {
 		return nil
 	}
 	for level, operator := range chain {

@@ -70,6 +70,7 @@ func (u *updater) write(c plan.Decomposition, states plan.Node) ([]runs.Descript
 	}
 	options := runs.Options{ID: u.s.newID(), Bounded: u.boundedColumn(), Small: u.recordLimit()}
 	run, err := runs.Write(u.s.Execution, u.s.txn, c.Shape(), cells, options)
+	u.p.NextValueNo = u.nextValueNo.Load() // even if a filter has dropped all the rows that a join numbered
 	if err != nil || run.Rows == 0 {
 		return nil, err
 	}
@@ -77,7 +78,7 @@ func (u *updater) write(c plan.Decomposition, states plan.Node) ([]runs.Descript
 	if !run.Raw {
 		u.observed.Work[costs.Emitted] += float64(run.Rows)
 	}
-	u.p.NextValueNo, u.s.createdRuns = u.nextValueNo.Load(), append(u.s.createdRuns, run.ID)
+	u.s.createdRuns = append(u.s.createdRuns, run.ID)
 	u.observed.Work[costs.Written] += float64(run.Rows)
 	u.observed.Work[costs.Opened]++
 	return []runs.Descriptor{run}, nil
