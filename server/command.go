@@ -314,6 +314,11 @@ func action(tag string, do func(context.Context) error) *statement {
 	}}
 }
 
+// noAction returns a statement that clients send, and that has nothing to do here.
+func noAction(tag string) *statement {
+	return action(tag, func(context.Context) error { return nil })
+}
+
 // listing returns a statement that gives a few rows, as [table] takes them.
 func listing(verb string, columns []afl.Column, list func(context.Context) ([][]any, error)) *statement {
 	return &statement{verb: verb, columns: columns, run: func(ctx context.Context, _ []array.Value) (result, error) {

@@ -84,7 +84,7 @@ func (s *pgSession) advance(ctx context.Context, name string, count int64) (*por
 		return nil, nil, err
 	}
 	if cursor.statement.columns == nil || cursor.statement.indirect {
-		return nil, nil, sqlerr.New(wrongState, "portal %q is not a cursor", name)
+		return nil, nil, sqlerr.New(sqlerr.NotInState, "portal %q is not a cursor", name)
 	}
 	if cursor.result == nil {
 		if err := s.open(cursor); err != nil {
@@ -143,7 +143,7 @@ func (s *pgSession) parseMove(c *command) *statement {
 func (s *pgSession) parseClose(c *command) *statement {
 	if c.accept("all") {
 		return action("CLOSE CURSOR ALL", func(context.Context) error {
-			s.closePortals(func(*portal) bool { return true })
+			s.closeAllPortals()
 			return nil
 		})
 	}

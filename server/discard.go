@@ -6,14 +6,14 @@ import "context"
 func (s *pgSession) parseDiscard(c *command) *statement {
 	// Pools send the others too. A session keeps no plans, sequences or temporary arrays.
 	if c.accept("plans", "sequences", "temp", "temporary") {
-		return action("DISCARD", func(context.Context) error { return nil })
+		return noAction("DISCARD")
 	}
 	c.expect("all")
 	return action("DISCARD ALL", func(context.Context) error {
 		if err := s.refuseInRealTransaction("DISCARD ALL"); err != nil {
 			return err
 		}
-		s.closePortals(func(*portal) bool { return true })
+		s.closeAllPortals()
 		clear(s.statements)
 		s.settings.resetAll()
 		return nil
@@ -25,5 +25,5 @@ func parseUnlisten(c *command) *statement {
 	if !c.accept("*") {
 		c.name()
 	}
-	return action("UNLISTEN", func(context.Context) error { return nil })
+	return noAction("UNLISTEN")
 }

@@ -28,7 +28,6 @@ const (
 	duplicatePortal     = "42P03"
 	duplicateStatement  = "42P05"
 	tooManyConnections  = "53300"
-	wrongState          = "55000"
 	fixedSetting        = "55P02"
 	idleTooLong         = "57P05"
 )

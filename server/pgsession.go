@@ -96,7 +96,7 @@ func (s *pgSession) converse() (err error) {
 	}
 	s.server.metrics.connections.Inc()
 	defer s.server.metrics.connections.Dec()
-	defer s.closePortals(func(*portal) bool { return true })
+	defer s.closeAllPortals()
 	defer s.abandonTransaction()
 	for {
 		message, err := s.conn.Receive()
@@ -204,7 +204,7 @@ func (s *pgSession) dispatch(message pgproto3.FrontendMessage) (err error) {
 // ready ends an exchange. Outside a transaction, its portals end with it.
 func (s *pgSession) ready() {
 	if s.transaction == nil {
-		s.closePortals(func(p *portal) bool { return !p.held })
+		s.closeUnheldPortals()
 	}
 	s.settings.report(s.conn)
 	s.conn.Send(&pgproto3.ReadyForQuery{TxStatus: s.status()})

@@ -118,6 +118,11 @@ func (s *pgSession) closePortals(doomed func(*portal) bool) {
 	}
 }
 
+func (s *pgSession) closeAllPortals() { s.closePortals(func(*portal) bool { return true }) }
+
+// closeUnheldPortals closes all but the cursors that were declared WITH HOLD.
+func (s *pgSession) closeUnheldPortals() { s.closePortals(func(p *portal) bool { return !p.held }) }
+
 // run starts or resumes a portal, and sends at most limit rows.
 func (s *pgSession) run(p *portal, limit int64) error {
 	if err := s.refreshRole(); err != nil {
@@ -132,7 +137,7 @@ func (s *pgSession) run(p *portal, limit int64) error {
 			return p.explain(err)
 		}
 	} else if p.result.Columns() == nil {
-		return sqlerr.New(wrongState, "the portal has already run")
+		return sqlerr.New(sqlerr.NotInState, "the portal has already run")
 	}
 	s.sendNotices(p)
 	if p.result.Columns() == nil {

@@ -58,7 +58,7 @@ func (c *command) acceptIquerySetting() bool {
 // SET SESSION CHARACTERISTICS AS TRANSACTION modes
 func (s *pgSession) parseSet(c *command) *statement {
 	if c.acceptIquerySetting() {
-		return action("SET", func(context.Context) error { return nil })
+		return noAction("SET")
 	}
 	local := c.accept("local")
 	c.accept("session")
@@ -67,7 +67,7 @@ func (s *pgSession) parseSet(c *command) *statement {
 		if !c.accept("default", "none") {
 			c.fail(sqlerr.At(c.token.Pos, sqlerr.Unsupported, "a session cannot change its user or role: connect as the other user"))
 		}
-		return action("SET", func(context.Context) error { return nil })
+		return noAction("SET")
 	}
 	isolation, readOnly := transactionIsolation, transactionReadOnly
 	if c.accept("characteristics") {
@@ -152,10 +152,10 @@ func (s *pgSession) parseReset(c *command) *statement {
 	}
 	if c.accept("session") {
 		c.expect("authorization")
-		return action("RESET", func(context.Context) error { return nil })
+		return noAction("RESET")
 	}
 	if c.accept("role") {
-		return action("RESET", func(context.Context) error { return nil })
+		return noAction("RESET")
 	}
 	setting := c.setting()
 	return action("RESET", func(context.Context) error { return s.reset(setting, false) })

@@ -176,7 +176,7 @@ func (s *pgSession) ending(c *command, end func(context.Context) (tag string, er
 
 // endTransaction drops whatever has not been committed.
 func (s *pgSession) endTransaction() {
-	s.closePortals(func(p *portal) bool { return !p.held })
+	s.closeUnheldPortals()
 	if t := s.transaction; t != nil && t.work != nil {
 		t.work.Rollback()
 	}

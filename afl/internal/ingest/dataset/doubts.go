@@ -56,7 +56,7 @@ func (l *load) doubtSecondValues(annotated map[int64][]*loadstream.Annotation) e
 		for _, a := range annotated[sid] {
 			for _, pair := range a.Metadata {
 				values := held[place{sid, pair.Name}]
-				old := slices.IndexFunc(values, func(value string) bool { return !states(annotated[sid], pair.Name, value) })
+				old := slices.IndexFunc(values, func(value string) bool { return !givesValue(annotated[sid], pair.Name, value) })
 				if old >= 0 && !slices.Contains(values, pair.Value) {
 					notices = append(notices, secondValueNotice(a.Source, sid, pair, values[old]))
 				}
@@ -67,7 +67,8 @@ func (l *load) doubtSecondValues(annotated map[int64][]*loadstream.Annotation) e
 	return err
 }
 
-func states(rows []*loadstream.Annotation, name, value string) bool {
+// givesValue reports whether any of a sheet's rows has a value under a name.
+func givesValue(rows []*loadstream.Annotation, name, value string) bool {
 	return slices.ContainsFunc(rows, func(a *loadstream.Annotation) bool {
 		return slices.Contains(a.Metadata, loadstream.Pair{Name: name, Value: value})
 	})

@@ -193,14 +193,19 @@ func (l *load) samplesWith(pairs []loadstream.Pair) (map[loadstream.Pair][]int64
 	})
 }
 
-func (l *load) warnOfRepeatedNames() error {
+// namesakes returns, for each name of the load's samples, the sids of the dataset's samples that have it.
+func (l *load) namesakes() (map[loadstream.Pair][]int64, error) {
 	var pairs []loadstream.Pair
 	for _, s := range l.samples {
 		for _, name := range s.names {
 			pairs = append(pairs, loadstream.Pair{Name: loadstream.SampleKey, Value: name})
 		}
 	}
-	sids, err := l.samplesWith(pairs)
+	return l.samplesWith(pairs)
+}
+
+func (l *load) warnOfRepeatedNames() error {
+	sids, err := l.namesakes()
 	if err != nil {
 		return err
 	}

@@ -22,13 +22,7 @@ import (
 
 // matchSamples gives each of the load's samples the sid of the dataset's sample that has its name, if one does.
 func (l *load) matchSamples() error {
-	var names []loadstream.Pair
-	for _, s := range l.samples {
-		for _, name := range s.names {
-			names = append(names, loadstream.Pair{Name: loadstream.SampleKey, Value: name})
-		}
-	}
-	held, err := l.samplesWith(names)
+	held, err := l.namesakes()
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func version(txn *store.Txn, name string, mode store.Mode, fill func(*store.Writ
 	return Written{Name: name, Version: writer.Version(), Cells: writer.Cells()}, err
 }
 
-// Append is [writeStream] for a version that has been started.
+// Append writes cells, which are in row-major order, to a version that has been started.
 func Append(r *exec.Run, writer *store.Writer, schema array.Schema, cells exec.Stream) error {
 	// Each part ends its blocks, so a part should be long.
 	const partsPerThread = 6

@@ -151,8 +151,8 @@ func (t *topicReader) errands(f *maintenance.Folding, unread []kafka.Range) []st
 func (t *topicReader) commitStage(ctx context.Context, f *maintenance.Folding, reports []stages.ErrandReport) error {
 	began, last, slowest := time.Now(), int64(math.MaxInt64), time.Duration(0)
 	for _, report := range reports {
-		if h := report.Result.(errandResult); !h.Complete {
-			last = min(last, f.PhaseEnd(h.Segments[len(h.Segments)-1].Folded.Clock))
+		if result := report.Result.(errandResult); !result.Complete {
+			last = min(last, f.PhaseEnd(result.Segments[len(result.Segments)-1].Folded.Clock))
 		}
 		slowest = max(slowest, report.Busy)
 	}

@@ -47,15 +47,15 @@ func (e topicErrand) Run(r *exec.Run, env bind.Environment) (any, error) {
 		return nil, err
 	}
 	defer topic.Close()
-	h := &errandAttempt{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
+	attempt := &errandAttempt{topicErrand: e, r: r, env: env, clock: e.Folding.Clock}
 	for left, isFull := e.MostRecords, false; left > 0 && !isFull && topic.Lag() > 0; {
 		records, err := topic.Next(r.Context(), int(min(left, maintenance.MicroBatchRows)))
 		if err == nil && len(records) > 0 {
-			err = takeAll(records, h.fold)
+			err = takeAll(records, attempt.fold)
 		}
-		if err == nil && h.bytes() >= e.MostBytes {
-			err = h.merge()
-			isFull = h.bytes() >= e.MostBytes/2 // with less room than that, it would merge again and again
+		if err == nil && attempt.bytes() >= e.MostBytes {
+			err = attempt.merge()
+			isFull = attempt.bytes() >= e.MostBytes/2 // with less room than that, it would merge again and again
 		}
 		if err != nil {
 			return nil, err
@@ -64,10 +64,10 @@ func (e topicErrand) Run(r *exec.Run, env bind.Environment) (any, error) {
 	}
 	complete := topic.Lag() == 0
 	if complete {
-		h.segments = append(h.segments, segment{Folded: maintenance.Folded{Clock: h.clock}, Reached: topic.PastUnreadable()})
+		attempt.segments = append(attempt.segments, segment{Folded: maintenance.Folded{Clock: attempt.clock}, Reached: topic.PastUnreadable()})
 	}
-	err = h.merge()
-	return errandResult{Segments: h.segments, Complete: complete}, err
+	err = attempt.merge()
+	return errandResult{Segments: attempt.segments, Complete: complete}, err
 }
 
 // errandAttempt gathers the segments of one attempt at an errand.
@@ -80,18 +80,18 @@ type errandAttempt struct {
 }
 
 // fold adds a segment for each phase of some records.
-func (h *errandAttempt) fold(records []record) error {
-	phases, err := h.Folding.Fold(h.r, h.env, rowsOf(h.Folding.Stream, records), h.clock)
+func (attempt *errandAttempt) fold(records []record) error {
+	phases, err := attempt.Folding.Fold(attempt.r, attempt.env, rowsOf(attempt.Folding.Stream, records), attempt.clock)
 	for _, folded := range phases {
 		n := recordsWith(records, folded.Rows)
-		h.segments = append(h.segments, segment{Folded: folded, Records: n, Rejects: rejectsOf(records[:n]), Reached: kafka.After(kafka.Position{}, records[:n])})
-		h.clock, records = folded.Clock, records[n:]
+		attempt.segments = append(attempt.segments, segment{Folded: folded, Records: n, Rejects: rejectsOf(records[:n]), Reached: kafka.After(kafka.Position{}, records[:n])})
+		attempt.clock, records = folded.Clock, records[n:]
 	}
 	return err
 }
 
-func (h *errandAttempt) bytes() (bytes int) {
-	for _, s := range h.segments {
+func (attempt *errandAttempt) bytes() (bytes int) {
+	for _, s := range attempt.segments {
 		bytes += s.Folded.Bytes()
 		for _, r := range s.Rejects {
 			bytes += len(r.Raw) + len(r.Message)
@@ -101,12 +101,12 @@ func (h *errandAttempt) bytes() (bytes int) {
 }
 
 // merge leaves one segment for each phase.
-func (h *errandAttempt) merge() error {
+func (attempt *errandAttempt) merge() error {
 	var merged []segment
-	for _, phase := range maintenance.ByPhase(h.Folding, h.segments, func(s segment) int64 { return s.Folded.Clock }) {
+	for _, phase := range maintenance.ByPhase(attempt.Folding, attempt.segments, func(s segment) int64 { return s.Folded.Clock }) {
 		one, parts := joined(phase)
 		var err error
-		switch one.Folded, err = h.Folding.Merge(h.r, h.env, parts); {
+		switch one.Folded, err = attempt.Folding.Merge(attempt.r, attempt.env, parts); {
 		case isRowsFault(err): // as when a sum overflows, whose row the server will find
 			merged = append(merged, phase...)
 		case err != nil:
@@ -115,7 +115,7 @@ func (h *errandAttempt) merge() error {
 			merged = append(merged, one)
 		}
 	}
-	h.segments = merged
+	attempt.segments = merged
 	return nil
 }
 

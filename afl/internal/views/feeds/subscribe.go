@@ -29,8 +29,8 @@ func init() {
 	})
 }
 
-// Subscription is the node of a query that does not end. Once open, it needs no snapshot.
-type Subscription struct {
+// subscription is the node of a query that does not end. Once open, it needs no snapshot.
+type subscription struct {
 	m *maintenance.Maintainer
 	// binder has the statement's parameters.
 	binder *bind.Binder
@@ -48,7 +48,7 @@ func bindSubscribe(c *bind.Call) (plan.Node, error) {
 	if len(call.Args) != 1 {
 		return nil, sqlerr.At(call.At, sqlerr.Syntax, "subscribe takes one view, stream, or head over a stream")
 	}
-	n, tree := Subscription{m: reader.Maintainer, binder: b, definitions: reader.Catalogue, head: &catalogue.Object{Kind: "subscription to"}}, call.Args[0]
+	n, tree := subscription{m: reader.Maintainer, binder: b, definitions: reader.Catalogue, head: &catalogue.Object{Kind: "subscription to"}}, call.Args[0]
 	if name, ok := tree.(*syntax.Name); ok && reader.Kind(name.Name) == catalogue.View {
 		n.startsWithCells, tree = true, &syntax.Call{Name: catalogue.Changes, Args: call.Args, At: name.At}
 	}
@@ -59,15 +59,15 @@ func bindSubscribe(c *bind.Call) (plan.Node, error) {
 	return n, catalogue.CheckNames(call, n.attrs())
 }
 
-func (n Subscription) attrs() []catalogue.Attribute {
+func (n subscription) attrs() []catalogue.Attribute {
 	return append([]catalogue.Attribute{catalogue.IntAttribute("step")}, n.head.Attrs...)
 }
 
 // Shape is that of a dataframe, since rows of a subscription have no place.
-func (n Subscription) Shape() plan.Shape { return plan.NewDataframe(catalogue.ColumnsOf(n.attrs())) }
+func (n subscription) Shape() plan.Shape { return plan.NewDataframe(catalogue.ColumnsOf(n.attrs())) }
 
 // Plan implements [plan.Node].
-func (n Subscription) Plan(plan.Request) *plan.Step {
+func (n subscription) Plan(plan.Request) *plan.Step {
 	return &plan.Step{Label: "subscribe " + n.head.Text, Start: func(r *exec.Run) (exec.Stream, error) {
 		sub := n.m.NewSubscriber(n.head, n.owner, n.startsWithCells)
 		r.Defer(func() { sub.End(context.Canceled) })
@@ -78,7 +78,7 @@ func (n Subscription) Plan(plan.Request) *plan.Step {
 	}}
 }
 
-func (n Subscription) begin(r *exec.Run, sub *maintenance.Subscriber) error {
+func (n subscription) begin(r *exec.Run, sub *maintenance.Subscriber) error {
 	if hasBegun, err := sub.BeginOnFollower(r); hasBegun || err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (n Subscription) begin(r *exec.Run, sub *maintenance.Subscriber) error {
 	return err
 }
 
-func (n Subscription) read(r *exec.Run, sub *maintenance.Subscriber, emit exec.Emit) error {
+func (n subscription) read(r *exec.Run, sub *maintenance.Subscriber, emit exec.Emit) error {
 	for {
 		d, err := sub.Next(r)
 		if err != nil {
@@ -101,7 +101,7 @@ func (n Subscription) read(r *exec.Run, sub *maintenance.Subscriber, emit exec.E
 	}
 }
 
-func (n Subscription) send(whole *exec.Run, d maintenance.Delivery, emit exec.Emit) error {
+func (n subscription) send(whole *exec.Run, d maintenance.Delivery, emit exec.Emit) error {
 	if d.Snapshot == nil {
 		d.Snapshot = n.m.DB().Snapshot()
 	}

@@ -15,7 +15,7 @@ import (
 // no constant vector. A datetime may come as an int64 of milliseconds, which a row's time then keeps. Attributes that
 // were added to the stream since the rows were read may be missing, and become null. The step keeps the rows' memory.
 func (s *Step) Append(o *catalogue.Object, given *chunk.Batch) (int64, error) {
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	if err != nil || given.Len == 0 {
 		return 0, err
 	}

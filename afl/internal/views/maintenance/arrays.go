@@ -20,7 +20,7 @@ const slabCells = 1 << 22
 // refreshFromArrays brings a view over arrays up to date. Stale says that a side input has changed, so that the state
 // must be computed afresh.
 func (s *Step) refreshFromArrays(o *catalogue.Object, stale bool) error {
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	p.Stale = p.Stale || stale
 	if err != nil || p.Inactive {
 		return err

@@ -22,7 +22,7 @@ func (s *Step) Create(o *catalogue.Object) error {
 		return sqlerr.New(sqlerr.ObjectIsRequired, "%s changed while %s was being created", o.Uses[i], o.Name).WithHint("Run the statement again.")
 	}
 	o.ID = s.newID()
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	if err = cmp.Or(err, s.redefine(append(slices.Clip(s.Objects), o))); err != nil || o.Kind == catalogue.Stream {
 		return err
 	}
@@ -61,7 +61,7 @@ func (s *Step) Alter(o *catalogue.Object) error {
 	}
 	objects := slices.Clone(s.Objects)
 	objects[slices.Index(objects, old)] = o
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	if o.Idle != old.Idle {
 		endIdleness(o, p)
 	}

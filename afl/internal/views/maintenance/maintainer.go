@@ -155,7 +155,7 @@ func (s *Step) arrayChanged(name string) error {
 			}
 		}
 		if table.ID != old.ID && o.Kind == catalogue.View && !o.Streamed {
-			p, err := s.Edit(o)
+			p, err := s.edit(o)
 			if err != nil {
 				return err
 			}

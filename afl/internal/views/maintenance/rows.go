@@ -12,10 +12,7 @@ import (
 	"arrayd/internal/sqlerr"
 )
 
-const (
-	mostRowBytes   = 1 << 20
-	timeOutOfRange = "22008"
-)
+const mostRowBytes = 1 << 20
 
 // RowError is the fault of one of the rows that a stream was given.
 type RowError struct {
@@ -158,8 +155,8 @@ func latestTime(o *catalogue.Object) int64 { return min(Now()+o.MaxAhead, panes.
 
 func errTime(o *catalogue.Object, time int64) error {
 	if time < 0 {
-		return sqlerr.New(timeOutOfRange, "stream %s: the time %d is before the earliest, %d", o.Name, time, int64(-panes.Limit))
+		return sqlerr.New(sqlerr.DatetimeOverflow, "stream %s: the time %d is before the earliest, %d", o.Name, time, int64(-panes.Limit))
 	}
-	return sqlerr.New(timeOutOfRange, "stream %s: the time %d is more than max_ahead, %d ms, ahead of the wall clock", o.Name, time, o.MaxAhead).
+	return sqlerr.New(sqlerr.DatetimeOverflow, "stream %s: the time %d is more than max_ahead, %d ms, ahead of the wall clock", o.Name, time, o.MaxAhead).
 		WithHint("A time is milliseconds since 1970.")
 }

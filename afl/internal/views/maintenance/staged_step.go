@@ -42,7 +42,7 @@ func (f *Folding) isServedBy(earlier *Folding) bool {
 
 // addPhase moves the clock into a phase, which closes the windows that end before it. Then it adds the phase's states.
 func (s *Step) addPhase(f *Folding, phase Folded) error {
-	p, err := s.Edit(f.Stream)
+	p, err := s.edit(f.Stream)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (s *Step) addPhase(f *Folding, phase Folded) error {
 }
 
 func (s *Step) addFoldedFor(o *catalogue.Object, given foldedFor) error {
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	if err != nil {
 		return err
 	}

@@ -87,20 +87,20 @@ func (s *Step) begin() error {
 	return err
 }
 
-// Edit returns an object's progress, which the step will store.
-func (s *Step) Edit(o *catalogue.Object) (*catalogue.Progress, error) {
+// edit returns an object's progress, which the step will store.
+func (s *Step) edit(o *catalogue.Object) (*catalogue.Progress, error) {
 	s.edited[o.ID] = o
 	return s.Progress(o)
 }
 
-// EditCurrent is [Step.Edit] for an object that was looked up before the step began. It returns the definition as it is
-// now, and fails if the object has been dropped.
+// EditCurrent returns the present definition of an object that was looked up before the step began, and its progress,
+// which the step will store. It fails if the object has been dropped.
 func (s *Step) EditCurrent(earlier *catalogue.Object) (*catalogue.Object, *catalogue.Progress, error) {
 	o, err := s.Current(earlier)
 	if err != nil {
 		return nil, nil, err
 	}
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	return o, p, err
 }
 
@@ -161,7 +161,7 @@ func (s *Step) updateObject(o *catalogue.Object, final bool) error {
 		}
 	}
 	if s.anyChanged(o.TailInputs) {
-		p, err := s.Edit(o)
+		p, err := s.edit(o)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ import (
 
 // transform passes rows through a transform.
 func (s *Step) transform(o *catalogue.Object, in *StreamBatch) error {
-	p, err := s.Edit(o)
+	p, err := s.edit(o)
 	if err != nil {
 		return err
 	}
