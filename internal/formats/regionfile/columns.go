@@ -141,7 +141,7 @@ func (s *shape) withTypes(columns []column) []column {
 		case known && (texts == 0 || standard.role == textRole):
 			columns[i] = standard
 		case numbers > 0 && texts == 0:
-			columns[i].role = realRole
+			columns[i].role, columns[i].guessedReal = realRole, true
 		default:
 			columns[i].role = textRole
 			if texts > 0 && s.hasDecimalCommas(i) {
@@ -182,12 +182,12 @@ func roleOf(t array.Type) role {
 
 // content counts the numbers and the other texts in a column of the file's first rows.
 func (s *shape) content(column int) (numbers, texts int) {
-	const exactDigits = 15 // a double would change longer identifiers, and those like 007
 	for _, fields := range s.firstRows() {
 		if column >= len(fields) || isMissing(fields[column]) {
 			continue
 		}
 		field := fields[column]
+		// A double would change a long identifier, and one like 007.
 		identifier := strings.Trim(field, digits) == "" && (len(field) > exactDigits || len(field) > 1 && field[0] == '0')
 		if _, err := parseReal(field); err == nil && !identifier {
 			numbers++

@@ -154,7 +154,7 @@ func takeOtherReal(r row, c *column, field []byte) bool {
 			return true
 		}
 	}
-	value, err := parseReal(string(field))
+	value, err := c.parseReal(string(field))
 	r.setReal(c, value)
 	return err == nil
 }

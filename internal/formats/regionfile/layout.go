@@ -33,6 +33,8 @@ type column struct {
 	role role
 	// optional means that -1 stands for "not given".
 	optional bool
+	// guessedReal means that the column is of doubles only because the file's first rows have numbers there.
+	guessedReal bool
 	// slot is where a number or a text goes in a [row].
 	slot int
 }

@@ -12,6 +12,9 @@ import (
 
 const digits = "0123456789"
 
+// exactDigits is the length up to which a double holds every whole number.
+const exactDigits = 15
+
 // These complete a sentence that starts with a column's name and value.
 var (
 	errNotNumber = errors.New("is not a number")
@@ -21,6 +24,7 @@ var (
 	errTooLarge  = fmt.Errorf("is too large; the limit is %d", int64(array.MaxCoordinate))
 	errRounded   = errors.New("has lost its last digits to rounding; save the file again with whole numbers")
 	errRange     = errors.New("does not fit in 64 bits")
+	errInexact   = errors.New("would be rounded, since the first rows made the column a double; give its type with --columns")
 )
 
 // isMissing reports whether a field is how some tool writes a number that it does not have.
@@ -46,6 +50,17 @@ func parseReal(field string) (float64, error) {
 		return 0, errComma
 	}
 	return 0, errNotNumber
+}
+
+// parseReal refuses a whole number that a double would change, unless someone has said that the column is of doubles.
+// Such a number is most likely an identifier, and two of them could become one.
+func (c *column) parseReal(field string) (float64, error) {
+	value, err := parseReal(field)
+	isLongWhole := c.guessedReal && len(field) > exactDigits && strings.Trim(field, digits) == ""
+	if err == nil && isLongWhole && strconv.FormatFloat(value, 'f', 0, 64) != field {
+		return 0, errInexact
+	}
+	return value, err
 }
 
 // parseWhole reads a decimal number that is exactly whole, such as 100.0 or 1e+05. It works

@@ -164,7 +164,7 @@ func (p *Parser) takeField(r row, c *column, field string) (err error) {
 	case realRole:
 		if !isMissing(field) {
 			var value float64
-			value, err = parseReal(field)
+			value, err = c.parseReal(field)
 			r.setReal(c, value)
 		}
 	case skipRole:

@@ -154,6 +154,18 @@ func TestCausesOfRefusal(t *testing.T) {
 	}
 }
 
+func TestLateIdentifierIsNotRounded(t *testing.T) {
+	rows := strings.Repeat("chr1\t1\t2\t12\n", 2500)
+	load := func(text string) error {
+		_, err := send(t, Options{Paths: []string{Stdin}, Stdin: strings.NewReader("chrom\tstart\tend\tid\n" + text)}, 0)
+		return err
+	}
+	checkError(t, load(rows+"chr1\t1\t2\t9007199254740993\n"+rows), "stdin:2502: id 9007199254740993 would be rounded")
+	if err := load(rows + "chr1\t1\t2\t9007199254740992\nchr1\t1\t2\t0.12345678901234567890\n"); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestSkipBad(t *testing.T) {
 	inFolder(t, "a.bed", "chr1\nchr1\t1\t2\nchr1\t9\t3\n", "b.bed", "chr1\t1\t2\n\nchr1\tx\t2\nchr2\t5\t6\n")
 	for _, size := range pieceSizes {
