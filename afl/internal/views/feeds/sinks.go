@@ -10,6 +10,7 @@ import (
 	"arrayd/afl/internal/views/kafka"
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/internal/brokers"
+	"arrayd/internal/wait"
 )
 
 // WriteTopics sends the records of every sink to its topic, until the database closes. A sink that is inactive takes no
@@ -18,10 +19,10 @@ func WriteTopics(m *maintenance.Maintainer, access brokers.Access) {
 	isSink := func(_ *maintenance.Reader, o *catalogue.Object) (struct{}, bool) { return struct{}{}, o.IsSink() }
 	supervise(m, isSink, func(ctx context.Context, o *catalogue.Object, _ struct{}) {
 		w := sinkWriter{m: m, access: access, o: o, status: m.Status(o)}
-		for pause := new(backOff); ctx.Err() == nil; {
+		for retry := new(backOff); ctx.Err() == nil; {
 			began := time.Now()
 			w.status.Report(exec.Guard(func() error { return w.write(ctx) }))
-			pause.wait(ctx, began)
+			retry.wait(ctx, began)
 		}
 	})
 }
@@ -54,7 +55,7 @@ func (w sinkWriter) write(ctx context.Context) error {
 func (w sinkWriter) sendSome(ctx context.Context, topic *kafka.Writer) error {
 	records, err := w.m.Unsent(ctx, w.o, kafka.MostSent)
 	if err != nil || records.Len == 0 {
-		sleep(ctx, lookEvery)
+		wait.For(ctx, lookEvery)
 		return err
 	}
 	if err := topic.Send(ctx, records); err != nil {

@@ -13,6 +13,7 @@ import (
 	"arrayd/afl/internal/views/costs"
 	"arrayd/afl/internal/views/kafka"
 	"arrayd/afl/internal/views/maintenance"
+	"arrayd/internal/wait"
 )
 
 // A staged step has a cluster's tasks read a topic. The server gives each task a range of offsets in some partitions.
@@ -88,7 +89,7 @@ func (t *topicReader) stagedStep(ctx context.Context, topic *kafka.Reader[parsed
 	}
 	t.status.Lag.Store(topic.Lag())
 	if topic.Lag() == 0 {
-		sleep(ctx, 2*lookEvery)
+		wait.For(ctx, 2*lookEvery)
 		return ctx.Err()
 	}
 	snapshot, r := t.m.DB().Snapshot(), t.m.NewExecution(ctx)

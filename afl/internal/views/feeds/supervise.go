@@ -6,6 +6,7 @@ import (
 
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/maintenance"
+	"arrayd/internal/wait"
 )
 
 // lookEvery is how soon background work notices what a step has committed.
@@ -56,12 +57,5 @@ func (b *backOff) wait(ctx context.Context, began time.Time) {
 		b.pause = 0
 	}
 	b.pause = min(max(2*b.pause, leastPause), mostPause)
-	sleep(ctx, b.pause)
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
+	wait.For(ctx, b.pause)
 }

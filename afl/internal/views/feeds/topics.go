@@ -12,6 +12,7 @@ import (
 	"arrayd/afl/internal/views/maintenance"
 	"arrayd/array"
 	"arrayd/internal/brokers"
+	"arrayd/internal/wait"
 )
 
 // ReadTopics keeps every active Kafka stream fed from its topic, until the database closes.
@@ -56,7 +57,7 @@ func (t *topicReader) wasPaused() bool { return t.status.Pauses.Load() != t.paus
 // run reads until it is stopped, and starts again after each failure.
 func (t *topicReader) run(ctx context.Context) {
 	acceptGap := false
-	for pause := new(backOff); ctx.Err() == nil; {
+	for retry := new(backOff); ctx.Err() == nil; {
 		began, resumed := time.Now(), t.status.Activations.Load()
 		err := exec.Guard(func() error { return t.read(ctx, acceptGap) })
 		if ctx.Err() != nil || t.wasPaused() {
@@ -64,13 +65,13 @@ func (t *topicReader) run(ctx context.Context) {
 		}
 		if acceptGap = errors.Is(err, kafka.ErrGap); !acceptGap {
 			t.status.Report(err)
-			pause.wait(ctx, began)
+			retry.wait(ctx, began)
 			continue
 		}
 		resumed = max(resumed, t.status.Activations.Load())
 		t.status.Report(errors.New(err.Error() + "; activate(" + t.o.Name + ") accepts the gap"))
 		for t.status.Activations.Load() == resumed && ctx.Err() == nil {
-			sleep(ctx, lookEvery)
+			wait.For(ctx, lookEvery)
 		}
 	}
 }

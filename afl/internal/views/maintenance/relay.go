@@ -14,6 +14,7 @@ import (
 	"arrayd/internal/chunk/codec"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
+	"arrayd/internal/wait"
 )
 
 // Subscriptions on a follower
@@ -156,7 +157,7 @@ func (k *relayKeeper) create(ctx context.Context, c *catalogue.Catalogue, stream
 // BeginOnFollower is [Subscriber.Begin] for a database that makes no steps. It waits until the primary relays the source.
 // It reports false, and does nothing, if the database is the primary or becomes so meanwhile.
 func (sub *Subscriber) BeginOnFollower(r *exec.Run) (hasBegun bool, err error) {
-	const pause = 20 * time.Millisecond
+	const lookEvery = 20 * time.Millisecond
 	db := sub.m.db
 	if !db.IsFollower() {
 		return false, nil
@@ -167,9 +168,7 @@ func (sub *Subscriber) BeginOnFollower(r *exec.Run) (hasBegun bool, err error) {
 		if hasBegun || err != nil {
 			return hasBegun, err
 		}
-		select {
-		case <-time.After(pause):
-		case <-r.Context().Done():
+		if !wait.For(r.Context(), lookEvery) {
 			return false, r.Err()
 		}
 	}
