@@ -3,16 +3,11 @@ package clients_test
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
 	"arrayd/internal/testing/testenv"
 )
-
-// example is a block of the manual in a language that can be run as it stands. The block of Go is only a fragment.
-var example = regexp.MustCompile("(?s)```(sh|python|r|java|js)\n(.*?)```")
 
 func TestTheManualsExamplesRun(t *testing.T) {
 	server := testenv.Serve(t, t.TempDir())
@@ -20,14 +15,9 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	load.Stdin = strings.NewReader("chr1\t10\t20\ta\t0.95\t+\nchr21\t5\t9\tb\t0.5\t-\n")
 	testenv.Output(t, load)
 
-	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "clients.md"))
-	testenv.Check(t, err)
-	examples := example.FindAllStringSubmatch(string(page), -1)
-	if len(examples) == 0 {
-		t.Fatal("the page has no examples")
-	}
-	for _, parts := range examples {
-		language, code := parts[1], strings.ReplaceAll(parts[2], "1239", server.Port)
+	// The block of Go is only a fragment, and cannot be run.
+	for _, example := range testenv.Examples(t, "clients.md", "sh", "python", "r", "java", "js") {
+		language, code := example.Language, strings.ReplaceAll(example.Code, "1239", server.Port)
 		t.Run(language, func(t *testing.T) {
 			t.Chdir(t.TempDir()) // the examples write files
 			script := "Example." + language

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -39,20 +38,18 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-// example matches a block of statements, and the block of text with the last one's rows if one follows.
-var example = regexp.MustCompile("(?s)```sql\n(.*?)```\n(?:\n```text\n.*?\n(.*?)\n```)?")
-
+// TestManual runs the examples of docs/transactions.md on one connection. An output is that of its block's last statement.
 func TestManual(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "transactions.md"))
-	examples := example.FindAllStringSubmatch(string(manual), -1)
-	if len(examples) == 0 {
-		t.Fatalf("found no examples (%v)", err)
-	}
 	c := connect(t, serve(t, testdb.Config{}))
-	for _, e := range examples {
-		got, want := c.must(e[1]), strings.NewReplacer(" ", "", "\n", "; ").Replace(e[2])
-		if want != "" && got != want {
-			t.Errorf("%s\n got %s\nwant %s", e[1], got, want)
+	for _, example := range testenv.Examples(t, "transactions.md", "sql") {
+		got := c.must(example.Code)
+		_, rows := example.Table()
+		var lines []string
+		for _, row := range rows {
+			lines = append(lines, strings.Join(row, "|"))
+		}
+		if want := strings.Join(lines, "; "); example.Output != "" && got != want {
+			t.Errorf("%s\n got %s\nwant %s", example.Code, got, want)
 		}
 	}
 }
