@@ -196,7 +196,7 @@ func (c *Call) valueOf(n syntax.Node, e *expr.Expr, t array.Type) (array.Value, 
 	if c.Describing() {
 		return array.Value{Type: t, Int: 1, Float: 1}, nil
 	}
-	return evaluateOnce(converted)
+	return converted.Value()
 }
 
 // Required is [Call.Constant] for an argument that must not be null.

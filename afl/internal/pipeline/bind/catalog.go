@@ -156,7 +156,7 @@ func (t *Tree) version(table *store.Table, n syntax.Node) (int64, error) {
 	if err != nil || t.binder.Describing() {
 		return 0, err
 	}
-	when, err := evaluateOnce(e)
+	when, err := e.Value()
 	if err != nil {
 		return 0, err
 	}

@@ -12,7 +12,6 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
-	"arrayd/chunk"
 	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/genome/region"
 	"arrayd/internal/lex"
@@ -154,14 +153,6 @@ func (c *Call) Predicate(shape plan.Shape, n syntax.Node) (*expr.Expr, error) {
 	return predicate, nil
 }
 
-func evaluateOnce(e *expr.Expr) (array.Value, error) {
-	v, err := e.NewEvaluator().Eval(&chunk.Batch{Len: 1})
-	if err != nil {
-		return array.Value{}, err
-	}
-	return v.Value(0), nil
-}
-
 // scope is what an expression sees. What the expression uses is noted in the tree of its operator.
 type scope struct {
 	*Tree
@@ -176,10 +167,15 @@ func (s scope) Column(name *syntax.Name) (expr.Column, error) {
 		return expr.Column{}, noSuchColumn(s.shape, name)
 	}
 	s.binder.noteDisplaced(s.shape, found[0], name, []syntax.Node{s.whole})
-	column := s.shape.Columns[found[0]]
-	labels, err := s.binder.LabelsOf(column)
+	return s.binder.exprColumn(s.shape, found[0])
+}
+
+// exprColumn describes one column of a shape to package expr.
+func (b *Binder) exprColumn(shape plan.Shape, index int) (expr.Column, error) {
+	column := shape.Columns[index]
+	labels, err := b.LabelsOf(column)
 	return expr.Column{
-		Index: found[0], Name: column.Name, Type: column.Type, Nullable: column.Nullable, Coordinate: found[0] < s.shape.Rank,
+		Index: index, Name: column.Name, Type: column.Type, Nullable: column.Nullable, Coordinate: index < shape.Rank,
 		Labels: labels, LabelArray: column.Labels, Coords: column.Coords, Low: column.Low,
 	}, err
 }

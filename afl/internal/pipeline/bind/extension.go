@@ -51,7 +51,7 @@ func (x *Extension) Values(column int) int {
 	if added, ok := x.lookups[column]; ok {
 		return added
 	}
-	added := x.add(expr.ColumnRef(expr.Column{Index: column, Name: dim.Name, Type: dim.Type, Coords: dim.Coords, Low: dim.Low}))
+	added := x.add(dim.CoordsLookup(column))
 	x.lookups[column], x.extended.Columns[added].Name, x.extended.Columns[added].Properties = added, dim.Name, dim.Properties
 	return added
 }
@@ -116,10 +116,6 @@ func (x *Extension) Over(input plan.Node) plan.Node {
 
 // ColumnExpr returns the expression that is just one column of a shape.
 func (b *Binder) ColumnExpr(shape plan.Shape, index int) (*expr.Expr, error) {
-	column := shape.Columns[index]
-	labels, err := b.LabelsOf(column)
-	return expr.ColumnRef(expr.Column{
-		Index: index, Name: column.Name, Type: column.Type, Nullable: column.Nullable, Labels: labels, LabelArray: column.Labels,
-		Coords: column.Coords, Low: column.Low,
-	}), err
+	column, err := b.exprColumn(shape, index)
+	return expr.ColumnRef(column), err
 }

@@ -54,7 +54,7 @@ func (m *runMaker) add(b *chunk.Batch) error {
 	cellBytes := flatBytes(b)/b.Len + permuterBytes
 	m.seenBytes += b.Len * cellBytes
 	if m.seenBytes > smallSortBytes && m.wanted > chunk.BatchSize {
-		m.run.Ticket.use(m.run.ctx)
+		m.run.AwaitTurn()
 	}
 	for from := 0; from < b.Len; {
 		room := min(mostRunCells-m.pending.Len, (m.run.Allowance-m.pendingBytes)/cellBytes+1)

@@ -26,15 +26,11 @@ func Bind(node syntax.Node, scope Scope, want array.Type) (*Expr, error) {
 	return e.folded(), nil
 }
 
-// evaluateConstant computes an argument that must be a constant, converted implicitly to type to, unless
-// that is 0. known is false if it needs a parameter that has no value yet.
-func evaluateConstant(node syntax.Node, env Environment, to array.Type) (value array.Value, known bool, err error) {
-	return evaluate(node, env, to, false)
-}
-
-func evaluate(node syntax.Node, env Environment, to array.Type, explicit bool) (array.Value, bool, error) {
+// evaluateConstant computes an argument that must be a constant, and converts it as [Convert] does.
+// Known is false if it needs a parameter that has no value yet.
+func evaluateConstant(node syntax.Node, env Environment, to array.Type, explicit bool) (value array.Value, known bool, err error) {
 	e, err := Bind(node, noColumns{env}, to)
-	if err == nil && to != 0 {
+	if err == nil {
 		e, err = Convert(e, to, explicit)
 	}
 	switch {
@@ -45,7 +41,7 @@ func evaluate(node syntax.Node, env Environment, to array.Type, explicit bool) (
 	case e.has(pending):
 		return array.Value{Type: e.typ}, false, nil
 	}
-	value, err := e.value()
+	value, err = e.Value()
 	return value, err == nil, err
 }
 

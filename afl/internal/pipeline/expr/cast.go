@@ -52,7 +52,7 @@ func (b binder) cast(n *syntax.Cast) (*Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	x, err := b.bind(n.X, to.typ)
+	x, err := b.castOperand(n.X, to.typ, to.typ)
 	if err != nil {
 		return nil, err
 	}
@@ -68,6 +68,25 @@ func (b binder) cast(n *syntax.Cast) (*Expr, error) {
 		return nil, err
 	}
 	return modified(n, x, to)
+}
+
+// castOperand binds what is to be cast to a type. A numeric is held as a double, which would round a large integer.
+// So x::numeric::int8, which is how SQL's sum(x)::int8 arrives here, skips the numeric if x is an integer.
+// Want is the type for a parameter.
+func (b binder) castOperand(node syntax.Node, to, want array.Type) (*Expr, error) {
+	inner, isCast := node.(*syntax.Cast)
+	if !b.postgres || !to.IsInteger() || !isCast {
+		return b.bind(node, want)
+	}
+	between := castTarget{name: inner.Type, typ: array.Double}
+	if !between.isNumeric() {
+		return b.bind(node, want)
+	}
+	x, err := b.castOperand(inner.X, to, between.typ)
+	if err != nil || x.typ.IsInteger() && x.labels == nil {
+		return x, err
+	}
+	return b.postgresCast(inner, x, between)
 }
 
 // parsed reads PostgreSQL's text for a type.

@@ -165,7 +165,8 @@ type lookupOp struct {
 // asLookup turns a long chain of or on one column into one search for each cell.
 func asLookup(e *Expr) *Expr {
 	const fewestTerms = 16
-	if len(e.args) < fewestTerms {
+	// A set of positions says only where e is true, and so cannot tell null from false.
+	if len(e.args) < fewestTerms || e.has(readsTable) && e.Nullable() {
 		return e
 	}
 	set, ok := e.Condition()

@@ -57,11 +57,11 @@ func Predicate(e *Expr) (*Expr, error) { return Convert(e, array.Bool, false) }
 
 // ConvertValue is [Convert] for one value. A null with no type converts to any.
 func ConvertValue(v array.Value, to array.Type, explicit bool) (array.Value, error) {
-	e, err := Convert(constant(v, &syntax.Literal{Value: v, At: nowhere}), to, explicit)
+	e, err := Convert(Literal(v), to, explicit)
 	if err != nil {
 		return array.Value{}, err
 	}
-	return e.value()
+	return e.Value()
 }
 
 // convertCall is a conversion that the user wrote.

@@ -208,6 +208,6 @@ func checkedNow(e *Expr) (*Expr, error) {
 	if e.has(readsColumns | random | pending) {
 		return e, nil
 	}
-	_, err := e.value()
+	_, err := e.Value()
 	return e, err
 }

@@ -95,7 +95,7 @@ func (ev *Evaluator) eval(e *Expr, in cells) (*chunk.Vector, error) {
 	ev.indexes.used, ev.textBytes = indexes, textBytes
 	if err == nil && len(v.Texts) > 0 && e.has(fallible) {
 		ev.textBytes += v.Bytes()
-		if ev.textBytes > MaxBatchText {
+		if ev.textBytes > maxBatchText {
 			return nil, errBatchTextTooLong()
 		}
 	}

@@ -227,6 +227,28 @@ func constant(value array.Value, source syntax.Node) *Expr {
 	return e
 }
 
+// neverNull returns e, which is known to give no null whatever its arguments give.
+func neverNull(e *Expr) *Expr {
+	copied := *e
+	copied.traits &^= nullable
+	return &copied
+}
+
+// mayBeNull returns e as nullable, whatever its arguments are.
+func mayBeNull(e *Expr) *Expr {
+	copied := *e
+	copied.traits |= nullable
+	return &copied
+}
+
+func boolConstant(source syntax.Node, value bool) *Expr {
+	return constant(array.Value{Type: array.Bool, Int: truth(value)}, source)
+}
+
+func nullOf(source syntax.Node, t array.Type) *Expr {
+	return constant(array.Value{Type: t, Null: 1}, source)
+}
+
 // compose returns op applied to args, computed at once if they are all constants.
 func compose(source syntax.Node, t array.Type, op operation, own traits, args ...*Expr) *Expr {
 	e := &Expr{typ: t, op: op, args: args, traits: own, size: 1, source: source}
@@ -252,7 +274,7 @@ func (e *Expr) folded() *Expr {
 	if e.has(readsColumns | random | pending) {
 		return e
 	}
-	value, err := e.value()
+	value, err := e.Value()
 	if err != nil {
 		return e
 	}
@@ -261,8 +283,8 @@ func (e *Expr) folded() *Expr {
 	return c
 }
 
-// value evaluates an expression that reads no column.
-func (e *Expr) value() (array.Value, error) {
+// Value evaluates an expression that reads no column.
+func (e *Expr) Value() (array.Value, error) {
 	v, err := e.NewEvaluator().Eval(&chunk.Batch{Len: 1})
 	if err != nil {
 		return array.Value{}, err

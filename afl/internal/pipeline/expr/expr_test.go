@@ -35,7 +35,7 @@ func valueOf(text string) (array.Value, error) {
 	if err != nil {
 		return array.Value{}, err
 	}
-	return e.value()
+	return e.Value()
 }
 
 func TestConstants(t *testing.T) {

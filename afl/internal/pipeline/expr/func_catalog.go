@@ -45,7 +45,7 @@ func extentFunction(name, help string, part func(extent) int64) function {
 			if arg.has(pending) {
 				return always(0), nil // never run: the argument fails first
 			}
-			value, err := arg.value()
+			value, err := arg.Value()
 			if err != nil {
 				return nil, err
 			}

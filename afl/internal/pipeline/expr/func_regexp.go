@@ -5,6 +5,7 @@ import (
 	regexpsyntax "regexp/syntax"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"arrayd/afl/internal/algorithms/pattern"
 	"arrayd/array"
@@ -180,6 +181,9 @@ func prepareRegexpSubstr(binder, []*Expr) (body, error) {
 			group = 0
 		}
 		text := args[0].Text(i)
+		if start > 1 && start-1 > int64(utf8.RuneCountInString(text)) {
+			return "", false, nil
+		}
 		text = text[offsetOfCharacter(text, start-1):]
 		matches := compiled.FindAllStringSubmatchIndex(text, int(nth))
 		if int64(len(matches)) < nth {

@@ -2,7 +2,6 @@ package expr
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -177,7 +176,7 @@ func prepareFormat(binder, []*Expr) (body, error) {
 		dst = append(dst, format.before...)
 		switch f := args[0].Float(i); {
 		case format.finite == "":
-		case math.IsNaN(f) || math.IsInf(f, 0):
+		case !isFinite(f):
 			dst = fmt.Appendf(dst, format.other, appendReal(nil, f, 1))
 		default:
 			dst = fmt.Appendf(dst, format.finite, f)

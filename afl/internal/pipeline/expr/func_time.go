@@ -1,10 +1,6 @@
 package expr
 
 import (
-	"math"
-	"strconv"
-	"strings"
-
 	"github.com/lestrrat-go/strftime"
 
 	"arrayd/array"
@@ -146,29 +142,4 @@ func floorTo(n, step int64) int64 {
 		past += step
 	}
 	return n - past
-}
-
-// Durations in milliseconds.
-const (
-	second = 1000
-	minute = 60 * second
-	hour   = 60 * minute
-	day    = 24 * hour
-)
-
-var durationUnits = map[string]int64{
-	"ms": 1, "s": second, "second": second, "seconds": second, "min": minute, "minute": minute, "minutes": minute,
-	"h": hour, "hour": hour, "hours": hour, "d": day, "day": day, "days": day, "week": 7 * day, "weeks": 7 * day,
-}
-
-// ParseDuration returns the milliseconds in text such as "5 min".
-func ParseDuration(text string) (int64, error) {
-	plain := strings.TrimSpace(text)
-	name := strings.TrimLeft(plain, decimalDigits)
-	count, err := strconv.ParseInt(plain[:len(plain)-len(name)], 10, 64)
-	unit, ok := durationUnits[strings.ToLower(strings.TrimSpace(name))]
-	if err != nil || !ok || count > math.MaxInt64/unit {
-		return 0, errBadArgument("%s is not a duration: expected an integer and one of ms, s, min, h, d, week", pgtext.Excerpt(text))
-	}
-	return count * unit, nil
 }

@@ -30,12 +30,13 @@ func init() {
 	})
 }
 
-// timePattern is one piece of a format. It stands for a number, for one of some names, or for its own text.
+// timePattern is one piece of a format. It stands for a number, for one of some names, for the zone's offset, or for its own text.
 type timePattern struct {
 	text string
 	// number gives the number, or with names the place among them, counted from 1.
-	number func(clock int64) int64
-	names  []string
+	number   func(clock int64) int64
+	names    []string
+	isOffset bool
 	// width is what the number or the name is padded to.
 	width    int
 	unpadded bool
@@ -49,7 +50,7 @@ type readTime struct {
 	shortYear, hourOfHalf, half, fraction int64
 }
 
-func (p timePattern) isText() bool { return p.number == nil && p.text != "OF" }
+func (p timePattern) isText() bool { return p.number == nil && !p.isOffset }
 
 // unsupportedPatterns are PostgreSQL's too. They are refused, since they would otherwise be taken for text.
 var unsupportedPatterns = strings.Fields("SSSS FF1 FF2 FF3 FF4 FF5 FF6 A.M. P.M. A.D. B.C. Y,YYY IDDD IYY IY I BC AD CC RM TZ TM FX SP TH J W")
@@ -97,7 +98,7 @@ var timePatterns = func() (all []timePattern) {
 	for _, text := range []string{"AM", "PM"} {
 		named(text, 2, "AM PM", func(t int64) int64 { return clockFields["hour"](t)/12 + 1 }, func(r *readTime) *int64 { return &r.half })
 	}
-	all = append(all, timePattern{text: "OF"})
+	all = append(all, timePattern{text: "OF", isOffset: true}, timePattern{text: "of", isOffset: true})
 	slices.SortStableFunc(all, func(a, b timePattern) int { return len(b.text) - len(a.text) })
 	return all
 }()
@@ -107,7 +108,7 @@ func compileTimeFormat(format string) (patterns []timePattern, err error) {
 		if quoted, isQuoted := strings.CutPrefix(rest, `"`); isQuoted {
 			var text string
 			text, rest, _ = strings.Cut(quoted, `"`)
-			patterns = append(patterns, timePattern{text: text, unpadded: true})
+			patterns = append(patterns, timePattern{text: text})
 			continue
 		}
 		unpadded := strings.HasPrefix(rest, "FM") || strings.HasPrefix(rest, "fm")
@@ -140,7 +141,7 @@ func formatTimes(c calendar) body {
 			switch {
 			case p.isText():
 				dst = append(dst, p.text...)
-			case p.number == nil:
+			case p.isOffset:
 				dst = appendOffset(dst, c.offset(args[0].Int(i)))
 			default:
 				dst = p.append(dst, p.number(clock))

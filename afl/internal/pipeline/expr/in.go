@@ -8,6 +8,7 @@ import (
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
 	"arrayd/internal/chunk/kernel"
+	"arrayd/internal/dates"
 	"arrayd/internal/sqlerr"
 )
 
@@ -18,6 +19,15 @@ type list struct {
 	items  []array.Value
 	// standIn is set, in place of items, if the list is null or is not known yet.
 	standIn *Expr
+}
+
+// constants returns an expression for each item.
+func (l list) constants() []*Expr {
+	constants := make([]*Expr, len(l.items))
+	for i, item := range l.items {
+		constants[i] = constant(item, l.source)
+	}
+	return constants
 }
 
 // in binds x [not] in (...).
@@ -45,11 +55,35 @@ func (b binder) in(n *syntax.In) (*Expr, error) {
 		}
 		items = append(items, item)
 	}
+	if b.postgres && x.typ == array.Float {
+		items = asFloats(items)
+	}
 	found, err := b.among(n, b.coerce(x, comparandType(first)), items)
 	if err != nil {
 		return nil, err
 	}
 	return negatedIf(n.Not, n, found), nil
+}
+
+// asFloats gives the items after a float the type that PostgreSQL does. It compares a float with one decimal
+// as doubles, so 0.1::real = 0.1 is false. But it makes floats of two or more constants, unless one is a double.
+func asFloats(items []*Expr) []*Expr {
+	var constants []int
+	for i, item := range items {
+		switch {
+		case item.has(readsColumns):
+		case item.typ == array.Double && item.standsFor != numericType:
+			return items
+		default:
+			constants = append(constants, i)
+		}
+	}
+	for _, i := range constants {
+		if len(constants) > 1 && items[i].typ.IsNumeric() {
+			items[i] = convert(items[i], array.Float)
+		}
+	}
+	return items
 }
 
 // isList reports whether the lone item of an in is a whole list. In PostgreSQL a parameter there is one value.
@@ -151,17 +185,17 @@ func (b binder) inList(source syntax.Node, x *Expr, l list) (*Expr, error) {
 		// It is false even of a null. That it is nullable all the same keeps a result's schema apart from the data.
 		return mayBeNull(boolConstant(source, false)), nil
 	}
-	found, err := b.equalsAny(source, x, l.items, nil)
+	var found *Expr
+	var err error
+	if x.calendar != dates.Gregorian || x.coords != nil && l.typ != x.typ { // beside coords, an item may mean another value
+		found, err = b.among(source, x, l.constants())
+	} else {
+		found, err = b.equalsAny(source, x, l.items, nil)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return mayBeNull(found), nil
-}
-
-func mayBeNull(e *Expr) *Expr {
-	copied := *e
-	copied.traits |= nullable
-	return &copied
 }
 
 // quantifier returns the call if n is any(list) or all(list).
@@ -188,11 +222,7 @@ func (b binder) quantified(n *syntax.Binary, op kernel.Op, call *syntax.Call) (*
 		l.items = extremes(l.items)
 	}
 	return shared(n, x, func(x *Expr) (*Expr, error) {
-		items := make([]*Expr, len(l.items))
-		for i, item := range l.items {
-			items[i] = constant(item, l.source)
-		}
-		terms, err := b.compareEach(n, op, x, items)
+		terms, err := b.compareEach(n, op, x, l.constants())
 		if all {
 			// Under not, the terms are not taken for conjuncts, which would each need syntax of their own.
 			return not(n, not(n, compose(n, array.Bool, andOp, nullable, terms...))), err

@@ -49,12 +49,7 @@ func (e *Expr) Comparison() (Comparison, bool) {
 
 // realBits returns integers that are equal where some reals are, if NaN is taken to equal itself.
 func realBits(x *Expr) *Expr {
-	return compose(x.source, array.Int64, callOp{body: map1(func(f float64) int64 {
-		if math.IsNaN(f) {
-			f = math.NaN()
-		}
-		return int64(math.Float64bits(f + 0)) // -0 becomes 0
-	})}, 0, x)
+	return compose(x.source, array.Int64, callOp{body: map1(realKey)}, 0, x)
 }
 
 // Tier returns a key to sort by before x, so as to move x's nulls or its NaNs, which otherwise come
@@ -64,9 +59,7 @@ func Tier(x *Expr, nullsHigh, nansHigh bool) *Expr {
 	if nullsHigh {
 		op.ofNull = 2
 	}
-	e := compose(&syntax.Call{Name: "tier", Args: []syntax.Node{x.source}, At: nowhere}, array.Int64, op, 0, x)
-	e.traits &^= nullable
-	return e
+	return neverNull(compose(&syntax.Call{Name: "tier", Args: []syntax.Node{x.source}, At: nowhere}, array.Int64, op, 0, x))
 }
 
 // tierOp gives 0 for an ordinary value. For a batch of only those it gives a constant, which costs a sort little.

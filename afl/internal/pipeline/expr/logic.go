@@ -95,8 +95,7 @@ func appendConjuncts(terms []*Expr, e *Expr) []*Expr {
 func And(terms []*Expr) *Expr {
 	switch len(terms) {
 	case 0:
-		always := array.Value{Type: array.Bool, Int: 1}
-		return constant(always, &syntax.Literal{Value: always, At: nowhere})
+		return Literal(array.Value{Type: array.Bool, Int: 1})
 	case 1:
 		return terms[0]
 	}

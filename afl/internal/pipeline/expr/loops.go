@@ -97,8 +97,8 @@ func intOr(args []*chunk.Vector, arg, i int, absent int64) int64 {
 const (
 	// MaxString is the longest string.
 	MaxString = afltext.MaxString
-	// MaxBatchText is the most that an expression holds at once for one batch of cells.
-	MaxBatchText = 256 << 20
+	// maxBatchText is the most that an expression holds at once for one batch of cells.
+	maxBatchText = 256 << 20
 )
 
 func errStringTooLong() error {
@@ -106,7 +106,7 @@ func errStringTooLong() error {
 }
 
 func errBatchTextTooLong() error {
-	return sqlerr.New(sqlerr.OverLimit, "the strings for one batch of cells would pass the limit of %d bytes", MaxBatchText)
+	return sqlerr.New(sqlerr.OverLimit, "the strings for one batch of cells would pass the limit of %d bytes", maxBatchText)
 }
 
 // buildTexts makes a body from a function that appends the text of cell i. It is not asked about
@@ -132,7 +132,7 @@ func buildTexts(f func(dst []byte, args []*chunk.Vector, i int) ([]byte, error))
 				ends[i-first] = len(text)
 			}
 			total += len(text)
-			if total > MaxBatchText {
+			if total > maxBatchText {
 				return errBatchTextTooLong()
 			}
 			cut(out.Texts[first:i], string(text), ends[:])

@@ -13,8 +13,8 @@ import (
 const (
 	MaxDimensions = 100
 	MaxAttributes = afltext.MaxAttributes
-	// MaxPropertyBytes is for the names and values of one array or column.
-	MaxPropertyBytes = 1 << 20
+	// maxPropertyBytes is for the names and values of one array or column.
+	maxPropertyBytes = 1 << 20
 )
 
 var compressors = []string{"zlib", "bzlib", "no compression"}
@@ -103,7 +103,7 @@ func attributeOf(decl syntax.AttrDecl, env Environment) (attr array.Attribute, e
 		attr.Default = array.Value{Type: t, Int: firstByte(literal.Value.Text)} // as the canonical text has it
 		return attr, nil
 	}
-	if attr.Default, _, err = evaluate(decl.Default, env, t, true); err == nil && attr.NotNull && attr.Default.Null != 0 {
+	if attr.Default, _, err = evaluateConstant(decl.Default, env, t, true); err == nil && attr.NotNull && attr.Default.Null != 0 {
 		err = sqlerr.At(decl.Default.Pos(), sqlerr.NullNotAllowed, "%s is not null, so its default cannot be null", attr.Name)
 	}
 	return attr, err
@@ -126,8 +126,8 @@ func CheckedProperties(values map[string]string) (array.Properties, error) {
 	for name, value := range values {
 		bytes += len(name) + len(value)
 	}
-	if bytes > MaxPropertyBytes {
-		return array.Properties{}, sqlerr.New(sqlerr.OverLimit, "the properties have %d bytes; the limit is %d", bytes, MaxPropertyBytes)
+	if bytes > maxPropertyBytes {
+		return array.Properties{}, sqlerr.New(sqlerr.OverLimit, "the properties have %d bytes; the limit is %d", bytes, maxPropertyBytes)
 	}
 	return array.NewProperties(values), nil
 }
@@ -162,7 +162,7 @@ func dimensionOf(decl syntax.DimDecl, env Environment) (array.Dimension, error) 
 		if _, star := setting.node.(*syntax.Star); star || setting.node == nil {
 			continue
 		}
-		value, known, err := evaluateConstant(setting.node, env, array.Int64)
+		value, known, err := evaluateConstant(setting.node, env, array.Int64, false)
 		switch {
 		case err != nil:
 			return dim, err

@@ -26,8 +26,8 @@ func complement(set ranges) (gaps ranges) {
 	return append(gaps, where.Range[int64]{Low: low, High: math.MaxInt64})
 }
 
-// coalesce sorts ranges in place and joins those that touch.
-func coalesce(all ranges) (set ranges) {
+// mergeRanges sorts ranges in place and joins those that touch.
+func mergeRanges(all ranges) (set ranges) {
 	slices.SortFunc(all, func(a, b where.Range[int64]) int { return cmp.Compare(a.Low, b.Low) })
 	for _, r := range all {
 		if last := len(set) - 1; last >= 0 && (r.Low <= set[last].High || r.Low-1 == set[last].High) {
@@ -46,7 +46,7 @@ func union(parts []where.Condition) (where.Condition, bool) {
 		c.Ints, c.Texts = append(c.Ints, part.Ints...), append(c.Texts, part.Texts...)
 	}
 	slices.Sort(c.Texts)
-	c.Ints, c.Texts = coalesce(c.Ints), slices.Compact(c.Texts)
+	c.Ints, c.Texts = mergeRanges(c.Ints), slices.Compact(c.Texts)
 	return c, c.Type.Kind() != array.FloatKind
 }
 
@@ -59,7 +59,7 @@ func intersection(parts []where.Condition) where.Condition {
 		for _, part := range parts {
 			excluded = append(excluded, complement(part.Ints)...)
 		}
-		c.Ints = complement(coalesce(excluded))
+		c.Ints = complement(mergeRanges(excluded))
 	case array.FloatKind:
 		for _, part := range parts {
 			c.Floats.Low, c.Floats.High = max(c.Floats.Low, part.Floats.Low), min(c.Floats.High, part.Floats.High)

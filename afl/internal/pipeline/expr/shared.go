@@ -2,7 +2,6 @@ package expr
 
 import (
 	"arrayd/afl/internal/pipeline/syntax"
-	"arrayd/array"
 	"arrayd/chunk"
 )
 
@@ -53,19 +52,4 @@ type sharedValueOp struct{ key *sharedKey }
 
 func (op sharedValueOp) eval(ev *Evaluator, _ *Expr, in cells) (*chunk.Vector, error) {
 	return ev.gather(ev.shared[op.key], in), nil
-}
-
-// neverNull returns e, which is known to give no null whatever its arguments give.
-func neverNull(e *Expr) *Expr {
-	copied := *e
-	copied.traits &^= nullable
-	return &copied
-}
-
-func boolConstant(source syntax.Node, value bool) *Expr {
-	return constant(array.Value{Type: array.Bool, Int: truth(value)}, source)
-}
-
-func nullOf(source syntax.Node, t array.Type) *Expr {
-	return constant(array.Value{Type: t, Null: 1}, source)
 }

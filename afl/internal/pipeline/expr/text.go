@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"math"
 	"strconv"
 	"strings"
 
@@ -38,7 +37,7 @@ func toString(from array.Type) body {
 
 // appendReal is C's %.*g.
 func appendReal(dst []byte, f float64, digits int) []byte {
-	if math.IsNaN(f) || math.IsInf(f, 0) {
+	if !isFinite(f) {
 		return append(dst, array.Value{Type: array.Double, Float: f}.String()...)
 	}
 	return strconv.AppendFloat(dst, f, 'g', digits, 64)

@@ -263,7 +263,7 @@ func (c *Catalogue) roles() []role {
 }
 
 // user returns the session's user. A program that embeds the engine may name none.
-func (c *Catalogue) user() string { return choose(c.source.User == "", ownerName, c.source.User) }
+func (c *Catalogue) user() string { return cmp.Or(c.source.User, ownerName) }
 
 func choose[T any](condition bool, yes, no T) T {
 	if condition {

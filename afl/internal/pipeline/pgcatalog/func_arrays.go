@@ -57,10 +57,7 @@ func init() {
 		}
 		return strings.Join(texts, args[1].Text)
 	})
-	ofArray("bool array_has(text[], text)", func(items []item, args []array.Value) any {
-		found := slices.Contains(items, item{text: args[1].Text})
-		return choose[any](found || !slices.Contains(items, item{null: true}), found, nil)
-	})
+	defineFunction("bool array_has(text[], text)", seesNulls, arrayHas)
 	defineFunction("text[] string_to_array(text, text)", seesNulls, stringToArray)
 	defineFunction("text[] array_cat(text[], text[])", seesNulls, concatenateArrays)
 }
@@ -73,6 +70,23 @@ func Items(text string) ([]array.Value, error) {
 		values[i] = valueOf("text", choose[any](item.null, nil, item.text))
 	}
 	return values, err
+}
+
+// arrayHas is x = ANY (a). That is false for an empty array, even if x is null.
+func arrayHas(_ *Catalogue, args []array.Value) (any, error) {
+	list, sought := args[0], args[1]
+	if list.Null != 0 {
+		return nil, nil
+	}
+	items, err := parseArray(list.Text)
+	switch {
+	case err != nil || len(items) == 0:
+		return false, err
+	case sought.Null != 0:
+		return nil, nil
+	}
+	found := slices.Contains(items, item{text: sought.Text})
+	return choose[any](found || !slices.Contains(items, item{null: true}), found, nil), nil
 }
 
 // stringToArray cuts a text at a delimiter or, if that is null, into characters.

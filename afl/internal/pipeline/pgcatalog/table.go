@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -40,7 +41,7 @@ var tables = map[string]*Table{}
 
 // FindTable returns a table, or nil. Without a schema it looks in pg_catalog.
 func FindTable(schema, name string) *Table {
-	return tables[choose(schema == "", systemNamespace.name, schema)+"."+name]
+	return tables[cmp.Or(schema, systemNamespace.name)+"."+name]
 }
 
 // Name returns the table's name, after that of its schema.

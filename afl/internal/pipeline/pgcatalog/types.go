@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ var dataTypes = func() (all []*dataType) {
 		{oid: int64(pgvalue.Numeric), name: "numeric", category: "N", array: 1231, routines: "numeric_"},
 	} {
 		info, _ := pgvalue.Lookup(pgvalue.OID(t.oid))
-		t.sqlName, t.size, t.routines = info.Name, int64(info.Size), choose(t.routines == "", t.name, t.routines)
+		t.sqlName, t.size, t.routines = info.Name, int64(info.Size), cmp.Or(t.routines, t.name)
 		all = append(all, &t)
 		arrays = append(arrays, &dataType{
 			oid: t.array, name: "_" + t.name, sqlName: t.sqlName + "[]", size: -1, category: "A", element: t.oid, routines: "array_",

@@ -37,6 +37,11 @@ func (c Column) ShownType() array.Type {
 	return c.Type
 }
 
+// CoordsLookup returns the expression that gives a dimension's coords, where batches have its positions at an index.
+func (c Column) CoordsLookup(index int) *expr.Expr {
+	return expr.ColumnRef(expr.Column{Index: index, Name: c.Name, Type: c.Type, Coords: c.Coords, Low: c.Low})
+}
+
 // HasCoords reports whether any dimension has coords.
 func (s Shape) HasCoords() bool {
 	return slices.ContainsFunc(s.Dims(), func(dim Column) bool { return dim.Coords != nil })
@@ -94,7 +99,7 @@ func WithValues(s exec.Stream, dims []Column, wanted ColumnSet) exec.Stream {
 	lookups := make([]*expr.Expr, len(dims))
 	for d, dim := range dims {
 		if dim.Coords != nil && wanted[d] {
-			lookups[d] = expr.ColumnRef(expr.Column{Index: d, Name: dim.Name, Type: dim.Type, Coords: dim.Coords, Low: dim.Low})
+			lookups[d] = dim.CoordsLookup(d)
 		}
 	}
 	withValues := s.Through(func() exec.Stage {

@@ -42,23 +42,15 @@ type parser struct {
 	inBrackets               bool
 }
 
-func parse(text string, rule func(*parser) Node) (node Node, err error) {
+func parse(text string, rule func(*parser) Node) (_ Node, err error) {
 	if len(text) > MaxLength {
 		return nil, sqlerr.New(sqlerr.OverLimit, "the statement is %d bytes long; the limit is %d", len(text), MaxLength)
 	}
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case *sqlerr.Error:
-			node, err = nil, fault
-		default:
-			panic(fault)
-		}
-	}()
+	defer sqlerr.Recover(&err)
 	p := &parser{text: text, scanner: lex.NewScanner(text)}
 	p.next()
 	p.next()
-	node = rule(p)
+	node := rule(p)
 	for p.accept(";") {
 	}
 	if p.token.Kind != lex.EOF {

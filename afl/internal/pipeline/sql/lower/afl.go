@@ -35,6 +35,8 @@ func binary(x syntax.Node, op string, y syntax.Node) syntax.Node {
 	return &syntax.Binary{Op: op, X: x, Y: y, At: x.Pos()}
 }
 
+func not(x syntax.Node) syntax.Node { return &syntax.Unary{Op: "not", X: x, At: x.Pos()} }
+
 func cast(x syntax.Node, typeName string) syntax.Node {
 	return &syntax.Cast{X: x, Type: typeName, At: x.Pos()}
 }

@@ -2,6 +2,7 @@ package lower
 
 import (
 	"slices"
+	"strings"
 
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/sql/ast"
@@ -73,7 +74,7 @@ func (l *lowerer) isNumeric(x syntax.Node) bool {
 	}
 	switch x := x.(type) {
 	case *syntax.Cast:
-		return x.Type == "numeric"
+		return isCastToNumeric(x)
 	case *syntax.Unary:
 		return x.Op != "not" && l.isNumeric(x.X)
 	case *syntax.Binary:
@@ -91,7 +92,11 @@ func (l *lowerer) isNumeric(x syntax.Node) bool {
 
 func isCastToNumeric(x syntax.Node) bool {
 	c, ok := x.(*syntax.Cast)
-	return ok && c.Type == "numeric"
+	if !ok {
+		return false
+	}
+	name, _, _ := strings.Cut(c.Type, "(")
+	return internalTypeName(name) == "numeric"
 }
 
 // factsOf returns what is known of an expression, for the field that is to hold it.

@@ -164,8 +164,6 @@ func (c *correlation) quantify(e *ast.Quantified, x syntax.Node) syntax.Node {
 	return isSettled
 }
 
-func not(x syntax.Node) syntax.Node { return &syntax.Unary{Op: "not", X: x, At: x.Pos()} }
-
 // keepIfExists applies a condition of WHERE that is [NOT] EXISTS (query), and reports whether it was one. A correlated
 // one needs no window, since the join itself can keep or drop each outer row.
 func (s *scope) keepIfExists(condition ast.Expr) bool {

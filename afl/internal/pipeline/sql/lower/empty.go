@@ -54,11 +54,7 @@ func (s *scope) givesNoRows(tree *source, sel *ast.Select, q *ast.Query) bool {
 	}
 	list := s.selectList(sel.Items)
 	list.sortKeys(q.OrderBy)
-	hasKeys := slices.ContainsFunc(sel.GroupBy, func(key ast.Expr) bool {
-		row, isRow := key.(*ast.Row)
-		return !isRow || len(row.Items) > 0
-	})
-	return hasKeys || sel.GroupBy == nil && sel.Having == nil && !usesAggregate(sel, list)
+	return sel.GroupBy != nil || sel.Having == nil && !usesAggregate(sel, list)
 }
 
 // emptySelection lowers a SELECT that gives no rows.

@@ -12,7 +12,8 @@ import (
 // expr lowers an expression. The result is for use within pg(...).
 func (s *scope) expr(e ast.Expr) syntax.Node {
 	s.countTerm(e)
-	if key := s.groups.key(e); key != nil {
+	// A constant stays one even if it is also a key, since its type and some operators depend on that.
+	if key := s.groups.key(e); key != nil && !s.isConstant(e) {
 		return s.ref(e, key)
 	}
 	switch e := e.(type) {
@@ -137,7 +138,7 @@ func regexpMatch(e *ast.Binary, x, pattern syntax.Node) syntax.Node {
 		match.Args = append(match.Args, text(e, "i"))
 	}
 	if strings.HasPrefix(e.Op, "!") {
-		return &syntax.Unary{Op: "not", X: match, At: e.Pos()}
+		return not(match)
 	}
 	return match
 }

@@ -3,6 +3,7 @@ package lower
 import (
 	"strconv"
 
+	"arrayd/afl/internal/pipeline/pgcatalog"
 	"arrayd/afl/internal/pipeline/sql/ast"
 	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/array"
@@ -81,7 +82,7 @@ func (l *lowerer) limited(input syntax.Node, q *ast.Query, outer *scope) syntax.
 // rowCount lowers a number of rows. AFL would take a negative one for no limit.
 func (s *scope) rowCount(e ast.Expr) syntax.Node {
 	if contains(e, isSublink) {
-		return pg(cast(s.expr(e), "int8"))
+		return pg(catalogueCall(e, pgcatalog.RowCount, cast(s.expr(e), "int8"), text(e, s.clause)))
 	}
 	switch count := s.evaluate(e); {
 	case count.Null != 0:

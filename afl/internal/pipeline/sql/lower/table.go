@@ -59,9 +59,7 @@ func (l *lowerer) exists(name string) bool {
 func (l *lowerer) arrayNames() []string {
 	names := append(l.binder.Derived.Names(), array.Chromosomes, array.Strands)
 	for _, table := range l.binder.Snapshot.Tables() {
-		if !strings.HasPrefix(table.Name, store.HiddenPrefix) {
-			names = append(names, table.Name)
-		}
+		names = append(names, table.Name)
 	}
 	return names
 }
