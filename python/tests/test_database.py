@@ -40,6 +40,19 @@ def test_parameters_of_numpy_and_lists(db):
         db.frame("SELECT $1", "a")
 
 
+def test_a_missing_value_is_a_null_parameter(db):
+    for missing in (pd.NaT, pd.NA, np.datetime64("NaT"), np.ma.masked):
+        assert one(db, "SELECT $1", [missing]) is None
+    db.put("A", np.arange(3))
+    assert db.frame("filter(A, i in ($1))", [np.ma.array([0, 2], mask=[False, True])]).i.tolist() == [0]
+
+
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_a_duration_is_no_parameter_in_any_unit(db, unit):
+    with pytest.raises(arrayd.Error, match="AFL has none"):
+        db.frame("SELECT $1", [np.timedelta64(1000, unit)])
+
+
 def test_an_error_leaves_the_database_usable(db):
     for query, state in [("scan(NONE)", "42P01"), ("build(<v:int64>[i=0:999999], 1 / (i - 900000))", "22012")]:
         with pytest.raises(arrayd.Error) as raised:

@@ -206,6 +206,23 @@ def test_companions_go_with_their_array_and_replace_no_other(db):
         db.put("W", weather())
 
 
+@pytest.mark.parametrize("replacement", [pd.DataFrame({"v": [1]}), np.arange(3)])
+def test_a_replacement_removes_the_companions_and_no_other_array(db, replacement):
+    db.put("W", weather())
+    db.put("W__land", np.arange(3), replace=True)
+    db.put("W", replacement, replace=True)
+    assert sorted(db.frame("list('arrays')").name) == ["W", "W__land"]
+
+
+def test_an_append_never_mixes_durations_and_numbers(db):
+    numbers, durations = np.array([5]), np.array([5], "timedelta64[s]")
+    for first, second in (numbers, durations), (durations, numbers):
+        db.put("A", xr.DataArray(first, {"x": [1.0]}), replace=True)
+        with pytest.raises(ValueError, match="plain numbers"):
+            db.put("A", xr.DataArray(second, {"x": [2.0]}), append=True)
+        assert_array_equal(db.xarray("A").value, first, strict=True)
+
+
 @pytest.mark.parametrize("file", ["a.nc", "a.zarr"])
 @pytest.mark.filterwarnings("error")
 def test_a_query_is_exported(db, tmp_path, file):

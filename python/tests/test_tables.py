@@ -68,6 +68,23 @@ def test_append_replaces_rows_only_if_asked_to(db):
     assert db.frame("A").a.tolist() == [7, 2, 7]
 
 
+def test_append_replaces_no_rows_where_a_column_has_taken_the_name_row(db):
+    db.put("A", pd.DataFrame({"row": ["p", "q"]}))
+    db.put("B", pd.DataFrame({"row": ["z"]}))
+    with pytest.raises(ValueError, match="column row_ would replace the rows of A"):
+        db.put("A", db.frame("B"), append=True)
+    db.put("A", db.frame("B").drop(columns="row_"), append=True)
+    assert db.frame("A").row.tolist() == ["p", "q", "z"]
+
+
+def test_append_refuses_other_dims(db):
+    frame = pd.DataFrame({"k": [1], "v": [2]})
+    db.put("A", frame)
+    with pytest.raises(ValueError, match=r"has the dimensions \['row'\]"):
+        db.put("A", frame, append=True, dims="k")
+    assert len(db.frame("A")) == 1
+
+
 def test_append_notices_times_of_the_other_kind(db):
     naive = pd.DataFrame({"at": pd.to_datetime(["2020-01-01 09:00"])})
     zoned = naive.assign(at=naive["at"].dt.tz_localize("Asia/Tokyo"))

@@ -22,7 +22,9 @@ def with_time_dimension(dataset: xr.Dataset) -> xr.Dataset:
     if len(times) != 1 or dataset[times[0]].ndim or not dataset.data_vars:
         return dataset
     largest, bounds = max(dataset.data_vars.values(), key=lambda v: (v.size, v.ndim)), dataset[times[0]].attrs.get("bounds")
-    varying = [key for key, variable in dataset.data_vars.items() if variable.dims == largest.dims] + [bounds] * (bounds in dataset)
+    varying = [key for key, variable in dataset.data_vars.items() if variable.dims == largest.dims]
+    if bounds in dataset:
+        varying.append(bounds)
     return shaped(dataset, {str(key): list(map(str, (times[0], *dataset[key].dims))) for key in varying})
 
 
@@ -50,16 +52,21 @@ def check_index(name: str, new: xr.DataArray, stored: xr.DataArray) -> None:
 
 def check_units(new: Schema, old: Schema) -> None:
     """An append keeps the array's properties, so those that say what the values mean must agree."""
-    stored = _units_of(old)
-    for name, unit in _units_of(new).items():
-        if unit and stored.get(name) and unit != stored[name]:
-            raise ValueError(f"{name} is stored in {stored[name]}, and the new values are in {unit}")
+    stored = _properties_of_non_datetimes(old)
+    for name, brought in _properties_of_non_datetimes(new).items():
+        if name not in stored:
+            continue
+        had, unit = (_counted(properties) or properties.get("units") for properties in (stored[name], brought))
+        # Numbers without a unit may join any other numbers, but not times, whose integers mean nothing apart from their note.
+        has_times = _counted(stored[name]) or _counted(brought)
+        if had != unit and (has_times or (had and unit)):
+            raise ValueError(f"{name} is stored in {had or 'plain numbers'}, and the new values are in {unit or 'plain numbers'}")
 
 
-def _units_of(schema: Schema) -> dict[str, str | None]:
+def _properties_of_non_datetimes(schema: Schema) -> dict[str, Properties]:
     columns = [(d.name, d.coords and d.coords.type, d.properties) for d in schema.dimensions]
     columns += [(a.name, a.type, a.properties) for a in schema.attributes]
-    return {name: _counted(properties) or properties.get("units") for name, stored_type, properties in columns if stored_type != "datetime"}
+    return {name: properties for name, stored_type, properties in columns if stored_type != "datetime"}
 
 
 def _counted(properties: Properties) -> str | None:

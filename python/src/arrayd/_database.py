@@ -19,15 +19,16 @@ from arrayd._appends import with_time_dimension
 from arrayd._datasets import Mode, put_dataset, read_dataset, whole_dataset
 from arrayd._download import read_grid
 from arrayd._notice import about
+from arrayd._programs import AnyPath
 from arrayd._tables import frame_of, put_table, table_of
 from arrayd._transactions import Isolation, atomically, transaction
 from arrayd._upload import NaN
 from arrayd._wire import Connection, Params, settings_of
 
-Paths = _programs.Path | Iterable[_programs.Path]
+Paths = AnyPath | Iterable[AnyPath]
 
 
-def connect(url: str = "", *, binary: _programs.Path = "arrayd", **settings: str | int | None) -> "Database":
+def connect(url: str = "", *, binary: AnyPath = "arrayd", **settings: str | int | None) -> "Database":
     """Connects to a server, at a URL or with libpq's settings, such as host, port, user and password.
 
     What is left out follows the PG variables, and then arrayd's defaults. Binary is the program that load() runs.
@@ -35,7 +36,7 @@ def connect(url: str = "", *, binary: _programs.Path = "arrayd", **settings: str
     return Database(Connection(settings_of(url, **settings)), binary)
 
 
-def open(path: _programs.Path, *, memory: str | None = None, binary: _programs.Path = "arrayd") -> "Database":
+def open(path: AnyPath, *, memory: str | None = None, binary: AnyPath = "arrayd") -> "Database":
     """Opens a data directory, which is created if need be, in a server that ends with close() or with this process.
 
     Memory is a size such as "8GiB". The default is half of the machine's.
@@ -52,6 +53,11 @@ def _listed(paths: Paths) -> list[Path]:
     return [Path(path) for path in ([paths] if isinstance(paths, str | PathLike) else paths)]
 
 
+def _names(names: Sequence[str]) -> Sequence[str]:
+    """A single name is a sequence too, but of its letters."""
+    return [names] if isinstance(names, str) else names
+
+
 def _mode(append: bool, replace: bool) -> Mode:
     if append and replace:
         raise ValueError("give append or replace, not both")
@@ -65,7 +71,7 @@ class Database:
     Error, and a notice is a warning of the class Notice. Ctrl-C cancels the statement, and the database stays usable.
     """
 
-    def __init__(self, connection: Connection, binary: _programs.Path, server: _programs.PrivateServer | None = None) -> None:
+    def __init__(self, connection: Connection, binary: AnyPath, server: _programs.PrivateServer | None = None) -> None:
         self._connection, self._binary, self._server = connection, binary, server
 
     def __enter__(self) -> Self:
@@ -145,7 +151,7 @@ class Database:
         Dims chooses the columns of a table that become dimensions, or names those of an ndarray. NaN becomes null, and
         a cell with only nulls is left empty. With nan="null" such cells stay, and with nan="keep" NaN is a value.
         """
-        mode, dims = _mode(append, replace), [dims] if isinstance(dims, str) else dims
+        mode, dims = _mode(append, replace), _names(dims)
         if nan not in get_args(NaN):
             raise ValueError(f"nan is 'empty', 'null' or 'keep'; got {nan!r}")
         if isinstance(data, pd.Series):
@@ -160,7 +166,7 @@ class Database:
         name: str,
         paths: Paths,
         *,
-        meta: _programs.Path | pd.DataFrame | None = None,
+        meta: AnyPath | pd.DataFrame | None = None,
         **flags: object,
     ) -> None:
         """Loads files as `arrayd load` does. Its flags are keywords, as in chr_style="ucsc", and meta may be a DataFrame."""
@@ -190,14 +196,11 @@ class Database:
         if not (files := _listed(paths)):
             raise ValueError("there are no files to load")
         for number, path in enumerate(files):
-            with (
-                about(str(path)),
-                _files.open_grids(path, [variables] if isinstance(variables, str) else variables, decode_times) as opened,
-            ):
+            with about(str(path)), _files.open_grids(path, _names(variables), decode_times) as opened:
                 dataset = with_time_dimension(opened) if number == 0 and len(files) > 1 and not append else opened
                 self.put(name, dataset, append=append or number > 0, replace=replace and number == 0, nan=nan)
 
-    def export_grid(self, query: str, path: _programs.Path, params: Params = ()) -> None:
+    def export_grid(self, query: str, path: AnyPath, params: Params = ()) -> None:
         """Writes what xarray() would return as a new NetCDF file or Zarr store, whose name ends in .nc or .zarr."""
         self._refuse_in_transaction("export_grid")
         _files.export(self._connection, query, Path(path), params)

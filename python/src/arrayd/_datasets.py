@@ -11,7 +11,7 @@ companion_of names the main array, and so the server removes the two together.
 
 import math
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -23,7 +23,7 @@ from arrayd._afl import quote_name, scan
 from arrayd._appends import check_index, check_units, extends_coords, is_time, shaped, typed_like, with_time_dimension
 from arrayd._download import Cells, read_grid
 from arrayd._notice import notify
-from arrayd._schema import DTYPES, UNBOUNDED, Attribute, Dimension, Schema
+from arrayd._schema import DTYPES, UNBOUNDED, Attribute, Dimension, Schema, repeated_name
 from arrayd._upload import NaN, write_grid
 from arrayd._variables import Encoded, Note, attrs_of, decode, decode_index, encode, encode_index, note_of, properties_of
 from arrayd._wire import Connection, Params
@@ -66,9 +66,14 @@ def put_dataset(connection: Connection, name: str, dataset: xr.Dataset, mode: Mo
     for companion in companions:
         write_grid(connection, companion.name, companion.schema, companion.columns, [f"MODE '{mode if extended else 'replace'}'"], nan)
     if mode == "replace" and old:
-        for stale in set(_companions_of(name, old).values()) - {companion.name for companion in companions}:
-            if stale.startswith(name + "__") and connection.find(stale):
-                connection.execute(f"remove({quote_name(stale)})")
+        remove_companions(connection, name, old, kept={companion.name for companion in companions})
+
+
+def remove_companions(connection: Connection, name: str, replaced: Schema, kept: Container[str] = ()) -> None:
+    """Removes the companions of an array that has been replaced. An array that has since taken a companion's name stays."""
+    for array_name in _companions_of(name, replaced).values():
+        if array_name not in kept and (stored := connection.find(array_name)) and stored.properties.get(_COMPANION_OF) == name:
+            connection.execute(f"remove({quote_name(array_name)})")
 
 
 def _shaped_for(connection: Connection, name: str, old: Schema, dataset: xr.Dataset) -> xr.Dataset:
@@ -113,7 +118,8 @@ def _arrays_of(name: str, dataset: xr.Dataset, extended: Schema | None) -> tuple
 
     def array_of(array_name: str, variables: dict[str, Encoded]) -> _Array:
         dims = next(iter(variables.values())).variable.dims
-        attributes = [Attribute(key + "_" * (key in dims), column.type, column.properties) for key, column in variables.items()]
+        # An index of text is the attribute of a companion whose dimension has the index's name already.
+        attributes = [Attribute(f"{key}_" if key in dims else key, column.type, column.properties) for key, column in variables.items()]
         schema = Schema(_chunked([dimensions[dim] for dim in dims]), attributes, {_COMPANION_OF: name})
         return _Array(array_name, schema, list(variables.values()))
 
@@ -208,8 +214,8 @@ def read_dataset(connection: Connection, query: str, params: Params = (), folder
 def dataset_of(schema: Schema, values: list[Any], labels: dict[str, dict[str, int]]) -> xr.Dataset:
     dims = [dimension.name for dimension in schema.dimensions]
     names = dims + [attribute.name for attribute in schema.attributes]
-    if repeated := {name for name in names if names.count(name) > 1}:
-        raise ValueError(f"the result has several columns named {min(repeated)}; rename them with cast")
+    if (repeated := repeated_name(names)) is not None:
+        raise ValueError(f"the result has several columns named {repeated}; rename them with cast")
     indexes = {dimension.name: decode_index(dimension, labels.get(dimension.name)) for dimension in schema.dimensions}
     variables = {a.name: xr.Variable(dims, data, attrs_of(a.properties)) for a, data in zip(schema.attributes, values, strict=True)}
     return xr.Dataset(variables, {dim: index for dim, index in indexes.items() if index is not None}, attrs_of(schema.properties))

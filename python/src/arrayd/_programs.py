@@ -11,10 +11,10 @@ import psycopg
 from arrayd._notice import notify
 from arrayd._wire import Connection
 
-Path = str | os.PathLike[str]
+AnyPath = str | os.PathLike[str]
 
 
-def _found(binary: Path) -> str:
+def _found(binary: AnyPath) -> str:
     found = shutil.which(binary)
     if found is None:
         raise FileNotFoundError(f"cannot find the program {binary}: put it on PATH, or give its path as binary=")
@@ -24,7 +24,7 @@ def _found(binary: Path) -> str:
 class PrivateServer:
     """A server that only this user can reach. It ends when its standard input is closed, and so with this process at the latest."""
 
-    def __init__(self, binary: Path, data: Path, memory: str | None) -> None:
+    def __init__(self, binary: AnyPath, data: AnyPath, memory: str | None) -> None:
         command = [_found(binary), "private", f"--data={os.fspath(data)}", f"--memory={memory or ''}"]
         with tempfile.TemporaryFile() as complaints:
             # In a session of its own, it does not get the Ctrl-C that is meant for one query.
@@ -47,7 +47,7 @@ class PrivateServer:
         self._process.stdout.close()
 
 
-def load(binary: Path, connection: Connection, name: str, paths: Sequence[Path], flags: Mapping[str, object]) -> None:
+def load(binary: AnyPath, connection: Connection, name: str, paths: Sequence[AnyPath], flags: Mapping[str, object]) -> None:
     command = [_found(binary), "load", "--dbname=" + connection.url("postgresql", "arrayd")]
     for flag, value in flags.items():
         if value is not None and value is not False:

@@ -1,6 +1,7 @@
 """An array's schema: read from the server's description, and written as AFL."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -31,6 +32,11 @@ DTYPES: dict[str, np.dtype[Any]] = {
 def type_of(dtype: np.dtype[Any]) -> str:
     """Returns AFL's name for one of DTYPES."""
     return next(name for name, known in DTYPES.items() if known == dtype)
+
+
+def repeated_name(names: Sequence[str]) -> str | None:
+    """Returns a name that several columns have, if there is one."""
+    return min((name for name, times in Counter(names).items() if times > 1), default=None)
 
 
 @dataclass(frozen=True)

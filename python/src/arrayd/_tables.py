@@ -9,10 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xarray as xr
 
-from arrayd._datasets import Mode
+from arrayd._datasets import Mode, remove_companions
 from arrayd._download import cells_of
 from arrayd._notice import about, notify
-from arrayd._schema import Attribute, Dimension, Schema, type_of
+from arrayd._schema import Attribute, Dimension, Schema, repeated_name, type_of
+from arrayd._transactions import atomically
 from arrayd._upload import NaN
 from arrayd._variables import encode_index
 from arrayd._wire import Connection
@@ -44,15 +45,30 @@ def table_of(frame: pd.DataFrame, nan: NaN) -> pa.Table:
 
 def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, dims: Sequence[str], nan: NaN) -> None:
     names = table.column_names
-    if repeated := {name for name in names if names.count(name) > 1}:
-        raise ValueError(f"there are several columns named {min(repeated)}")
+    if (repeated := repeated_name(names)) is not None:
+        raise ValueError(f"there are several columns named {repeated}")
     if unknown := set(dims) - set(names):
         raise ValueError(f"there is no column {min(unknown)} to make a dimension of")
     columns = []
     for key in names:
         with about(f"the column {key}"):
             columns.append(_storable(key, table[key], nan))
-    table = pa.Table.from_arrays(columns, names)
+    storable = pa.Table.from_arrays(columns, names)
+    if mode == "replace":
+        atomically(connection, lambda: _replace(connection, name, storable, dims, nan))
+    else:
+        _write(connection, name, storable, mode, dims, nan)
+
+
+def _replace(connection: Connection, name: str, table: pa.Table, dims: Sequence[str], nan: NaN) -> None:
+    old = connection.find(name)
+    _write(connection, name, table, "replace", dims, nan)
+    if old:
+        remove_companions(connection, name, old)
+
+
+def _write(connection: Connection, name: str, table: pa.Table, mode: Mode, dims: Sequence[str], nan: NaN) -> None:
+    names = table.column_names
     options, old = [f"MODE '{mode}'"], connection.find(name) if mode == "append" else None
     if old is not None:
         _check_append(name, old, table, dims)
@@ -70,11 +86,15 @@ def put_table(connection: Connection, name: str, table: pa.Table, mode: Mode, di
 
 
 def _check_append(name: str, old: Schema, table: pa.Table, dims: Sequence[str]) -> None:
+    stored_dims = [dimension.name for dimension in old.dimensions]
+    if dims and set(dims) != set(stored_dims):
+        raise ValueError(f"{name} has the dimensions {stored_dims}, which an append cannot change; got dims={list(dims)}")
     # A frame that was read from a table has its rows' numbers, and whoever appends that to another table seldom means them.
-    if [dimension.name for dimension in old.dimensions] == ["row"] and "row" in table.column_names and not dims:
+    row = _unused("row", [attribute.name for attribute in old.attributes])
+    if stored_dims == [row] and row in table.column_names and not dims:
         raise ValueError(
-            f"the column row would replace the rows of {name} that have the same numbers: "
-            "drop it to add after the last row, or give dims=['row'] to replace them"
+            f"the column {row} would replace the rows of {name} that have the same numbers: "
+            f"drop it to add after the last row, or give dims=['{row}'] to replace them"
         )
     for attribute in old.attributes:
         given = table[attribute.name].type if attribute.name in table.column_names else pa.null()

@@ -14,6 +14,7 @@ from urllib.parse import quote, urlencode
 
 import cftime
 import numpy as np
+import pandas as pd
 import psycopg
 import pyarrow as pa
 from psycopg import pq
@@ -45,14 +46,19 @@ def settings_of(url: str, **settings: str | int | None) -> dict[str, str]:
 
 
 def _parameter(value: object) -> object:
+    if value is pd.NaT or value is pd.NA or value is np.ma.masked:
+        return None
+    # Of a time or a duration in nanoseconds, item would give a bare integer.
     if isinstance(value, np.datetime64):
         return value.astype("datetime64[us]").item()
+    if isinstance(value, np.timedelta64):
+        return value.astype("timedelta64[us]").item()
     if isinstance(value, np.generic):
         return _parameter(value.item())
     if isinstance(value, cftime.datetime):
         return value.isoformat(" ")
     if hasattr(value, "__array__"):  # also an index, a Series or a DataArray, which may hold just one value
-        values = np.asarray(value)
+        values = value if isinstance(value, np.ma.MaskedArray) else np.asarray(value)
         return _parameter(list(values) if values.ndim else values[()])
     if isinstance(value, list | tuple | range):
         return [_parameter(item) for item in value]
@@ -68,7 +74,8 @@ def _error_of(result: pq.abc.PGresult, query: str, start: int) -> psycopg.Error:
         return error
     lines, at = [error.diag.message_primary or ""], int(error.diag.statement_position or 0) - 1 - start
     if query and at >= 0:
-        label = f"LINE {query.count(chr(10), 0, at) + 1}: "
+        line_number = query.count("\n", 0, at) + 1
+        label = f"LINE {line_number}: "
         before, after = query[:at].rpartition("\n")[2][-_EXCERPT:].replace("\t", " "), query[at:].partition("\n")[0][:_EXCERPT]
         lines += [label + before + after, " " * len(label + before) + "^"]
     if error.diag.message_hint:
@@ -142,7 +149,7 @@ class Connection:
     @contextmanager
     def download(self, query: str, params: Params = (), *, dense: bool = False) -> Iterator[tuple[pa.Schema, Iterator[pa.RecordBatch]]]:
         """Runs a query. If the block is left before the last batch, the query is cancelled."""
-        statement = f"COPY {enclosed(query)} TO STDOUT (FORMAT arrow{', DENSE' * dense})"
+        statement = f"COPY {enclosed(query)} TO STDOUT (FORMAT arrow{', DENSE' if dense else ''})"
         with self._statement(statement, params, ("" if is_name(query) else query, len("COPY ("))):
             self._result()
             messages = self._copied_messages()
