@@ -135,6 +135,7 @@ func TestQueries(t *testing.T) {
 	c.expect(200, `"rows":[[7,7],[8,8]],"more":true`, "POST /api/query", `{"query": "build(<v:int64>[i=0:9], i) -- note", "offset": 7, "limit": 2}`)
 	c.expect(200, `"rows":[[2],[1]],"more":false`, "POST /api/query", `{"query": "select * from (values (1), (2), (3)) t(n) order by n desc", "offset": 1}`)
 	c.expect(400, `"position":6`, "POST /api/query", statement("scan(Absent)"))
+	c.expect(400, `"position":3`, "POST /api/query", statement("  Absent"))
 	for body, part := range map[string]string{
 		statement(""): "empty", `{"query": "list()", "limit": 100001}`: "expected 1 to", `{"sql": "x"}`: "unknown field", `{}{}`: "more follows",
 		statement("subscribe(V)"): "no end", statement("copy A to stdout"): "COPY",
@@ -143,6 +144,12 @@ func TestQueries(t *testing.T) {
 	}
 	c.expect(413, "more than", "POST /api/query", statement(strings.Repeat(" ", 17<<20)))
 	c.expect(404, "no GET /api/absent", "GET /api/absent", "")
+}
+
+func TestAQueryThatFailsBeyondItsFirstPageStopsTheStatementsAfterIt(t *testing.T) {
+	c := serve(t)
+	c.expect(400, `"code":"22012"`, "POST /api/execute", statement("build(<v:int64>[i=0:99999], 1 / (i - 90000)); create array A <v:bool>[i]"))
+	c.expect(200, "[]", "GET /api/catalogue", "")
 }
 
 func TestABeginIsReal(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 
 	"arrayd/cmd/arrayd/internal/connect"
 	"arrayd/internal/lex"
+	"arrayd/internal/sqlerr"
 )
 
 func init() {
@@ -63,16 +64,16 @@ func runQuery(r *request) (any, error) {
 		return nil, notAQuery("there are %d statements", len(statements))
 	}
 	started := time.Now()
-	res, err := r.runStatement(statements[0], p, true)
+	res, err := r.fetchPage(statements[0].Text, p)
 	if err != nil {
-		return nil, err
+		return nil, p.locate(err, statements[0])
 	}
 	return timedResult{res, time.Since(started).Seconds(), statements[0].Text}, nil
 }
 
 func notAQuery(format string, args ...any) error {
 	f := badRequest("expected one query, but "+format+", so nothing was run", args...)
-	f.Code = "25006"
+	f.Code = sqlerr.ReadOnly
 	return f.withHint("Statements that change something go to /api/execute.")
 }
 
@@ -92,8 +93,8 @@ func execute(r *request) (any, error) {
 		if r.conn.InTransaction() {
 			earlier = "Its transaction is not committed."
 		}
-		if res, err = r.runStatement(statement, p, false); err != nil {
-			f := failureOf(err)
+		if res, err = r.runStatement(statement.Text, p, i == len(statements)-1); err != nil {
+			f := p.locate(err, statement)
 			if i > 0 {
 				f.Detail = strings.TrimSpace(fmt.Sprintf("%s\nThis is statement %d. %s", f.Detail, i+1, earlier))
 			}
@@ -106,31 +107,50 @@ func execute(r *request) (any, error) {
 	return timedResult{res, time.Since(started).Seconds(), statements[len(statements)-1].Text}, nil
 }
 
-// runStatement runs one statement of a page's text. An error's position is within the whole text.
-func (r *request) runStatement(statement lex.Statement, p page, mustBeQuery bool) (*result, error) {
-	res, err := r.fetchPage(statement.Text, p, mustBeQuery)
-	if err == nil {
-		return res, nil
+// runStatement runs one of execute's statements. Only the last has a result, and may be cancelled once it has filled
+// the page. The others run to their ends, since a failure at any row must stop the statements that follow.
+func (r *request) runStatement(statement string, p page, isLast bool) (*result, error) {
+	if err := checkHasPages(statement); err != nil {
+		return nil, err
 	}
-	f := failureOf(err)
-	if f.Position > 0 {
-		f.Position += utf8.RuneCountInString(p.Query[:statement.Offset])
+	if isLast {
+		return r.fetchAfter(statement, p.Offset, p.Limit)
 	}
-	return nil, f
+	return nil, r.conn.Run(r.Context(), statement)
 }
 
-func (r *request) fetchPage(statement string, p page, mustBeQuery bool) (*result, error) {
-	first, _ := lex.NewScanner(statement).Next()
+// locate returns a statement's error with its position counted from the start of the page's whole text.
+func (p page) locate(err error, statement lex.Statement) *failure {
+	f := failureOf(err)
+	switch {
+	case f.Position == 0:
+		return f
+	case lex.IsName(statement.Text): // The server may have been sent a scan of the name, and counted within that.
+		f.Position = 1
+	}
+	f.Position += utf8.RuneCountInString(p.Query[:statement.Offset])
+	return f
+}
+
+// checkHasPages refuses the statements whose replies cannot be cut into pages of rows.
+func checkHasPages(statement string) error {
+	first, _ := lex.NewScanner(statement).Next() // the server reports what cannot be scanned
 	switch {
 	case first.Is("copy"):
-		return nil, badRequest("the console does not run COPY").withHint("Load files on the Data screen, and download a query's result.")
+		return badRequest("the console does not run COPY").withHint("Load files on the Data screen, and download a query's result.")
 	case first.Is("subscribe"):
-		return nil, badRequest("a subscription has no end, so it has no pages").withHint("Pin the view to a dashboard on the Live screen.")
-	case lex.IsName(statement) && mustBeQuery:
-		statement = "scan(" + statement + ")"
+		return badRequest("a subscription has no end, so it has no pages").withHint("Pin the view to a dashboard on the Live screen.")
 	}
-	if !mustBeQuery {
-		return r.fetchAfter(statement, p.Offset, p.Limit)
+	return nil
+}
+
+// fetchPage gives a page of a query or of an array, and refuses any other statement.
+func (r *request) fetchPage(statement string, p page) (*result, error) {
+	if err := checkHasPages(statement); err != nil {
+		return nil, err
+	}
+	if lex.IsName(statement) {
+		statement = "scan(" + statement + ")"
 	}
 	columns, err := r.conn.Columns(r.Context(), statement)
 	if err != nil {
@@ -153,7 +173,7 @@ func (r *request) skippingOnServer(statement string, p page) (string, bool) {
 	if p.Offset == 0 || err != nil {
 		return "", false
 	}
-	paged := fmt.Sprintf("limit(%s\n, %d, %d)", query, p.Limit+1, p.Offset)
+	paged := fmt.Sprintf("limit(%s, %d, %d)", query, p.Limit+1, p.Offset)
 	_, err = r.conn.Columns(r.Context(), paged)
 	return paged, err == nil
 }

@@ -23,8 +23,13 @@ type sample struct {
 	Metadata map[string][]string `json:"metadata"`
 }
 
+// scanRegions returns the query for all the regions of a dataset.
+func scanRegions(dataset string) string {
+	return "scan(" + lex.QuoteName(region.RegionsOf(dataset)) + ")"
+}
+
 func listSamples(r *request) (any, error) {
-	regions, err := r.operand("scan(" + lex.QuoteName(region.RegionsOf(r.PathValue("name"))) + ")")
+	regions, err := r.operand(scanRegions(r.PathValue("name")))
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +75,8 @@ func (r *request) samplesOf(regions string) ([]string, []sample, error) {
 			return nil, nil, err
 		}
 		for _, pair := range known.Metadata {
-			s.Metadata[pair.Name], names[pair.Name] = append(s.Metadata[pair.Name], pair.Value), true
+			s.Metadata[pair.Name] = append(s.Metadata[pair.Name], pair.Value)
+			names[pair.Name] = true
 		}
 		all = append(all, s)
 	}

@@ -16,8 +16,6 @@ import (
 	"arrayd/internal/formats/regionfile"
 	"arrayd/internal/formats/regiontext"
 	"arrayd/internal/genome/chromosome"
-	"arrayd/internal/genome/region"
-	"arrayd/internal/lex"
 )
 
 func init() { register("POST /api/search", reading, searchSamples) }
@@ -143,7 +141,7 @@ func (f *searchForm) options() (o search.Options, err error) {
 			return o, err
 		}
 	}
-	if f.track, err = tracks.Open(f.Context(), f.conn, "scan("+lex.QuoteName(region.RegionsOf(o.Dataset))+")"); err != nil {
+	if f.track, err = tracks.Open(f.Context(), f.conn, scanRegions(o.Dataset)); err != nil {
 		return o, err
 	}
 	if f.chromosomes, err = f.track.Chromosomes(f.Context()); err != nil {

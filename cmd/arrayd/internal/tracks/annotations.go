@@ -14,11 +14,11 @@ func Annotations(ctx context.Context, conn *connect.Conn) ([]string, error) {
 	arrays, err := conn.Arrays(ctx)
 	withModels, withNames := []string{}, []string{}
 	for _, d := range arrays {
-		switch t := (&Track{attributes: d.Attributes}); {
+		switch all := attributes(d.Attributes); {
 		case !region.HasDimensions(dimensionNames(d)):
-		case t.HasGenes():
+		case all.describeGenes():
 			withModels = append(withModels, d.Name)
-		case strings.Contains(strings.ToLower(d.Name), "gene") && len(t.namingAttributes()) > 0:
+		case strings.Contains(strings.ToLower(d.Name), "gene") && len(all.namingGenes()) > 0:
 			withNames = append(withNames, d.Name)
 		}
 	}

@@ -2,15 +2,10 @@ package tracks
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strconv"
 
-	"arrayd/chunk"
 	"arrayd/cmd/arrayd/internal/plot"
 	"arrayd/internal/description"
-	"arrayd/internal/formats"
-	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
 )
 
@@ -104,7 +99,7 @@ func (t *Track) drawPooled(ctx context.Context, operator string, r Request, meas
 // drawGenes draws the genes themselves if there is room to tell them apart, and else how many regions each pixel has.
 func (t *Track) drawGenes(ctx context.Context, r Request) (*Picture, error) {
 	const mostRegions, mostGenes = 50_000, 300
-	query := plot.GeneQuery(t.regions, t.allNames(), r.Locus)
+	query := plot.GeneQuery(t.regions, t.attributes.names(), r.Locus)
 	counts, err := t.conn.Records(ctx, "op_count("+query+")")
 	if err != nil {
 		return nil, err
@@ -122,68 +117,3 @@ func (t *Track) drawGenes(ctx context.Context, r Request) (*Picture, error) {
 	r.Attribute = ""
 	return t.drawPooled(ctx, "region_pool", r, "regions")
 }
-
-// The columns of a raster as [Track.raster] asks for it.
-const (
-	sidColumn = iota
-	binColumn
-	firstMeasure
-)
-
-// raster runs region_raster, and gives add the measures of each run of cells of one sample, with that sample's row.
-func (t *Track) raster(ctx context.Context, regions string, r Request, measures string, add func(row int, bins []int64, measures []chunk.Vector)) (*Picture, error) {
-	attribute := ""
-	if r.Attribute != "" {
-		attribute = ", " + lex.QuoteName(r.Attribute)
-	}
-	sink := &rowSink{rowOf: map[int64]int{}, add: add}
-	for row, sids := range r.Rows {
-		for _, sid := range sids {
-			sink.rowOf[sid] = row
-		}
-	}
-	query := fmt.Sprintf("project(region_raster(%s, %s, %d%s), %s)", regions, box(r.Locus), r.Width, attribute, measures)
-	err := t.conn.Receive(ctx, query, func([]formats.Column) (formats.Sink, error) { return sink, nil })
-	return &Picture{Panel: plot.Panel{Rows: make([]plot.PanelRow, len(r.Rows)), Bins: r.bins(), Left: r.Left, Width: r.Width}, Query: query, Strays: slices.Compact(sink.strays)}, err
-}
-
-// rowSink deals the cells of a raster to their rows.
-type rowSink struct {
-	rowOf  map[int64]int
-	add    func(row int, bins []int64, measures []chunk.Vector)
-	strays []int64
-
-	// flat has the memory for constant columns that are written out.
-	flat, run []chunk.Vector
-	cells     chunk.Batch
-}
-
-func (s *rowSink) Write(cells *chunk.Batch) error {
-	const mostStrays = 1000
-	if s.flat == nil {
-		s.flat, s.run, s.cells.Cols = make([]chunk.Vector, len(cells.Cols)), make([]chunk.Vector, len(cells.Cols)), make([]chunk.Vector, len(cells.Cols))
-	}
-	for c := range cells.Cols {
-		s.cells.Cols[c] = *cells.Cols[c].Flat(cells.Len, &s.flat[c])
-	}
-	sids := s.cells.Cols[sidColumn].Ints[:cells.Len]
-	for from, to := 0, 0; from < len(sids); from = to {
-		for to < len(sids) && sids[to] == sids[from] {
-			to++
-		}
-		row, isListed := s.rowOf[sids[from]]
-		if !isListed {
-			if len(s.strays) < mostStrays {
-				s.strays = append(s.strays, sids[from])
-			}
-			continue
-		}
-		for c := range s.run {
-			s.run[c] = s.cells.Cols[c].Slice(from, to)
-		}
-		s.add(row, s.run[binColumn].Ints, s.run[firstMeasure:])
-	}
-	return nil
-}
-
-func (*rowSink) Close() error { return nil }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"arrayd/array"
 	"arrayd/internal/description"
 	"arrayd/internal/genome/chromosome"
 	"arrayd/internal/lex"
@@ -66,19 +65,12 @@ type Place struct {
 	description.Locus
 }
 
-// namingAttributes returns those of the track's attributes that may name a gene, the best first.
-func (t *Track) namingAttributes() []string {
-	texts := t.names(func(t array.Type) bool { return t == array.String })
-	usual := []string{"gene_name", "geneName", "name2", "Name", "name", "gene_id", "transcript_id", "ID"}
-	return slices.DeleteFunc(usual, func(name string) bool { return !slices.Contains(texts, name) })
-}
-
 // Find returns the first few places whose name begins with a text, in any case. Shorter names come first, so an exact match leads.
 func (t *Track) Find(ctx context.Context, text string, most int) ([]Place, error) {
 	const query = "limit(sort(apply(grouped_aggregate(filter(%[1]s, starts_with(lower(%[2]s), lower(%[3]s))), min(left) as first_start, max(right) as last_end, %[2]s, chr), " +
 		"name_length, strlen(%[2]s)), name_length, %[2]s, chr), %[4]d)"
 	places := []Place{}
-	for _, attribute := range t.namingAttributes() {
+	for _, attribute := range t.attributes.namingGenes() {
 		records, err := t.conn.Records(ctx, fmt.Sprintf(query, t.regions, lex.QuoteName(attribute), lex.QuoteString(text), most))
 		if err != nil {
 			return nil, err

@@ -44,15 +44,16 @@ func tableOf(query string, d description.Description) *table {
 	if slices.ContainsFunc([]string{"chr", "left", "right"}, lacks) {
 		return nil
 	}
+	if features == nil { // An array needs an attribute.
+		query = fmt.Sprintf("apply(%s, count, 1)", query)
+		features, kept = []array.Attribute{{Name: "count", Type: array.Int64}}, append(kept, "count")
+	}
 	rows := fmt.Sprintf("project(%s, %s)", query, strings.Join(kept, ", "))
 	if lacks("sid") {
 		rows = fmt.Sprintf("apply(%s, sid, 1)", rows)
 	}
 	if lacks("strand") {
 		rows = fmt.Sprintf("apply(%s, strand, %d)", rows, region.Unstranded)
-	}
-	if features == nil { // An array needs an attribute.
-		rows, features = fmt.Sprintf("apply(%s, count, 1)", rows), []array.Attribute{{Name: "count", Type: array.Int64}}
 	}
 	schema := array.RegionSchema(features)
 	schema.Dims[region.Sid].Low, schema.Dims[region.Chr].Labels = 0, labels["chr"]

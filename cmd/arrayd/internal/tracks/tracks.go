@@ -26,7 +26,7 @@ type Track struct {
 	conn *connect.Conn
 	// regions is the query as it can stand before a comma.
 	regions    string
-	attributes []description.Attribute
+	attributes attributes
 	// table is set if the user's query had to be given the shape of regions.
 	table *table
 }
@@ -43,7 +43,7 @@ func Open(ctx context.Context, conn *connect.Conn, query string) (*Track, error)
 	if t := tableOf(query, d); t != nil {
 		return &Track{conn: conn, regions: t.regions(t.rows), attributes: description.New(t.schema).Attributes, table: t}, nil
 	}
-	columns := append(dimensionNames(d), (&Track{attributes: d.Attributes}).allNames()...)
+	columns := append(dimensionNames(d), attributes(d.Attributes).names()...)
 	return nil, sqlerr.New(sqlerr.TypeMismatch, "a track needs regions, with a dataset's chr and the integers left and right; this query has %s", strings.Join(columns, ", ")).
 		WithHint("A dataset's regions are in NAME_RD, and region operators give regions. Load a file of regions as a dataset, not as a table.")
 }
@@ -58,23 +58,10 @@ func dimensionNames(d description.Description) (names []string) {
 // Regions returns the track's query.
 func (t *Track) Regions() string { return t.regions }
 
-// names returns the names of the attributes whose type is wanted.
-func (t *Track) names(isWanted func(array.Type) bool) []string {
-	names := []string{}
-	for _, a := range t.attributes {
-		if isWanted(array.Type(a.Type)) {
-			names = append(names, a.Name)
-		}
-	}
-	return names
-}
-
-func (t *Track) allNames() []string { return t.names(func(array.Type) bool { return true }) }
-
 // Numbers returns the attributes that can give regions a height.
-func (t *Track) Numbers() []string { return t.names(array.Type.IsNumeric) }
+func (t *Track) Numbers() []string { return t.attributes.namesOfType(array.Type.IsNumeric) }
 
-// Signal returns the attribute that does so unless the user chooses another, or "".
+// Signal returns the attribute that gives regions their height unless the user chooses another, or "".
 func (t *Track) Signal() string {
 	numbers := t.Numbers()
 	switch signal := plot.Signal(numbers); {
@@ -91,7 +78,7 @@ func (t *Track) Signal() string {
 }
 
 // HasGenes reports whether the regions look like genes.
-func (t *Track) HasGenes() bool { return plot.AreGenes(t.allNames()) }
+func (t *Track) HasGenes() bool { return t.attributes.describeGenes() }
 
 // At returns the query for the regions that some samples have in a locus. With no sids, those are all samples.
 func (t *Track) At(locus description.Locus, sids []int64) string {

@@ -121,6 +121,16 @@ func TestTablesAreDrawnAsTheirRegions(t *testing.T) {
 	}
 }
 
+func TestATableWhoseOnlyAttributeIsNamedXIsDrawn(t *testing.T) {
+	conn := openDatabase(t)
+	trackOf(t, conn, "A", []region{{1, 0, 9, 1}, {2, 5, 19, 1}})
+	track := must(tracks.Open(t.Context(), conn, "aggregate(A, count(*) as x, chr, left, right)"))
+	p := must(track.Draw(t.Context(), tracks.Request{Locus: description.Locus{Chr: "1", Right: 20}, Width: 10, Display: "depth"}))
+	if !slices.Equal(p.Highs, []float32{2, 1}) {
+		t.Errorf("the depths are %v; want 2 and 1", p.Highs)
+	}
+}
+
 func TestSamplesInNoRowAreReported(t *testing.T) {
 	track := trackOf(t, openDatabase(t), "A", []region{{1, 0, 9, 1}, {7, 0, 9, 1}, {7, 20, 29, 1}, {8, 500, 509, 1}})
 	p := must(track.Draw(t.Context(), tracks.Request{Locus: description.Locus{Chr: "1", Right: 100}, Width: 1, Display: "lanes", Rows: [][]int64{{1}}}))
