@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync, utimesSync } from "node:fs";
-import { consoleTest, eventually, rowsOf } from "./harness.js";
+import { utimesSync } from "node:fs";
+import { consoleTest, download, eventually, rowsOf } from "./harness.js";
 
 const PEAKS = {
   "a.bed": "chr1\t10\t20\nchr1\t15\t30\n",
@@ -114,9 +114,9 @@ consoleTest("filters, sorts and selects samples, through a reload and on to anot
 
   await page.getByRole("button", { name: "Download" }).click();
   await page.getByLabel("Format").selectOption("bed");
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("dialog").getByRole("button", { name: "Download" }).click()]);
-  assert.equal(download.suggestedFilename(), "DS.bed");
-  assert.deepEqual(readFileSync(await download.path(), "utf8").match(/^chr\d/gm), ["chr2", "chr3"]);
+  const { name, text } = await download(page, () => page.getByRole("dialog").getByRole("button", { name: "Download" }).click());
+  assert.equal(name, "DS.bed");
+  assert.deepEqual(text.match(/^chr\d/gm), ["chr2", "chr3"]);
 
   await page.getByRole("navigation", { name: "Screens" }).getByRole("link", { name: "Query" }).click();
   await page.getByRole("link", { name: "How many regions has each sample?" }).click();

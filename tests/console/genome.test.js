@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { consoleTest, eventually, rowsOf } from "./harness.js";
+import { consoleTest, download, eventually, rowsOf } from "./harness.js";
 
 const MARKUP = "<img src=x> & 'quotes'";
 
@@ -48,9 +47,9 @@ async function pointIn(track, across, down) {
 }
 
 async function savedFigure(page, name) {
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Save as SVG" }).click()]);
-  assert.equal(download.suggestedFilename(), name);
-  return readFileSync(await download.path(), "utf8");
+  const saved = await download(page, () => page.getByRole("button", { name: "Save as SVG" }).click());
+  assert.equal(saved.name, name);
+  return saved.text;
 }
 
 consoleTest("says how to begin, when there are no regions", async ({ page, open, shoot }) => {

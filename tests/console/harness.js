@@ -7,7 +7,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { after, test } from "node:test";
@@ -161,6 +161,12 @@ export async function eventually(actual, expected) {
 /** Returns the texts of the cells in the rows that a table has drawn. */
 export function rowsOf(table) {
   return table.locator("tbody tr[aria-rowindex]").evaluateAll((rows) => rows.map((row) => [...row.cells].slice(0, -1).map((cell) => cell.textContent)));
+}
+
+/** Does what starts a download, and returns the file's name and text. */
+export async function download(page, start) {
+  const [file] = await Promise.all([page.waitForEvent("download"), start()]);
+  return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "utf8") };
 }
 
 /** A query that runs until it is cancelled. */

@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { consoleTest, ENDLESS, eventually, rowsOf } from "./harness.js";
+import { consoleTest, download, ENDLESS, eventually, rowsOf } from "./harness.js";
 
 const addressOf = (q, params = {}) => `query?${new URLSearchParams({ q, ...params })}`;
 const editorOf = (page) => page.getByRole("textbox", { name: "Query" });
@@ -9,11 +8,6 @@ const result = (page) => rowsOf(page.getByRole("table", { name: "Result" }));
 async function run(page, text) {
   await editorOf(page).fill(text);
   await page.keyboard.press("Control+Enter");
-}
-
-async function download(page, start) {
-  const [file] = await Promise.all([page.waitForEvent("download"), start()]);
-  return { name: file.suggestedFilename(), text: readFileSync(await file.path(), "latin1") };
 }
 
 consoleTest("completes names, explains the operator at the cursor, and keeps a history", async ({ page, server, open, shoot }) => {

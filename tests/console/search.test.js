@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { consoleTest, eventually, rowsOf } from "./harness.js";
+import { consoleTest, download, eventually, rowsOf } from "./harness.js";
 
 /** Returns BED with a region in each of some places, which are a kilobase apart. */
 const bed = (first, count, chr = "chr1") => Array.from({ length: count }, (_, i) => `${chr}\t${(first + i) * 1000}\t${(first + i) * 1000 + 100}\n`).join("");
@@ -31,8 +30,8 @@ consoleTest("ranks the samples with their metadata, and leads on to the genome b
   await page.getByText("renamed to match the dataset's").waitFor();
   await shoot("search-ranked");
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name: "Download CSV" }).click()]);
-  assert.match(readFileSync(await download.path(), "utf8"), /^sample,sid,n11,.*,cell,file,p\nsame,3,40,.*\nnear,2,10,.*,"?'=1\+1"?,near.bed,2\nfar,/);
+  const { text } = await download(page, () => page.getByRole("button", { name: "Download CSV" }).click());
+  assert.match(text, /^sample,sid,n11,.*,cell,file,p\nsame,3,40,.*\nnear,2,10,.*,"?'=1\+1"?,near.bed,2\nfar,/);
 
   await page.getByRole("link", { name: "near", exact: true }).click();
   await eventually(() => page.getByRole("region", { name: "PEAKS", exact: true }).locator(".genome-label").allTextContents(), ["near"]);

@@ -3,6 +3,7 @@
 import { addressOf } from "../lib/address.js";
 import { codeBlock, quoteName } from "../lib/afl.js";
 import { describe, query, records } from "../lib/api.js";
+import { regionsOf } from "../lib/catalogue.js";
 import { h } from "../lib/dom.js";
 import { downloadButton } from "../lib/download.js";
 import { bytes, counted } from "../lib/format.js";
@@ -28,7 +29,7 @@ export function entryPage(page, entry) {
   const { name, kind } = entry;
   // Looking at another dataset must not lose samples that were chosen by hand.
   if (kind === "dataset" && !selectionIn(page.params).sids) page.remember({ dataset: name });
-  const stored = quoteName(kind === "dataset" ? `${name}_RD` : name);
+  const stored = kind === "dataset" ? regionsOf(name) : quoteName(name);
   const cells = () => {
     const selection = selectionIn(page.params);
     return kind === "dataset" && selection.dataset === name && selection.sids ? selectionQuery(selection) : `scan(${stored})`;

@@ -2,7 +2,8 @@
 
 import { addressOf } from "../lib/address.js";
 import { quoteName } from "../lib/afl.js";
-import { ApiError, isAbort, isUnreachable, unreachable, upload } from "../lib/api.js";
+import { ApiError, isUnreachable, unreachable, upload } from "../lib/api.js";
+import { isAbort } from "../lib/async.js";
 import { fill, h } from "../lib/dom.js";
 import { dropZone } from "../lib/drop-zone.js";
 import { bytes } from "../lib/format.js";

@@ -2,9 +2,8 @@
 // The filter is the address's "find" and "only", and the order its "sort" and "descending".
 
 import { formatPairs, pairsIn } from "../lib/address.js";
-import { quoteName } from "../lib/afl.js";
 import { query } from "../lib/api.js";
-import { fetchSamples } from "../lib/catalogue.js";
+import { fetchSamples, regionsOf } from "../lib/catalogue.js";
 import { fill, h } from "../lib/dom.js";
 import { count, counted, naturally } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
@@ -26,7 +25,7 @@ const MOST_VALUES_IN_A_MENU = 200;
  * @param {() => void} onSelect
  */
 export async function samplesTab(page, signal, dataset, onSelect) {
-  const regions = quoteName(`${dataset}_RD`);
+  const regions = regionsOf(dataset);
   const counting = `aggregate(${regions}, count(*), sid)`;
   const [{ names, samples }, counts] = await Promise.all([fetchSamples(dataset, signal), query(counting, { limit: 100_000, signal })]);
   if (samples.length === 0) return emptyState("No samples", "Load files into this dataset, and they will be listed here.");

@@ -132,7 +132,7 @@ export class Browser extends EventTarget {
   go({ chr, left, right }) {
     const locus = fitted(this.chromosomeNamed(chr)?.name ?? chr, left, right - left);
     this.#furthest = locus.right;
-    this.page.remember({ locus: addressOf(locus) }, { push: this.view.chr !== "" });
+    this.page.remember({ locus: locusParam(locus) }, { push: this.view.chr !== "" });
     this.#show(locus);
   }
 
@@ -177,7 +177,7 @@ export class Browser extends EventTarget {
     this.view = { chr, left, right, pixels: Math.max(this.#ruler.plot.clientWidth, 1) };
     clearTimeout(this.#pause);
     if (isFleeting) this.#pause = setTimeout(() => this.#show(this.view), PAUSE_MILLISECONDS);
-    else this.page.remember({ locus: addressOf(this.view) });
+    else this.page.remember({ locus: locusParam(this.view) });
     for (const track of this.tracks) {
       if (!isFleeting || !track.isLoading) void track.load();
     }
@@ -243,5 +243,8 @@ export class Browser extends EventTarget {
   }
 }
 
-/** @param {Locus} locus */
-const addressOf = (locus) => locus.chr + formatLocus({ ...locus, chr: "" }).replaceAll(",", "");
+/**
+ * Writes a locus for the address, without commas in its numbers.
+ * @param {Locus} locus
+ */
+const locusParam = (locus) => locus.chr + formatLocus({ ...locus, chr: "" }).replaceAll(",", "");

@@ -1,6 +1,6 @@
 // The drawer under the tracks that lists the regions at a click, with their attributes.
 
-import { isAbort, latest } from "../lib/api.js";
+import { isAbort, latest } from "../lib/async.js";
 import { h } from "../lib/dom.js";
 import { counted } from "../lib/format.js";
 import { grid } from "../lib/grid.js";

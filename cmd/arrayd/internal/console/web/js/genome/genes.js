@@ -1,5 +1,6 @@
 // Paints genes as other browsers do: a line with arrows along the strand, and on it the exons, which are thicker where they code.
 
+import { clamp } from "../lib/clamp.js";
 import { pixelOf } from "./locus.js";
 import { colourOf, snapped } from "./paint.js";
 
@@ -27,9 +28,9 @@ export function placeGenes(context, view, genes, rows) {
   return genes
     .filter(({ extent }) => extent[1] >= view.left && extent[0] < view.right)
     .map((gene) => {
-      const [left, right] = gene.extent.map((position) => Math.min(Math.max(pixelOf(view, position), 0), view.pixels));
+      const [left, right] = gene.extent.map((position) => clamp(pixelOf(view, position), 0, view.pixels));
       const width = context.measureText(gene.name).width;
-      const labelLeft = Math.max(Math.min((left + right - width) / 2, view.pixels - width), 0);
+      const labelLeft = clamp((left + right - width) / 2, 0, view.pixels - width);
       const row = ends.findIndex((end) => end + gap <= Math.min(left, labelLeft));
       if (row < 0) return { gene, row: rows - 1, left, right, labelLeft: null };
       ends[row] = Math.max(right, labelLeft + width);

@@ -1,5 +1,6 @@
 // Turns a mouse, a finger and a wheel into pans and zooms.
 
+import { clamp } from "../lib/clamp.js";
 import { positionAt, spanOf } from "./locus.js";
 
 /** @import { Browser } from "./browser.js" */
@@ -62,7 +63,7 @@ export function addGestures(canvas, browser, click) {
       const { view } = browser;
       // A pinch on a touchpad arrives as a wheel with Ctrl.
       if (event.ctrlKey || event.metaKey) {
-        browser.zoom(2 ** Math.min(Math.max(event.deltaY / 60, -0.5), 0.5), event.offsetX / view.pixels, { isFleeting: true });
+        browser.zoom(2 ** clamp(event.deltaY / 60, -0.5, 0.5), event.offsetX / view.pixels, { isFleeting: true });
       } else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY)) {
         browser.move(positionAt(view, event.deltaX || event.deltaY), spanOf(view), { isFleeting: true });
       } else {

@@ -1,5 +1,6 @@
 // The arithmetic of what the browser shows.
 
+import { clamp } from "../lib/clamp.js";
 import { count } from "../lib/format.js";
 
 /**
@@ -13,7 +14,7 @@ import { count } from "../lib/format.js";
  */
 
 /** The closest zoom. */
-export const FEWEST_BASES = 20;
+const FEWEST_BASES = 20;
 
 /** The server takes no position beyond this, which is also far within JavaScript's exact integers. */
 const LAST_POSITION = 2 ** 51;
@@ -77,8 +78,8 @@ export function formatLength(bases) {
  */
 export function fitted(chr, left, span, length = LAST_POSITION) {
   const end = Math.min(length, LAST_POSITION);
-  const bases = Math.max(Math.min(Math.round(span), end), FEWEST_BASES);
-  const start = Math.max(Math.min(Math.round(left), end - bases), 0);
+  const bases = clamp(Math.round(span), FEWEST_BASES, end);
+  const start = clamp(Math.round(left), 0, end - bases);
   return { chr, left: start, right: start + bases };
 }
 

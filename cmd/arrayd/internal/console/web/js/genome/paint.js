@@ -1,6 +1,7 @@
 // Paints bars and shades. A picture is placed by its own positions and not by the view's, so the
 // last one that came can be stretched and moved at once, while the next is on its way.
 
+import { clamp } from "../lib/clamp.js";
 import { number } from "../lib/format.js";
 import { cssColour, isDark } from "../lib/theme.js";
 import { pixelOf } from "./locus.js";
@@ -74,7 +75,7 @@ export function paintBars(context, view, { rows, rowHeight }, picture, hasOwnSca
   rows.forEach((row, r) => {
     const { low, high } = hasOwnScales ? scaleOfRow(picture, r) : picture;
     /** @param {number} value */
-    const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (Math.min(Math.max(value, low), high) - low)) / (high - low || 1);
+    const yOf = (value) => (r + 1) * rowHeight - 1 - (room * (clamp(value, low, high) - low)) / (high - low || 1);
     context.fillStyle = colourOf("--muted");
     if (hasOwnScales && high > low) context.fillText(low < 0 ? `${number(low)} to ${number(high)}` : number(high), 2, r * rowHeight + 12);
     context.fillStyle = lineColour;

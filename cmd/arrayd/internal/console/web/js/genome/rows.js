@@ -1,6 +1,7 @@
 // Deals a track's samples into rows. Samples of one colour lie together, and where there are
 // more samples than rows of pixels, neighbours of one colour share a row.
 
+import { clamp } from "../lib/clamp.js";
 import { naturally } from "../lib/format.js";
 
 /** @import { Sample } from "../lib/catalogue.js" */
@@ -74,7 +75,7 @@ export function layOut(samples, { colour, label, isHeat }) {
  */
 function heightOfRows(rows, isHeat) {
   if (isHeat && rows > USUAL_LANES) return Math.max(Math.floor(HEAT_HEIGHT / rows), 1);
-  return Math.min(Math.max(Math.floor(LANES_HEIGHT / rows), 16), 64);
+  return clamp(Math.floor(LANES_HEIGHT / rows), 16, 64);
 }
 
 /**

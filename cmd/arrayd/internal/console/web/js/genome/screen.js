@@ -3,14 +3,14 @@
 import { addressOf } from "../lib/address.js";
 import { quoteName } from "../lib/afl.js";
 import { get } from "../lib/api.js";
-import { fetchCatalogue } from "../lib/catalogue.js";
+import { fetchCatalogue, regionsOf } from "../lib/catalogue.js";
 import { h } from "../lib/dom.js";
 import { paramsOf, selectionIn } from "../lib/selection.js";
 import { emptyState, spinner, toast } from "../lib/widgets.js";
-import { askForTrack } from "./add_track.js";
+import { askForTrack } from "./add-track.js";
 import { Browser } from "./browser.js";
 import { fitted, parseLocus } from "./locus.js";
-import { LocusBox } from "./locus_box.js";
+import { LocusBox } from "./locus-box.js";
 import { parseSpecs } from "./specs.js";
 import { KEYS, toolbar } from "./toolbar.js";
 
@@ -47,9 +47,6 @@ async function open(page) {
   page.root.append(toolbar(browser, locusBox, datasets, () => askForTrack(browser, offers)), browser.element);
   await start(browser, locusBox, page.params.get("locus") ?? "");
 }
-
-/** @param {string} dataset */
-const regionsOf = (dataset) => quoteName(`${dataset}_RD`);
 
 /**
  * Returns the datasets' names, and as AFL the other arrays and views of regions, and the arrays of genes.

@@ -1,14 +1,14 @@
 // The genome browser's buttons, and the keys that do the same.
 
-import { isAbort, postForBlob } from "../lib/api.js";
 import { go } from "../lib/address.js";
+import { postForBlob } from "../lib/api.js";
 import { h, saveFile } from "../lib/dom.js";
 import { naturally } from "../lib/format.js";
-import { button, iconButton, select, toast } from "../lib/widgets.js";
+import { button, iconButton, select, toast, toastError } from "../lib/widgets.js";
 import { middleOf, pixelOf } from "./locus.js";
 
 /** @import { Browser } from "./browser.js" */
-/** @import { LocusBox } from "./locus_box.js" */
+/** @import { LocusBox } from "./locus-box.js" */
 
 /** @type {[string, string][]} */
 export const KEYS = [
@@ -58,17 +58,14 @@ export function toolbar(browser, locusBox, datasets, addTrack) {
       control("Zoom in", "M5 12h14M12 5v14", ["+", "="], () => browser.zoom(1 / 2)),
     ),
     group(
-      control("Previous region", "M6 6v12M17 6l-6 6 6 6", ["["], () => reporting(stepper.step(true))),
-      control("Next region", "M18 6v12M7 6l6 6-6 6", ["]"], () => reporting(stepper.step(false))),
+      control("Previous region", "M6 6v12M17 6l-6 6 6 6", ["["], () => stepper.step(true).catch(toastError)),
+      control("Next region", "M18 6v12M7 6l6 6-6 6", ["]"], () => stepper.step(false).catch(toastError)),
     ),
     h("span", { className: "grow" }),
     button("Add track", addTrack),
-    button("Save as SVG", () => reporting(saveFigure(browser))),
+    button("Save as SVG", () => saveFigure(browser).catch(toastError)),
   );
 }
-
-/** @param {Promise<void>} work */
-const reporting = (work) => void work.catch((error) => isAbort(error) || toast(error.message));
 
 /**
  * @param {Browser} browser

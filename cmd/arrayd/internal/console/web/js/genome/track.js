@@ -1,6 +1,6 @@
 // One track: it asks the server for the pixels of the view, and paints the last that came.
 
-import { isAbort, latest } from "../lib/api.js";
+import { isAbort, latest } from "../lib/async.js";
 import { h } from "../lib/dom.js";
 import { count, counted, number } from "../lib/format.js";
 import { errorBox, noticeList } from "../lib/widgets.js";
@@ -9,7 +9,7 @@ import { addGestures } from "./gestures.js";
 import { binsOf, positionAt, spanOf } from "./locus.js";
 import { blank, heatImage, paintBars, paintHeat, seriesVariable } from "./paint.js";
 import { LABEL_HEIGHT, MOST_LANES, USUAL_LANES, bandsOf, colourings, layOut, pooled } from "./rows.js";
-import { TrackHead } from "./track_head.js";
+import { TrackHead } from "./track-head.js";
 
 /** @import { Browser } from "./browser.js" */
 /** @import { PlacedGene } from "./genes.js" */

@@ -1,5 +1,7 @@
 // The client of the HTTP API, which docs/http.md describes. The window gets "unauthorized" when credentials are refused.
 
+import { isAbort } from "./async.js";
+
 /** @import { Attribute, Dimension } from "./catalogue.js" */
 
 /** @typedef {string | number | boolean | null} Value */
@@ -39,44 +41,8 @@ export class ApiError extends Error {
 }
 
 /** @param {unknown} error */
-export function isAbort(error) {
-  return error instanceof DOMException && error.name === "AbortError";
-}
-
-/** @param {unknown} error */
 export function isUnreachable(error) {
   return error instanceof ApiError && error.status === 0;
-}
-
-/**
- * Returns a source of signals of which only the newest is live, so that a slow reply cannot overwrite a later one.
- * @param {AbortSignal} parent
- */
-export function latest(parent) {
-  let controller = new AbortController();
-  return () => {
-    controller.abort();
-    controller = new AbortController();
-    return AbortSignal.any([parent, controller.signal]);
-  };
-}
-
-/**
- * Resolves after a time, or as soon as the signal is aborted.
- * @param {number} milliseconds
- * @param {AbortSignal} signal
- * @returns {Promise<void>}
- */
-export function pause(milliseconds, signal) {
-  return new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      signal.removeEventListener("abort", end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal.aborted ? 0 : milliseconds);
-    signal.addEventListener("abort", end);
-  });
 }
 
 function authorization() {
@@ -229,26 +195,4 @@ export async function records(text, signal) {
  */
 export async function describe(text, signal) {
   return { dimensions: [], ...(await post("/api/describe", { query: text }, signal)) };
-}
-
-/**
- * Returns a function that starts the work. Calls during the work make it run once more, so the last call is never lost.
- * @param {() => Promise<void>} work
- */
-export function oneAtATime(work) {
-  let isRunning = false;
-  let isWanted = false;
-  return async () => {
-    isWanted = true;
-    if (isRunning) return;
-    isRunning = true;
-    try {
-      while (isWanted) {
-        isWanted = false;
-        await work();
-      }
-    } finally {
-      isRunning = false;
-    }
-  };
 }

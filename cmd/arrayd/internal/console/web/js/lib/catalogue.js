@@ -1,6 +1,7 @@
 // What the database holds.
 
-import { get, send } from "./api.js";
+import { quoteName } from "./afl.js";
+import { get } from "./api.js";
 
 /** @typedef {{type: string, calendar?: string, values?: number[]}} Coords */
 /** @typedef {{name: string, low: number, high: number, labels?: string, coords?: Coords, properties?: Record<string, string>}} Dimension */
@@ -42,6 +43,14 @@ export async function fetchSamples(dataset, signal) {
   return listing;
 }
 
+/**
+ * Returns the name of a dataset's array of regions, as AFL writes it.
+ * @param {string} dataset
+ */
+export function regionsOf(dataset) {
+  return quoteName(`${dataset}_RD`);
+}
+
 /** @param {{dimensions: Dimension[]}} shape */
 export function isRegions({ dimensions }) {
   return ["chr", "left", "right"].every((name) => dimensions.some((dimension) => dimension.name === name));
@@ -50,31 +59,4 @@ export function isRegions({ dimensions }) {
 /** @param {string} type */
 export function isNumeric(type) {
   return /^(u?int\d+|float|double)$/.test(type);
-}
-
-/**
- * Returns the saved queries or dashboards. Any writer can store any body, so its shape must be checked.
- * @param {"query" | "dashboard"} kind
- * @param {AbortSignal} [signal]
- * @returns {Promise<{name: string, body: any}[]>}
- */
-export function fetchSaved(kind, signal) {
-  return get(`/api/saved/${kind}`, signal);
-}
-
-/**
- * @param {"query" | "dashboard"} kind
- * @param {string} name
- * @param {object} body
- */
-export async function save(kind, name, body) {
-  await send(`/api/saved/${kind}`, { method: "PUT", body: { name, body } });
-}
-
-/**
- * @param {"query" | "dashboard"} kind
- * @param {string} name
- */
-export async function removeSaved(kind, name) {
-  await send(`/api/saved/${kind}?${new URLSearchParams({ name })}`, { method: "DELETE" });
 }

@@ -1,9 +1,11 @@
 // A chart that the server draws, with the code behind the shell's \plot. What is sent follows the pixels, not the data.
 
-import { isAbort, isUnreachable, latest, oneAtATime, postForBlob } from "./api.js";
+import { isUnreachable, postForBlob } from "./api.js";
+import { isAbort, latest, oneAtATime } from "./async.js";
+import { clamp } from "./clamp.js";
 import { fill, h, saveFile } from "./dom.js";
 import { isDark } from "./theme.js";
-import { button, emptyState, errorBox, spinner, toast } from "./widgets.js";
+import { button, emptyState, errorBox, spinner, toastError } from "./widgets.js";
 
 /** @typedef {{query: string, kind?: string, x?: string, y?: string, value?: string, upward?: boolean}} ChartRequest */
 
@@ -31,7 +33,7 @@ export function chart(request, signal) {
   const refresh = oneAtATime(async () => {
     if (!element.isConnected) return;
     /** @param {number} length */
-    const within = (length) => Math.min(Math.max(length, 200), 4000);
+    const within = (length) => clamp(length, 200, 4000);
     const room = { width: within(element.clientWidth), height: within(element.clientHeight), theme: isDark() ? "dark" : "light" };
     element.ariaBusy = "true";
     try {
@@ -80,6 +82,6 @@ export function chart(request, signal) {
       return refresh();
     },
     saveButton: () => button("Save SVG", () => postForBlob("/api/chart", request, signal)
-      .then((picture) => saveFile(picture, "chart.svg"), (error) => isAbort(error) || toast(error.message))),
+      .then((picture) => saveFile(picture, "chart.svg"), toastError)),
   };
 }

@@ -4,7 +4,7 @@ import { get, send } from "./api.js";
 import { fill, h, icon, saveFile } from "./dom.js";
 import { FieldLabels } from "./flags.js";
 import { bytes } from "./format.js";
-import { button, dialog, field, formDialog, noticeList, progressBar, select, toast } from "./widgets.js";
+import { button, dialog, field, formDialog, noticeList, progressBar, select, toastError } from "./widgets.js";
 
 const DOWNLOAD_ICON = "M12 4v12M7 11l5 5 5-5M4 16v4h16v-4";
 
@@ -13,7 +13,7 @@ const DOWNLOAD_ICON = "M12 4v12M7 11l5 5 5-5M4 16v4h16v-4";
  * @param {string} stem The file's name, without an ending.
  */
 export function downloadButton(query, stem) {
-  return button([icon(DOWNLOAD_ICON), "Download"], () => openDialog(query, stem).catch((error) => toast(error.message)));
+  return button([icon(DOWNLOAD_ICON), "Download"], () => openDialog(query, stem).catch(toastError));
 }
 
 /**

@@ -1,10 +1,12 @@
 // A query's rows, a page at a time. The server runs the query again for each page, so a result may have any size.
 
-import { describe, latest, query, records } from "./api.js";
+import { describe, query, records } from "./api.js";
+import { latest } from "./async.js";
+import { clamp } from "./clamp.js";
 import { fill, h } from "./dom.js";
 import { count, counted } from "./format.js";
 import { columnsOf, grid } from "./grid.js";
-import { button, emptyState, field, showWhile, toast } from "./widgets.js";
+import { button, emptyState, field, showWhile, toastError } from "./widgets.js";
 
 /** @import { Result } from "./api.js" */
 /** @import { Page } from "./screen.js" */
@@ -28,7 +30,7 @@ export function pagedTable(page, signal, first) {
   const start = button("First", () => turnTo(0));
   const previous = button("Previous", () => turnTo(offset - PAGE_ROWS));
   const next = button("Next", () => turnTo(offset + shown.rows.length));
-  const last = button("Last", () => turnToLast().catch((error) => signal.aborted || toast(error.message)));
+  const last = button("Last", () => turnToLast().catch(toastError));
   const row = h("input", { type: "number", min: "1", onchange: () => turnTo(row.valueAsNumber - 1) });
   let [offset, shown] = [0, first];
   /** @type {number | undefined} */
@@ -36,7 +38,7 @@ export function pagedTable(page, signal, first) {
 
   /** @param {number} wanted */
   function turnTo(wanted) {
-    offset = Math.min(Math.max(Math.floor(wanted) || 0, 0), Number.MAX_SAFE_INTEGER);
+    offset = clamp(Math.floor(wanted) || 0, 0, Number.MAX_SAFE_INTEGER);
     page.remember({ row: offset > 0 ? offset + 1 : null });
     return showWhile(body, "Fetching rows", async () => {
       const pageSignal = nextSignal();

@@ -1,6 +1,6 @@
 // The selection is a dataset and some of its samples. It lives in the address, and goes along from screen to screen.
 
-import { quoteName } from "./afl.js";
+import { regionsOf } from "./catalogue.js";
 
 /**
  * @typedef {object} Selection
@@ -40,7 +40,7 @@ export function paramsOf({ dataset, sids }) {
  * @param {Selection} selection
  */
 export function selectionQuery({ dataset, sids }) {
-  const regions = quoteName(`${dataset}_RD`);
+  const regions = regionsOf(dataset);
   if (!sids) return regions;
   const [range, ...others] = rangesOf(sids);
   if (range && others.length === 0 && sids.length > 2) return `filter(${regions}, sid >= ${range[0]} and sid <= ${range[1]})`;

@@ -1,6 +1,7 @@
 // Small parts that every screen uses.
 
-import { ApiError, isAbort, latest } from "./api.js";
+import { ApiError } from "./api.js";
+import { isAbort, latest } from "./async.js";
 import { fill, h, icon } from "./dom.js";
 
 /** @import { Child } from "./dom.js" */
@@ -137,6 +138,11 @@ export function emptyState(title, ...explanation) {
   return h("div", { className: "empty-state" }, h("h2", {}, title), ...paragraphs);
 }
 
+/** @param {unknown} error */
+function messageOf(error) {
+  return error instanceof Error ? error.message : String(error);
+}
+
 /**
  * @param {unknown} error
  * @param {() => unknown} [retry]
@@ -144,7 +150,7 @@ export function emptyState(title, ...explanation) {
 export function errorBox(error, retry) {
   const explanations = error instanceof ApiError ? [error.detail, error.hint] : [];
   return h("div", { className: "message error", role: "alert" },
-    h("strong", {}, error instanceof Error ? error.message : String(error)),
+    h("strong", {}, messageOf(error)),
     ...explanations.map((text) => (text ? h("p", {}, text) : null)),
     retry && button("Try again", retry));
 }
@@ -197,6 +203,14 @@ export function toast(text) {
   const message = toasts.appendChild(h("p", {}, text));
   document.body.append(toasts);
   setTimeout(() => message.remove(), 3000 + 30 * text.length);
+}
+
+/**
+ * Tells of a failure that has no place of its own on the screen. Work that was given up has not failed.
+ * @param {unknown} error
+ */
+export function toastError(error) {
+  if (!isAbort(error)) toast(messageOf(error));
 }
 
 /**

@@ -2,10 +2,11 @@
 
 import { addressOf, go } from "../lib/address.js";
 import { codeBlock } from "../lib/afl.js";
-import { fetchCatalogue, fetchSaved, removeSaved, save } from "../lib/catalogue.js";
+import { fetchCatalogue } from "../lib/catalogue.js";
 import { fill, h, icon } from "../lib/dom.js";
+import { fetchSaved, removeSaved, save } from "../lib/saved.js";
 import { mayWrite } from "../lib/session.js";
-import { button, CLOSE_ICON, emptyState, field, formDialog, iconButton, menuLink, select, spinner, toast } from "../lib/widgets.js";
+import { button, CLOSE_ICON, emptyState, field, formDialog, iconButton, menuLink, select, spinner, toast, toastError } from "../lib/widgets.js";
 import { tileDialog, WAYS_TO_SHOW } from "./pin.js";
 import { queryOf, tile } from "./tile.js";
 import { watch } from "./watch.js";
@@ -131,7 +132,7 @@ function viewPage(page, view, askToPin) {
 function dashboardPage(page, { name, tiles }, views) {
   if (!mayWrite()) return board(page, name, tiles, () => [], []);
   /** @param {TileSpec[]} changed */
-  const store = (changed) => changeDashboard({ name, tiles }, changed).catch((error) => toast(error.message));
+  const store = (changed) => changeDashboard({ name, tiles }, changed).catch(toastError);
   /** @param {number} i */
   const controlsOf = (i) => [
     i > 0 && iconButton(EARLIER_ICON, "Move earlier", () => store(tiles.with(i - 1, tiles[i]).with(i, tiles[i - 1]))),

@@ -1,6 +1,7 @@
 // A view's first rows, as a table that is read again when the view changes.
 
-import { isAbort, isUnreachable, oneAtATime, post, query } from "../lib/api.js";
+import { isUnreachable, post, query } from "../lib/api.js";
+import { isAbort, oneAtATime } from "../lib/async.js";
 import { fill, h } from "../lib/dom.js";
 import { count, number } from "../lib/format.js";
 import { columnsOf, grid } from "../lib/grid.js";

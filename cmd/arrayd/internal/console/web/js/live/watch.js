@@ -1,6 +1,7 @@
 // Following views, through restarts of the server and breaks in the network.
 
-import { ApiError, events, pause } from "../lib/api.js";
+import { ApiError, events } from "../lib/api.js";
+import { pause } from "../lib/async.js";
 
 /** The server sends a line at least every five seconds, so a longer silence means that the connection is dead. */
 const SILENCE_MILLISECONDS = 15_000;

@@ -1,8 +1,8 @@
 // What the Query screen offers before anything has been run.
 
 import { addressOf } from "../lib/address.js";
-import { highlight, quoteName } from "../lib/afl.js";
-import { isRegions } from "../lib/catalogue.js";
+import { highlight } from "../lib/afl.js";
+import { isRegions, regionsOf } from "../lib/catalogue.js";
 import { h } from "../lib/dom.js";
 import { selectionIn, selectionQuery } from "../lib/selection.js";
 import { emptyState } from "../lib/widgets.js";
@@ -25,7 +25,7 @@ export function examples(page, entries) {
     ? [
       { title: "How many regions has each sample?", q: `aggregate(${regions}, count(*) as regions, sid)`, tab: "chart" },
       { title: "Where do the most regions overlap?", q: `limit(sort(unpack(region_histogram(${regions}), n), accumulation desc), 100)` },
-      { title: "How long are the regions, in SQL?", q: `SELECT chr, avg("right" - "left") AS length FROM ${quoteName(`${dataset}_RD`)} GROUP BY chr` },
+      { title: "How long are the regions, in SQL?", q: `SELECT chr, avg("right" - "left") AS length FROM ${regionsOf(dataset)} GROUP BY chr` },
     ]
     : [
       { title: "Make a curve", q: "build(<wave:double>[i=0:200], sin(i / 10.0))", tab: "chart" },

@@ -1,8 +1,8 @@
 // The sidebar of saved queries and history.
 
 import { addressOf } from "../lib/address.js";
-import { fetchSaved, removeSaved, save } from "../lib/catalogue.js";
 import { fill, h } from "../lib/dom.js";
+import { fetchSaved, removeSaved, save } from "../lib/saved.js";
 import { mayWrite } from "../lib/session.js";
 import { CLOSE_ICON, field, formDialog, iconButton, menuLink, toast } from "../lib/widgets.js";
 import { clearHistory, pastStatements } from "./history.js";

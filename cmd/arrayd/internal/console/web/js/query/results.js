@@ -2,7 +2,8 @@
 
 import { addressOf } from "../lib/address.js";
 import { isSQL } from "../lib/afl.js";
-import { describe, isAbort, query } from "../lib/api.js";
+import { describe, query } from "../lib/api.js";
+import { isAbort } from "../lib/async.js";
 import { isRegions } from "../lib/catalogue.js";
 import { chart, CHART_KINDS } from "../lib/chart.js";
 import { axisFields } from "../lib/chart-choice.js";

@@ -2,7 +2,8 @@
 // Opening only ever asks /api/query, which cannot write. A statement that writes needs the user to press Run.
 
 import { codeBlock, highlight } from "../lib/afl.js";
-import { ApiError, execute, isAbort, latest, pause, query, records } from "../lib/api.js";
+import { ApiError, execute, query, records } from "../lib/api.js";
+import { isAbort, latest, pause } from "../lib/async.js";
 import { fill, h, icon } from "../lib/dom.js";
 import { counted, seconds } from "../lib/format.js";
 import { PAGE_ROWS } from "../lib/pager.js";

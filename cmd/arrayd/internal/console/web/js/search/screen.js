@@ -1,13 +1,14 @@
 // The Search screen: ranks a dataset's samples by their overlap with a file of regions.
 
 import { addressOf, go } from "../lib/address.js";
-import { ApiError, isAbort, latest, send, upload } from "../lib/api.js";
+import { ApiError, send, upload } from "../lib/api.js";
+import { isAbort, latest } from "../lib/async.js";
 import { fetchCatalogue } from "../lib/catalogue.js";
 import { fill, h, saveFile } from "../lib/dom.js";
 import { dropZone } from "../lib/drop-zone.js";
 import { bytes, counted } from "../lib/format.js";
 import { paramsOf, selectionIn, selectionQuery } from "../lib/selection.js";
-import { button, emptyState, errorBox, field, progressBar, select, toast } from "../lib/widgets.js";
+import { button, emptyState, errorBox, field, progressBar, select, toastError } from "../lib/widgets.js";
 import { Background } from "./background.js";
 import { rankingView } from "./ranking.js";
 import { askHowToRead, READING_LABELS, readingOptions } from "./reading.js";
@@ -141,7 +142,7 @@ class Search {
       const reply = await send("/api/search", { body: form, signal: this.page.signal });
       saveFile(await reply.blob(), `${file.name}.${this.selection.dataset}.csv`);
     } catch (error) {
-      if (!isAbort(error)) toast(/** @type {Error} */ (error).message);
+      toastError(error);
     }
   }
 }

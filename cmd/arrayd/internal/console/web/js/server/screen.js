@@ -2,12 +2,13 @@
 
 import { addressOf } from "../lib/address.js";
 import { highlight } from "../lib/afl.js";
-import { execute, pause, records } from "../lib/api.js";
+import { execute, records } from "../lib/api.js";
+import { pause } from "../lib/async.js";
 import { fill, h } from "../lib/dom.js";
 import { bytes, count, seconds } from "../lib/format.js";
 import { grid } from "../lib/grid.js";
 import { session } from "../lib/session.js";
-import { button, emptyState, errorBox, figure, spinner, toast } from "../lib/widgets.js";
+import { button, emptyState, errorBox, figure, spinner, toast, toastError } from "../lib/widgets.js";
 
 const STATUS = "SHOW STATUS";
 const QUERIES = "list('queries')";
@@ -102,6 +103,6 @@ function statementLink(text) {
 
 /** @param {number} id */
 function cancelButton(id) {
-  const cancel = () => execute(`cancel(${id})`).then(() => toast("The statement was cancelled."), (error) => toast(error.message));
+  const cancel = () => execute(`cancel(${id})`).then(() => toast("The statement was cancelled."), toastError);
   return Object.assign(button("Cancel", cancel, { danger: true }), { id: `cancel-${id}` });
 }

@@ -1,7 +1,8 @@
 // Opens the screen that the address names, once it is known who is asking.
 
 import { change, currentAddress, formatAddress, reopen } from "../lib/address.js";
-import { ApiError, isAbort, latest, TOKEN_KEY } from "../lib/api.js";
+import { ApiError, TOKEN_KEY } from "../lib/api.js";
+import { isAbort, latest } from "../lib/async.js";
 import { fill, h } from "../lib/dom.js";
 import { refreshSession, session, signIn } from "../lib/session.js";
 import { startTheme } from "../lib/theme.js";

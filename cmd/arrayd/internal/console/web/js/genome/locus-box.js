@@ -1,6 +1,7 @@
 // The box that shows where the browser is, and takes a locus, a chromosome or a gene's name.
 
-import { isAbort, latest } from "../lib/api.js";
+import { isAbort, latest } from "../lib/async.js";
+import { clamp } from "../lib/clamp.js";
 import { h } from "../lib/dom.js";
 import { formatLocus, padded, parseLocus, spanOf } from "./locus.js";
 
@@ -65,7 +66,7 @@ export class LocusBox {
   /** @param {KeyboardEvent} event */
   #onKey(event) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step && this.#places.length > 0) this.#activate(Math.min(Math.max(this.#active + step, 0), this.#places.length - 1));
+    if (step && this.#places.length > 0) this.#activate(clamp(this.#active + step, 0, this.#places.length - 1));
     else if (event.key === "Enter" && this.#active >= 0) this.#go(this.#reveal(this.#places[this.#active]));
     else if (event.key === "Enter") void this.#submit();
     else if (event.key === "Escape") this.#browser.focus();
