@@ -12,7 +12,6 @@ import (
 	"arrayd/afl/internal/views/analysis"
 	"arrayd/afl/internal/views/catalogue"
 	"arrayd/afl/internal/views/maintenance"
-	"arrayd/internal/formats/pgtext"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/store"
 )
@@ -33,7 +32,7 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 	switch d.Verb {
 	case "create":
 		var o *catalogue.Object
-		if o, err = define(reader, d, b.Zone, allowedBrokers); err == nil {
+		if o, err = define(reader, b, d, allowedBrokers); err == nil {
 			created = o.Split
 		}
 		change = func(s *maintenance.Step) error {
@@ -42,7 +41,7 @@ func bindDefinition(reader *maintenance.Reader, b *bind.Binder, d *syntax.Defini
 					return err
 				}
 			}
-			o, err := define(s.Reader, d, b.Zone, allowedBrokers)
+			o, err := define(s.Reader, b, d, allowedBrokers)
 			if err != nil {
 				return err
 			}
@@ -95,8 +94,8 @@ func isReplaced(reader *maintenance.Reader, d *syntax.Definition) bool {
 }
 
 // define checks a create statement, and returns its object, which has no ID yet.
-func define(reader *maintenance.Reader, d *syntax.Definition, zone pgtext.Zone, allowedBrokers []string) (*catalogue.Object, error) {
-	o := &catalogue.Object{Name: d.Name.Name, Kind: d.Kind, TimeZone: zone.Name()}
+func define(reader *maintenance.Reader, b *bind.Binder, d *syntax.Definition, allowedBrokers []string) (*catalogue.Object, error) {
+	o := &catalogue.Object{Name: d.Name.Name, Kind: d.Kind, TimeZone: b.Zone.Name()}
 	c := reader.Binder(o).Loose(d.Title(), d.At)
 	if _, err := c.Target(d.Name); err != nil {
 		return nil, err
@@ -122,7 +121,7 @@ func define(reader *maintenance.Reader, d *syntax.Definition, zone pgtext.Zone, 
 	if err := reader.CheckOptions(c, o); err != nil {
 		return nil, err
 	}
-	return o, reader.CheckOrder(o)
+	return o, reader.CheckOrder(o, b.Notices)
 }
 
 // checkLimits counts o into its chain of views, and refuses it if the chain is too long or its stream has too many

@@ -29,6 +29,8 @@ type Aggregate struct {
 	// Ordered means that the result depends on the order of cells and of merges, which
 	// must then be row-major.
 	Ordered bool
+	// Positional is Ordered for an aggregate whose point is where cells stand in that order, such as first or collapse.
+	Positional bool
 	// Commutative means that the result is the same to the bit in any order of cells and of merges.
 	Commutative bool
 	// New returns an accumulator with no groups.

@@ -22,7 +22,7 @@ func init() {
 		takesSeparator: true,
 		make: func(args arguments) Aggregate {
 			return Aggregate{
-				Result: plan.Column{Type: array.String}, States: []array.Type{array.String, array.Uint64}, Ordered: true, joinsTexts: true,
+				Result: plan.Column{Type: array.String}, States: []array.Type{array.String, array.Uint64}, Ordered: true, Positional: true, joinsTexts: true,
 				New: func() Accumulator {
 					return &listing{counts: newCounter(), separator: args.separator, labels: args.labels}
 				},

@@ -59,7 +59,7 @@ const (
 // aggregate returns the aggregate of columns of the given types. Its state is just the picked cell.
 func (r pickRule) aggregate(columns ...array.Type) Aggregate {
 	return Aggregate{
-		Result: plan.Column{Type: columns[0]}, States: columns, Ordered: true, pick: r,
+		Result: plan.Column{Type: columns[0]}, States: columns, Ordered: true, Positional: true, pick: r,
 		New: func() Accumulator {
 			p := &picker{rule: r, kept: make([]chunk.Vector, len(columns))}
 			for c, t := range columns {

@@ -20,6 +20,7 @@ type storedGroups struct {
 
 func forStorage(whole Node, purpose plan.Purpose) plan.Decomposition {
 	g := &storedGroups{whole: whole, states: plan.States{Keys: max(1, len(whole.Keys)), Ordered: whole.Aggregates.Ordered()}}
+	g.states.Positional = slices.ContainsFunc(whole.Aggregates, func(a agg.Aggregate) bool { return a.Positional })
 	aggregates, linear := linearIfPossible(whole)
 	if linear {
 		g.states.Additive = g.states.Keys

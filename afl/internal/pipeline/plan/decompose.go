@@ -65,6 +65,8 @@ type States struct {
 	Additive int
 	// Ordered means that states must be merged in the order of their cells.
 	Ordered bool
+	// Positional is Ordered for aggregates whose point is where cells stand in that order, such as first and collapse.
+	Positional bool
 	// Exclusive means that it is an error for two cells to have one key.
 	Exclusive bool
 	// Obsolete means that no new view may keep these states. They serve only the views that an earlier release stored.

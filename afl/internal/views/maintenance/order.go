@@ -1,17 +1,22 @@
 package maintenance
 
 import (
+	"fmt"
 	"slices"
 
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/views/catalogue"
+	"arrayd/internal/notice"
 	"arrayd/internal/sqlerr"
 )
 
-// CheckOrder refuses a new view whose result depends on the order of its rows, if the stream is on the right of a join.
+// CheckOrder objects to a new view whose result depends on the order of its rows, if the stream is on the right of a join.
 // A query takes all the rows that pair with the array's first cell before any other, while a view must take each step's
 // rows after the last step's.
-func (reader *Reader) CheckOrder(o *catalogue.Object) error {
+//
+// An aggregate such as first is refused. A sum of strings and a redimension get only a notice: the first release accepted
+// them, and their result is right wherever each group's rows pair with one cell of the array.
+func (reader *Reader) CheckOrder(o *catalogue.Object, notices *notice.Log) error {
 	if !o.Streamed {
 		return nil
 	}
@@ -29,10 +34,13 @@ func (reader *Reader) CheckOrder(o *catalogue.Object) error {
 	if depends, err := v.dependsOnOrder(); err != nil || !depends {
 		return err
 	}
-	return sqlerr.At(join.Syntax.Pos(), sqlerr.Unsupported,
-		"an aggregate such as first or a sum of strings, or a redimension that lets rows collide, needs the rows in their order of arrival, "+
-			"which a join loses when %s is on its right", o.Levels[0]).
-		WithHint("Put the stream on the left of the join.")
+	const advice = "Put the stream on the left of the join."
+	needsOrder := fmt.Sprintf("needs the rows in their order of arrival, which a join loses when %s is on its right", o.Levels[0])
+	if o.Core && v.core.States.Positional {
+		return sqlerr.At(join.Syntax.Pos(), sqlerr.Unsupported, "an aggregate such as first, collapse or arg_max %s", needsOrder).WithHint(advice)
+	}
+	notices.Doubt(fmt.Sprintf("the view can differ from its query: a sum of strings, or a redimension that lets rows collide, %s. %s", needsOrder, advice))
+	return nil
 }
 
 // dependsOnOrder reports whether the operator that follows the head chooses, joins or numbers a group's rows by their order.
