@@ -42,6 +42,9 @@ type Aggregate struct {
 	pick pickRule
 	// summary is set for an aggregate whose state is a tally of values.
 	summary *summary
+	// encodesState means that the state is a tally's, which is lent as an encoded copy. Unlike summary, it stays
+	// set in the aggregates that give or merge such states.
+	encodesState bool
 	// fromIndex is set for an aggregate that may need only the index entry of a stored block.
 	fromIndex indexRule
 	// function is the name of the function that it applies, if any.
@@ -53,6 +56,10 @@ type Aggregate struct {
 	// hasRemainder means that the state begins with a sum and ends with what that has lost by rounding.
 	hasRemainder bool
 }
+
+// Simple reports whether a state can be made for every cell, and merges in any order. The other
+// aggregates are [Aggregate.Ordered], or keep a tally of the values that they are given.
+func (a Aggregate) Simple() bool { return a.summary == nil && !a.Ordered }
 
 // Groups says to which group each of N cells goes.
 type Groups struct {

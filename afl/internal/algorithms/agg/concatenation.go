@@ -59,10 +59,11 @@ func (c *concatenation) Bytes() int {
 	return c.bytes + sliceHeader*len(c.joined)
 }
 
-// JoinsTexts reports whether any joins strings, so that its state is as large as its input.
-func (l List) JoinsTexts() bool {
-	return slices.ContainsFunc(l, func(a Aggregate) bool { return a.joinsTexts })
-}
+// JoinsTexts reports whether a joins strings, so that its state is as large as its input.
+func (a Aggregate) JoinsTexts() bool { return a.joinsTexts }
+
+// JoinsTexts reports whether any of the aggregates does.
+func (l List) JoinsTexts() bool { return slices.ContainsFunc(l, Aggregate.JoinsTexts) }
 
 // CheckLengths fails if a joined string has grown too long for a budget of the given size.
 // One value cannot spill, and is copied a few times on its way to the client.

@@ -49,6 +49,12 @@ func (l List) Simple() bool {
 	return !slices.ContainsFunc(l, func(a Aggregate) bool { return !a.Simple() })
 }
 
+// MergesInPlace reports whether all are simple, and lend the very vectors in which they keep their states. Those may
+// be merged by ID into the set that lent them, and each merge then sees the ones before it, as a running total needs.
+func (l List) MergesInPlace() bool {
+	return l.Simple() && !slices.ContainsFunc(l, func(a Aggregate) bool { return a.encodesState })
+}
+
 // Width returns the number of vectors in all their states.
 func (l List) Width() int {
 	width := 0

@@ -10,10 +10,6 @@ import (
 	"arrayd/internal/reuse"
 )
 
-// Simple reports whether the state has a fixed size and merges in any order. Such states can be
-// made for every cell, and may be merged by ID into the accumulator that lent them.
-func (a Aggregate) Simple() bool { return a.summary == nil && !a.Ordered }
-
 // Slider computes an aggregate that keeps a tally over a window, which cells of one vector
 // enter and leave. Each step costs the logarithm of the vector's length.
 type Slider struct {

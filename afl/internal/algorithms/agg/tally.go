@@ -73,7 +73,7 @@ func (s *sample) take(sum *summary, code float64, first, count int64) {
 
 func (s *summary) aggregate(result plan.Column) Aggregate {
 	return Aggregate{
-		Result: result, States: []array.Type{array.Binary}, summary: s,
+		Result: result, States: []array.Type{array.Binary}, summary: s, encodesState: true,
 		New: func() Accumulator { return &tally{encoder: encoder{summary: s}, resultType: result.Type} },
 	}
 }

@@ -151,13 +151,41 @@ func (b *band) finish(end int, emit exec.Emit) error {
 	simple := b.simple
 	for i, a := range b.aggregates {
 		var err error
-		if a.Simple() {
-			b.out.Cols[b.rank+i], simple = simple[0], simple[1:]
-		} else if b.out.Cols[b.rank+i], err = b.walker.solve(t, a); err != nil {
+		switch result := &b.out.Cols[b.rank+i]; {
+		case a.Simple():
+			*result, simple = simple[0], simple[1:]
+		case !a.JoinsTexts():
+			*result, err = b.walker.solve(t, a)
+		}
+		if err != nil {
 			return err
 		}
 	}
+	if b.aggregates.JoinsTexts() {
+		return b.emitWithTexts(t, emit)
+	}
 	return exec.EmitAll(&b.out, &b.view, emit)
+}
+
+// emitWithTexts emits b.out a piece at a time, with the results that it lacks: those of the aggregates that join strings.
+func (b *band) emitWithTexts(t task, emit exec.Emit) error {
+	var joining agg.List
+	var columns []int
+	for i, a := range b.aggregates {
+		if a.JoinsTexts() {
+			joining, columns = append(joining, a), append(columns, b.rank+i)
+		}
+	}
+	var piece chunk.Batch
+	emitted := 0
+	return b.walker.joinTexts(t, joining, func(texts *chunk.Batch) error {
+		piece.View(&b.out, emitted, emitted+texts.Len)
+		emitted += texts.Len
+		for i, column := range columns {
+			piece.Cols[column] = texts.Cols[i]
+		}
+		return exec.EmitAll(&piece, &b.view, emit)
+	})
 }
 
 // solveSimple sets b.simple: on a grid if the cells are dense enough, and otherwise by a tree.

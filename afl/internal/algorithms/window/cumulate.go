@@ -10,6 +10,7 @@ import (
 
 // cumulated returns the first kept columns and the running aggregates of cells that come line after line.
 // It holds one batch at a time, however long a line is. The first line of a part goes on from the earlier states.
+// The aggregates must be such as [agg.List.MergesInPlace] accepts.
 func cumulated(in exec.Stream, kept int, across []int, aggregates agg.List, earlier chunk.Batch) exec.Stream {
 	out := in.Wrap(func(read exec.Reader) exec.Reader {
 		c := cumulator{
@@ -58,13 +59,14 @@ func (c *cumulator) run(b *chunk.Batch, results []chunk.Vector) error {
 	c.cells.Add(agg.Each(0, b.Len), b.Cols)
 
 	// Each state in turn is merged into the next cell's or, at the end of a line, into a spare group.
+	// Each line has its own, since the sum of several lines might not fit the result's type.
 	c.next = reuse.Resized(c.next, b.Len)[:b.Len-1]
 	for i := range c.next {
 		c.next[i] = int32(i + 1)
 	}
-	for _, start := range starts {
-		c.cells.Grow(b.Len + 1)
-		c.next[start-1] = int32(b.Len)
+	c.cells.Grow(b.Len + len(starts))
+	for line, start := range starts {
+		c.next[start-1] = int32(b.Len + line)
 	}
 	c.cells.States(c.states)
 	c.cells.Merge(agg.ByID(c.next), c.states)

@@ -66,7 +66,7 @@ func (n Line) Plan(want plan.Request) *plan.Step {
 		if len(across) == 0 {
 			in = r.Serial(in)
 		}
-		if cumulative && wanted.Simple() {
+		if cumulative && wanted.MergesInPlace() {
 			earlier, err := readEarlier(r)
 			return cumulated(in, shape.Rank, across, wanted, earlier), err
 		}

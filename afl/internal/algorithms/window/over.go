@@ -122,7 +122,7 @@ func (n Over) aggregated(r *exec.Run, in exec.Stream, aggregates agg.List, peers
 	if n.Frame.isJustPeers() {
 		line = peers
 	}
-	if reach == (Reach{Before: math.MaxInt64}) && aggregates.Simple() {
+	if reach == (Reach{Before: math.MaxInt64}) && aggregates.MergesInPlace() {
 		return cumulated(in, width, line, aggregates, chunk.Batch{})
 	}
 	s := &spec{rank: width, keys: []int{width, width + 1}, reach: []Reach{{}, reach}, aggregates: aggregates}

@@ -26,7 +26,7 @@ func (n Line) Division() traits.Division {
 }
 
 func (n Line) isRunningTotal() bool {
-	return n.Result.Rank == 1 && n.Reach == Reach{Before: math.MaxInt64} && n.Aggregates.Simple()
+	return n.Result.Rank == 1 && n.Reach == Reach{Before: math.MaxInt64} && n.Aggregates.MergesInPlace()
 }
 
 // Decompose implements [plan.Decomposable]. A range of a running total is summed up by the states

@@ -18,47 +18,67 @@ type walker struct {
 // row is the cells before end, of which those from to to-1 are in the window.
 type row struct{ from, to, end int }
 
-// solve returns the task's results for one aggregate.
+// solve returns the task's results for an aggregate that keeps a tally or picks a cell.
 func (w *walker) solve(t task, a agg.Aggregate) (chunk.Vector, error) {
 	w.task, w.rows = t, w.rows[:0]
+	results := chunk.Vector{Type: a.Result.Type}
 	if slider := a.NewSlider(); slider != nil {
 		if err := slider.Load(w.run, &t.cells.Cols[a.Input], t.cells.Len); err != nil {
-			return chunk.Vector{}, err
+			return results, err
 		}
-		results := chunk.Vector{Type: a.Result.Type}
-		err := w.walk(slider.Enter, slider.Leave, func(int) { results.AppendValue(slider.Result()) })
-		return results, err
-	}
-	ignore := func(int, int) {}
-	if picker := a.NewRangePicker(t.cells); picker != nil {
-		results := chunk.Vector{Type: a.Result.Type}
-		err := w.walk(ignore, ignore, func(int) {
-			for _, r := range w.rows {
-				picker.Offer(r.from, r.to)
-			}
-			results.AppendValue(picker.Take())
+		err := w.walk(slider.Enter, slider.Leave, func() error {
+			results.AppendValue(slider.Result())
+			return nil
 		})
 		return results, err
 	}
-	// What is left is joining strings, where a result is as long as its window anyway.
-	windows := agg.List{a}.NewSet()
-	windows.Reset(t.to - t.from)
+	picker := a.NewRangePicker(t.cells)
+	err := w.walk(ignoreCells, ignoreCells, func() error {
+		for _, r := range w.rows {
+			picker.Offer(r.from, r.to)
+		}
+		results.AppendValue(picker.Take())
+		return nil
+	})
+	return results, err
+}
+
+// joinTexts solves a task for aggregates that join strings. A result is as long as its window, so all of them together
+// may be far larger than the cells. Therefore it lends them to give in order, as many at a time as fit the allowance.
+func (w *walker) joinTexts(t task, aggregates agg.List, give func(texts *chunk.Batch) error) error {
+	w.task, w.rows = t, w.rows[:0]
+	windows, texts := aggregates.NewSet(), chunk.Batch{Cols: make([]chunk.Vector, len(aggregates))}
+	flush := func() error {
+		defer windows.Reset(0)
+		texts.Len = windows.Len()
+		if err := windows.Finish(texts.Cols); err != nil {
+			return err
+		}
+		return give(&texts)
+	}
 	var inside chunk.Batch
-	err := w.walk(ignore, ignore, func(window int) {
+	err := w.walk(ignoreCells, ignoreCells, func() error {
+		window := windows.Len()
+		windows.Grow(window + 1)
 		for _, r := range w.rows {
 			inside.View(t.cells, r.from, r.to)
 			windows.Add(agg.One(window, inside.Len), inside.Cols)
 		}
+		if windows.Bytes() < w.run.Allowance {
+			return nil
+		}
+		return flush()
 	})
-	var results [1]chunk.Vector
-	if err == nil {
-		err = windows.Finish(results[:])
+	if err != nil || windows.Len() == 0 {
+		return err
 	}
-	return results[0], err
+	return flush()
 }
 
+func ignoreCells(_, _ int) {}
+
 // walk visits each window in turn, after telling which ranges of cells have entered and left.
-func (w *walker) walk(enter, leave func(from, to int), visit func(window int)) error {
+func (w *walker) walk(enter, leave func(from, to int), visit func() error) error {
 	last := len(w.reach) - 1
 	along := w.coordinates[last]
 	for cell := w.from; cell < w.to; cell++ {
@@ -79,7 +99,9 @@ func (w *walker) walk(enter, leave func(from, to int), visit func(window int)) e
 			enter(max(r.from, old.to), r.to)
 			w.rows[i] = r
 		}
-		visit(cell - w.from)
+		if err := visit(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
