@@ -20,23 +20,23 @@ var defaultRates = rates{stage: 0.5, perByte: 5e-9, slowness: 1}
 // costs learns the rates from what runs. The zero costs has only the defaults.
 type costs struct {
 	mu             sync.Mutex
-	stage, perByte samples
-	slowness       map[string]samples
+	stage, perByte measurements
+	slowness       map[string]measurements
 }
 
-// samples is the latest measurements of a rate. Their median ignores a cold start or a straggler.
-type samples []float64
+// measurements is the latest measurements of a rate. Their median ignores a cold start or a straggler.
+type measurements []float64
 
-func (s samples) with(sample float64) samples {
+func (m measurements) with(latest float64) measurements {
 	const kept = 9
-	return append(s[max(0, len(s)-kept+1):], sample)
+	return append(m[max(0, len(m)-kept+1):], latest)
 }
 
-func (s samples) median(otherwise float64) float64 {
-	if len(s) == 0 {
+func (m measurements) median(otherwise float64) float64 {
+	if len(m) == 0 {
 		return otherwise
 	}
-	return slices.Sorted(slices.Values(s))[(len(s)-1)/2]
+	return slices.Sorted(slices.Values(m))[(len(m)-1)/2]
 }
 
 func (c *costs) rates(kind string) rates {
@@ -44,7 +44,7 @@ func (c *costs) rates(kind string) rates {
 	defer c.mu.Unlock()
 	return rates{
 		// The first stage also starts the executors, and by itself would keep all others from being tried.
-		stage:    append(samples{defaultRates.stage}, c.stage...).median(0),
+		stage:    append(measurements{defaultRates.stage}, c.stage...).median(0),
 		perByte:  c.perByte.median(defaultRates.perByte),
 		slowness: c.slowness[kind].median(defaultRates.slowness),
 	}
@@ -53,7 +53,7 @@ func (c *costs) rates(kind string) rates {
 // learnStage updates the rates from the reports of a stage that ran on the given number of slots.
 func (c *costs) learnStage(reports []report, took time.Duration, slots int) {
 	const tellingBytes = 1 << 20
-	total := sum(reports)
+	total := sumReports(reports)
 	busy := total.Busy / time.Duration(slots)
 	for _, r := range reports {
 		busy = max(busy, r.Busy)
@@ -77,7 +77,7 @@ func (c *costs) learnWork(kind string, guessed, took float64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.slowness == nil || len(c.slowness) >= mostKinds {
-		c.slowness = map[string]samples{}
+		c.slowness = map[string]measurements{}
 	}
 	c.slowness[kind] = c.slowness[kind].with(took / guessed)
 }

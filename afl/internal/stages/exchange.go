@@ -64,7 +64,8 @@ func (l layout) plan(n plan.Node) *plan.Step {
 func keyAt(dst []int64, b *chunk.Batch, i int, key []int) []int64 {
 	dst, null := dst[:0], false
 	for _, column := range key {
-		if null = null || b.Cols[column].IsNull(i); null {
+		null = null || b.Cols[column].IsNull(i)
+		if null {
 			dst = append(dst, math.MinInt64)
 		} else {
 			dst = append(dst, b.Cols[column].Int(i))

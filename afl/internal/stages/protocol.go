@@ -88,7 +88,7 @@ type report struct {
 	Bytes        int64
 }
 
-func sum(reports []report) (total report) {
+func sumReports(reports []report) (total report) {
 	for _, r := range reports {
 		total.Busy, total.Moving, total.Bytes = total.Busy+r.Busy, total.Moving+r.Moving, total.Bytes+r.Bytes
 	}

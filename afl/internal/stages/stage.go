@@ -33,9 +33,11 @@ type stage struct {
 	// target is set if the tasks are to write a version of an array.
 	target *target
 	// onServer means that the server computes the cells when they are read. Otherwise they are in runs.
-	onServer, bodyTaken bool
-	runs                []sortedRun
-	reports             []report
+	onServer bool
+	// bodyTaken means that body has been opened, so a further reader needs a plan of its own.
+	bodyTaken bool
+	runs      []sortedRun
+	reports   []report
 }
 
 // stageInput is an input of a piece, with what the server has planned for it.
@@ -59,7 +61,8 @@ type target struct {
 // newStage plans a piece and all that it reads. Form is how its reader takes it.
 func (j *job) newStage(p *piece, d demand, form inputForm, feedsBroadcast bool) *stage {
 	s := &stage{job: j, piece: p, fragment: p.fragment(d.conditions), layout: j.layout(d.want, form), feedsBroadcast: feedsBroadcast, inputs: make([]stageInput, len(p.inputs))}
-	if s.node, s.err = s.bind(j.binder, s); s.err != nil {
+	s.node, s.err = s.bind(j.binder, s)
+	if s.err != nil {
 		return s
 	}
 	s.body = s.plan(s.node)
@@ -100,45 +103,45 @@ func (s *stage) rangesOf(i int, operator plan.Decomposition) plan.Node {
 
 // cellsOf returns input i as the server would read it if it ran the stage itself.
 func (s *stage) cellsOf(i int, model plan.Node) plan.Node {
-	f := &s.inputs[i]
-	f.input = s.piece.inputs[i]
-	if f.Origin != received {
-		return observed{Node: f.at.Node, demand: &f.demand}
+	in := &s.inputs[i]
+	in.input = s.piece.inputs[i]
+	if in.Origin != received {
+		return observed{Node: in.at.Node, demand: &in.demand}
 	}
-	local := f.at.Node
-	if f.AsStates {
-		local = decomposed(f.at.Tree, plan.Exchange).Partial
+	local := in.at.Node
+	if in.AsStates {
+		local = decomposed(in.at.Tree, plan.Exchange).Partial
 	}
-	return observed{demand: &f.demand, model: local, Node: arrival{shape: model.Shape(), form: f.inputForm, plan: func(want plan.Request) *plan.Step {
+	return observed{demand: &in.demand, model: local, Node: arrival{shape: model.Shape(), form: in.inputForm, plan: func(want plan.Request) *plan.Step {
 		label := fmt.Sprint("receive ", model.Shape().Names(want.Columns.List()))
-		return &plan.Step{Label: label, Start: func(r *exec.Run) (exec.Stream, error) { return f.supplier.open(r, want.Order) }}
+		return &plan.Step{Label: label, Start: func(r *exec.Run) (exec.Stream, error) { return in.supplier.open(r, want.Order) }}
 	}}}
 }
 
 // planSupply plans where an input's cells come from, once the demand on it is known.
-func (f *stageInput) planSupply(j *job, feedsBroadcast bool) {
-	if f.probed {
-		f.want.Columns, f.conditions = f.at.shape().All(), nil
+func (in *stageInput) planSupply(j *job, feedsBroadcast bool) {
+	if in.probed {
+		in.want.Columns, in.conditions = in.at.shape().All(), nil
 	}
-	if f.want.Columns == nil { // as with_meta's metadata, if no value is read
-		f.want.Columns = f.at.shape().Set()
+	if in.want.Columns == nil { // as with_meta's metadata, if no value is read
+		in.want.Columns = in.at.shape().Set()
 	}
-	f.conditions = slices.Concat(f.Where, f.conditions)
+	in.conditions = slices.Concat(in.Where, in.conditions)
 	switch {
-	case f.Origin != received && f.Divided:
-		f.boxes = boxesOf(f.at, f.conditions)
-	case f.Origin != received:
-	case f.from == nil:
-		f.supplier = j.serverStage(f.at, f.demand, f.inputForm)
+	case in.Origin != received && in.Divided:
+		in.boxes = boxesOf(in.at, in.conditions)
+	case in.Origin != received:
+	case in.from == nil:
+		in.supplier = j.serverStage(in.at, in.demand, in.inputForm)
 	default:
-		f.supplier = j.newStage(f.from, f.demand, f.inputForm, feedsBroadcast || !f.Divided)
+		in.supplier = j.newStage(in.from, in.demand, in.inputForm, feedsBroadcast || !in.Divided)
 	}
-	if s := f.supplier; s != nil {
+	if s := in.supplier; s != nil {
 		destination := "to every task"
-		if f.Divided && s.err == nil {
-			destination = "exchanged by " + strings.Join(s.node.Shape().Names(f.Key), ", ")
+		if in.Divided && s.err == nil {
+			destination = "exchanged by " + strings.Join(s.node.Shape().Names(in.Key), ", ")
 		}
-		f.step = s.step(destination, func(r *exec.Run) (exec.Stream, error) { return exec.Concat(), s.run(r) })
+		in.step = s.step(destination, func(r *exec.Run) (exec.Stream, error) { return exec.Concat(), s.run(r) })
 	}
 }
 
@@ -152,63 +155,63 @@ func (s *stage) step(destination string, start func(*exec.Run) (exec.Stream, err
 		return step
 	}
 	var divided []string
-	for _, f := range s.inputs {
-		if f.runsAlong != nil {
-			divided = append(divided, f.describe()+", after a round to sum up each range")
-		} else if f.Divided {
-			divided = append(divided, f.describe())
+	for _, in := range s.inputs {
+		if in.runsAlong != nil {
+			divided = append(divided, in.describe()+", after a round to sum up each range")
+		} else if in.Divided {
+			divided = append(divided, in.describe())
 		}
-		if f.step != nil {
-			step.Inputs = append(step.Inputs, f.step)
+		if in.step != nil {
+			step.Inputs = append(step.Inputs, in.step)
 		}
 	}
 	step.Label = fmt.Sprintf("stage %d: tasks share %s; %s", s.number, strings.Join(divided, " and "), destination)
 	step.Note = func() string {
-		total := sum(s.reports)
+		total := sumReports(s.reports)
 		return fmt.Sprintf("tasks=%d busy=%.2fms exchanged=%s",
 			len(s.reports), total.Busy.Seconds()*1000, strings.ReplaceAll(humanize.IBytes(uint64(total.Bytes)), " ", ""))
 	}
 	return step
 }
 
-func (f stageInput) describe() string {
+func (in stageInput) describe() string {
 	name := "build"
 	switch {
-	case f.Origin == stored:
-		name = f.at.scan().Table.Name
-	case f.Origin == received && f.supplier.piece == nil:
+	case in.Origin == stored:
+		name = in.at.scan().Table.Name
+	case in.Origin == received && in.supplier.piece == nil:
 		return "the server's cells"
-	case f.Origin == received:
-		return fmt.Sprint("stage ", f.supplier.number)
+	case in.Origin == received:
+		return fmt.Sprint("stage ", in.supplier.number)
 	}
-	if len(f.Key) == 0 {
+	if len(in.Key) == 0 {
 		return name
 	}
-	return name + " by " + f.at.shape().Columns[f.Key[0]].Name
+	return name + " by " + in.at.shape().Columns[in.Key[0]].Name
 }
 
 // cells returns how many of the input's cells the tasks would share. For a received input that is an estimate until its
 // supplier has run.
-func (f stageInput) cells() float64 {
+func (in stageInput) cells() float64 {
 	switch {
-	case !f.Divided:
+	case !in.Divided:
 		return 0
-	case f.supplier == nil:
-		return cellsIn(f.boxes)
-	case f.supplier.runs != nil:
-		return countCells(f.supplier.runs)
-	case f.supplier.piece != nil:
-		return f.at.cells * f.supplier.scale()
+	case in.supplier == nil:
+		return cellsIn(in.boxes)
+	case in.supplier.runs != nil:
+		return countCells(in.supplier.runs)
+	case in.supplier.piece != nil:
+		return in.at.cells * in.supplier.scale()
 	}
-	return f.at.cells
+	return in.at.cells
 }
 
 // scale returns the factor that corrects the estimates made when the piece was cut, now that conditions and earlier
 // stages have shown how many cells its inputs really have.
 func (s *stage) scale() float64 {
 	var cells float64
-	for _, f := range s.inputs {
-		cells += f.cells()
+	for _, in := range s.inputs {
+		cells += in.cells()
 	}
 	return cells / max(1, s.piece.dividedCells())
 }
@@ -219,7 +222,7 @@ func (s *stage) load() float64 { return s.scale() * max(s.piece.peak, s.piece.di
 // worthTasks reports whether the stage is large enough for the cluster. If the user chose the cluster, so is any stage
 // that reads a stored or generated array, unless it only makes a broadcast input.
 func (s *stage) worthTasks() bool {
-	readsSource := slices.ContainsFunc(s.inputs, func(f stageInput) bool { return f.Divided && f.from == nil })
+	readsSource := slices.ContainsFunc(s.inputs, func(in stageInput) bool { return in.Divided && in.from == nil })
 	return s.load() >= s.job.taskCells || s.job.forced && readsSource && !s.feedsBroadcast
 }
 
@@ -228,18 +231,20 @@ func (s *stage) run(r *exec.Run) error {
 	if s.err != nil || s.onServer {
 		return s.err
 	}
-	for _, f := range s.inputs {
-		if f.step != nil {
-			if _, err := f.step.Open(r); err != nil {
+	for _, in := range s.inputs {
+		if in.step != nil {
+			if _, err := in.step.Open(r); err != nil {
 				return err
 			}
 		}
 	}
-	if s.onServer = s.job.broken || !s.worthTasks(); s.onServer {
+	s.onServer = s.job.broken || !s.worthTasks()
+	if s.onServer {
 		return nil
 	}
 	err := s.submit(r)
-	if s.onServer = s.job.canRecover(r, err); s.onServer {
+	if s.job.canRecover(r, err) {
+		s.onServer = true
 		return nil
 	}
 	return err
@@ -251,7 +256,8 @@ func (s *stage) open(r *exec.Run, order exec.Order) (exec.Stream, error) {
 		all := delivery{bucket: s.job.db.Bucket(), traffic: new(traffic), parts: within(s.runs, keyRange{}), order: s.Want.Order.Keys}
 		return all.open(r, order)
 	}
-	if suits := len(order.Keys) == 0 || startsWith(s.Want.Order.Keys, order.Keys) && order.Whole == s.Want.Order.Whole; suits && !s.bodyTaken {
+	inWantedOrder := len(order.Keys) == 0 || startsWith(s.Want.Order.Keys, order.Keys) && order.Whole == s.Want.Order.Whole
+	if inWantedOrder && !s.bodyTaken {
 		s.bodyTaken = true
 		return s.body.Open(r)
 	}

@@ -22,9 +22,9 @@ func (s *stage) submit(r *exec.Run) error {
 	if err != nil {
 		return err
 	}
-	for _, f := range s.inputs {
-		if f.supplier != nil && f.supplier.onServer {
-			if err := f.supplier.upload(r, query); err != nil {
+	for _, in := range s.inputs {
+		if in.supplier != nil && in.supplier.onServer {
+			if err := in.supplier.upload(r, query); err != nil {
 				return err
 			}
 		}
@@ -34,12 +34,12 @@ func (s *stage) submit(r *exec.Run) error {
 	if err != nil {
 		return err
 	}
-	for i, f := range s.inputs {
-		if f.runsAlong == nil {
+	for i, in := range s.inputs {
+		if in.runsAlong == nil {
 			continue
 		}
 		asking := p
-		asking.SumUp = &summing{Input: i, Columns: f.summaries.want.Columns}
+		asking.SumUp = &summing{Input: i, Columns: in.summaries.want.Columns}
 		reports, err := s.round(r, fmt.Sprint(query.Prefix(), s.number, "-", i, "/"), asking, assignments)
 		if err != nil {
 			return err
@@ -136,9 +136,9 @@ func (s *stage) assign(ctx context.Context, query *taskio.Query) (p stagePlan, a
 // those of the broadcast inputs.
 func (s *stage) shares(ctx context.Context, query *taskio.Query, divided bool, d division) (_ []share, err error) {
 	shares := make([]share, len(s.inputs))
-	for i, f := range s.inputs {
-		if f.Divided == divided && err == nil {
-			shares[i], err = f.share(ctx, query, d)
+	for i, in := range s.inputs {
+		if in.Divided == divided && err == nil {
+			shares[i], err = in.share(ctx, query, d)
 		}
 	}
 	return shares, err
@@ -179,13 +179,13 @@ func (s *stage) divide() (divisions []division) {
 
 func (s *stage) divideByKey(n int) (divisions []division) {
 	var marks []mark
-	for _, f := range s.inputs {
+	for _, in := range s.inputs {
 		switch {
-		case !f.Divided:
-		case f.supplier == nil:
-			marks = append(marks, marksAlong(f.boxes, f.Key[0], n)...)
+		case !in.Divided:
+		case in.supplier == nil:
+			marks = append(marks, marksAlong(in.boxes, in.Key[0], n)...)
 		default:
-			for _, run := range f.supplier.runs {
+			for _, run := range in.supplier.runs {
 				for _, section := range run.Sections {
 					marks = append(marks, mark{section.First, float64(section.Cells)})
 				}
@@ -210,23 +210,23 @@ func longEnough(boxes []box, rank, n int) (best int) {
 }
 
 // portion returns the blocks of a stored input that may have wanted cells in a range.
-func (f stageInput) portion(keys keyRange) *store.Portion {
-	return f.at.scan().Cells.Portion(where.Pointers(slices.Concat(f.conditions, keys.on(f.Key))))
+func (in stageInput) portion(keys keyRange) *store.Portion {
+	return in.at.scan().Cells.Portion(where.Pointers(slices.Concat(in.conditions, keys.on(in.Key))))
 }
 
 // share returns what a task reads of an input.
-func (f stageInput) share(ctx context.Context, query *taskio.Query, d division) (s share, err error) {
-	switch f.Origin {
+func (in stageInput) share(ctx context.Context, query *taskio.Query, d division) (s share, err error) {
+	switch in.Origin {
 	case stored:
 		if d.blocks == nil {
-			d.blocks = f.portion(d.keys)
+			d.blocks = in.portion(d.keys)
 		}
 		s.Portion, err = query.Encode(ctx, d.blocks)
 	case received:
 		if d.runs == nil {
-			d.runs = f.supplier.runs
+			d.runs = in.supplier.runs
 		}
-		s.Parts, s.Order = within(d.runs, d.keys), f.supplier.Want.Order.Keys
+		s.Parts, s.Order = within(d.runs, d.keys), in.supplier.Want.Order.Keys
 	case built:
 	}
 	return s, err
@@ -234,9 +234,9 @@ func (f stageInput) share(ctx context.Context, query *taskio.Query, d division) 
 
 // sourceGrid returns the chunk lengths of the stored array whose dimensions the result has, if there is one.
 func (s *stage) sourceGrid() []uint64 {
-	for _, f := range s.inputs {
-		if f.Origin == stored && slices.Equal(f.at.scan().Table.Schema.Dims, s.target.schema.Dims) {
-			return f.at.scan().Table.ChunkLengths()
+	for _, in := range s.inputs {
+		if in.Origin == stored && slices.Equal(in.at.scan().Table.Schema.Dims, s.target.schema.Dims) {
+			return in.at.scan().Table.ChunkLengths()
 		}
 	}
 	return nil

@@ -10,6 +10,8 @@
 package agg
 
 import (
+	"bytes"
+
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -152,6 +154,14 @@ func nullsWhere(nulls []uint8, counts []int64, least int64) []uint8 {
 		}
 	}
 	return nulls
+}
+
+// withoutUnusedNulls returns v, but with no Nulls if none of its cells is null.
+func withoutUnusedNulls(v chunk.Vector) chunk.Vector {
+	if bytes.Count(v.Nulls, []byte{0}) == len(v.Nulls) {
+		v.Nulls = nil
+	}
+	return v
 }
 
 // zeroNulls gives each null's place the zero that a vector must have there.

@@ -37,11 +37,7 @@ func (m *integerMean) Grow(groups int) {
 func (m *integerMean) Add(to Groups, inputs []chunk.Vector) {
 	v := &inputs[0]
 	values := v.Flat(to.N, &m.flat).Ints[:to.N] // a null's place holds zero
-	least, greatest := kernel.MinMaxInts(values)
-	magnitude := max(-float64(least), float64(greatest), 0)
-	if v.Type == array.Uint64 && least < 0 {
-		magnitude = 1 << 64
-	}
+	magnitude := magnitudeOfInts(v, to.N)
 	exact := m.raiseBound(to, magnitude)
 	if exact && to.IDs != nil && len(v.Nulls) == 0 {
 		scatterAndCount(m.values.states, m.counts.states, to.IDs, values)
@@ -71,11 +67,11 @@ func scatterAndCount[T kernel.Number](sums []float64, counts []int64, ids []int3
 
 // addLarge takes in integers that doubles may not hold. The 11 lowest bits of each go to the remainder.
 func (m *integerMean) addLarge(to Groups, t array.Type, values []int64) {
-	const lowBits = 1<<(64-53) - 1
+	const remainderMask = 1<<(64-53) - 1
 	m.high.Reset(t, to.N)
 	m.low.Reset(array.Int64, to.N)
 	for i, value := range values {
-		m.high.Ints[i], m.low.Ints[i] = value&^lowBits, value&lowBits
+		m.high.Ints[i], m.low.Ints[i] = value&^remainderMask, value&remainderMask
 	}
 	m.addDoubles(to, m.doubles.Convert(&m.high, to.N).Floats, false)
 	m.remainders.addValues(to, m.low.Ints)
@@ -89,7 +85,7 @@ func (m *integerMean) raiseBound(to Groups, magnitude float64) bool {
 	}
 	// The bound supposes that one group gets everything. Measure it anew, unless that costs more than checking each addition.
 	if sums := m.values.states; m.bound+growth >= exactDoubles && len(sums) <= 16*to.N {
-		m.bound = magnitudeOf(sums)
+		m.bound = magnitudeOfFloats(sums)
 	}
 	m.bound += growth
 	return m.bound < exactDoubles
@@ -106,7 +102,7 @@ func (m *integerMean) addDoubles(to Groups, values []float64, exact bool) {
 	}
 }
 
-func magnitudeOf(values []float64) float64 {
+func magnitudeOfFloats(values []float64) float64 {
 	least, greatest, _ := kernel.MinMaxFloats(values)
 	return max(-least, greatest, 0)
 }
@@ -124,7 +120,7 @@ func (m *integerMean) addTo(g int, value float64) {
 func (m *integerMean) Merge(to Groups, states []chunk.Vector) {
 	// Sums go first. A running total merges each of its own states into the next, and so passes on what they lose.
 	sums := states[0].Flat(to.N, &m.flat).Floats[:to.N]
-	m.addDoubles(to, sums, m.raiseBound(to, magnitudeOf(sums)))
+	m.addDoubles(to, sums, m.raiseBound(to, magnitudeOfFloats(sums)))
 	m.counts.Merge(to, states[1:])
 	if len(states) > 2 {
 		m.remainders.Merge(to, states[2:])

@@ -1,7 +1,6 @@
 package agg
 
 import (
-	"bytes"
 	"strings"
 
 	"arrayd/afl/internal/pipeline/plan"
@@ -38,7 +37,7 @@ type chooser[T scalar] struct {
 }
 
 func newChooser(t array.Type, c choice) Accumulator {
-	kept := (chunk.Vector{Type: t})
+	kept := chunk.Vector{Type: t}
 	switch t.Kind() {
 	case array.IntKind:
 		return &chooser[int64]{choice: c, kept: kept}
@@ -110,13 +109,7 @@ func (c *chooser[T]) States(dst []chunk.Vector) {
 	dst[0], dst[1] = c.kept, vectorOf(array.Uint64, c.counts)
 }
 
-func (c *chooser[T]) Finish() chunk.Vector {
-	v := c.kept
-	if bytes.Count(v.Nulls, []byte{0}) == len(v.Nulls) {
-		v.Nulls = nil
-	}
-	return v
-}
+func (c *chooser[T]) Finish() chunk.Vector { return withoutUnusedNulls(c.kept) }
 
 func (c *chooser[T]) Bytes() int {
 	const groupBytes = 16 + 8 + 1

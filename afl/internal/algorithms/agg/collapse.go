@@ -24,7 +24,7 @@ func init() {
 			return Aggregate{
 				Result: plan.Column{Type: array.String}, States: []array.Type{array.String, array.Uint64}, Ordered: true, Positional: true, joinsTexts: true,
 				New: func() Accumulator {
-					return &listing{counts: newCounter(), separator: args.separator, labels: args.labels}
+					return &collapser{counts: newCounter(), separator: args.separator, labels: args.labels}
 				},
 			}
 		},
@@ -40,9 +40,9 @@ func bindSeparator(c *bind.Call, attribute plan.Column, rest []syntax.Node) (sep
 	return separator, labels, err
 }
 
-// listing is the accumulator of collapse. A state is the values, each with a separator before it
+// collapser is the accumulator of collapse. A state is the values, each with a separator before it
 // so that states merge by concatenation, and their number.
-type listing struct {
+type collapser struct {
 	concatenation
 	counts    *counter
 	separator string
@@ -50,53 +50,53 @@ type listing struct {
 	nulls     []uint8
 }
 
-func (l *listing) Reset(groups int) {
-	l.concatenation.Reset(groups)
-	l.counts.Reset(groups)
+func (c *collapser) Reset(groups int) {
+	c.concatenation.Reset(groups)
+	c.counts.Reset(groups)
 }
 
-func (l *listing) Grow(groups int) {
-	l.concatenation.Grow(groups)
-	l.counts.Grow(groups)
+func (c *collapser) Grow(groups int) {
+	c.concatenation.Grow(groups)
+	c.counts.Grow(groups)
 }
 
-func (l *listing) Add(to Groups, inputs []chunk.Vector) {
+func (c *collapser) Add(to Groups, inputs []chunk.Vector) {
 	v := &inputs[0]
 	for i := range to.N {
 		if v.IsNull(i) {
 			continue
 		}
 		g := to.of(i)
-		l.extend(g, l.appendValue(append(l.joined[g], l.separator...), v, i))
+		c.extend(g, c.appendValue(append(c.joined[g], c.separator...), v, i))
 	}
-	l.counts.Add(to, inputs)
+	c.counts.Add(to, inputs)
 }
 
-func (l *listing) appendValue(dst []byte, v *chunk.Vector, i int) []byte {
-	if l.labels != nil {
-		return append(dst, l.labels.Text(v.Int(i))...)
+func (c *collapser) appendValue(dst []byte, v *chunk.Vector, i int) []byte {
+	if c.labels != nil {
+		return append(dst, c.labels.Text(v.Int(i))...)
 	}
 	return expr.AppendText(dst, v, i)
 }
 
-func (l *listing) Merge(to Groups, states []chunk.Vector) {
-	l.concatenation.Merge(to, states)
-	l.counts.Merge(to, states[1:])
+func (c *collapser) Merge(to Groups, states []chunk.Vector) {
+	c.concatenation.Merge(to, states)
+	c.counts.Merge(to, states[1:])
 }
 
-func (l *listing) States(dst []chunk.Vector) {
-	l.concatenation.States(dst)
-	l.counts.States(dst[1:])
+func (c *collapser) States(dst []chunk.Vector) {
+	c.concatenation.States(dst)
+	c.counts.States(dst[1:])
 }
 
-func (l *listing) Finish() chunk.Vector {
-	v := l.concatenation.Finish()
+func (c *collapser) Finish() chunk.Vector {
+	v := c.concatenation.Finish()
 	for g, text := range v.Texts {
-		v.Texts[g] = strings.TrimPrefix(text, l.separator)
+		v.Texts[g] = strings.TrimPrefix(text, c.separator)
 	}
-	l.nulls = nullsWhere(l.nulls, l.counts.settled(), 1)
-	v.Nulls = l.nulls
+	c.nulls = nullsWhere(c.nulls, c.counts.settled(), 1)
+	v.Nulls = c.nulls
 	return v
 }
 
-func (l *listing) Bytes() int { return l.concatenation.Bytes() + l.counts.Bytes() }
+func (c *collapser) Bytes() int { return c.concatenation.Bytes() + c.counts.Bytes() }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"arrayd/afl/internal/algorithms/splitmix"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -19,7 +20,7 @@ func init() {
 		Help:      "The exact number of different values that are not null.",
 		Example:   "aggregate(build(<v:int64>[i=0:9], i % 3), count_distinct(v))",
 		make: func(args arguments) Aggregate {
-			s := &summary{codeType: args.input, distinct: true, exact: true, result: func(s sample) array.Value { return countOf(s.n) }}
+			s := &summary{codeType: args.input, distinct: true, exact: true, result: func(s findings) array.Value { return countOf(s.n) }}
 			return s.aggregate(countColumn())
 		},
 	})
@@ -30,7 +31,7 @@ func init() {
 		accepts:    array.Type.IsNumeric,
 		keepsUnits: true,
 		make: func(args arguments) Aggregate {
-			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum })
+			return ofDistinctSum(args.input, func(s findings) float64 { return s.sum })
 		},
 	})
 	register(Function{
@@ -40,7 +41,7 @@ func init() {
 		accepts:    array.Type.IsNumeric,
 		keepsUnits: true,
 		make: func(args arguments) Aggregate {
-			return ofDistinctSum(args.input, func(s sample) float64 { return s.sum / float64(s.n) })
+			return ofDistinctSum(args.input, func(s findings) float64 { return s.sum / float64(s.n) })
 		},
 	})
 	register(Function{
@@ -59,8 +60,8 @@ func init() {
 }
 
 // ofDistinctSum returns an aggregate whose result follows from the sum and the number of the different values.
-func ofDistinctSum(input array.Type, result func(sample) float64) Aggregate {
-	s := &summary{codeType: input, distinct: true, exact: true, sums: true, result: func(s sample) array.Value {
+func ofDistinctSum(input array.Type, result func(findings) float64) Aggregate {
+	s := &summary{codeType: input, distinct: true, exact: true, sums: true, result: func(s findings) array.Value {
 		if s.n == 0 {
 			return array.Value{Type: array.Double, Null: 1}
 		}
@@ -72,7 +73,7 @@ func ofDistinctSum(input array.Type, result func(sample) float64) Aggregate {
 func countOf(n int64) array.Value { return array.Value{Type: array.Uint64, Int: n} }
 
 // estimateDistinct judges by how closely the least hashes crowd towards 0.
-func estimateDistinct(s sample) array.Value {
+func estimateDistinct(s findings) array.Value {
 	if s.n < sketchSize {
 		return countOf(s.n)
 	}
@@ -90,24 +91,16 @@ func asHashes(codes []float64, values *chunk.Vector) {
 func hashOf(v *chunk.Vector, i int) uint64 {
 	switch v.Type.Kind() {
 	case array.IntKind:
-		return mix(uint64(v.Int(i)))
+		return splitmix.Hash(uint64(v.Int(i)))
 	case array.TextKind:
 		return xxhash.Sum64String(v.Text(i))
 	}
 	switch value := v.Float(i); {
 	case value == 0: // of either sign
-		return mix(0)
+		return splitmix.Hash(0)
 	case math.IsNaN(value):
-		return mix(math.MaxUint64)
+		return splitmix.Hash(math.MaxUint64)
 	default:
-		return mix(math.Float64bits(value))
+		return splitmix.Hash(math.Float64bits(value))
 	}
-}
-
-// mix scrambles the bits of x, as a step of the SplitMix64 generator does.
-func mix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }

@@ -12,7 +12,7 @@ func init() {
 		Example:    "aggregate(build(<v:int64>[i=0:6], i % 3), mode(v))",
 		keepsValue: true,
 		make: func(args arguments) Aggregate {
-			s := &summary{codeType: args.input, exact: true, commonest: true, result: func(s sample) array.Value {
+			s := &summary{codeType: args.input, exact: true, commonest: true, result: func(s findings) array.Value {
 				if s.commonestTimes == 0 {
 					return array.Value{Type: args.input, Null: 1}
 				}

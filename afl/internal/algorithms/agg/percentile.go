@@ -80,7 +80,7 @@ func continuousPercentile(fraction float64) Aggregate {
 	s := &summary{
 		codeType: array.Double, encode: asDoubles, exact: true,
 		ranks: func(n int64) (low, high int64) { return int64(index(n)), int64(math.Ceil(index(n))) },
-		result: func(s sample) array.Value {
+		result: func(s findings) array.Value {
 			result := betweenRanks(s)
 			if s.n > 0 && !s.hasNaN && s.low != s.high {
 				_, share := math.Modf(index(s.n))
@@ -104,13 +104,14 @@ func asBuckets(codes []float64, values *chunk.Vector) {
 	asDoubles(codes, values)
 	for i, value := range codes {
 		fraction, exponent := math.Frexp(value)
-		if codes[i] = math.Ldexp(math.RoundToEven(fraction*scale)/scale, exponent); math.IsInf(codes[i], 0) {
+		codes[i] = math.Ldexp(math.RoundToEven(fraction*scale)/scale, exponent)
+		if math.IsInf(codes[i], 0) { // the largest doubles must not round up
 			codes[i] = math.Ldexp(math.Trunc(fraction*scale)/scale, exponent)
 		}
 	}
 }
 
-func betweenRanks(s sample) array.Value {
+func betweenRanks(s findings) array.Value {
 	result := array.Value{Type: array.Double}
 	switch {
 	case s.n == 0:

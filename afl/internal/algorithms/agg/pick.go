@@ -1,7 +1,6 @@
 package agg
 
 import (
-	"bytes"
 	"math"
 	"slices"
 
@@ -181,13 +180,7 @@ func (p *picker) Merge(to Groups, states []chunk.Vector) { p.Add(to, states) }
 
 func (p *picker) States(dst []chunk.Vector) { copy(dst, p.kept) }
 
-func (p *picker) Finish() chunk.Vector {
-	v := p.kept[0]
-	if bytes.Count(v.Nulls, []byte{0}) == len(v.Nulls) {
-		v.Nulls = nil
-	}
-	return v
-}
+func (p *picker) Finish() chunk.Vector { return withoutUnusedNulls(p.kept[0]) }
 
 func (p *picker) Bytes() int {
 	const valueBytes = 16 + 1

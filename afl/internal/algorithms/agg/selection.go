@@ -113,12 +113,12 @@ func fromSortKey(key uint64) float64 {
 func (s *Selection) Finish() chunk.Vector {
 	s.results.Reset(s.results.Type, 0)
 	for g, start := range s.starts {
-		s.results.AppendValue(s.result(s.sampleOf(s.values[start:s.ends[g]])))
+		s.results.AppendValue(s.result(s.findingsOf(s.values[start:s.ends[g]])))
 	}
 	return s.results
 }
 
-func (s *Selection) sampleOf(values []weighted) (found sample) {
+func (s *Selection) findingsOf(values []weighted) (found findings) {
 	least, greatest, n := extent(values)
 	found.n, found.hasNaN = n, greatest == nanKey
 	if found.n > 0 && !found.hasNaN {

@@ -92,7 +92,7 @@ func (s *Slider) change(from, to int, by int32) {
 
 // Result returns the aggregate of the cells in the window.
 func (s *Slider) Result() array.Value {
-	found := sample{n: s.total}
+	found := findings{n: s.total}
 	if s.ranks != nil && s.total > 0 {
 		low, high := s.ranks(s.total)
 		found.low = s.codeAt(low)

@@ -19,7 +19,8 @@ func (a Aggregate) NeedsSweep() bool { return a.summary.commonest || a.summary.s
 // Sweep computes an unbounded aggregate from sorted values, with a few numbers for each group.
 type Sweep struct {
 	encoder
-	samples []sample
+	// found has what is known so far of each group.
+	found []findings
 	// passed is how many of each group's values have gone by or, for the commonest, how many equal to the previous.
 	passed   []int64
 	previous array.Value
@@ -32,11 +33,11 @@ func (a Aggregate) NewSweep() *Sweep {
 }
 
 // Reset forgets all groups.
-func (s *Sweep) Reset() { s.samples, s.passed = s.samples[:0], s.passed[:0] }
+func (s *Sweep) Reset() { s.found, s.passed = s.found[:0], s.passed[:0] }
 
 // Grow adds empty groups until there are that many.
 func (s *Sweep) Grow(groups int) {
-	s.samples, s.passed = grown(s.samples, groups), grown(s.passed, groups)
+	s.found, s.passed = grown(s.found, groups), grown(s.passed, groups)
 }
 
 // Add takes rows of a value and how often it came, one group after another. A group's values
@@ -53,19 +54,19 @@ func (s *Sweep) Add(to Groups, values, counts *chunk.Vector) {
 	}
 	for i := range to.N {
 		if values.IsNull(i) {
-			s.samples[to.of(i)].n += counts.Int(i)
+			s.found[to.of(i)].n += counts.Int(i)
 		}
 	}
 	for i, place := range s.places {
 		g, count := to.of(int(place)), counts.Int(int(place))
-		s.samples[g].take(s.summary, codes.Floats[i], s.passed[g], count)
+		s.found[g].take(s.summary, codes.Floats[i], s.passed[g], count)
 		s.passed[g] += count
 	}
 }
 
 func (s *Sweep) countChanges(to Groups, codes *chunk.Vector) {
 	for i, place := range s.places {
-		found, code := &s.samples[to.of(int(place))], codes.Value(i)
+		found, code := &s.found[to.of(int(place))], codes.Value(i)
 		if found.n == 0 || code.Compare(s.previous) != 0 {
 			found.n++
 			if s.sums {
@@ -83,7 +84,7 @@ func (s *Sweep) findLongestRuns(to Groups, codes, counts *chunk.Vector) {
 			s.passed[g] = 0
 		}
 		s.passed[g] += counts.Int(int(place))
-		if found := &s.samples[g]; s.passed[g] > found.commonestTimes {
+		if found := &s.found[g]; s.passed[g] > found.commonestTimes {
 			found.commonest, found.commonestTimes = code, s.passed[g]
 		}
 		s.previous = code
@@ -93,7 +94,7 @@ func (s *Sweep) findLongestRuns(to Groups, codes, counts *chunk.Vector) {
 // Finish returns the groups' results, lent until the next call.
 func (s *Sweep) Finish() chunk.Vector {
 	s.results.Reset(s.results.Type, 0)
-	for _, found := range s.samples {
+	for _, found := range s.found {
 		s.results.AppendValue(s.result(found))
 	}
 	return s.results

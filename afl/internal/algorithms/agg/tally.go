@@ -31,11 +31,11 @@ type summary struct {
 	commonest bool
 	// sums asks for the sum of the distinct codes, which are numbers.
 	sums   bool
-	result func(sample) array.Value
+	result func(findings) array.Value
 }
 
-// sample is what a summary needs to know of a group's codes.
-type sample struct {
+// findings is what a summary needs to know of a group's codes.
+type findings struct {
 	n int64
 	// For a summary with ranks, these are the codes there, and whether any is NaN.
 	low, high float64
@@ -48,7 +48,7 @@ type sample struct {
 }
 
 // addToSum takes a code that has not come before.
-func (s *sample) addToSum(code array.Value) {
+func (s *findings) addToSum(code array.Value) {
 	switch {
 	case code.Type == array.Uint64:
 		s.sum += float64(uint64(code.Int))
@@ -60,7 +60,7 @@ func (s *sample) addToSum(code array.Value) {
 }
 
 // take looks at a code that holds the ranks from first to first+count-1.
-func (s *sample) take(sum *summary, code float64, first, count int64) {
+func (s *findings) take(sum *summary, code float64, first, count int64) {
 	low, high := sum.ranks(s.n)
 	s.hasNaN = s.hasNaN || math.IsNaN(code)
 	if first <= low && low < first+count {
@@ -282,7 +282,7 @@ func (t *tally) Finish() chunk.Vector {
 		if t.distinct {
 			kernel.Fill(times, 1)
 		}
-		s := sample{n: kernel.SumInts(times)}
+		s := findings{n: kernel.SumInts(times)}
 		if t.ranks != nil {
 			first := int64(0)
 			for i, code := range t.entries.Cols[codeColumn].Floats[from:to] {

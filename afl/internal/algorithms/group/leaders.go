@@ -15,7 +15,7 @@ import (
 // Each worker drops the cells that cannot lead, as far as it can tell from those that it has seen.
 // Only the rest are sorted. So the result is the same however the workers shared the input.
 func Leaders(input plan.Node, want plan.Request, count int64) *plan.Step {
-	groupColumns := columnsOf(want.Order.Keys[:want.Order.Whole])
+	groupColumns := want.Order.Columns()[:want.Order.Whole]
 	sorted := plan.Input(contenders{input: input, order: want.Order, count: count}, want)
 	label := fmt.Sprintf("the first %d for each %s", count, input.Shape().DescribeKeys(want.Order.Keys[:want.Order.Whole]))
 	return plan.Over(label, sorted, func(_ *exec.Run, in exec.Stream) (exec.Stream, error) {
@@ -28,14 +28,6 @@ func Leaders(input plan.Node, want plan.Request, count int64) *plan.Step {
 			}
 		}), nil
 	})
-}
-
-func columnsOf(keys []exec.Key) []int {
-	columns := make([]int, len(keys))
-	for k, key := range keys {
-		columns[k] = key.Column
-	}
-	return columns
 }
 
 // firstOfRuns chooses the first count cells of each run, along a stream of batches.

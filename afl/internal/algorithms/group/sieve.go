@@ -43,7 +43,7 @@ type sieve struct {
 func newSieve(n contenders, allowance int) *sieve {
 	groups := n.order.Whole
 	return &sieve{
-		groupColumns: columnsOf(n.order.Keys[:groups]), ranking: n.order.Keys[groups:], count: n.count, allowance: allowance,
+		groupColumns: n.order.Columns()[:groups], ranking: n.order.Keys[groups:], count: n.count, allowance: allowance,
 		keys: chunk.Batch{Cols: make([]chunk.Vector, groups)},
 	}
 }

@@ -145,6 +145,7 @@ func (in *input) matchesNothing(b *chunk.Batch, i int) bool {
 	})
 }
 
+// joinJob is one run of a [Join].
 type joinJob struct {
 	run         *exec.Run
 	left, right input
@@ -250,7 +251,8 @@ func (p *pairs) flush() error {
 }
 
 func (p *pairs) emitAdded() error {
-	if p.gathered.Len = len(p.fromLeft); p.gathered.Len == 0 {
+	p.gathered.Len = len(p.fromLeft)
+	if p.gathered.Len == 0 {
 		return nil
 	}
 	split := len(p.job.left.read)

@@ -47,6 +47,7 @@ func (p *pairs) addAll(from, to int, right *chunk.Batch) error {
 	return p.flush()
 }
 
+// merger is the [zipper] of a join whose sides are both sorted by their keys.
 type merger struct {
 	job *joinJob
 	out *pairs

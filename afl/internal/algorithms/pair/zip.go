@@ -21,6 +21,7 @@ func Union(left, right exec.Stream, rank int) exec.Stream {
 	return zipped(left, right, func() zipper { return &union{walk: walk{rank: rank}} })
 }
 
+// zipper is what one worker does with two sorted streams, as [zip] walks them in step.
 type zipper interface {
 	// both consumes cells from two cursors that have some.
 	both(left, right *exec.Cursor, emit exec.Emit) error

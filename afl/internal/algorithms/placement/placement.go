@@ -56,14 +56,3 @@ func (r *Room) Place(length, fitting int64, random uint64) (chr, left int64) {
 	stretch := &r.stretches[j]
 	return stretch.Chr, stretch.Left + place - before[j] + j*overhang
 }
-
-// Mix returns random bits that depend on nothing but a key and a number. They serve as the key for a further number.
-// So a region's place in a round can be computed by itself, whichever worker does so and whatever it did before.
-//
-// They are that number's output of the generator SplitMix64, seeded with the key.
-func Mix(key uint64, number int64) uint64 {
-	z := key + (uint64(number)+1)*0x9e3779b97f4a7c15
-	z = (z ^ z>>30) * 0xbf58476d1ce4e5b9
-	z = (z ^ z>>27) * 0x94d049bb133111eb
-	return z ^ z>>31
-}

@@ -51,7 +51,7 @@ func (f Frame) runs() bool { return f.From == -Unbounded || f.isJustPeers() }
 func (f Frame) reach() Reach {
 	switch {
 	case f.runs():
-		return Reach{Before: math.MaxInt64}
+		return running
 	case f.To == Unbounded:
 		return Reach{After: math.MaxInt64}
 	case f.To < 0:

@@ -2,7 +2,6 @@ package window
 
 import (
 	"fmt"
-	"math"
 	"slices"
 
 	"arrayd/afl/internal/algorithms/agg"
@@ -55,7 +54,7 @@ func (n Line) Plan(want plan.Request) *plan.Step {
 	reads := shape.Set(across...).With(want.Columns[:shape.Rank].List()...).With(wanted.Inputs()...)
 	input := plan.Input(n.Input, plan.Request{Columns: reads, Order: exec.By(append(n.across(), n.Along)...).Grouped(len(across))})
 
-	cumulative := n.Reach == Reach{Before: math.MaxInt64}
+	cumulative := n.Reach == running
 	label := fmt.Sprint("window of ", n.Reach, " cells")
 	if cumulative {
 		label = "cumulate"

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"math"
 	"slices"
 	"strings"
 
@@ -69,7 +68,7 @@ func (n Over) Plan(want plan.Request) *plan.Step {
 	width := len(shape.Columns)
 	order := exec.By(n.Partition...).Grouped(len(n.Partition))
 	order.Keys = append(order.Keys, n.Order...)
-	pass := placing{partition: n.Partition, peers: columnsOf(order.Keys), result: n.Result, width: width}
+	pass := placing{partition: n.Partition, peers: order.Columns(), result: n.Result, width: width}
 	reads := want.Columns[:width].With(pass.peers...)
 	var aggregates agg.List
 	var labels []string
@@ -105,14 +104,6 @@ func (n Over) Plan(want plan.Request) *plan.Step {
 	})
 }
 
-func columnsOf(keys []exec.Key) []int {
-	columns := make([]int, len(keys))
-	for k, key := range keys {
-		columns[k] = key.Column
-	}
-	return columns
-}
-
 // aggregated is the first pass. It appends a column for each aggregate.
 func (n Over) aggregated(r *exec.Run, in exec.Stream, aggregates agg.List, peers []int) exec.Stream {
 	if len(aggregates) == 0 {
@@ -122,7 +113,7 @@ func (n Over) aggregated(r *exec.Run, in exec.Stream, aggregates agg.List, peers
 	if n.Frame.isJustPeers() {
 		line = peers
 	}
-	if reach == (Reach{Before: math.MaxInt64}) && aggregates.MergesInPlace() {
+	if reach == running && aggregates.MergesInPlace() {
 		return cumulated(in, width, line, aggregates, chunk.Batch{})
 	}
 	s := &spec{rank: width, keys: []int{width, width + 1}, reach: []Reach{{}, reach}, aggregates: aggregates}

@@ -1,7 +1,6 @@
 package window
 
 import (
-	"math"
 	"slices"
 
 	"arrayd/afl/internal/algorithms/group"
@@ -26,7 +25,7 @@ func (n Line) Division() traits.Division {
 }
 
 func (n Line) isRunningTotal() bool {
-	return n.Result.Rank == 1 && n.Reach == Reach{Before: math.MaxInt64} && n.Aggregates.MergesInPlace()
+	return n.Result.Rank == 1 && n.Reach == running && n.Aggregates.MergesInPlace()
 }
 
 // Decompose implements [plan.Decomposable]. A range of a running total is summed up by the states

@@ -14,6 +14,7 @@ package window
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"arrayd/afl/internal/algorithms/agg"
@@ -28,6 +29,9 @@ type Reach struct{ Before, After int64 }
 
 // IsZero reports whether the window takes in only the cell's own coordinate.
 func (r Reach) IsZero() bool { return r == Reach{} }
+
+// running is the reach of a running total: a cell and all before it.
+var running = Reach{Before: math.MaxInt64}
 
 // around returns the first and last coordinate of a cell's window, short of overflow.
 func (r Reach) around(coordinate int64) (low, high int64) {
@@ -85,7 +89,7 @@ func (n Box) share(d int) float64 {
 	return min(1, (float64(n.Reach[d].Before)+float64(n.Reach[d].After))/float64(max(1, n.Result.Columns[d].Length())))
 }
 
-// haloVolume returns the most cells that a halo can hold when they are in the given order.
+// haloVolume returns the most cells that a halo can hold when they are in the given order. Some dimension must have a reach.
 func (n Box) haloVolume(dims []int) float64 {
 	first := slices.IndexFunc(dims, func(d int) bool { return !n.Reach[d].IsZero() })
 	volume := n.share(dims[first])

@@ -3,6 +3,7 @@ package general
 import (
 	"fmt"
 
+	"arrayd/afl/internal/algorithms/splitmix"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/traits"
@@ -53,9 +54,9 @@ func sampler(rank int, probability float64, seed uint64) plan.Selector {
 	return func(b *chunk.Batch) ([]int32, error) {
 		kept = kept[:0]
 		for i := range b.Len {
-			draw := splitMix(seed)
+			draw := splitmix.Hash(seed)
 			for d := range rank {
-				draw = splitMix(draw ^ uint64(b.Cols[d].Int(i)))
+				draw = splitmix.Hash(draw ^ uint64(b.Cols[d].Int(i)))
 			}
 			if float64(draw>>11)/(1<<53) < probability {
 				kept = append(kept, int32(i))
@@ -63,12 +64,4 @@ func sampler(rank int, probability float64, seed uint64) plan.Selector {
 		}
 		return kept, nil
 	}
-}
-
-// splitMix is a step of the SplitMix64 generator. Seeded samples depend on it, so it cannot change.
-func splitMix(x uint64) uint64 {
-	x += 0x9e3779b97f4a7c15
-	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
-	x = (x ^ x>>27) * 0x94d049bb133111eb
-	return x ^ x>>31
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"arrayd/afl/internal/algorithms/placement"
+	"arrayd/afl/internal/algorithms/splitmix"
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
@@ -151,9 +151,9 @@ func (n shuffle) newPreparer(rooms roomsByChromosome, wanted plan.ColumnSet) exe
 			extras[c].Reset(array.Int64, in.Len)
 		}
 		for i := range in.Len {
-			key := placement.Mix(0, n.seed)
+			key := splitmix.Output(0, n.seed)
 			for d := range region.Rank {
-				key = placement.Mix(key, in.Cols[d].Int(i))
+				key = splitmix.Output(key, in.Cols[d].Int(i))
 			}
 			chr, length := in.Cols[region.Chr].Int(i), in.Cols[region.Right].Int(i)-in.Cols[region.Left].Int(i)
 			room := rooms.of(chr)
@@ -212,7 +212,7 @@ func (s *shuffler) place(in *chunk.Batch, sid int64) *chunk.Batch {
 	for from, to := range runsOf(in, region.Chr) {
 		room := s.rooms.of(in.Cols[region.Chr].Int(from))
 		for i := from; i < to; i++ {
-			chrs[i], lefts[i] = room.Place(lengths[i], fittings[i], placement.Mix(uint64(keys[i]), sid))
+			chrs[i], lefts[i] = room.Place(lengths[i], fittings[i], splitmix.Output(uint64(keys[i]), sid))
 		}
 	}
 	kernel.AddInts(s.rights, lefts, lengths)

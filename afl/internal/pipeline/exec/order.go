@@ -39,6 +39,15 @@ func RowMajor(n int) Order {
 	return Order{Keys: keys}
 }
 
+// Columns returns the column of each key.
+func (o Order) Columns() []int {
+	columns := make([]int, len(o.Keys))
+	for k, key := range o.Keys {
+		columns[k] = key.Column
+	}
+	return columns
+}
+
 // Grouped returns o with Whole set.
 func (o Order) Grouped(whole int) Order { return Order{Keys: o.Keys, Whole: whole} }
 
