@@ -122,6 +122,11 @@ func TestShuffleOptions(t *testing.T) {
 	if moved := db.Must("filter(" + thick + ", thickStart = left + 10 and thickEnd = left)"); len(moved.Rows) != 10 {
 		t.Errorf("the thick part followed only %d of 10 regions", len(moved.Rows))
 	}
+	// A dataset may declare the thick part in any numeric type.
+	db.Must("store(apply(example(genes), thickStart, double(left + 10), thickEnd, int16(right - 10)), TYPED)")
+	if moved := db.Must("filter(region_shuffle(TYPED, example(sizes), n:5), thickStart = left + 10 and thickEnd = right - 10)"); len(moved.Rows) != 10 {
+		t.Errorf("a thick part of a double and an int16 followed only %d of 10 regions", len(moved.Rows))
+	}
 	for afl, message := range map[string]string{
 		shuffle("n:0"):                    "n must be at least 1",
 		shuffle("n:1000001"):              "the limit is 1000000",

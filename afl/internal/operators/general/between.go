@@ -61,17 +61,16 @@ func bindSide(c *bind.Call, dim plan.Column, lowBound, highBound syntax.Node) (w
 	if err != nil {
 		return empty, err
 	}
-	for _, bound := range []struct {
-		place
-		isStart bool
-	}{{low, !low.falls}, {high, high.falls}} {
-		switch {
-		case bound.isOpen:
-		case bound.isStart:
-			side.Low = max(side.Low, bound.ceiling)
-		default:
-			side.High = min(side.High, bound.floor)
-		}
+	// The lesser value of falling coords has the later position. A position beside such a value stands for its own value.
+	start, end := low, high
+	if low.falls || high.falls {
+		start, end = high, low
+	}
+	if !start.isOpen {
+		side.Low = max(side.Low, start.ceiling)
+	}
+	if !end.isOpen {
+		side.High = min(side.High, end.floor)
 	}
 	if dim.Coords != nil && dim.Coords.Len() > 0 && (side.High < dim.Low || side.Low >= dim.Low+int64(dim.Coords.Len())) {
 		c.Notices.Inform(fmt.Sprintf("the range from %s to %s lies outside the coords of %s, so it has no cells. Coords do not wrap round.",

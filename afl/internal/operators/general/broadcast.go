@@ -126,7 +126,9 @@ func bindNamesake(c *bind.Call, left plan.Shape, theirs plan.Column) (key broadc
 	if key.left, err = c.Dimension(dims, name); err != nil {
 		return key, err
 	}
-	switch ours := left.Columns[key.left]; {
+	ours := left.Columns[key.left]
+	c.DoubtLabels(ours, theirs)
+	switch {
 	case ours.Coords == nil && theirs.Coords == nil:
 		return key, nil
 	case ours.Coords == nil || theirs.Coords == nil:

@@ -102,6 +102,7 @@ func checkAligned(c *bind.Call, at syntax.Node, a, b plan.Column) error {
 		return c.Errorf(at, sqlerr.TypeMismatch, "it pairs cells by position, but %s of the first array has other coords than %s of the other", a.Name, b.Name).
 			WithHint("broadcast pairs cells by their coords, interpolate brings an array to another's, and drop_coords leaves only positions.")
 	}
+	c.DoubtLabels(a, b)
 	return nil
 }
 
@@ -134,7 +135,8 @@ func (n crossJoin) CanOrder(order exec.Order) bool {
 func (n crossJoin) Push(c where.Condition) (plan.Node, bool) {
 	left, right := &n.join.Left, &n.join.Right
 	width := len(left.Node.Shape().Columns)
-	if c.Column = n.sources[c.Column]; c.Column >= width {
+	c.Column = n.sources[c.Column]
+	if c.Column >= width {
 		c.Column -= width
 		right.Node = plan.Where(right.Node, c)
 		return n, true

@@ -178,6 +178,7 @@ func (n *equiJoin) checkKeys(c *bind.Call) error {
 	}
 	for k, key := range ours {
 		other := theirs[k]
+		c.DoubtLabels(key, other)
 		switch {
 		case !canJoin(key.Type, other.Type):
 			return c.Errorf(c.Syntax, sqlerr.TypeMismatch, "%s is a %s, but %s a %s", key.Name, key.Type, other.Name, other.Type)

@@ -1,8 +1,9 @@
 package general
 
 import (
+	"cmp"
+	"fmt"
 	"math"
-	"slices"
 
 	"arrayd/afl/internal/algorithms/tiled"
 	"arrayd/afl/internal/pipeline/bind"
@@ -48,18 +49,11 @@ func bindGemm(c *bind.Call) (_ plan.Node, err error) {
 		if beta := c.Keyword("beta"); beta != nil {
 			return nil, c.Misuse(beta, "beta multiplies a third matrix, and there is none")
 		}
-		if a[1].High != b[0].High {
-			return nil, c.Errorf(c.Syntax, sqlerr.TypeMismatch, "the sizes do not fit: %d×%d times %d×%d", a[0].Length(), a[1].Length(), b[0].Length(), b[1].Length())
-		}
 		n.matrices[2] = plan.Held(plan.NewShape([]plan.Column{a[0], b[1]}, a[2:]), nil)
 	}
 	sum := n.matrices[2].Shape().Columns
-	if a[1].High != b[0].High || sum[0].High != a[0].High || sum[1].High != b[1].High {
-		return nil, c.Errorf(c.Syntax, sqlerr.TypeMismatch, "the sizes do not fit: %d×%d times %d×%d plus %d×%d",
-			a[0].Length(), a[1].Length(), b[0].Length(), b[1].Length(), sum[0].Length(), sum[1].Length())
-	}
-	if slices.Max([]int64{a[0].High, a[1].High, b[1].High}) >= math.MaxInt32 {
-		return nil, c.Errorf(c.Syntax, sqlerr.OverLimit, "a dense matrix has fewer than 2^31 rows and columns").WithHint("spgemm multiplies sparse ones.")
+	if err := checkProductFits(c, a, b, sum); err != nil {
+		return nil, err
 	}
 	n.shape = productShape(sum[0], sum[1], plan.Column{Name: "gemm", Type: array.Double})
 	if n.alpha, err = bindFactor(c, "alpha"); err != nil {
@@ -67,6 +61,21 @@ func bindGemm(c *bind.Call) (_ plan.Node, err error) {
 	}
 	n.beta, err = bindFactor(c, "beta")
 	return n, err
+}
+
+// checkProductFits checks that a can be multiplied by b and added to sum, given the columns of each.
+func checkProductFits(c *bind.Call, a, b, sum []plan.Column) error {
+	if a[1].High != b[0].High || sum[0].High != a[0].High || sum[1].High != b[1].High {
+		sizes := fmt.Sprintf("%d×%d times %d×%d", a[0].Length(), a[1].Length(), b[0].Length(), b[1].Length())
+		if len(c.Args) == 3 {
+			sizes += fmt.Sprintf(" plus %d×%d", sum[0].Length(), sum[1].Length())
+		}
+		return c.Errorf(c.Syntax, sqlerr.TypeMismatch, "the sizes do not fit: %s", sizes)
+	}
+	if max(a[0].High, a[1].High, b[1].High) >= math.MaxInt32 {
+		return c.Errorf(c.Syntax, sqlerr.OverLimit, "a dense matrix has fewer than 2^31 rows and columns").WithHint("spgemm multiplies sparse ones.")
+	}
+	return cmp.Or(checkAligned(c, c.Syntax, a[1], b[0]), checkAligned(c, c.Syntax, a[0], sum[0]), checkAligned(c, c.Syntax, b[1], sum[1]))
 }
 
 func bindDenseMatrix(c *bind.Call, n, transpose syntax.Node) (plan.Node, error) {

@@ -49,6 +49,7 @@ func bindIndexLookup(c *bind.Call) (plan.Node, error) {
 	if columns := index.Shape().Columns; len(columns) != 2 || !canJoin(key.Type, columns[1].Type) {
 		return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the index must have one dimension and one attribute, a %s as %s is", key.Type, key.Name)
 	}
+	c.DoubtLabels(key, index.Shape().Columns[1])
 	name, err := bindIndexName(c, key.Name+"_index")
 	if err != nil {
 		return nil, err

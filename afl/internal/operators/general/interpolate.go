@@ -247,7 +247,8 @@ func (s *spreader) spreadCell(in *chunk.Batch, i, m int, soFar contribution, emi
 	}
 	weights, shares := s.weightsAndShares()
 	weights.Floats, shares.Floats = append(weights.Floats, soFar.weight), append(shares.Floats, soFar.share)
-	if s.sources = append(s.sources, int32(i)); len(s.sources) < chunk.BatchSize {
+	s.sources = append(s.sources, int32(i))
+	if len(s.sources) < chunk.BatchSize {
 		return nil
 	}
 	return s.flush(in, emit)

@@ -47,10 +47,14 @@ func bindMerge(c *bind.Call) (plan.Node, error) {
 				return nil, c.Errorf(c.Args[i], sqlerr.TypeMismatch, "attributes must agree in type and in being nullable; got %s and %s",
 					shape.Schema().Attrs[k-shape.Rank], other.Schema().Attrs[k-shape.Rank])
 			}
+			if k >= shape.Rank {
+				c.DoubtLabels(*ours, theirs)
+			}
 			if theirs.Coords != nil && theirs.High >= ours.High && ours.Labels == "" {
 				ours.Coords = theirs.Coords
 			}
 			ours.High, ours.Count = max(ours.High, theirs.High), ours.Count && theirs.Count
+			ours.CopiesDimension = ours.CopiesDimension && theirs.CopiesDimension
 		}
 		c.DoubtPositions(shape.Attrs(), other.Attrs(), "To pair them by name, put the attributes in one order with project.")
 	}

@@ -9,7 +9,6 @@ import (
 	"arrayd/afl/internal/pipeline/bind"
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
-	"arrayd/afl/internal/pipeline/syntax"
 	"arrayd/afl/internal/pipeline/traits"
 	"arrayd/array"
 	"arrayd/chunk"
@@ -41,10 +40,8 @@ func bindPAdjust(c *bind.Call) (plan.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n, arg, name := pAdjust{input: input, shape: input.Shape().Clone()}, c.Args[1], ""
-	if alias, ok := arg.(*syntax.Alias); ok {
-		arg, name = alias.X, alias.Name
-	}
+	n := pAdjust{input: input, shape: input.Shape().Clone()}
+	arg, name := unaliased(c.Args[1])
 	if n.attr, err = c.Attribute(n.shape, arg); err != nil {
 		return nil, err
 	}

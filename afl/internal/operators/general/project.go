@@ -51,9 +51,9 @@ func bindProject(c *bind.Call, inverse bool) (plan.Node, error) {
 	if len(attrs) == 0 {
 		return nil, c.Errorf(c.Syntax, sqlerr.BadArgument, "no attribute would remain")
 	}
-	for c, column := range shape.Columns {
+	for i, column := range shape.Columns {
 		if column.State && !inverse { // combine may yet need it
-			attrs = append(attrs, c)
+			attrs = append(attrs, i)
 		}
 	}
 	sources := append(plan.Span(0, shape.Rank), attrs...)

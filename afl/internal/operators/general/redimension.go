@@ -126,6 +126,7 @@ func (r *redimension) match(column int) error {
 		target.Properties = cmp.Or(target.Properties, r.source.Columns[found[0]].Properties)
 	}
 	r.sources = append(r.sources, source)
+	r.DoubtLabels(from, *target)
 	target.Labels, target.Qualifiers, target.Count = cmp.Or(target.Labels, from.Labels), from.Qualifiers, from.Count
 	if column < r.target.Rank {
 		return r.checkDimension(column, from)

@@ -79,11 +79,13 @@ func (n placement) Plan(want plan.Request) *plan.Step {
 }
 
 func checkCoordinates(dim plan.Column, coordinates []int64) error {
-	stray, greatest := kernel.MinMaxInts(coordinates)
-	if stray >= dim.Low {
-		if stray = greatest; stray <= dim.High {
-			return nil
-		}
+	least, greatest := kernel.MinMaxInts(coordinates)
+	if dim.Low <= least && greatest <= dim.High {
+		return nil
+	}
+	stray := greatest
+	if least < dim.Low {
+		stray = least
 	}
 	return sqlerr.New(sqlerr.OutOfBounds, "redimension: %s is %d, outside the target's bounds %d:%d", dim.Name, stray, dim.Low, dim.High)
 }

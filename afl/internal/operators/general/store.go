@@ -83,7 +83,11 @@ func writeCommand(c *bind.Call, source plan.Node, target syntax.Node, mode store
 		case placing.Moves():
 			c.Traits.Division = traits.OnServer{}
 		}
-		c.DoubtPositions(source.Shape().Columns, plan.ShapeOf(table.Schema).Columns,
+		given, stored := source.Shape().Columns, plan.ShapeOf(table.Schema).Columns
+		for i := range min(len(given), len(stored)) {
+			c.DoubtLabels(given[i], stored[i])
+		}
+		c.DoubtPositions(given, stored,
 			fmt.Sprintf("To pair them by name, write %s(redimension(..., %s), %[2]s).", c.Syntax.Name, target))
 	}
 	doubtShadows(c, source.Shape())

@@ -68,12 +68,19 @@ func bindSubstitute(c *bind.Call) (plan.Node, error) {
 			return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "the values are %s, but %s is %s", t, column.Name, column.Type)
 		}
 		replaced.Add(attr)
-		column.Nullable, column.Count = false, false
-		if column.Default.Null != 0 {
-			column.Default = array.Value{}
-		}
+		*column = notNull(*column)
+		column.Count = false
 	}
 	return substitution{input, plan.Where(values, where.Between(0, 0, math.MaxInt8)), shape, replaced}, nil
+}
+
+// notNull returns an attribute that has lost its nulls. It cannot keep a null as its default either.
+func notNull(attr plan.Column) plan.Column {
+	attr.Nullable = false
+	if attr.Default.Null != 0 {
+		attr.Default = array.Value{}
+	}
+	return attr
 }
 
 func (s substitution) Shape() plan.Shape { return s.shape }

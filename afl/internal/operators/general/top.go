@@ -70,7 +70,7 @@ func bindTop(c *bind.Call) (plan.Node, error) {
 		}
 	}
 	// Unless each sample is ranked apart, some may be left with no cell for that reason alone.
-	c.Traits.ChoosesSamples = !slices.Contains(n.by, shape.Index("sid"))
+	c.Traits.ChoosesSamples = !slices.Contains(n.by, shape.Index(bind.Sid))
 	c.Traits.Cost.Cells = n.guessCells
 	return n, nil
 }

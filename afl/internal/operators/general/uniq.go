@@ -31,7 +31,7 @@ func bindUniq(c *bind.Call) (plan.Node, error) {
 	}
 	dim, err := bindListDimension(c, "i", 1)
 	result := plan.NewShape([]plan.Column{dim}, shape.Attrs())
-	result.Columns[1].Nullable = false
+	result.Columns[1] = notNull(result.Columns[1])
 	return plan.Numbered{Result: result, List: func(plan.ColumnSet, bool) *plan.Step {
 		values := plan.Picked(plan.Input(input, plan.Request{Columns: shape.Set(1), Order: exec.RowMajor(1)}), []int{1})
 		return plan.Over("uniq", values, func(r *exec.Run, in exec.Stream) (exec.Stream, error) {

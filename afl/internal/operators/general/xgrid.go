@@ -95,7 +95,8 @@ func (c *copier) copyAll(in *chunk.Batch, emit exec.Emit) error {
 		if !advance(c.within, c.scales) {
 			i++
 		}
-		if c.out.Len = len(c.sources); c.out.Len == chunk.BatchSize || i == in.Len {
+		c.out.Len = len(c.sources)
+		if c.out.Len == chunk.BatchSize || i == in.Len {
 			for _, attr := range c.attrs {
 				c.out.Cols[attr].Gather(&in.Cols[attr], c.sources)
 			}

@@ -2,6 +2,7 @@ package genomics
 
 import (
 	"iter"
+	"math"
 
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/exec"
@@ -23,6 +24,25 @@ func constant(n int64) chunk.Vector {
 }
 
 func intColumn(name string) plan.Column { return plan.Column{Name: name, Type: array.Int64} }
+
+// realAt returns a number of any type as a double.
+func realAt(v *chunk.Vector, i int) float64 {
+	switch {
+	case v.Type.Kind() == array.FloatKind:
+		return v.Float(i)
+	case v.Type == array.Uint64:
+		return float64(uint64(v.Int(i)))
+	}
+	return float64(v.Int(i))
+}
+
+// realOrNaN is [realAt] with NaN for a null.
+func realOrNaN(v *chunk.Vector, i int) float64 {
+	if v.IsNull(i) {
+		return math.NaN()
+	}
+	return realAt(v, i)
+}
 
 // flattener gives the coordinates of batches as plain slices.
 type flattener struct {

@@ -99,22 +99,10 @@ func (f *summitFinder) add(in *chunk.Batch, lefts, rights []int64, from, to int)
 		if n := len(f.cluster); n > 0 && lefts[i] >= f.cluster[n-1].right {
 			f.endChromosome()
 		}
-		f.cluster = append(f.cluster, rankedPeak{sid: in.Cols[region.Sid].Int(i), left: lefts[i], right: rights[i], rank: rankOf(in.Cols[f.rank].Value(i))})
+		f.cluster = append(f.cluster, rankedPeak{sid: in.Cols[region.Sid].Int(i), left: lefts[i], right: rights[i], rank: realOrNaN(&in.Cols[f.rank], i)})
 	}
 	const peakBytes = int(unsafe.Sizeof(rankedPeak{})) + 4
 	return insistUpTo(f.memory, cap(f.cluster)*peakBytes, "region_consensus", "one stretch of overlapping peaks")
-}
-
-func rankOf(v array.Value) float64 {
-	switch {
-	case v.Null != 0:
-		return math.NaN()
-	case v.Type.Kind() == array.FloatKind:
-		return v.Float
-	case v.Type == array.Uint64:
-		return float64(uint64(v.Int))
-	}
-	return float64(v.Int)
 }
 
 func (f *summitFinder) endChromosome() {

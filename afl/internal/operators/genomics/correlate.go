@@ -61,8 +61,10 @@ func bindCorrelate(c *bind.Call) (plan.Node, error) {
 		n.method = correlation.Spearman
 	}
 	samples := shape.Columns[0]
-	first, second := plan.Dimension(samples.Name, samples.Low, samples.High), plan.Dimension("b_"+samples.Name, samples.Low, samples.High)
-	first.Labels, second.Labels = samples.Labels, samples.Labels
+	first := plan.Dimension(samples.Name, samples.Low, samples.High)
+	first.Labels, first.Coords, first.Properties = samples.Labels, samples.Coords, samples.Properties
+	second := first
+	second.Name = partnerPrefix + first.Name
 	n.shape = plan.NewShape([]plan.Column{first, second}, []plan.Column{{Name: "correlation", Type: array.Double, Nullable: true}, intColumn("n")}).Unique()
 	return n, err
 }

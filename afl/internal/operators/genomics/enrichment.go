@@ -90,7 +90,7 @@ func bindEnrichment(c *bind.Call, background string) (n enrichment, err error) {
 		}
 	}
 	texts.shareLabels(&n.query, &n.a, &n.background)
-	if err := compareChromosomes(c, &n.a, &n.query, &n.background); err != nil {
+	if err := compareChromosomes(c, c.Syntax, &n.a, &n.query, &n.background); err != nil {
 		return n, err
 	}
 	tail, err := choice(c, "tail", significance.TailNames...)

@@ -51,3 +51,12 @@ func bindBases(c *bind.Call, n syntax.Node, what string) (int64, error) {
 	bases, err := c.AtLeast(n, 0, what)
 	return min(bases, array.MaxCoordinate+1), err
 }
+
+// bindShare binds a fraction that is above 0 and at most 1. What names it in the error.
+func bindShare(c *bind.Call, n syntax.Node, what string) (float64, error) {
+	share, err := c.Required(n, array.Double)
+	if inRange := 0 < share.Float && share.Float <= 1; err == nil && !inRange {
+		return 0, c.Errorf(n, sqlerr.BadArgument, "%s must be above 0 and at most 1; got %s", what, share)
+	}
+	return share.Float, err
+}

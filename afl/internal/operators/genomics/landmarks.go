@@ -29,22 +29,14 @@ type landmarks struct {
 
 // findLandmarks returns the landmarks among some attributes of o. It goes by names and types.
 func findLandmarks(c *bind.Call, o operand, attrs []int) landmarks {
-	named := func(suits func(plan.Column) bool, names ...string) (columns []int) {
-		for _, name := range names {
-			if i := slices.IndexFunc(attrs, func(a int) bool { return o.column(a).Name == name }); i >= 0 && suits(o.column(attrs[i])) {
-				columns = append(columns, attrs[i])
-			}
-		}
-		return columns
-	}
 	l := landmarks{
-		peak: named(countsBases, region.Peak), thick: named(countsBases, region.ThickStart, region.ThickEnd),
+		peak: o.attributesNamed(attrs, countsBases, region.Peak), thick: o.attributesNamed(attrs, countsBases, region.ThickStart, region.ThickEnd),
 		operator: o.operator, operand: o.text,
 	}
 	isText := func(column plan.Column) bool { return column.Type == array.String }
-	starts := named(isText, region.BlockStarts, region.ChromStarts)
-	lists := append(named(isText, region.BlockSizes), starts[:min(len(starts), 1)]...)
-	blocks := slices.Concat(lists, named(countsBases, region.BlockCount))
+	starts := o.attributesNamed(attrs, isText, region.BlockStarts, region.ChromStarts)
+	lists := append(o.attributesNamed(attrs, isText, region.BlockSizes), starts[:min(len(starts), 1)]...)
+	blocks := slices.Concat(lists, o.attributesNamed(attrs, countsBases, region.BlockCount))
 	if len(lists) == 2 {
 		l.blocks = blocks
 	} else if len(blocks) > 0 {
@@ -52,6 +44,16 @@ func findLandmarks(c *bind.Call, o operand, attrs []int) landmarks {
 			"Keep both until after %[1]s.", o.operator, o.column(blocks[0]).Name, o.text))
 	}
 	return l
+}
+
+// attributesNamed returns, for each of some names in turn, the first of attrs that has the name, if that attribute suits.
+func (o operand) attributesNamed(attrs []int, suits func(plan.Column) bool, names ...string) (columns []int) {
+	for _, name := range names {
+		if i := slices.IndexFunc(attrs, func(a int) bool { return o.column(a).Name == name }); i >= 0 && suits(o.column(attrs[i])) {
+			columns = append(columns, attrs[i])
+		}
+	}
+	return columns
 }
 
 // countsBases reports whether a column can be a number of bases. A GMQL dataset may declare those as

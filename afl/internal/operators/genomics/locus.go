@@ -35,8 +35,8 @@ func init() {
 	})
 }
 
-// box matches a name, and a base or two. Text copied from a page may have any dash or space.
-var box = lazyregexp.New(`^(.+?)\pZ*:\pZ*(\d{1,3}(?:,\d{3})+|\d+)(?:\pZ*(?:\p{Pd}|\.\.)\pZ*(\d{1,3}(?:,\d{3})+|\d+))?$`)
+// boxPattern matches a name, and a base or two. Text copied from a page may have any dash or space.
+var boxPattern = lazyregexp.New(`^(.+?)\pZ*:\pZ*(\d{1,3}(?:,\d{3})+|\d+)(?:\pZ*(?:\p{Pd}|\.\.)\pZ*(\d{1,3}(?:,\d{3})+|\d+))?$`)
 
 func bindLocus(c *bind.Call) (plan.Node, error) {
 	a, err := bindFirst(c, 2, 2)
@@ -90,7 +90,7 @@ func errNotABox(c *bind.Call, n syntax.Node) error {
 }
 
 func parseBox(text string) (name string, first, last int64, ok bool) {
-	match := box().FindStringSubmatch(text)
+	match := boxPattern().FindStringSubmatch(text)
 	if match == nil {
 		return "", 0, 0, false
 	}
@@ -101,7 +101,7 @@ func parseBox(text string) (name string, first, last int64, ok bool) {
 
 // isPlace reports whether a text is a chromosome's name, or a box on one. A gene's id may look like a box, as HGNC:3236 does.
 func (o operand) isPlace(text string) bool {
-	if match := box().FindStringSubmatch(text); match != nil && (match[3] != "" || o.labels == nil || o.hasChromosome(match[1])) {
+	if match := boxPattern().FindStringSubmatch(text); match != nil && (match[3] != "" || o.labels == nil || o.hasChromosome(match[1])) {
 		return true
 	}
 	return o.hasChromosome(text)

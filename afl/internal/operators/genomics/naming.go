@@ -44,7 +44,19 @@ func watchNames(a, b *operand, notify func(string)) {
 			}
 		}
 	}
-	a.saw, b.saw = watcher(0), watcher(1)
+	a.alsoTell(watcher(0))
+	b.alsoTell(watcher(1))
+}
+
+// alsoTell adds a function to those that are told of o's chromosomes. An operand may be compared with several others.
+func (o *operand) alsoTell(saw func(chr int64)) {
+	earlier := o.saw
+	o.saw = func(chr int64) {
+		if earlier != nil {
+			earlier(chr)
+		}
+		saw(chr)
+	}
 }
 
 // newNameWatcher returns a function for one worker, which reports each chromosome in o's batches the first time it comes.

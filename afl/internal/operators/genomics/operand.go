@@ -80,14 +80,26 @@ func bindTwo(c *bind.Call, most int) (a, b operand, err error) {
 // bindBeside binds an operand whose chromosomes are compared with a's.
 func bindBeside(c *bind.Call, a *operand, n syntax.Node) (operand, error) {
 	b, err := bindOperand(c, n)
-	if err != nil || a.labels == nil || b.labels == nil {
+	if err != nil {
 		return b, err
 	}
-	if ours, theirs := a.column(region.Chr).Labels, b.column(region.Chr).Labels; ours != theirs {
-		return b, c.Errorf(n, sqlerr.TypeMismatch, "%s names its chromosomes by %s, but %s by %s", a.text, ours, b.text, theirs)
+	err = compareChromosomes(c, n, a, &b)
+	return b, err
+}
+
+// compareChromosomes checks that each of the others names its chromosomes by a's labels, and has their spellings watched.
+// An error points at the given syntax.
+func compareChromosomes(c *bind.Call, at syntax.Node, a *operand, others ...*operand) error {
+	for _, other := range others {
+		if a.labels == nil || other.labels == nil {
+			continue
+		}
+		if ours, theirs := a.column(region.Chr).Labels, other.column(region.Chr).Labels; ours != theirs {
+			return c.Errorf(at, sqlerr.TypeMismatch, "%s names its chromosomes by %s, but %s by %s", a.text, ours, other.text, theirs)
+		}
+		watchNames(a, other, c.Notices.Doubt)
 	}
-	watchNames(a, &b, c.Notices.Doubt)
-	return b, nil
+	return nil
 }
 
 func (o operand) shape() plan.Shape { return o.nodeShape }

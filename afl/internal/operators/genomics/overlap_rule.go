@@ -6,7 +6,6 @@ import (
 
 	"arrayd/afl/internal/algorithms/interval"
 	"arrayd/afl/internal/pipeline/bind"
-	"arrayd/array"
 	"arrayd/internal/sqlerr"
 )
 
@@ -97,12 +96,5 @@ func bindOverlapFraction(c *bind.Call, keyword string) (float64, error) {
 	if arg == nil {
 		return 0, nil
 	}
-	fraction, err := c.Required(arg, array.Double)
-	if inRange := 0 < fraction.Float && fraction.Float <= 1; err == nil && !inRange {
-		if c.Describing() { // A parameter has no value yet.
-			return 1, nil
-		}
-		return 0, c.Errorf(arg, sqlerr.BadArgument, "the %s must be above 0 and at most 1; got %s", keyword, fraction)
-	}
-	return fraction.Float, err
+	return bindShare(c, arg, "the "+keyword)
 }

@@ -13,7 +13,6 @@ import (
 	"arrayd/afl/internal/pipeline/exec"
 	"arrayd/afl/internal/pipeline/plan"
 	"arrayd/afl/internal/pipeline/traits"
-	"arrayd/array"
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
@@ -90,13 +89,8 @@ func (n *consensus) bindSupport(c *bind.Call) (err error) {
 		n.minSamples = 2
 		return nil
 	}
-	value, err := c.Required(fraction, array.Double)
-	if err != nil {
+	if n.minFraction, err = bindShare(c, fraction, "min_fraction"); err != nil {
 		return err
-	}
-	n.minFraction = value.Float
-	if isFraction := n.minFraction > 0 && n.minFraction <= 1; !isFraction {
-		return c.Errorf(fraction, sqlerr.BadArgument, "min_fraction must be above 0 and at most 1; got %v", n.minFraction)
 	}
 	if c.Keyword("by") == nil {
 		n.roster, err = bindRoster(c, n.a)

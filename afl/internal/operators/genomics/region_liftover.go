@@ -13,7 +13,6 @@ import (
 	"arrayd/chunk"
 	"arrayd/internal/chunk/where"
 	"arrayd/internal/genome/region"
-	"arrayd/internal/sqlerr"
 )
 
 func init() {
@@ -90,15 +89,9 @@ func bindLiftRules(c *bind.Call, a *operand) (_ *liftRules, err error) {
 			"Keep both until after region_liftover.", a.column(thick[0]).Name, a.text))
 		rules.landmarks.thick = nil
 	}
-	arg := c.Keyword("min_match")
-	if arg == nil {
-		return rules, nil
+	if arg := c.Keyword("min_match"); arg != nil {
+		rules.minMatch, err = bindShare(c, arg, "min_match")
 	}
-	fraction, err := c.Required(arg, array.Double)
-	if inRange := 0 < fraction.Float && fraction.Float <= 1; err == nil && !inRange {
-		err = c.Errorf(arg, sqlerr.BadArgument, "min_match must be above 0 and at most 1; got %s", fraction)
-	}
-	rules.minMatch = fraction.Float
 	return rules, err
 }
 

@@ -121,7 +121,6 @@ func bindProfileLayout(c *bind.Call) (profile.Layout, error) {
 		if layout.Width, err = c.AtLeast(width, 1, "bin"); err != nil {
 			return layout, err
 		}
-		layout.Width = max(layout.Width, 1) // a parameter has no value while a statement is described
 	}
 	for _, part := range []struct {
 		name  string
@@ -280,17 +279,6 @@ func (p *profiler) signalOf(a probes, from, to int) (lefts, rights []int64, valu
 		}
 	}
 	return p.lefts, p.rights, p.values
-}
-
-// realAt returns a number of any type as a double.
-func realAt(v *chunk.Vector, i int) float64 {
-	switch {
-	case v.Type.Kind() == array.FloatKind:
-		return v.Float(i)
-	case v.Type == array.Uint64:
-		return float64(uint64(v.Int(i)))
-	}
-	return float64(v.Int(i))
 }
 
 // emitFinished gives each region a batch of its own, in which only the bin, the offset and the value are not constant.

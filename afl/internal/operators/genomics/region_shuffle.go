@@ -58,11 +58,7 @@ func bindShuffle(c *bind.Call) (plan.Node, error) {
 		return nil, err
 	}
 	n.a = a
-	for attr := region.Rank; attr < a.width(); attr++ {
-		if column := a.column(attr); column.Type == array.Int64 && (column.Name == region.ThickStart || column.Name == region.ThickEnd) {
-			n.thick = append(n.thick, attr)
-		}
-	}
+	n.thick = a.attributesNamed(plan.Span(region.Rank, a.width()), countsBases, region.ThickStart, region.ThickEnd)
 	if arg := c.Keyword("seed"); arg != nil {
 		if n.seed, err = c.Int(arg); err != nil {
 			return nil, err
@@ -82,7 +78,7 @@ func bindShuffle(c *bind.Call) (plan.Node, error) {
 }
 
 func (n shuffle) Shape() plan.Shape {
-	shape := n.a.resultShape(n.a.shape().Attrs())
+	shape := landmarks{thick: n.thick}.adjust(n.a.resultShape(n.a.shape().Attrs()))
 	shape.Columns[region.Chr].Low = min(shape.Columns[region.Chr].Low, n.room.sizes.column(region.Chr).Low)
 	return shape
 }
@@ -233,6 +229,9 @@ func (s *shuffler) place(in *chunk.Batch, sid int64) *chunk.Batch {
 // follow returns, in the memory of dst, positions that lie in the placed regions as they did in the old ones.
 // One that lay outside its region, as the 0 of a thick part that is not used does, goes to the nearer end.
 func (s *shuffler) follow(dst, positions, oldLefts *chunk.Vector, lengths []int64) chunk.Vector {
+	if positions.Type.Kind() == array.FloatKind {
+		return s.followDoubles(dst, positions, oldLefts, lengths)
+	}
 	dst.Reset(array.Int64, len(lengths))
 	for i, length := range lengths {
 		if positions.IsNull(i) {
@@ -241,6 +240,19 @@ func (s *shuffler) follow(dst, positions, oldLefts *chunk.Vector, lengths []int6
 		}
 		oldLeft := oldLefts.Int(i)
 		dst.Ints[i] = s.lefts[i] + min(max(positions.Int(i), oldLeft)-oldLeft, length)
+	}
+	return *dst
+}
+
+// followDoubles is [shuffler.follow] for a dataset that declares its positions as doubles. A null or a fraction stays as it is.
+func (s *shuffler) followDoubles(dst, positions, oldLefts *chunk.Vector, lengths []int64) chunk.Vector {
+	dst.Reset(array.Double, 0)
+	for i, length := range lengths {
+		value, oldLeft := positions.Value(i), oldLefts.Int(i)
+		if position, ok := basesIn(value); ok {
+			value = basesValue(s.lefts[i] + stretch{oldLeft, oldLeft + length}.clamp(position) - oldLeft)
+		}
+		dst.AppendValue(value)
 	}
 	return *dst
 }

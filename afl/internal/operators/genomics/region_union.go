@@ -66,6 +66,7 @@ func bindUnion(c *bind.Call) (plan.Node, error) {
 			return nil, c.Errorf(c.Args[1], sqlerr.TypeMismatch, "%s is a %s in %s, but a %s in %s", ours.Name, ours.Type, a.text, theirs.Type, b.text).
 				WithHint("Convert one with cast, or leave it out with project.")
 		}
+		c.DoubtLabels(ours, theirs)
 		n.sources, *nullable = append(n.sources, region.Rank+match), ours.Nullable || theirs.Nullable
 	}
 	return n, nil

@@ -29,7 +29,7 @@ func bindShuffleRoom(c *bind.Call, a *operand) (s shuffleRoom, err error) {
 			return s, err
 		}
 	}
-	if err := compareChromosomes(c, &s.sizes.operand, a, &s.exclude); err != nil {
+	if err := compareChromosomes(c, c.Syntax, &s.sizes.operand, a, &s.exclude); err != nil {
 		return s, err
 	}
 	s.sameChromosome, err = c.Flag(c.Keyword("same_chr"))

@@ -63,6 +63,7 @@ func (b binder) compare(source syntax.Node, op kernel.Op, x, y *Expr) (_ *Expr, 
 	}
 	b.doubtLabelNumber(op, x, y)
 	b.doubtLabelNumber(op, y, x)
+	b.doubtOtherLabels(x, y)
 	t, ok := commonType(x.typ, y.typ)
 	if !ok {
 		return nil, errOperands(source, comparisonSymbols[op], x, y)

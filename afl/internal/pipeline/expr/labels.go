@@ -47,6 +47,14 @@ func (b binder) compareLabel(source syntax.Node, op kernel.Op, column, text *Exp
 
 func isOrdering(op kernel.Op) bool { return op != kernel.Eq && op != kernel.Ne }
 
+// doubtOtherLabels sends a notice if two columns that different arrays label are compared, since equal numbers may have different labels.
+func (b binder) doubtOtherLabels(x, y *Expr) {
+	if ours, theirs := x.LabelArray(), y.LabelArray(); ours != "" && theirs != "" && ours != theirs {
+		b.Notice(fmt.Sprintf("%s, which is labelled by %s, is compared with %s, which is labelled by %s, by their numbers. "+
+			"To compare the labels, write string(%[1]s) and string(%[3]s). To compare the numbers without this notice, write int64(%[1]s).", x, ours, y, theirs))
+	}
+}
+
 // doubtLabelNumber sends a notice if a labelled column is compared with a number, which stands for a
 // coordinate and not for the label that users see. Equality is spared unless a label looks like the number.
 func (b binder) doubtLabelNumber(op kernel.Op, column, other *Expr) {
