@@ -10,6 +10,7 @@ import (
 	"arrayd/cmd/arrayd/internal/host"
 	"arrayd/internal/sqlerr"
 	"arrayd/internal/storage/remote"
+	"arrayd/internal/wait"
 )
 
 // standbyFlags are the flags of arrayd serve that are about the log of commits in a bucket.
@@ -80,9 +81,7 @@ func rejoin(ctx context.Context, config host.Config) (*host.Host, error) {
 			lastTold = err.Error()
 			config.Server.Logger.Error("cannot open the database again, and will keep trying", "error", err)
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !wait.For(ctx, time.Second) {
 			return nil, nil
 		}
 	}

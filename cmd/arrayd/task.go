@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"arrayd/internal/cluster/tasks"
+	"arrayd/internal/wait"
 )
 
 func init() { register(newTaskCommand) }
@@ -34,10 +35,8 @@ func newTaskCommand() *cobra.Command {
 func watchParent(ctx context.Context, parent int, stop context.CancelCauseFunc) {
 	const interval = 200 * time.Millisecond
 	for os.Getppid() == parent {
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, interval) {
 			return
-		case <-time.After(interval):
 		}
 	}
 	stop(errors.New("the process that started it has gone"))

@@ -179,7 +179,8 @@ func TestRoutesThatReadCannotWrite(t *testing.T) {
 			request.Header.Set("Authorization", "Bearer "+c.token)
 			response, err := c.http.Do(request)
 			c.check(err)
-			if response.Body.Close(); response.StatusCode != http.StatusBadRequest && response.StatusCode != http.StatusForbidden {
+			response.Body.Close()
+			if response.StatusCode != http.StatusBadRequest && response.StatusCode != http.StatusForbidden {
 				t.Errorf("%s gave %s for %s", path, response.Status, write)
 			}
 		}

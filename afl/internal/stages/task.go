@@ -28,6 +28,7 @@ import (
 	"arrayd/internal/storage/bucket"
 	"arrayd/internal/storage/store"
 	"arrayd/internal/storage/taskio"
+	"arrayd/internal/wait"
 )
 
 func init() { tasks.Register(attempt) }
@@ -129,13 +130,8 @@ func (t *task) do(ctx context.Context) (receipt string, err error) {
 }
 
 func (t *task) poll(r *exec.Run) {
-	for {
-		select {
-		case <-r.Context().Done():
-			return
-		case <-time.After(pollInterval):
-			t.checkStop(r)
-		}
+	for wait.For(r.Context(), pollInterval) {
+		t.checkStop(r)
 	}
 }
 

@@ -65,7 +65,8 @@ func TestIntakeLeavesASlowClusterAndTriesItAgain(t *testing.T) {
 		t.Errorf("%d switches; want one to the cluster and one back: %s", switches, m.Why())
 	}
 	m.taskCost = 5 * time.Microsecond
-	if m.run(3*time.Minute, 300_000); m.Lag > 1_000_000 {
+	m.run(3*time.Minute, 300_000)
+	if m.Lag > 1_000_000 {
 		t.Errorf("the cluster has become fast, and yet: %s", m.Why())
 	}
 }

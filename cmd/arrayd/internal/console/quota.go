@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"arrayd/internal/wait"
 )
 
 const (
@@ -117,11 +119,7 @@ func (s *tempShare) chargeFolder(ctx context.Context, folder string, fill func(c
 	go func() {
 		var err error
 		for isLast := false; err == nil && !isLast; {
-			select {
-			case <-time.After(pause):
-			case <-filling.Done():
-				isLast = true
-			}
+			isLast = !wait.For(filling, pause)
 			err = s.resize(folderBytes(folder))
 		}
 		cancel()

@@ -13,6 +13,7 @@ import (
 
 	"arrayd/internal/lex"
 	"arrayd/internal/sqlerr"
+	"arrayd/internal/wait"
 )
 
 // command is a backslash command. Its argument is the rest of its line.
@@ -156,10 +157,8 @@ func (s *Shell) watch(ctx context.Context, argument string) error {
 		if err := s.execute(ctx, s.last); err != nil || turn == count {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !wait.For(ctx, interval) {
 			return nil
-		case <-time.After(interval):
 		}
 	}
 }
