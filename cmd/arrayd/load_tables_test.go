@@ -146,3 +146,20 @@ func TestAColumnNamedRowIsNotTheRowsNumber(t *testing.T) {
 		d.loads("--strict", "--append", "--dims", "row_2", "P", "exported.csv")
 	}
 }
+
+func TestAnAppendWarnsOfColumnsThatOnlyTheirPlacesTellApart(t *testing.T) {
+	for _, headings := range [][2]string{{"CD4+", "CD4-"}, {"% reads", "# reads"}, {"名前", "年齢"}} {
+		d := newDesk(t)
+		d.write("first.csv", "id,"+headings[0]+","+headings[1]+"\na,4,5\n")
+		d.write("swapped.csv", "id,"+headings[1]+","+headings[0]+"\nb,5,4\n")
+		d.loads("--strict", "CLEANED", "first.csv")
+		d.refuses(1, "only because of its place", "load", "--strict", "--append", "CLEANED", "swapped.csv")
+		d.contains(d.loads("--append", "CLEANED", "swapped.csv"), "the heading")
+
+		// Attributes that have the very headings are matched by those.
+		d.do("shell", "-c", `create array exact <id:string, "`+headings[0]+`":int64, "`+headings[1]+`":int64>[row=0:*]`)
+		d.loads("--strict", "--append", "exact", "swapped.csv")
+		d.equal(d.csv(`select "`+headings[0]+`" as first from exact`), "first\n4\n")
+		d.refuses(1, "does not add to exact", "load", "--strict", "--append", "Exact", "first.csv")
+	}
+}

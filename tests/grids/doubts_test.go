@@ -16,6 +16,8 @@ func TestLikelySlipsDrawANotice(t *testing.T) {
 		"slice(A, lat, nearest(19))":                                                "",
 		"slice(A, lon, nearest(359))":                                               "",
 		"subarray(A, null, -100, null, -80)":                                        "outside the coords of lon",
+		"between(A, 5, null, -5, null)":                                             "in the wrong order",
+		"subarray(A, null, 200, null, 100)":                                         "in the wrong order",
 		"between(A, 20, null, null, null)":                                          "outside the coords of lat",
 		"between(A, -30, null, -20, null)":                                          "outside the coords of lat",
 		"between(A, -30, -100, 30, 0)":                                              "",

@@ -72,11 +72,17 @@ func bindSide(c *bind.Call, dim plan.Column, lowBound, highBound syntax.Node) (w
 	if !end.isOpen {
 		side.High = min(side.High, end.floor)
 	}
-	if dim.Coords != nil && dim.Coords.Len() > 0 && (side.High < dim.Low || side.Low >= dim.Low+int64(dim.Coords.Len())) {
+	isKnown := !low.isUnknown && !high.isUnknown
+	switch {
+	case dim.Coords == nil || dim.Coords.Len() == 0:
+	case side.High < dim.Low || side.Low >= dim.Low+int64(dim.Coords.Len()):
 		c.Notices.Inform(fmt.Sprintf("the range from %s to %s lies outside the coords of %s, so it has no cells. Coords do not wrap round.",
 			bind.Excerpt(lowBound), bind.Excerpt(highBound), dim.Name))
+	case isKnown && side.Low > side.High && start.floor >= end.ceiling: // and not just a range between two neighbouring coords
+		c.Notices.Inform(fmt.Sprintf("the range from %s to %s of %s has no cells, since its bounds are in the wrong order. The lesser value comes first, even where the coords fall.",
+			bind.Excerpt(lowBound), bind.Excerpt(highBound), dim.Name))
 	}
-	if low.isUnknown || high.isUnknown || side.Low > side.High {
+	if !isKnown || side.Low > side.High {
 		return empty, nil
 	}
 	return side, nil

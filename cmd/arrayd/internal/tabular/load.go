@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"arrayd/array"
 	"arrayd/cmd/arrayd/internal/connect"
@@ -54,6 +55,9 @@ func Load(ctx context.Context, conn *connect.Conn, name string, options Options)
 	if !exists && l.Append && slices.Contains(arrays, region.RegionsOf(name)) {
 		return Result{}, sqlerr.New(sqlerr.WrongObjectKind, "%s is a dataset, and this file would make a general array", name).
 			WithHint("Give --meta before a sample sheet, or --format bed for regions.")
+	}
+	if i := slices.IndexFunc(arrays, func(other string) bool { return strings.EqualFold(other, name) }); !exists && l.Append && i >= 0 {
+		l.Notices.Doubt(fmt.Sprintf("--append makes a new array %s, and does not add to %s: letter case counts in the name of an array", name, arrays[i]))
 	}
 	file, err := l.openFile()
 	if err != nil {
@@ -164,8 +168,22 @@ func (l *loader) appendTo(ctx context.Context, s formats.Source) (Result, error)
 		l.input.Doubt("%s: the column %s says where each row goes, so rows of %s with the same numbers are replaced: "+
 			"leave that column out to add after the last row, or give --dims %[2]s to accept this", l.Path, schema.Dims[0].Name, l.name)
 	}
+	l.doubtMatchesByPlace(p)
 	cells, err := l.copyCells(ctx, p, "")
 	return Result{Cells: cells, Schema: schema}, err
+}
+
+// doubtMatchesByPlace warns of the first column that an append has matched by a name which depends on the order of the columns.
+// The array does not record its first file's headings, so nothing else would show that two columns have changed places.
+func (l *loader) doubtMatchesByPlace(p *plan) {
+	headings, stored := p.source.Headings(), columnNames(p.schema)
+	for _, column := range formats.NamedByPlace(headings) {
+		if i := slices.Index(p.columns, column); i >= 0 && stored[i] != headings[column] {
+			l.input.Doubt("%s: the heading %s gives no name of its own, so its column goes to %s only because of its place: "+
+				"check that the columns are in the first file's order, or give them plain names", l.Path, pgtext.Excerpt(headings[column]), stored[i])
+			return
+		}
+	}
 }
 
 func withoutChunks(schema array.Schema) array.Schema {
